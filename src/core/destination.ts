@@ -1,0 +1,13 @@
+/** A place in the app that a notification, the tray, a search hit or a button can open. */
+export type Destination =
+  | { page: 'chat'; sessionId?: string; messageId?: string }
+  | { page: 'activity' | 'inbox' | 'memory' | 'usage' }
+  | { page: 'harnesses'; harnessId?: string }
+  | { page: 'settings'; section?: SettingsSection }
+  | { drawer: 'tasks' }
+  | { drawer: 'task'; taskId: string }
+  | { drawer: 'form'; taskId?: string; prompt?: string; harnessId?: string; sessionId?: string }
+  | { drawer: 'run'; runId: string }
+
+export type SettingsSection =
+  'general' | 'providers' | 'tools' | 'background' | 'data' | 'diagnostics'

@@ -1,0 +1,32 @@
+export interface Clock {
+  /** Wall time in epoch ms. It can jump either way. */
+  now(): number
+  /** Returns a function that cancels the timer. */
+  after(delayMs: number, callback: () => void): () => void
+}
+
+// A longer delay overflows setTimeout, which then fires at once.
+const LONGEST_DELAY_MS = 2 ** 31 - 1
+
+export const systemClock: Clock = {
+  now: () => Date.now(),
+  after(delayMs, callback) {
+    const timer = setTimeout(callback, Math.min(Math.max(0, delayMs), LONGEST_DELAY_MS))
+    return () => clearTimeout(timer)
+  },
+}
+
+export function sleep(clock: Clock, delayMs: number, signal?: AbortSignal): Promise<void> {
+  return new Promise((resolve, reject) => {
+    signal?.throwIfAborted()
+    const abort = (): void => {
+      cancel()
+      reject(signal?.reason)
+    }
+    const cancel = clock.after(delayMs, () => {
+      signal?.removeEventListener('abort', abort)
+      resolve()
+    })
+    signal?.addEventListener('abort', abort, { once: true })
+  })
+}

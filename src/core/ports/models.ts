@@ -1,0 +1,52 @@
+import type { Attachment, JsonObject, ModelRef, ModelReply, Prices, RunError } from '../records'
+
+/** A conversation before it is fitted to a model and put in the OpenAI shape. */
+export type Turn =
+  | { role: 'system'; text: string }
+  | { role: 'user'; text: string; attachments?: Attachment[] }
+  | { role: 'assistant'; text: string; reply?: ModelReply }
+  | { role: 'tool'; callId: string; text: string }
+
+export interface ToolSchema {
+  name: string
+  description: string
+  parameters: JsonObject
+}
+
+export interface ModelRequest {
+  /** Null follows the default. */
+  model: ModelRef | null
+  turns: Turn[]
+  tools: ToolSchema[]
+  forbidTools: boolean
+  maxOutputTokens?: number
+}
+
+/** `restart` withdraws what was streamed so far, because the call begins again. */
+export type Delta = { type: 'text' | 'reasoning'; text: string } | { type: 'restart' }
+
+export interface Models {
+  /** What a request would take, without sending it. */
+  quote(request: ModelRequest): Promise<{ inputTokens: number; prices?: Prices }>
+  /** Rejects with a `ModelError`, or with the signal's reason. */
+  call(
+    request: ModelRequest,
+    signal: AbortSignal,
+    onDelta: (delta: Delta) => void,
+  ): Promise<ModelReply>
+}
+
+/** All but `fatal` can pass: `refused` is a connection, `busy` a 429, a 5xx or a broken stream. */
+export type FaultKind = 'offline' | 'refused' | 'busy' | 'fatal'
+
+export class ModelError extends Error {
+  override name = 'ModelError'
+
+  constructor(
+    readonly kind: FaultKind,
+    message: string,
+    readonly details: { retryAfterMs?: number; partialText?: string; fix?: RunError['fix'] } = {},
+  ) {
+    super(message)
+  }
+}

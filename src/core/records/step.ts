@@ -1,0 +1,50 @@
+import type { ModelRef, Usage } from './provider'
+import type { Decision } from './run'
+import type { Grant, JsonObject, ToolCall, ToolResult } from './tool'
+
+export interface ModelReply {
+  text: string
+  reasoning: string
+  toolCalls: ToolCall[]
+  usage: Usage
+  /** Who really answered, which may be the fallback. */
+  model: ModelRef
+  demo: boolean
+  /** For the user: the answer was cut short, tools were dropped, the fallback answered. */
+  notes: string[]
+  /** Provider data that goes back with this message within the turn, to the same model only. */
+  echo?: JsonObject
+}
+
+interface StepBase {
+  /** `RUN/KEY`. */
+  id: string
+  runId: string
+  /** Its place in the run: `SCOPE/ROUND` for a model call, `SCOPE/ROUND/N` for its tool calls. */
+  key: string
+  /** The harness step that it belongs to; `main` without a harness; `@watch` for a watch's check. */
+  scope: string
+  round: number
+  startedAt: number
+}
+
+export type ModelStep = StepBase & { type: 'model'; reply: ModelReply; tookMs: number }
+
+export type ToolStep = StepBase & { type: 'tool'; call: ToolCall; label: string } & (
+    | { state: 'asked'; grant: Grant | null; allowed: Grant[] }
+    | { state: 'decided'; decision: Decision; allowed: Grant[] }
+    | { state: 'intended'; attemptKey: string }
+    | { state: 'finished'; result: ToolResult; tookMs: number; neededGrant?: Grant }
+  )
+
+/** How far a harness step has come. Its key is the step's name. */
+export type StageStep = StepBase & { type: 'stage' } & (
+    | { state: 'started' }
+    | { state: 'decided'; decision: Decision }
+    | { state: 'done' | 'failed' | 'skipped'; output: string; tookMs: number }
+  )
+
+/** What a watch saw, kept so that a resumed run reports the same change. */
+export type WatchStep = StepBase & { type: 'watch'; text: string; tookMs: number }
+
+export type Step = ModelStep | ToolStep | StageStep | WatchStep

@@ -1,0 +1,38 @@
+export type JsonObject = Record<string, unknown>
+
+/**
+ * Leave to do something unasked: a tool (`write_file`, `SERVER/TOOL`), one site
+ * (`fetch_url:example.com`) or any public site (`fetch_url`).
+ */
+export type Grant = string
+
+export interface ToolCall {
+  id: string
+  name: string
+  arguments: JsonObject
+  /** What the model sent, when that was not a JSON object. */
+  brokenArguments?: string
+  /** Provider data that must go back with the call, such as Gemini's `extra_content`. */
+  echo?: JsonObject
+}
+
+export interface ToolResult {
+  status: 'ok' | 'error' | 'rejected' | 'simulated'
+  text: string
+}
+
+export interface Memory {
+  id: string
+  text: string
+  createdAt: number
+  /** The run that wrote it; null when the user did. */
+  runId: string | null
+}
+
+export interface Timer {
+  id: string
+  message: string
+  dueAt: number
+  everyMs: number | null
+  sessionId: string | null
+}

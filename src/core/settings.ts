@@ -1,0 +1,13 @@
+import { DEFAULT_SETTINGS, type Settings } from './records'
+import type { Store } from './store/port'
+import { read, transact } from './store/transact'
+
+export async function readSettings(store: Store): Promise<Settings> {
+  return { ...DEFAULT_SETTINGS, ...(await read(store, 'settings', 'app')) }
+}
+
+export async function updateSettings(store: Store, change: Partial<Settings>): Promise<void> {
+  await transact(store, async (tx) => {
+    tx.put('settings', { ...(await tx.get('settings', 'app')), ...change, id: 'app' })
+  })
+}

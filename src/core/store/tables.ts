@@ -1,0 +1,103 @@
+import type * as R from '../records'
+
+export interface Tables {
+  settings: R.StoredSettings
+  providers: R.Provider
+  tasks: R.Task
+  progress: R.Progress
+  carryover: R.Carryover
+  harnesses: R.Harness
+  sessions: R.Session
+  messages: R.Message
+  memory: R.Memory
+  timers: R.Timer
+  runs: R.Run
+  steps: R.Step
+  spend: R.Spend
+  notices: R.Notice
+  counters: { id: string; count: number }
+  leases: R.Lease
+}
+
+export type Table = keyof Tables
+
+type KeyPart = string | number
+/** A row is in an index only where its function gives parts. */
+type Indexes = { [T in Table]: Record<string, (value: Tables[T]) => KeyPart[] | false> }
+
+export const isOpen = (status: R.RunStatus): boolean =>
+  status === 'queued' || status === 'running' || status === 'waiting'
+
+/** Keys are stored with the rows, so changing an index takes a migration in each adapter. */
+const INDEXES = {
+  settings: {},
+  providers: {},
+  tasks: {
+    name: (task) => [task.name.toLowerCase()],
+    after: ({ schedule }) => schedule.kind === 'after' && [schedule.taskId],
+    harness: ({ harnessId }) => harnessId !== null && [harnessId],
+  },
+  progress: {
+    due: ({ nextDueAt }) => nextDueAt !== null && [nextDueAt],
+    cursorSet: ({ nextDueAt, cursorSetAt }) => nextDueAt !== null && [cursorSetAt],
+  },
+  carryover: {},
+  harnesses: {},
+  sessions: {
+    updated: (session) => [session.updatedAt],
+    chats: (session) => session.taskId === null && [session.updatedAt],
+    pinned: (session) => session.pinned && [session.updatedAt],
+    task: ({ taskId, updatedAt }) => taskId !== null && [taskId, updatedAt],
+    disposable: (s) => s.taskId !== null && !s.written && !s.pinned && [s.updatedAt],
+  },
+  messages: { session: (message) => [message.sessionId, message.position] },
+  memory: { created: (memory) => [memory.createdAt] },
+  timers: { due: (timer) => [timer.dueAt] },
+  runs: {
+    created: (run) => [run.createdAt, run.dueAt],
+    activity: (run) => run.trigger !== 'chat' && [run.createdAt, run.dueAt],
+    task: (run) => run.taskId !== null && [run.taskId, run.createdAt, run.dueAt],
+    session: (run) => run.sessionId !== null && [run.sessionId, run.createdAt],
+    unread: (run) => run.unread && [run.createdAt],
+    failed: (run) => run.status === 'failed' && run.trigger !== 'chat' && [run.createdAt],
+    open: (run) => isOpen(run.status) && [run.status, run.createdAt],
+    ready: ({ status, readyAt, trigger }) =>
+      status === 'queued' &&
+      readyAt !== null && [trigger === 'after' ? 'schedule' : trigger, readyAt],
+    expiry: ({ waiting }) => waiting !== null && [waiting.expiresAt],
+    webhook: ({ webhook }) => webhook?.state === 'pending' && [webhook.nextAt],
+  },
+  steps: { run: (step) => [step.runId] },
+  spend: { day: (spend) => [spend.day] },
+  notices: { created: (notice) => [notice.createdAt] },
+  counters: {},
+  leases: {},
+} satisfies Indexes
+
+export const TABLES = Object.keys(INDEXES) as Table[]
+
+/** Every table also has the index `id`. */
+export type IndexOf<T extends Table> = (keyof (typeof INDEXES)[T] & string) | 'id'
+
+/** Leases mean nothing outside the store they were taken in: no outbox, archive or export. */
+export const isTransient = (table: Table): boolean => table === 'leases'
+
+/** Printable ASCII, so that JavaScript, IndexedDB and SQLite all sort keys alike. */
+export function encodeKey(parts: readonly KeyPart[]): string {
+  const encode = (part: KeyPart): string =>
+    typeof part === 'number'
+      ? String(Math.max(0, Math.floor(part))).padStart(16, '0')
+      : part.replace(/[^!-}]|%/g, (unit) => `%${unit.charCodeAt(0).toString(16).padStart(4, '0')}`)
+  return parts.map((part) => `${encode(part)} `).join('')
+}
+
+/** A row's entries in all its indexes. Each ends with the id, so no two rows share one. */
+export function indexKeys<T extends Table>(table: T, value: Tables[T]): string[] {
+  const indexes: Indexes[T] = (INDEXES as Indexes)[table]
+  const keys = [encodeKey([table, 'id', value.id])]
+  for (const [name, partsOf] of Object.entries(indexes)) {
+    const parts = partsOf(value)
+    if (parts) keys.push(encodeKey([table, name, ...parts, value.id]))
+  }
+  return keys
+}

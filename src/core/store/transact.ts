@@ -1,0 +1,63 @@
+import type { Batch, Row, Scan, Store } from './port'
+import type { Table, Tables } from './tables'
+
+export interface Transaction {
+  /** The commit goes through only if this row is still as it was read. */
+  get<T extends Table>(table: T, id: string): Promise<Tables[T] | undefined>
+  /** Guards nothing, and does not see this transaction's writes. */
+  scan<T extends Table>(scan: Scan<T>): Promise<Tables[T][]>
+  put<T extends Table>(table: T, value: Tables[T]): void
+  delete(table: Table, id: string): void
+}
+
+export async function read<T extends Table>(
+  store: Store,
+  table: T,
+  id: string,
+): Promise<Tables[T] | undefined> {
+  return (await store.get(table, id))?.value
+}
+
+export async function list<T extends Table>(store: Store, scan: Scan<T>): Promise<Tables[T][]> {
+  return (await store.scan(scan)).map((row) => row.value)
+}
+
+/** Runs `work` and commits its writes, from the top again whenever another commit got in first. */
+export async function transact<R>(
+  store: Store,
+  work: (tx: Transaction) => Promise<R> | R,
+): Promise<R> {
+  // Each conflict means that somebody else made progress, so this needs no limit or pause.
+  for (;;) {
+    const { tx, batch } = begin(store)
+    const result = await work(tx)
+    const { expect, writes } = batch()
+    if (writes.length === 0 || (await store.commit({ expect, writes }))) return result
+  }
+}
+
+function begin(store: Store): { tx: Transaction; batch: () => Batch } {
+  const reads = new Map<string, Promise<Row | undefined>>()
+  const expect: Batch['expect'] = []
+  const writes = new Map<string, Batch['writes'][number]>()
+
+  async function load(table: Table, id: string): Promise<Row | undefined> {
+    const row = await store.get(table, id)
+    expect.push({ table, id, rev: row?.rev ?? null })
+    return row
+  }
+
+  const tx: Transaction = {
+    async get<T extends Table>(table: T, id: string) {
+      const key = `${table}/${id}`
+      const written = writes.get(key)
+      if (written) return (written.value ?? undefined) as Tables[T] | undefined
+      if (!reads.has(key)) reads.set(key, load(table, id))
+      return (await reads.get(key))?.value as Tables[T] | undefined
+    },
+    scan: (scan) => list(store, scan),
+    put: (table, value) => void writes.set(`${table}/${value.id}`, { table, id: value.id, value }),
+    delete: (table, id) => void writes.set(`${table}/${id}`, { table, id, value: null }),
+  }
+  return { tx, batch: () => ({ expect, writes: [...writes.values()] }) }
+}

@@ -1,0 +1,39 @@
+import type { Database } from 'better-sqlite3'
+
+export type Logger = Record<'info' | 'warn' | 'error', (message: string) => void>
+
+export interface Cipher {
+  encrypt(text: string): Promise<Uint8Array>
+  decrypt(bytes: Uint8Array): Promise<string>
+}
+
+/** What the program around the host lends it. */
+export interface HostOptions {
+  /** The profile's folder. */
+  home: string
+  env: NodeJS.ProcessEnv
+  log: Logger
+  /** The keyring, where there is one. */
+  cipher?: Cipher
+  /** Reaches providers and webhooks. The desktop's honours the system proxy. */
+  fetch?: typeof fetch
+  /** Asks the user outside the page, where a script cannot answer. */
+  confirm(question: string, detail: string): Promise<boolean>
+  openExternal(url: string): Promise<void>
+  pickFolder?(): Promise<string | undefined>
+}
+
+export interface Secrets {
+  get(name: string): Promise<string | undefined>
+  has(name: string): boolean
+  /** Null deletes. */
+  set(name: string, value: string | null): Promise<void>
+  storage: 'keyring' | 'file'
+}
+
+export interface HostContext extends HostOptions {
+  /** A function, because recovery can replace the file while the host runs. */
+  db(): Database
+  secrets: Secrets
+  onClose(cleanup: () => Promise<void> | void): void
+}
