@@ -1,0 +1,4 @@
+<template>
+  <!-- PLACEHOLDER -->
+  <div />
+</template>
