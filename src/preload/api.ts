@@ -1,0 +1,55 @@
+import type { Destination } from '@core/destination'
+
+export interface DesktopStatus {
+  /** The setting, or a start with `--hidden`. */
+  alwaysOn: boolean
+  /** When main last looked for work. Null while it is not a runner. */
+  lastTickAt: number | null
+  nextWakeAt: number | null
+  /** Null when another program has the keys. */
+  quickAskShortcut: string | null
+  logFile: string
+  version: string
+}
+
+/** All that a page may ask of main. Main and the preload are both typed from this. */
+export interface Requests {
+  status(): Promise<DesktopStatus>
+  setAlwaysOn(on: boolean): Promise<void>
+  launchesAtLogin(): Promise<boolean>
+  setLaunchAtLogin(on: boolean): Promise<void>
+  showLog(): Promise<void>
+  /** Starts a chat and opens the window on it. */
+  quickAsk(text: string): Promise<void>
+}
+
+/** `window.zod`, which a browser does not have. */
+export interface Desktop extends Requests {
+  platform: string
+  /** A destination that arrived before the listener is given to it at once. */
+  onNavigate(listener: (destination: Destination) => void): void
+}
+
+/** What main tells the page's runner and the worker's. */
+export type Order = { type: 'hold'; untilMs: number } | { type: 'hand-back' }
+
+/** Messages that need no answer, by channel. */
+export interface ToMain {
+  /** Somebody committed to the store. */
+  changed: []
+  online: []
+}
+
+export interface ToPage {
+  navigate: [destination: Destination]
+  /** Main has no BroadcastChannel of this origin, so a page speaks for it. */
+  broadcast: [channel: string, message: unknown]
+  /** Carries the port on which the bridge page serves the store. */
+  bridge: []
+}
+
+declare global {
+  interface Window {
+    zod?: Desktop
+  }
+}
