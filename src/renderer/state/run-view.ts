@@ -1,0 +1,25 @@
+import type { Run, RunReport, Step } from '@core/records'
+import { reportOf } from '@core/runs/report'
+import { computed, toValue, type ComputedRef, type MaybeRefOrGetter } from 'vue'
+import { useLiveRow, useLiveScan } from './live-query'
+
+export interface RunView {
+  run: Run
+  steps: Step[]
+  report: RunReport
+}
+
+/** A run with its journal, kept up to date. */
+export function useRunView(
+  runId: MaybeRefOrGetter<string | null | undefined>,
+): ComputedRef<RunView | undefined> {
+  const run = useLiveRow('runs', runId)
+  const steps = useLiveScan<'steps'>(() => {
+    const id = toValue(runId)
+    return id ? { table: 'steps', index: 'run', prefix: [id] } : null
+  })
+  return computed(
+    () =>
+      run.value && { run: run.value, steps: steps.value, report: reportOf(run.value, steps.value) },
+  )
+}
