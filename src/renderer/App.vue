@@ -1,4 +1,12 @@
+<script setup lang="ts">
+import './styles/main.css'
+import OwnerGate from './data/OwnerGate.vue'
+import AppShell from './shell/AppShell.vue'
+import ToastList from './ui/ToastList.vue'
+</script>
+
 <template>
-  <!-- PLACEHOLDER -->
-  <div />
+  <AppShell />
+  <OwnerGate />
+  <ToastList />
 </template>

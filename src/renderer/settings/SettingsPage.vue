@@ -1,0 +1,35 @@
+<script setup lang="ts">
+import { computed } from 'vue'
+import { useNavigation } from '../shell/navigation'
+import PageFrame from '../ui/PageFrame.vue'
+import { SECTIONS } from './sections'
+
+const navigation = useNavigation()
+const current = computed(
+  () => (navigation.page.page === 'settings' && navigation.page.section) || 'general',
+)
+</script>
+
+<template>
+  <PageFrame title="Settings">
+    <nav aria-label="Settings sections" class="-mt-2 flex flex-wrap gap-x-5 border-b">
+      <button
+        v-for="({ title }, section) in SECTIONS"
+        :key="section"
+        class="-mb-px border-b-2 py-2 font-medium"
+        :class="
+          section === current
+            ? 'border-primary'
+            : 'border-transparent text-muted hover:text-base-content'
+        "
+        :aria-current="section === current ? 'page' : undefined"
+        @click="navigation.go({ page: 'settings', section })"
+      >
+        {{ title }}
+      </button>
+    </nav>
+    <div :key="current" class="flex flex-col gap-8">
+      <component :is="view" v-for="(view, index) in SECTIONS[current].views" :key="index" />
+    </div>
+  </PageFrame>
+</template>

@@ -1,0 +1,23 @@
+import type { SettingsSection } from '@core/destination'
+import { defineAsyncComponent as lazy, type Component } from 'vue'
+
+export const SECTIONS: Record<SettingsSection, { title: string; views: Component[] }> = {
+  general: { title: 'General', views: [] },
+  providers: { title: 'Models', views: [lazy(() => import('../providers/ProviderSettings.vue'))] },
+  tools: { title: 'Tools', views: [lazy(() => import('../tools/ToolsSettings.vue'))] },
+  background: {
+    title: 'Background',
+    views: [lazy(() => import('../desktop/BackgroundSettings.vue'))],
+  },
+  data: {
+    title: 'Data',
+    views: [
+      lazy(() => import('../data/DataSettings.vue')),
+      lazy(() => import('../transfer/TransferSettings.vue')),
+    ],
+  },
+  diagnostics: {
+    title: 'Diagnostics',
+    views: [lazy(() => import('../desktop/DiagnosticsSettings.vue'))],
+  },
+}

@@ -1,0 +1,23 @@
+<script setup lang="ts">
+import { Check, Copy } from '@lucide/vue'
+import { refAutoReset } from '@vueuse/core'
+import IconButton from './IconButton.vue'
+import { useToasts } from './toasts'
+
+const props = defineProps<{ text: string; label?: string }>()
+const copied = refAutoReset(false, 1500)
+const { attempt } = useToasts()
+
+async function copy(): Promise<void> {
+  await navigator.clipboard.writeText(props.text)
+  copied.value = true
+}
+</script>
+
+<template>
+  <IconButton
+    :icon="copied ? Check : Copy"
+    :label="copied ? 'Copied' : (label ?? 'Copy')"
+    @click="attempt(copy)"
+  />
+</template>
