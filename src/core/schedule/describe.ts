@@ -1,0 +1,70 @@
+import cronstrue from 'cronstrue'
+import type { Timing } from '../records'
+import { weekdayOf } from './calendar'
+import { MONTHS, SECOND_MS, UNITS, WEEKDAYS } from './units'
+import { dayAt, localZone, toWallTime } from './zone'
+
+/** A timing as a phrase. `taskName` is the task that an `after` schedule follows. */
+export function describeTiming(timing: Timing, { taskName }: { taskName?: string } = {}): string {
+  const { schedule, activeHours, endsAt, timeZone } = timing
+  const phrase = [
+    describeSchedule(timing, taskName),
+    activeHours && `between ${activeHours.from} and ${activeHours.to}`,
+    endsAt !== undefined && `until ${describeDate(endsAt, timeZone)}`,
+  ]
+    .filter(Boolean)
+    .join(', ')
+  const namesClockTime = activeHours || !['every', 'after'].includes(schedule.kind)
+  return namesClockTime && timeZone !== localZone() ? `${phrase} (${timeZone})` : phrase
+}
+
+function describeSchedule({ schedule, timeZone }: Timing, taskName?: string): string {
+  switch (schedule.kind) {
+    case 'once':
+      return `Once on ${describeInstant(schedule.at, timeZone)}`
+    case 'every':
+      return `Every ${describeDuration(schedule.everyMs).replace(/^1 /, '')}`
+    case 'daily':
+      return `Every day at ${schedule.time}`
+    case 'weekly':
+      return `${describeDays(schedule.days)} at ${schedule.time}`
+    case 'cron':
+      return cronstrue.toString(schedule.expression, {
+        use24HourTimeFormat: true,
+        throwExceptionOnParseError: false,
+      })
+    case 'after':
+      return taskName ? `After “${taskName}” finishes` : 'After another task finishes'
+  }
+}
+
+/** In the largest unit that fits exactly: "90 seconds", "2 hours". */
+export function describeDuration(ms: number): string {
+  const { name, ms: unitMs } = UNITS.find((unit) => ms % unit.ms === 0) ?? {
+    name: 'second',
+    ms: SECOND_MS,
+  }
+  return `${ms / unitMs} ${name}${ms === unitMs ? '' : 's'}`
+}
+
+/** "Mon 4 Jan 2027 at 09:00" */
+export function describeInstant(at: number, zone: string): string {
+  const weekday = WEEKDAYS[weekdayOf(dayAt(at, zone))]?.slice(0, 3)
+  return `${weekday} ${describeDate(at, zone)} at ${toWallTime(at, zone).time}`
+}
+
+function describeDate(at: number, zone: string): string {
+  const [year, month, day] = toWallTime(at, zone).date.split('-').map(Number)
+  return `${day} ${MONTHS[Number(month) - 1]?.slice(0, 3)} ${year}`
+}
+
+function describeDays(days: number[]): string {
+  const mondayFirst = [1, 2, 3, 4, 5, 6, 0].filter((day) => days.includes(day))
+  const known: Record<string, string> = {
+    '1234560': 'Every day',
+    '12345': 'Weekdays',
+    '60': 'Weekends',
+  }
+  const names = mondayFirst.map((day) => `${WEEKDAYS[day]}s`)
+  return known[mondayFirst.join('')] ?? names.join(', ').replace(/, (\w+)$/, ' and $1')
+}
