@@ -66,6 +66,7 @@ test.each([
   'tomorrow at 9 PST',
   'friday night at 1',
   'every morning at 9pm',
+  'tonight at 9am',
   '30 february at 9',
   '2027-02-30T09:00:00Z',
   '01/02/2027 9:00',

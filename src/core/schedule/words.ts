@@ -117,9 +117,12 @@ function withTime(
     const [head, tail] = [parts.slice(0, cut).join(' '), parts.slice(cut).join(' ')]
     for (const [dayWords, timeWords] of [[head, tail] as const, [tail, head] as const]) {
       // A lone number is a time only beside a day, and never after a month, whose date it may be.
-      if (/^\d+$/.test(timeWords) && !/^(.*(day|days|tomorrow))$/.test(dayWords)) continue
+      if (/^\d+$/.test(timeWords) && !/(days?|tomorrow)$/.test(dayWords)) continue
       const time = readClock(timeWords.replace(/^at |,$/g, ''))
-      const schedule = time && build(...applyPartOfDay(dayWords.replace(/^on |,$/g, ''), time))
+      if (!time) continue
+      const [plainDay, meant] = applyPartOfDay(dayWords.replace(/^on |,$/g, ''), time)
+      if (meant !== time && timeWords.includes('am')) continue
+      const schedule = build(plainDay, meant)
       if (schedule) return schedule
     }
   }
