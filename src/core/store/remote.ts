@@ -1,0 +1,66 @@
+import { createBirpc } from 'birpc'
+import { InputError } from '../errors'
+import type { Store } from './port'
+
+/** Carries text both ways, in order: IPC, a WebSocket or a local socket. */
+export interface Channel {
+  post(message: string): void
+  on(listener: (message: string) => void): void
+}
+
+export interface RemoteStore extends Store {
+  /** Call it when the channel ends. Calls under way reject, and their outcome is unknown. */
+  close(): void
+}
+
+/** birpc puts a thrown value in `e`, and JSON would drop an Error's message. */
+interface Packet {
+  e?: { name: string; message: string }
+}
+
+function serialize({ e, ...packet }: Packet): string {
+  return JSON.stringify({ ...packet, e: e && { name: e.name, message: e.message } })
+}
+
+function deserialize(text: string): Packet {
+  const { e, ...packet } = JSON.parse(text) as Packet
+  if (!e) return packet
+  return { ...packet, e: e.name === 'InputError' ? new InputError(e.message) : Error(e.message) }
+}
+
+/** Answers the calls of a `connectStore` at the channel's other end. */
+export function serveStore(store: Store, channel: Channel): void {
+  const methods: Store = {
+    get: (table, id) => store.get(table, id),
+    scan: (scan) => store.scan(scan),
+    commit: (batch) => store.commit(batch),
+  }
+  // An answer that cannot be sent has nobody left to hear it.
+  createBirpc(methods, { ...channel, serialize, deserialize, onGeneralError: () => true })
+}
+
+export function connectStore(channel: Channel): RemoteStore {
+  const rpc = createBirpc<Store>(
+    {},
+    {
+      ...channel,
+      serialize,
+      deserialize,
+      timeout: 120_000,
+      onTimeoutError() {
+        throw new Error('The app did not answer within two minutes.')
+      },
+    },
+  )
+  const lost = (): Error => new Error('The connection to the app was lost.')
+  const live = (): Store => {
+    if (rpc.$closed) throw lost()
+    return rpc as Store
+  }
+  return {
+    get: async (table, id) => live().get(table, id),
+    scan: async (scan) => live().scan(scan),
+    commit: async (batch) => live().commit(batch),
+    close: () => rpc.$close(lost()),
+  }
+}

@@ -1,0 +1,78 @@
+import type { Database } from 'better-sqlite3'
+import type { Message, Run, Session } from '@core/records'
+import type { Hit, SearchQuery } from '@core/search'
+import type { Table, Tables } from '@core/store/tables'
+import { sql } from '../sqlite/statements'
+import { getRow } from '../sqlite/store'
+import { snippetOf } from './snippet'
+import { fold, searchableOf } from './words'
+
+const MAX_WORDS = 32
+const MAX_WORD_CHARS = 200
+const TOKEN = /[\p{L}\p{N}\p{M}\p{So}]+/gu
+
+export function searchArchive(db: Database, request: SearchQuery): Hit[] {
+  const { query, since, limit = 50, snippetChars = 160 } = request
+  const words = query
+    .split(/\s+/)
+    .map((word) => fold(word.slice(0, MAX_WORD_CHARS)).match(TOKEN) ?? [])
+    .filter((tokens) => tokens.length > 0)
+    .slice(0, MAX_WORDS)
+  if (words.length === 0 && (query.trim() !== '' || since === undefined)) return []
+
+  const hits = new Map<string, Hit>()
+  // A run repeats its message, and a title repeats a first message: each pair is one hit.
+  for (const n of matches(db, words, since ?? 0, limit * 3)) {
+    const row = sql(db, 'SELECT tbl, value FROM rows WHERE n = ?').get(n) as
+      { tbl: Table; value: string } | undefined
+    if (!row) continue
+    const value = JSON.parse(row.value) as Tables[Table]
+    const { text = '', at = 0 } = searchableOf(row.tbl, value) ?? {}
+    const hit = {
+      ...placeOf(db, row.tbl, value),
+      at,
+      snippet: snippetOf(text, words, snippetChars),
+    }
+    const key = hit.messageId ?? hit.runId ?? `title/${hit.sessionId}`
+    if (!hits.has(key) || hit.kind === 'message') hits.set(key, hit)
+  }
+  for (const hit of hits.values()) if (hit.messageId) hits.delete(`title/${hit.sessionId}`)
+  return [...hits.values()].slice(0, limit)
+}
+
+function matches(db: Database, words: string[][], since: number, limit: number): number[] {
+  const newest = 'searchable_at >= ? ORDER BY searchable_at DESC, n DESC LIMIT ?'
+  if (words.length === 0) {
+    return sql<number>(db, `SELECT n FROM rows WHERE ${newest}`).pluck().all(since, limit)
+  }
+  // Tokens hold no quote, and inside quotes nothing is an operator: any text is a valid query.
+  const phrases = words.map((tokens) => `"${tokens.join(' ')}"*`).join(' ')
+  return sql<number>(
+    db,
+    `SELECT n FROM search CROSS JOIN rows ON n = search.rowid WHERE search MATCH ? AND ${newest}`,
+  )
+    .pluck()
+    .all(phrases, since, limit)
+}
+
+function placeOf(db: Database, table: Table, value: Tables[Table]): Omit<Hit, 'at' | 'snippet'> {
+  const nowhere = { role: null, sessionId: null, messageId: null, runId: null }
+  if (table === 'sessions') {
+    return { ...nowhere, kind: 'session', title: (value as Session).title, sessionId: value.id }
+  }
+  if (table === 'messages') {
+    const message = value as Message
+    return {
+      kind: 'message',
+      title: getRow(db, 'sessions', message.sessionId)?.value.title ?? '',
+      role: message.role,
+      sessionId: message.sessionId,
+      messageId: message.id,
+      runId: (message.role === 'assistant' && message.report?.runId) || null,
+    }
+  }
+  const { id, title, sessionId, messageId } = value as Run
+  // A run can outlive the session that it was delivered to.
+  const delivered = messageId && getRow(db, 'messages', messageId) && { sessionId, messageId }
+  return { ...nowhere, kind: 'run', title, runId: id, ...(delivered || {}) }
+}

@@ -1,0 +1,33 @@
+/** A file's `user_version` counts the entries applied to it. Add entries; never edit one. */
+export const MIGRATIONS = [
+  `
+  CREATE TABLE profile (
+    rev INTEGER NOT NULL,
+    owner TEXT,
+    state TEXT NOT NULL,
+    shipped INTEGER NOT NULL
+  );
+  INSERT INTO profile VALUES (0, NULL, 'current', 0);
+
+  -- The value comes last, so that reading the other columns never walks a long one.
+  CREATE TABLE rows (
+    n INTEGER PRIMARY KEY,
+    key TEXT NOT NULL UNIQUE,
+    tbl TEXT NOT NULL,
+    rev INTEGER NOT NULL,
+    searchable_at INTEGER,
+    index_keys TEXT NOT NULL,
+    value TEXT NOT NULL
+  );
+  CREATE INDEX rows_by_time ON rows (searchable_at) WHERE searchable_at IS NOT NULL;
+  CREATE TABLE index_keys (key TEXT PRIMARY KEY, n INTEGER NOT NULL) WITHOUT ROWID;
+
+  CREATE VIRTUAL TABLE search USING fts5 (
+    words, columnsize = 0, tokenize = "unicode61 categories 'L* N* M* So'"
+  );
+  -- Without this, the words of a deleted message stay in the index until it is next merged.
+  INSERT INTO search (search, rank) VALUES ('secure-delete', 1);
+
+  CREATE TABLE actions (key TEXT PRIMARY KEY, holder TEXT, started_at INTEGER, result TEXT);
+  `,
+]

@@ -1,0 +1,58 @@
+import type { Database } from 'better-sqlite3'
+import { rowKey } from '@core/archive/rows'
+import { InputError } from '@core/errors'
+import { keyRange, type Batch, type Row, type Scan, type Store } from '@core/store/port'
+import type { Table, Tables } from '@core/store/tables'
+import { writeRows } from './rows'
+import { inTransaction, sql } from './statements'
+
+const OWNED_BY_APP =
+  'This profile belongs to the Zod app, which is not open. Start it (or run `zod web` and open ' +
+  'its tab), or move the profile to the command line with `zod daemon --take-over`.'
+
+interface Stored {
+  rev: number
+  value: string
+}
+
+function parse<T extends Table>({ rev, value }: Stored): Row<T> {
+  return { rev, value: JSON.parse(value) as Tables[T] }
+}
+
+export function getRow<T extends Table>(db: Database, table: T, id: string): Row<T> | undefined {
+  const row = sql<Stored>(db, 'SELECT rev, value FROM rows WHERE key = ?').get(rowKey(table, id))
+  return row && parse(row)
+}
+
+function scanRows<T extends Table>(db: Database, scan: Scan<T>): Row<T>[] {
+  const source = scan.index === 'id' ? 'rows AS k' : 'index_keys AS k JOIN rows USING (n)'
+  const { lower, upper } = keyRange(scan)
+  return sql<Stored>(
+    db,
+    `SELECT rev, value FROM ${source} WHERE k.key BETWEEN ? AND ?
+     ORDER BY k.key ${scan.reverse ? 'DESC' : 'ASC'} LIMIT ?`,
+  )
+    .all(lower, upper, scan.limit ?? -1)
+    .map(parse<T>)
+}
+
+function commitBatch(db: Database, { expect, writes }: Batch): boolean {
+  // Checked inside the transaction, so that a takeover also stops a command that is under way.
+  if (sql(db, 'SELECT owner FROM profile').pluck().get()) throw new InputError(OWNED_BY_APP)
+  const revision = sql(db, 'SELECT rev FROM rows WHERE key = ?').pluck()
+  if (expect.some(({ table, id, rev }) => (revision.get(rowKey(table, id)) ?? null) !== rev)) {
+    return false
+  }
+  if (writes.length > 0) writeRows(db, writes)
+  return true
+}
+
+/** Read-only while an app owns the profile. Takes a function where the file can be replaced. */
+export function createSqliteStore(source: Database | (() => Database)): Store {
+  const db = typeof source === 'function' ? source : (): Database => source
+  return {
+    get: async (table, id) => getRow(db(), table, id),
+    scan: async (scan) => scanRows(db(), scan),
+    commit: async (batch) => inTransaction(db(), () => commitBatch(db(), batch)),
+  }
+}
