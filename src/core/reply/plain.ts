@@ -1,0 +1,59 @@
+import { readCard, type Card } from './cards'
+import { parseReply } from './sections'
+
+/**
+ * What a reply says, for a preview or a notification: no markers, no Markdown marks, and neither
+ * thinking nor suggestions. The result is still untrusted text.
+ */
+export function plainText(reply: string): string {
+  return parseReply(reply)
+    .map(readCard)
+    .flatMap(({ card, unfit }) => [...wordsOf(card), ...unfit.map(unmarked)])
+    .map((words) => words.trim())
+    .filter((words) => words !== '')
+    .join('\n')
+}
+
+function wordsOf(card: Card): string[] {
+  switch (card.kind) {
+    case 'thinking':
+    case 'suggestions':
+    case 'divider':
+      return []
+    case 'text':
+    case 'security-warning':
+      return [unmarked(card.text)]
+    case 'task-completed':
+      return [card.text || 'Task completed']
+    case 'code':
+      return [card.text]
+    case 'html':
+      return [card.text.replace(/<[^<>]*>/g, ' ').replace(/\s+/g, ' ')]
+    case 'error':
+    case 'tool':
+      return [card.title ? `${card.title}: ${card.text}` : card.text]
+    case 'files':
+      return [card.items.join(', ')]
+    case 'badges':
+      return [card.items.map(({ text }) => text).join(', ')]
+    case 'findings':
+      return card.items.map(({ text }) => unmarked(text))
+    case 'todos':
+      return card.items.map(({ done, text }) => `${done ? '☑' : '☐'} ${unmarked(text)}`)
+    case 'team-feedback':
+      return card.items.map(({ name, text }) => `${name}: ${unmarked(text)}`)
+    case 'viz':
+      return [card.title, ...card.items.map(({ label, shown }) => `${label}: ${shown}`)]
+    case 'confirmation':
+      return [unmarked(card.text), ...card.items]
+  }
+}
+
+/** Drops only marks that cannot be meant literally, so `2 * 3` and `snake_case` stay. */
+function unmarked(markdown: string): string {
+  return markdown
+    .replace(/^(?:```|~~~).*\r?\n?|^#{1,6} |^> /gm, '')
+    .replace(/!?\[([^[\]\n]+)\]\([^()\s]+\)/g, '$1')
+    .replace(/\*\*([^*\s][^*\n]*)\*\*/g, '$1')
+    .replace(/`([^`\n]+)`/g, '$1')
+}
