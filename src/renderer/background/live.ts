@@ -7,7 +7,7 @@ export interface LiveText {
 }
 
 /** `replay` is a page that has just opened, asking for what it missed. */
-type LiveMessage = LiveEvent[] | 'replay'
+type LiveMessage = LiveEvent | 'replay'
 
 const CHANNEL = 'zod-live'
 const BATCH_MS = 40
@@ -22,26 +22,14 @@ export function withDelta(live: LiveText | undefined, { delta }: LiveEvent): Liv
 
 const channel = new BroadcastChannel(CHANNEL)
 const streams = new Map<string, { runId: string; stepKey: string; live: LiveText }>()
-let pending: LiveEvent[] = []
-
-function send(...events: LiveEvent[]): void {
-  if (pending.length === 0) setTimeout(flush, BATCH_MS)
-  pending.push(...events)
-}
-
-function flush(): void {
-  channel.postMessage(pending)
-  pending = []
-}
+const send = (event: LiveEvent): void => channel.postMessage(event)
 
 channel.onmessage = ({ data }: MessageEvent<LiveMessage>) => {
   if (data !== 'replay') return
   for (const { live, ...step } of streams.values()) {
-    send(
-      { ...step, delta: { type: 'restart' } },
-      { ...step, delta: { type: 'reasoning', text: live.reasoning } },
-      { ...step, delta: { type: 'text', text: live.text } },
-    )
+    send({ ...step, delta: { type: 'restart' } })
+    send({ ...step, delta: { type: 'reasoning', text: live.reasoning } })
+    send({ ...step, delta: { type: 'text', text: live.text } })
   }
 }
 
@@ -57,11 +45,14 @@ export function publishLive(event: LiveEvent): void {
   send(event)
 }
 
+/** Hands over events in batches, so that a fast model does not cause a redraw for each word. */
 export function listenLive(listener: (events: LiveEvent[]) => void): void {
   // A channel does not hear itself, so the page's own runner needs a second one to reach it.
   const ear = new BroadcastChannel(CHANNEL)
+  const pending: LiveEvent[] = []
   ear.onmessage = ({ data }: MessageEvent<LiveMessage>) => {
-    if (data !== 'replay') listener(data)
+    if (data === 'replay') return
+    if (pending.push(data) === 1) setTimeout(() => listener(pending.splice(0)), BATCH_MS)
   }
   ear.postMessage('replay' satisfies LiveMessage)
 }

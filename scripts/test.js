@@ -1,0 +1,88 @@
+// Builds, then runs vitest and Playwright. With `--no-skips`, a skipped test fails the run.
+import { spawnSync } from 'node:child_process'
+import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { findChromium, findElectron, hasDisplay, onPath } from './machine.js'
+
+const PLAYWRIGHT = [process.execPath, 'node_modules/@playwright/test/cli.js', 'test']
+const VITEST = [process.execPath, 'node_modules/vitest/vitest.mjs', 'run']
+
+const reports = mkdtempSync(join(tmpdir(), 'zod-reports-'))
+const file = join(reports, 'report.json')
+const total = { passed: 0, failed: 0, skipped: 0 }
+const skips = new Set()
+
+function run([program, ...args]) {
+  rmSync(file, { force: true })
+  const env = { ...process.env, PLAYWRIGHT_JSON_OUTPUT_FILE: file }
+  const { status } = spawnSync(program, args, { stdio: 'inherit', env })
+  return { status, report: existsSync(file) ? JSON.parse(readFileSync(file, 'utf8')) : undefined }
+}
+
+function count(status, passed = 0, failed = 0, skipped = 0) {
+  total.passed += passed
+  // A suite that does not load fails with no test to blame.
+  total.failed += status === 0 ? failed : Math.max(failed, 1)
+  total.skipped += skipped
+}
+
+function runVitest() {
+  const { status, report } = run([
+    ...VITEST,
+    '--reporter=default',
+    '--reporter=json',
+    `--outputFile=${file}`,
+  ])
+  count(status, report?.numPassedTests, report?.numFailedTests, report?.numPendingTests)
+}
+
+function noteSkips({ specs = [], suites = [] }) {
+  for (const spec of specs) {
+    for (const { type, description } of spec.tests.flatMap((test) => test.annotations)) {
+      if (type === 'skip') skips.add(`Skipped tests in ${spec.file}: ${description}`)
+    }
+  }
+  suites.forEach(noteSkips)
+}
+
+/** A project that cannot run here is only listed, which counts its tests as skipped. */
+function runPlaywright(project, { problem, wrapper = [] }) {
+  const { status, report } = run([
+    ...wrapper,
+    ...PLAYWRIGHT,
+    `--project=${project}`,
+    ...(problem ? ['--list', '--reporter=json'] : ['--reporter=list,json']),
+  ])
+  count(status, report?.stats.expected, report?.stats.unexpected, report?.stats.skipped)
+  if (problem) skips.add(`Skipped the ${project} suite: ${problem}.`)
+  else noteSkips(report ?? {})
+}
+
+function browserSetup() {
+  if (findChromium()) return {}
+  return { problem: 'no Chromium was found (install one, or set CHROMIUM_PATH)' }
+}
+
+/** A display and a bus of their own keep the tests' windows and notifications off the user's. */
+async function desktopSetup() {
+  const xvfb = onPath('xvfb-run') ? ['xvfb-run', '-a', '-s', '-screen 0 1440x900x24'] : null
+  if (!xvfb && !hasDisplay) return { problem: 'there is no display, and xvfb-run is not installed' }
+  const { problem } = await findElectron()
+  const bus = xvfb && onPath('dbus-run-session') ? ['dbus-run-session', '--'] : []
+  return problem ? { problem } : { wrapper: [...(xvfb ?? []), ...bus] }
+}
+
+if (run([process.execPath, 'scripts/build.js']).status === 0) {
+  runVitest()
+  runPlaywright('browser', browserSetup())
+  runPlaywright('desktop', await desktopSetup())
+} else {
+  total.failed += 1
+}
+rmSync(reports, { recursive: true })
+
+for (const line of skips) console.log(line)
+console.log(`${total.passed} passed, ${total.failed} failed, ${total.skipped} skipped`)
+const skippedTooMuch = process.argv.includes('--no-skips') && total.skipped > 0
+process.exitCode = total.failed > 0 || skippedTooMuch ? 1 : 0
