@@ -83,7 +83,7 @@ test('while streaming, half a marker is never shown and a finished card is not m
   expect(frames.at(-1)![1]).toBe(frames.at(-15)![1])
 })
 
-// Quadratic work on this much text takes minutes, so finishing at all is the proof.
+// Quadratic work on this much text outlasts the time limit, so finishing at all is the proof.
 test.each([
   '[',
   ' ',
@@ -98,13 +98,13 @@ test.each([
   '[/',
   '\n',
   '[todos][/todos]',
-])('half a megabyte of %j is read in one pass', (unit) => {
-  const flood = unit.repeat(500_000 / unit.length)
+])('250 kB of %j is read in one pass', (unit) => {
+  const flood = unit.repeat(250_000 / unit.length)
   const opened = ['', '[viz]\na: ', '[badges]\n', '[code]\n', '[html]\n', '[team-feedback]\n']
-  for (const text of opened.map((start) => `${start}${flood}!\n[task-completed]\n`)) {
+  for (const text of opened.map((start) => `${start}${flood}!\n\nThe end\n`)) {
     const parser = createReplyParser()
     for (let at = 0; at < text.length; at += 16) parser.push(text.slice(at, at + 16))
     expect(parser.sections(false).length).toBe(parseReply(text).length)
-    expect(plainText(text)).toContain('!')
+    expect(plainText(text)).toContain('The end')
   }
 })

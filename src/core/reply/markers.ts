@@ -56,6 +56,7 @@ export interface Marker {
 }
 
 export function readMarker(line: string): Marker | null {
+  if (!line.startsWith('[')) return null
   const [whole = '', name = '', argument = ''] = MARKER.exec(line) ?? []
   const kind = kindOf(name)
   return kind ? { kind, argument: argument.trim(), rest: line.slice(whole.length) } : null

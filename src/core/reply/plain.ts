@@ -54,6 +54,6 @@ function unmarked(markdown: string): string {
   return markdown
     .replace(/^(?:```|~~~).*\r?\n?|^#{1,6} |^> /gm, '')
     .replace(/!?\[([^[\]\n]+)\]\([^()\s]+\)/g, '$1')
-    .replace(/\*\*([^*\s][^*\n]*)\*\*/g, '$1')
+    .replace(/\*\*([^*\s](?:[^*\n]|\*(?!\*))*)\*\*/g, '$1')
     .replace(/`([^`\n]+)`/g, '$1')
 }
