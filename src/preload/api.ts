@@ -1,4 +1,5 @@
 import type { Destination } from '@core/destination'
+import type { LiveEvent } from '@core/scheduler/scheduler'
 
 export interface DesktopStatus {
   /** The setting, or a start with `--hidden`. */
@@ -33,18 +34,25 @@ export interface Desktop extends Requests {
 /** What main tells the page's runner and the worker's. */
 export type Order = { type: 'hold'; untilMs: number } | { type: 'hand-back' }
 
+/** What the bridge page does for main, besides serving the store. */
+export interface BridgeCalls {
+  /** Resolves when this store owns the profile and may be used. */
+  ready(): Promise<void>
+  /** Resolves when the archive has every commit. */
+  flush(): Promise<void>
+  order(order: Order): void
+  live(event: LiveEvent): void
+}
+
 /** Messages that need no answer, by channel. */
 export interface ToMain {
   /** Somebody committed to the store. */
   changed: []
-  online: []
 }
 
 export interface ToPage {
   navigate: [destination: Destination]
-  /** Main has no BroadcastChannel of this origin, so a page speaks for it. */
-  broadcast: [channel: string, message: unknown]
-  /** Carries the port on which the bridge page serves the store. */
+  /** Carries two ports, on which the bridge page serves the store and `BridgeCalls`. */
   bridge: []
 }
 

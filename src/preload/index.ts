@@ -4,7 +4,11 @@ import type { Desktop, Requests, ToMain, ToPage } from './api'
 
 function request<K extends keyof Requests>(name: K): Requests[K] {
   const invoke = async (...args: unknown[]): Promise<unknown> => {
-    const answer: { value?: unknown; error?: string } = await ipcRenderer.invoke(name, ...args)
+    const answer: { value?: unknown; error?: string } = await ipcRenderer.invoke(
+      'request',
+      name,
+      ...args,
+    )
     if (answer.error !== undefined) throw new Error(answer.error)
     return answer.value
   }
@@ -18,18 +22,10 @@ function listen<K extends keyof ToPage>(
   ipcRenderer.on(channel, (event, ...args) => listener(event, ...(args as ToPage[K])))
 }
 
-const tell = (channel: keyof ToMain) => (): void => ipcRenderer.send(channel)
-
-new BroadcastChannel('zod-changes').onmessage = tell('changed')
-window.addEventListener('online', tell('online'))
+new BroadcastChannel('zod-changes').onmessage = () =>
+  ipcRenderer.send('changed' satisfies keyof ToMain)
 
 listen('bridge', ({ ports }) => window.postMessage('bridge', location.origin, ports))
-
-listen('broadcast', (_, name, message) => {
-  const channel = new BroadcastChannel(name)
-  channel.postMessage(message)
-  channel.close()
-})
 
 let early: Destination | undefined
 let navigate = (destination: Destination): void => void (early = destination)

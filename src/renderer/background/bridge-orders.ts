@@ -5,9 +5,13 @@ interface Runner {
   close(): Promise<void>
 }
 
+const channel = new BroadcastChannel('zod-orders')
+
+export const giveOrder = (order: Order): void => channel.postMessage(order)
+
 /** Only main knows that the machine has just woken or that the app is quitting. */
 export function obeyOrders(runner: Runner): void {
-  new BroadcastChannel('zod-orders').onmessage = ({ data }: MessageEvent<Order>) => {
+  channel.onmessage = ({ data }: MessageEvent<Order>) => {
     if (data.type === 'hold') runner.hold(data.untilMs)
     else void runner.close()
   }

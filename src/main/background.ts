@@ -1,0 +1,105 @@
+import { setTimeout as delay } from 'node:timers/promises'
+import cron from 'node-cron'
+import { applyRetention } from '@core/housekeeping'
+import { systemClock as clock } from '@core/ports/clock'
+import { dayOf } from '@core/runs/spend'
+import { readSettings } from '@core/settings'
+import type { Host } from '@host/host'
+import type { Requests } from '../preload/api'
+import { createBridge } from './bridge'
+import { createControls } from './controls'
+import { onMessage } from './ipc'
+import { log } from './log'
+import { createLookout } from './lookout'
+import { liveLeases } from './overview'
+import type { QuickAsk } from './quick-ask'
+import { createRunner } from './runner'
+import type { MainWindow } from './window'
+
+/** All of main that works on the store. */
+export interface Background {
+  requests: Requests
+  isAlwaysOn(): Promise<boolean>
+  /** Waits for the runs that closing the window would cut off, or until it is opened again. */
+  finishRuns(): Promise<void>
+  /** Hands every run back, and brings the archive up to date. */
+  close(): Promise<void>
+}
+
+/** The bridge is open for this long before work is due. */
+const LEAD_MS = 6_000
+const IDLE_MS = 2_000
+const POLL_MS = 150
+const HAND_BACK_MS = 3_000
+const FIRST_HOUSEKEEPING_MS = 30_000
+// A tick that is missed, as in sleep, needs no warning: the next one does its work.
+const OPTIONS = { suppressMissedWarning: true }
+
+export function startBackground(host: Host, window: MainWindow, quickAsk: QuickAsk): Background {
+  // A commit that the crash cut off may have gone through, so everything is read again.
+  const bridge = createBridge(() => setTimeout(changed, 1_000))
+  const { store } = bridge
+  const ctx = { store, clock }
+  const runner = createRunner(bridge, host.fetch)
+  const controls = createControls({ ctx, runner, window, quickAsk, onChange: changed })
+  const lookout = createLookout({ store, runner, ...controls })
+  const detach = host.attach(store)
+  let housekeptOn = ''
+
+  function changed(): void {
+    runner.nudge()
+    lookout.look()
+  }
+
+  async function tick(): Promise<void> {
+    runner.tick()
+    lookout.tick()
+    const dueSoon = (runner.nextWakeAt() ?? Infinity) - clock.now() < LEAD_MS
+    if (dueSoon || runner.activeCount() > 0 || window.page()) await bridge.open()
+    else await bridge.closeIfIdleFor(IDLE_MS)
+  }
+
+  async function housekeep(): Promise<void> {
+    const today = dayOf(clock.now())
+    if (housekeptOn === today) return
+    housekeptOn = today
+    await host.housekeep()
+    await applyRetention(ctx)
+  }
+
+  const jobs = [
+    cron.schedule('* * * * * *', () => void tick().catch(log.error), OPTIONS),
+    // Hourly, because a machine that sleeps at night would miss a nightly time for ever.
+    cron.schedule('17 * * * *', () => void housekeep().catch(log.error), OPTIONS),
+  ]
+  setTimeout(() => void housekeep().catch(log.error), FIRST_HOUSEKEEPING_MS)
+  onMessage('changed', changed)
+  changed()
+
+  const isAlwaysOn = async (): Promise<boolean> => controls.isAlwaysOn(await readSettings(store))
+
+  return {
+    requests: controls.requests,
+    isAlwaysOn,
+    async finishRuns() {
+      let leases
+      do {
+        runner.holdOthers(POLL_MS * 10)
+        // This first pause also lets a save that the page has begun reach the store.
+        await delay(POLL_MS)
+        leases = await liveLeases(store)
+        if (await isAlwaysOn()) leases = leases.filter(({ runner }) => runner === 'page')
+      } while (leases.length > 0 && !window.isOpen())
+      // The page may be gone before its last nudge is heard.
+      changed()
+    },
+    async close() {
+      for (const job of jobs) await job.destroy()
+      await runner.close()
+      const giveUpAt = clock.now() + HAND_BACK_MS
+      while ((await liveLeases(store)).length > 0 && clock.now() < giveUpAt) await delay(POLL_MS)
+      detach()
+      await bridge.flush()
+    },
+  }
+}

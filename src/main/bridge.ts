@@ -1,0 +1,121 @@
+import { createBirpc } from 'birpc'
+import { MessageChannelMain, WebContentsView, type MessagePortMain } from 'electron'
+import type { LiveEvent } from '@core/scheduler/scheduler'
+import type { Store } from '@core/store/port'
+import { connectStore, type Channel } from '@core/store/remote'
+import type { BridgeCalls, Order, ToPage } from '../preload/api'
+import { log } from './log'
+import { ORIGIN, webPreferences } from './pages'
+
+export interface Bridge {
+  /** Opens the page whenever it is needed. A call that a crash cut off rejects. */
+  store: Store
+  open(): Promise<void>
+  flush(): Promise<void>
+  /** Waits for the archive first, and stays open if a call arrives meanwhile. */
+  closeIfIdleFor(idleMs: number): Promise<void>
+  /** These two are for other pages, and there are none to hear them while the bridge is closed. */
+  order(order: Order): void
+  live(event: LiveEvent): void
+}
+
+interface Page {
+  store: Store
+  calls: BridgeCalls
+  ready: Promise<void>
+  close(): void
+}
+
+/** Only a page of the app's origin can open its IndexedDB, so main reaches it through one. */
+export function createBridge(onCrash: () => void): Bridge {
+  let page: Page | undefined
+  let pending = 0
+  let usedAt = 0
+
+  async function use<T>(call: (store: Store) => Promise<T>): Promise<T> {
+    const used = (page ??= openPage((reason) => {
+      if (page !== used) return
+      log.warn(`The bridge page ended (${reason}).`)
+      close()
+      onCrash()
+    }))
+    pending++
+    try {
+      await used.ready
+      return await call(used.store)
+    } finally {
+      pending--
+      usedAt = performance.now()
+    }
+  }
+
+  /** What could not be shipped stays in the outbox, for the next page. */
+  async function flush(): Promise<void> {
+    await page?.calls.flush().catch(log.warn)
+  }
+
+  function close(): void {
+    const closed = page
+    page = undefined
+    closed?.close()
+  }
+
+  return {
+    store: {
+      get: (table, id) => use((store) => store.get(table, id)),
+      scan: (scan) => use((store) => store.scan(scan)),
+      commit: (batch) => use((store) => store.commit(batch)),
+    },
+    open: () => use(async () => {}),
+    flush,
+    async closeIfIdleFor(idleMs) {
+      const lastUse = usedAt
+      if (!page || pending > 0 || performance.now() - usedAt < idleMs) return
+      await flush()
+      if (pending === 0 && usedAt === lastUse) close()
+    },
+    order: (order) => page?.calls.order(order),
+    live: (event) => page?.calls.live(event),
+  }
+}
+
+function openPage(onGone: (reason: string) => void): Page {
+  // A view that belongs to no window draws nothing, and is never counted among the windows.
+  const view = new WebContentsView({
+    webPreferences: { ...webPreferences(), backgroundThrottling: false },
+  })
+  const { webContents } = view
+  const [forStore, forCalls] = [new MessageChannelMain(), new MessageChannelMain()]
+  const store = connectStore(channelOf(forStore.port1))
+  const calls = createBirpc<BridgeCalls>(
+    {},
+    // Loading a large archive takes as long as it takes.
+    { ...channelOf(forCalls.port1), eventNames: ['order', 'live'], timeout: -1 },
+  )
+
+  async function load(): Promise<void> {
+    await webContents.loadURL(`${ORIGIN}/bridge.html`)
+    webContents.postMessage('bridge' satisfies keyof ToPage, null, [forStore.port2, forCalls.port2])
+    await calls.ready()
+  }
+
+  const ready = load()
+  ready.catch((error) => onGone(String(error)))
+  webContents.on('render-process-gone', (_, { reason }) => onGone(reason))
+  webContents.on('destroyed', () => onGone('closed'))
+  return {
+    store,
+    calls,
+    ready,
+    close() {
+      store.close()
+      calls.$close(new Error('The bridge page has closed.'))
+      if (!webContents.isDestroyed()) view.webContents.close()
+    },
+  }
+}
+
+const channelOf = (port: MessagePortMain): Channel => ({
+  post: (message) => port.postMessage(message),
+  on: (listener) => port.on('message', ({ data }) => listener(data)).start(),
+})

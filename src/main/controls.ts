@@ -1,0 +1,77 @@
+import { app, dialog } from 'electron'
+import type { Ctx } from '@core/ctx'
+import { messageOf } from '@core/errors'
+import type { Settings } from '@core/records'
+import { runNow } from '@core/runs/actions'
+import { sendChat } from '@core/sessions/chat'
+import { readSettings, updateSettings } from '@core/settings'
+import type { Requests } from '../preload/api'
+import { logFile } from './log'
+import { launchesAtLogin, setLaunchAtLogin, startsHidden } from './login-item'
+import { showLog } from './menu'
+import type { QuickAsk } from './quick-ask'
+import type { Runner } from './runner'
+import type { TrayActions } from './tray-menu'
+import type { MainWindow } from './window'
+
+/** What the user can ask of main, from a page or from the tray. */
+export interface Controls {
+  requests: Requests
+  actions: TrayActions
+  isAlwaysOn(settings: Settings): boolean
+}
+
+interface Options {
+  ctx: Ctx
+  runner: Runner
+  window: MainWindow
+  quickAsk: QuickAsk
+  /** Something changed that is not in the store. */
+  onChange(): void
+}
+
+export function createControls({ ctx, runner, window, quickAsk, onChange }: Options): Controls {
+  let onForThisStart = startsHidden()
+  const isAlwaysOn = (settings: Settings): boolean => onForThisStart || settings.alwaysOn
+
+  const requests: Requests = {
+    status: async () => ({
+      alwaysOn: isAlwaysOn(await readSettings(ctx.store)),
+      lastTickAt: runner.lastTickAt(),
+      nextWakeAt: runner.nextWakeAt(),
+      quickAskShortcut: quickAsk.shortcut,
+      logFile: logFile(),
+      version: `Zod ${app.getVersion()}, Electron ${process.versions.electron}`,
+    }),
+    async setAlwaysOn(alwaysOn) {
+      onForThisStart = false
+      await updateSettings(ctx.store, { alwaysOn, alwaysOnOffered: true })
+      // Without always-on, tasks run only while the window is open.
+      if (!alwaysOn && !window.isOpen()) window.open({ page: 'settings', section: 'background' })
+    },
+    launchesAtLogin: async () => launchesAtLogin(),
+    setLaunchAtLogin: (on) => setLaunchAtLogin(on).finally(onChange),
+    showLog: async () => showLog(),
+    async quickAsk(text) {
+      const run = await sendChat(ctx, { text })
+      runner.start(run.id)
+      window.open({ page: 'chat', sessionId: run.sessionId ?? undefined })
+    },
+  }
+
+  /** The tray has nowhere to show a failure but a dialog. */
+  function attempt(action: Promise<unknown>): void {
+    action.catch((error) => dialog.showMessageBox({ type: 'error', message: messageOf(error) }))
+  }
+
+  const actions: TrayActions = {
+    open: window.open,
+    quickAsk: quickAsk.open,
+    runNow: (taskId) => attempt(runNow(ctx, taskId)),
+    pauseUntil: (pausedUntil) => attempt(updateSettings(ctx.store, { pausedUntil })),
+    setAlwaysOn: (on) => attempt(requests.setAlwaysOn(on)),
+    setLaunchAtLogin: (on) => attempt(requests.setLaunchAtLogin(on)),
+  }
+
+  return { requests, actions, isAlwaysOn }
+}

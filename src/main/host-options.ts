@@ -1,0 +1,43 @@
+import { dialog, safeStorage } from 'electron'
+import type { Cipher, HostOptions } from '@host/context'
+import { log } from './log'
+import { netFetch } from './net-fetch'
+import { openExternal } from './pages'
+
+export async function hostOptions(home: string): Promise<HostOptions> {
+  const cipher = await keyring()
+  return { home, env: process.env, log, cipher, fetch: netFetch, confirm, openExternal, pickFolder }
+}
+
+async function confirm(message: string, detail: string): Promise<boolean> {
+  const buttons = ['Cancel', 'Allow']
+  const { response } = await dialog.showMessageBox({ type: 'question', message, detail, buttons })
+  return buttons[response] === 'Allow'
+}
+
+async function pickFolder(): Promise<string | undefined> {
+  const { filePaths } = await dialog.showOpenDialog({
+    properties: ['openDirectory', 'createDirectory'],
+  })
+  return filePaths[0]
+}
+
+async function keyring(): Promise<Cipher | undefined> {
+  // Without a keyring, Linux would encrypt with a password that everybody knows.
+  if (process.platform === 'linux' && safeStorage.getSelectedStorageBackend() === 'basic_text') {
+    return undefined
+  }
+  // Electron 33, which the tests can run on, has only the methods that 45 deprecates.
+  if (typeof safeStorage.encryptStringAsync !== 'function') {
+    if (!safeStorage.isEncryptionAvailable()) return undefined
+    return {
+      encrypt: async (text) => safeStorage.encryptString(text),
+      decrypt: async (bytes) => safeStorage.decryptString(Buffer.from(bytes)),
+    }
+  }
+  if (!(await safeStorage.isAsyncEncryptionAvailable())) return undefined
+  return {
+    encrypt: (text) => safeStorage.encryptStringAsync(text),
+    decrypt: async (bytes) => (await safeStorage.decryptStringAsync(Buffer.from(bytes))).result,
+  }
+}

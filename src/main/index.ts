@@ -1,0 +1,21 @@
+import { resolve } from 'node:path'
+import { app } from 'electron'
+import { defaultHome } from '@host/profile/home'
+import { startLog } from './log'
+import { registerScheme } from './protocol'
+import { start } from './start'
+
+// A login item cannot set the environment, so it names its profile with a switch.
+const home = resolve(app.commandLine.getSwitchValue('home') || defaultHome(process.env))
+app.setPath('userData', home)
+
+// The lock lies in the user data, so there is one instance for each profile.
+if (app.requestSingleInstanceLock()) {
+  startLog(home)
+  registerScheme()
+  // Windows shows notifications only under the id that the installer gave the shortcut.
+  if (process.platform === 'win32') app.setAppUserModelId('app.zod.desktop')
+  void app.whenReady().then(() => start(home))
+} else {
+  app.quit()
+}

@@ -1,0 +1,55 @@
+import type { Destination } from '@core/destination'
+import type { Notice } from '@core/records'
+
+export interface Announcement {
+  title: string
+  body: string
+  destination: Destination
+}
+
+/** This many at once are told as one. */
+const BURST = 3
+
+const OUTCOMES: [Notice['kind'], string][] = [
+  ['waiting', 'waiting for you'],
+  ['failed', 'failed'],
+  ['done', 'finished'],
+]
+
+export function shorten(text: string, length: number): string {
+  const letters = [...text.replace(/[\s\p{Cc}]+/gu, ' ').trim()]
+  return letters.length > length ? `${letters.slice(0, length - 1).join('')}…` : letters.join('')
+}
+
+export function destinationOf(of: Pick<Notice, 'runId' | 'sessionId' | 'messageId'>): Destination {
+  const { runId, sessionId, messageId } = of
+  if (sessionId && messageId) return { page: 'chat', sessionId, messageId }
+  return runId ? { drawer: 'run', runId } : { page: 'activity' }
+}
+
+export function announcementsOf(notices: Notice[]): Announcement[] {
+  // A reminder or a message is the whole point of its task, so a summary must not swallow it.
+  const outcomes = notices.filter(({ kind }) => OUTCOMES.some(([outcome]) => outcome === kind))
+  if (outcomes.length < BURST) return notices.map(single)
+  return [summary(outcomes), ...notices.filter((notice) => !outcomes.includes(notice)).map(single)]
+}
+
+function single(notice: Notice): Announcement {
+  return {
+    title: shorten(notice.title, 80),
+    body: shorten(notice.body, 240),
+    destination: notice.kind === 'waiting' ? { page: 'inbox' } : destinationOf(notice),
+  }
+}
+
+function summary(notices: Notice[]): Announcement {
+  const counts = OUTCOMES.flatMap(([outcome, words]) => {
+    const count = notices.filter(({ kind }) => kind === outcome).length
+    return count > 0 ? [`${count} ${words}`] : []
+  })
+  return {
+    title: `${notices.length} runs: ${counts.join(', ')}`,
+    body: shorten([...new Set(notices.map(({ title }) => title))].join(', '), 240),
+    destination: { page: notices.some(({ kind }) => kind === 'waiting') ? 'inbox' : 'activity' },
+  }
+}

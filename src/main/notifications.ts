@@ -1,0 +1,58 @@
+import { Notification } from 'electron'
+import type { Destination } from '@core/destination'
+import { takeNotices } from '@core/runs/notices'
+import type { Store } from '@core/store/port'
+import { list } from '@core/store/transact'
+import { announcementsOf, type Announcement } from './notice-text'
+import type { Overview } from './overview'
+
+// A notification that has been collected no longer reports its click.
+const KEPT = 50
+const kept: Notification[] = []
+
+interface Options {
+  store: Store
+  overview: Overview
+  /** How long a notice may wait for the runs that are still under way. */
+  gatherMs: number
+  open(destination: Destination): void
+}
+
+/** Resolves to the time at which to ask again, when notices were left to gather. */
+export async function showNotices(options: Options): Promise<number | null> {
+  const { store, overview, gatherMs, open } = options
+  const [oldest] = await list(store, { table: 'notices', index: 'created', limit: 1 })
+  if (!oldest) return null
+  const showAt = oldest.createdAt + gatherMs
+  if (Date.now() < showAt && (overview.running > 0 || (await anyReady(store)))) return showAt
+
+  const notices = await takeNotices(store)
+  if (overview.settings.notifications && Notification.isSupported()) {
+    for (const announcement of announcementsOf(notices)) show(announcement, open)
+  }
+  return null
+}
+
+async function anyReady(store: Store): Promise<boolean> {
+  const prefix = ['schedule']
+  const ready = await store.scan({
+    table: 'runs',
+    index: 'ready',
+    prefix,
+    to: Date.now(),
+    limit: 1,
+  })
+  return ready.length > 0
+}
+
+function show({ title, body, destination }: Announcement, open: Options['open']): void {
+  const text = process.platform === 'linux' ? escapeMarkup(body) : body
+  const notification = new Notification({ title, body: text })
+  notification.on('click', () => open(destination))
+  notification.show()
+  if (kept.push(notification) > KEPT) kept.shift()
+}
+
+/** Linux reads a notification's body, though not its title, as markup. */
+const escapeMarkup = (text: string): string =>
+  text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;')

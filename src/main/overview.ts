@@ -1,0 +1,52 @@
+import type { Lease, Run, Settings } from '@core/records'
+import { readSettings } from '@core/settings'
+import type { Store } from '@core/store/port'
+import { list, read } from '@core/store/transact'
+
+/** The little that main keeps of the store, so that the tray needs no page. */
+export interface Overview {
+  settings: Settings
+  paused: boolean
+  running: number
+  next: { id: string; name: string; dueAt: number }[]
+  waiting: Run[]
+  recent: Run[]
+  /** A run has failed, and the user has not looked at it. */
+  unseenFailure: boolean
+}
+
+const ROWS = 5
+
+export async function liveLeases(store: Store): Promise<Lease[]> {
+  const leases = await list(store, { table: 'leases', index: 'id' })
+  return leases.filter((lease) => lease.expiresAt > Date.now())
+}
+
+export async function readOverview(store: Store): Promise<Overview> {
+  const [settings, leases, next, waiting, latest, [failed]] = await Promise.all([
+    readSettings(store),
+    liveLeases(store),
+    nextTasks(store),
+    list(store, { table: 'runs', index: 'open', prefix: ['waiting'], limit: ROWS }),
+    list(store, { table: 'runs', index: 'activity', reverse: true, limit: ROWS * 4 }),
+    list(store, { table: 'runs', index: 'failed', reverse: true, limit: 1 }),
+  ])
+  return {
+    settings,
+    paused: (settings.pausedUntil ?? 0) > Date.now(),
+    running: leases.length,
+    next,
+    waiting,
+    recent: latest.filter(({ status }) => status === 'done' || status === 'failed').slice(0, ROWS),
+    unseenFailure: failed?.unread ?? false,
+  }
+}
+
+async function nextTasks(store: Store): Promise<Overview['next']> {
+  const cursors = await list(store, { table: 'progress', index: 'due', limit: ROWS })
+  const tasks = await Promise.all(cursors.map(({ id }) => read(store, 'tasks', id)))
+  return cursors.flatMap(({ id, nextDueAt }, place) => {
+    const task = tasks[place]
+    return task && nextDueAt !== null ? [{ id, name: task.name, dueAt: nextDueAt }] : []
+  })
+}

@@ -1,0 +1,106 @@
+import { net, powerMonitor } from 'electron'
+import { createHostTools } from '@core/host-tools'
+import { createModels } from '@core/models'
+import { systemClock as clock } from '@core/ports/clock'
+import type { HostFetch } from '@core/ports/host'
+import { createScheduler } from '@core/scheduler/scheduler'
+import type { Bridge } from './bridge'
+import { log } from './log'
+
+/** The scheduler as main runs it: switched on and off, and held while the machine sleeps. */
+export interface Runner {
+  setOn(on: boolean): void
+  /** After a commit. */
+  nudge(): void
+  /** The safety net. It reads the store only when the clock says that something needs it. */
+  tick(): void
+  start(runId: string): void
+  /** Keeps the page and the worker from taking anything up for a moment. */
+  holdOthers(forMs: number): void
+  activeCount(): number
+  lastTickAt(): number | null
+  nextWakeAt(): number | null
+  /** When the app started or the machine last woke. */
+  wokeAt(): number
+  close(): Promise<void>
+}
+
+const FOR_EVER = Number.MAX_SAFE_INTEGER
+/** A shut laptop wakes for a few seconds at a time, and its network comes back late. */
+const SETTLE_MS = 20_000
+/** Being awake this long with no word of it means that the word was lost. */
+const SURELY_AWAKE_TICKS = 120
+
+export function createRunner(bridge: Bridge, hostFetch: HostFetch): Runner {
+  const { store } = bridge
+  const scheduler = createScheduler({
+    store,
+    clock,
+    models: createModels({ store, hostFetch, clock }),
+    hostTools: createHostTools(hostFetch),
+    runner: 'main',
+    hasFirstPick: () => true,
+    onError: log.error,
+    onLive: bridge.live,
+  })
+  let on = false
+  let heldUntil = 0
+  let wokeAt = clock.now()
+  let tickedAt = wokeAt
+  let ticksAsleep = 0
+  let wasOnline = net.isOnline()
+
+  function nudge(): void {
+    if (on) void scheduler.tick()
+  }
+
+  function hold(untilMs: number): void {
+    heldUntil = untilMs
+    scheduler.hold(on ? untilMs : FOR_EVER)
+    bridge.order({ type: 'hold', untilMs })
+  }
+
+  function wake(): void {
+    wokeAt = clock.now()
+    hold(wokeAt + SETTLE_MS)
+    nudge()
+  }
+
+  scheduler.hold(FOR_EVER)
+  powerMonitor.on('suspend', () => hold(FOR_EVER))
+  powerMonitor.on('resume', wake)
+
+  return {
+    nudge,
+    setOn(value) {
+      if (on === value) return
+      log.info(`Always-on is ${value ? 'on' : 'off'}.`)
+      on = value
+      hold(heldUntil)
+      nudge()
+    },
+    tick() {
+      const now = clock.now()
+      const online = net.isOnline()
+      const stillAsleep = heldUntil === FOR_EVER && Math.abs(now - tickedAt) < SETTLE_MS
+      ticksAsleep = stillAsleep ? ticksAsleep + 1 : 0
+      if (ticksAsleep > SURELY_AWAKE_TICKS) wake()
+      const due = now >= Math.max(heldUntil, scheduler.nextWakeAt() ?? FOR_EVER)
+      if (due || now < tickedAt || (online && !wasOnline)) nudge()
+      tickedAt = now
+      wasOnline = online
+    },
+    start: (runId) => void scheduler.start(runId).catch(log.error),
+    holdOthers: (forMs) =>
+      bridge.order({ type: 'hold', untilMs: Math.max(heldUntil, clock.now() + forMs) }),
+    activeCount: () => scheduler.activeCount(),
+    lastTickAt: () => (on ? tickedAt : null),
+    nextWakeAt: () => (on && heldUntil !== FOR_EVER ? scheduler.nextWakeAt() : null),
+    wokeAt: () => wokeAt,
+    async close() {
+      on = false
+      bridge.order({ type: 'hand-back' })
+      await scheduler.close()
+    },
+  }
+}
