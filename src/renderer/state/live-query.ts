@@ -8,31 +8,37 @@ import { useWorld } from './world'
 
 export type Live<V> = Readonly<Ref<V>> & { loading: Readonly<Ref<boolean>> }
 
-/** What the scan would give after these changes, as far as the rows at hand can tell. */
-function merge<T extends Table>(
-  scan: Scan<T>,
+type Merge<T extends Table> = (
   rows: Tables[T][],
   changes: Changed<T>[],
-): { rows: Tables[T][]; mayLackRows: boolean } {
+) => { rows: Tables[T][]; mayLackRows: boolean }
+
+/** Works out what the scan would give after some changes, as far as the rows at hand can tell. */
+function mergerOf<T extends Table>(scan: Scan<T>): Merge<T> {
   const { lower, upper } = keyRange(scan)
-  const keyOf = (value: Tables[T]): string | undefined =>
-    indexKeys(scan.table, value).find((key) => key >= lower && key <= upper)
+  const keys = new WeakMap<Tables[T], string>()
+  /** Empty for a row that the scan does not cover. */
+  function keyOf(value: Tables[T]): string {
+    const key =
+      keys.get(value) ?? indexKeys(scan.table, value).find((k) => k >= lower && k <= upper) ?? ''
+    keys.set(value, key)
+    return key
+  }
+  const order = (a: Tables[T], b: Tables[T]): number =>
+    (Number(keyOf(a) > keyOf(b)) - Number(keyOf(a) < keyOf(b))) * (scan.reverse ? -1 : 1)
 
-  const latest = new Map(changes.map(({ id, value }) => [id, value]))
-  const kept = rows.filter((row) => !latest.has(row.id))
-  const entering = [...latest.values()].flatMap((value) => (value && keyOf(value) ? [value] : []))
-  if (kept.length === rows.length && entering.length === 0) return { rows, mayLackRows: false }
+  return (rows, changes) => {
+    const latest = new Map(changes.map(({ id, value }) => [id, value]))
+    const kept = rows.filter((row) => !latest.has(row.id))
+    const entering = [...latest.values()].flatMap((value) => (value && keyOf(value) ? [value] : []))
+    if (kept.length === rows.length && entering.length === 0) return { rows, mayLackRows: false }
 
-  const compare = (a = '', b = ''): number => (Number(a > b) - Number(a < b)) * (scan.reverse ? -1 : 1)
-  const merged = [...kept, ...entering]
-    .map((value) => ({ value, key: keyOf(value) }))
-    .sort((a, b) => compare(a.key, b.key))
-    .slice(0, scan.limit)
-  // A full page that got shorter, or now ends further on, may have unread rows before its end.
-  const end = rows.length === scan.limit && rows.at(-1)
-  const mayLackRows =
-    !!end && (merged.length < rows.length || compare(merged.at(-1)?.key, keyOf(end)) > 0)
-  return { rows: merged.map(({ value }) => value), mayLackRows }
+    const merged = [...kept, ...entering].sort(order).slice(0, scan.limit)
+    // A full page that got shorter, or now ends further on, may have unread rows before its end.
+    const end = rows.length === scan.limit && rows.at(-1)
+    const newEnd = merged[rows.length - 1]
+    return { rows: merged, mayLackRows: !!end && (!newEnd || order(newEnd, end) > 0) }
+  }
 }
 
 /**
@@ -52,11 +58,12 @@ export function useLiveScan<T extends Table>(
     following = undefined
     const scan = source()
     if (!scan) return
+    const merge = mergerOf(scan)
 
     // What changes during the read may or may not be in it, so it is applied on top.
     let early: Changed<T>[] | null = []
     const apply = (base: Tables[T][], changes: Changed<T>[]): void => {
-      const merged = merge(scan, base, changes)
+      const merged = merge(base, changes)
       rows.value = merged.rows
       if (merged.mayLackRows) void load()
     }

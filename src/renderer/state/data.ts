@@ -1,0 +1,82 @@
+import { DEFAULT_SETTINGS, type Session, type Settings } from '@core/records'
+import type { Tables } from '@core/store/tables'
+import { list } from '@core/store/transact'
+import { defineStore } from 'pinia'
+import { computed, ref, shallowReactive, shallowRef, type ComputedRef } from 'vue'
+import { SMALL_TABLES, type DocumentRows, type SmallTable } from './document'
+import { onAfresh, onChanges } from './feed'
+import { useLiveScan } from './live-query'
+import { useWorld } from './world'
+
+const SESSIONS_PAGE = 100
+
+type Mirror = { [T in SmallTable]: Map<string, Tables[T]> }
+
+/** The small tables whole, and the near end of the large ones. Change them through `core`. */
+export const useData = defineStore('data', () => {
+  const { store } = useWorld()
+  // Rows are replaced, never edited, so only the maps are reactive and a row stays cloneable.
+  const mirror = Object.fromEntries(
+    SMALL_TABLES.map((table) => [table, shallowReactive(new Map())]),
+  ) as Mirror
+
+  function fill<T extends SmallTable>(table: T, rows: Tables[T][]): void {
+    mirror[table].clear()
+    for (const row of rows) mirror[table].set(row.id, row)
+  }
+
+  function follow<T extends SmallTable>(table: T): void {
+    onAfresh(async () => fill(table, await list(store, { table, index: 'id' })))
+    onChanges(table, (changes) => {
+      for (const { id, value } of changes) {
+        if (value) mirror[table].set(id, value)
+        else mirror[table].delete(id)
+      }
+    })
+  }
+  SMALL_TABLES.forEach(follow)
+
+  const sorted = <V>(rows: Map<string, V>, order: (a: V, b: V) => number): ComputedRef<V[]> =>
+    computed(() => [...rows.values()].sort(order))
+  const byName = (a: { name: string }, b: { name: string }): number => a.name.localeCompare(b.name)
+
+  // Chats have a page of their own, so that a frequent task cannot crowd them out.
+  const chatLimit = ref(SESSIONS_PAGE)
+  const newest = { table: 'sessions', reverse: true } as const
+  const chats = useLiveScan(() => ({ ...newest, index: 'chats', limit: chatLimit.value }))
+  const recent = useLiveScan(() => ({ ...newest, index: 'updated', limit: SESSIONS_PAGE }))
+  const pinned = useLiveScan(() => ({ ...newest, index: 'pinned' }))
+  const paintedSessions = shallowRef<Session[]>([])
+  const sessions = computed(() => {
+    const isFirstRead = recent.loading.value || pinned.loading.value
+    const all = isFirstRead ? paintedSessions.value : [pinned, chats, recent].flatMap((s) => s.value)
+    const distinct = new Map(all.map((session) => [session.id, session]))
+    return [...distinct.values()].sort((a, b) => b.updatedAt - a.updatedAt)
+  })
+
+  const open = useLiveScan(() => ({ table: 'runs', index: 'open' }))
+
+  return {
+    settings: computed((): Settings => ({ ...DEFAULT_SETTINGS, ...mirror.settings.get('app') })),
+    providers: sorted(mirror.providers, (a, b) => (a.id < b.id ? -1 : 1)),
+    tasks: sorted(mirror.tasks, (a, b) => a.createdAt - b.createdAt),
+    taskById: mirror.tasks,
+    progress: mirror.progress,
+    harnesses: sorted(mirror.harnesses, byName),
+    memory: sorted(mirror.memory, (a, b) => b.createdAt - a.createdAt),
+    sessions,
+    hasMoreSessions: computed(() => chats.value.length >= chatLimit.value),
+    loadMoreSessions: (): void => void (chatLimit.value += SESSIONS_PAGE),
+    openRuns: computed(() => open.value.toSorted((a, b) => a.createdAt - b.createdAt)),
+
+    paint(rows: DocumentRows): void {
+      for (const table of SMALL_TABLES) fill(table, rows[table])
+      paintedSessions.value = rows.sessions
+    },
+    documentRows: (): DocumentRows =>
+      Object.fromEntries([
+        ...SMALL_TABLES.map((table) => [table, [...mirror[table].values()]]),
+        ['sessions', sessions.value],
+      ]) as DocumentRows,
+  }
+})
