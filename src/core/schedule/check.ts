@@ -4,7 +4,7 @@ import type { Schedule, Timing } from '../records'
 import { calendarOf } from './calendar'
 import { nextOccurrence } from './next'
 import { DAY_MS } from './units'
-import { isZone } from './zone'
+import { isZone, unknownZone } from './zone'
 
 const MAX_INTERVAL_MS = 3_660 * DAY_MS
 
@@ -23,9 +23,7 @@ export function malformedTiming({ schedule, timeZone, activeHours, endsAt }: Tim
   const problems = scheduleProblems(schedule)
   const add = (field: string, message: string): number =>
     problems.push(new InputError(message, field))
-  if (!isZone(timeZone)) {
-    add('timeZone', `"${timeZone}" is not a time zone. Use a name such as Europe/Paris.`)
-  }
+  if (!isZone(timeZone)) problems.push(unknownZone(timeZone))
   if (activeHours && !(isClock(activeHours.from) && isClock(activeHours.to))) {
     add('activeHours', 'Active hours need a start and an end, such as 09:00 and 17:00.')
   } else if (activeHours && activeHours.from === activeHours.to) {

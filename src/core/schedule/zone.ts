@@ -1,5 +1,6 @@
 // A "wall" number is what a zone's clocks show, counted like epoch ms as though the zone were UTC.
 // A "day" is a wall number divided by the length of a day.
+import { InputError } from '../errors'
 import { clockMs, DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from './units'
 
 export interface WallTime {
@@ -30,6 +31,14 @@ export function isZone(name: string): boolean {
   } catch {
     return false
   }
+}
+
+export const unknownZone = (name: string): InputError =>
+  new InputError(`"${name}" is not a time zone. Use a name such as Europe/Paris.`, 'timeZone')
+
+export function checkedZone(name: string): string {
+  if (!isZone(name)) throw unknownZone(name)
+  return name
 }
 
 function offsetAt(at: number, zone: string): number {

@@ -1,0 +1,83 @@
+// Readers for the values of flags and task files. Each refuses what it does not understand.
+import { InputError } from '../errors'
+import type { JsonObject } from '../records'
+
+/** Puts the place in front of a complaint: `task "Digest": daily: …`. */
+export function within<T>(place: string, work: () => T): T {
+  const locate = (error: unknown): never => {
+    throw error instanceof InputError ? new InputError(`${place}: ${error.message}`) : error
+  }
+  try {
+    const result = work()
+    return result instanceof Promise ? (result.catch(locate) as T) : result
+  } catch (error) {
+    return locate(error)
+  }
+}
+
+export function oneOf<const T extends string>(text: string, choices: readonly T[]): T {
+  const choice = choices.find((each) => each === text.trim().toLowerCase())
+  if (choice) return choice
+  throw new InputError(`"${text}" is not one of ${choices.join(', ')}.`)
+}
+
+/** "5000", "50,000", "50k", "1.5M". */
+export function parseCount(text: string): number {
+  const [, digits, scale] = /^(\d+(?:\.\d+(?=[km]))?|\d{1,3}(?:[,_ ]\d{3})+)([km])?$/.exec(
+    text.trim().toLowerCase(),
+  ) ?? [text]
+  const count = Number(digits?.replace(/[,_ ]/g, '')) * (scale === 'm' ? 1e6 : scale ? 1e3 : 1)
+  if (count >= 1 && count <= Number.MAX_SAFE_INTEGER) return Math.round(count)
+  throw new InputError(`"${text}" is not a whole number above zero.`)
+}
+
+export function parseDollars(text: string): number {
+  const usd = Number(/^\$? ?(\d*\.?\d+)(?: ?usd)?$/i.exec(text.trim())?.[1])
+  if (usd >= 0) return usd
+  throw new InputError(`"${text}" is not an amount of US dollars, such as 0.50.`)
+}
+
+export function parseWebUrl(text: string): string {
+  const url = text.trim()
+  if (/^https?:\/\//i.test(url) && URL.canParse(url)) return url
+  // Not quoted, because a webhook's address is a secret.
+  throw new InputError('this needs an address that starts with http:// or https://.')
+}
+
+export const isObject = (value: unknown): value is JsonObject =>
+  typeof value === 'object' && value !== null && !Array.isArray(value)
+
+export function parseJsonObject(text: string): JsonObject {
+  const refusal = new InputError(`${text} is not a JSON object, such as {"path": "notes"}.`)
+  try {
+    const value: unknown = JSON.parse(text)
+    if (isObject(value)) return value
+  } catch {
+    throw refusal
+  }
+  throw refusal
+}
+
+/** The names in a list whose items may themselves be separated by commas. */
+export const splitNames = (items: string[]): string[] => [
+  ...new Set(items.flatMap((item) => item.split(/[,\n]/).map((name) => name.trim())).filter(Boolean)),
+]
+
+export const parseToolList = (items: string[]): string[] =>
+  splitNames(items).filter((name) => name !== 'none')
+
+export const sameName = (a: string, b: string): boolean =>
+  a.trim().toLowerCase() === b.trim().toLowerCase()
+
+export function findNamed<T extends { id: string; name: string }>(
+  what: string,
+  rows: T[],
+  idOrName: string,
+): T {
+  const found =
+    rows.find(({ id }) => id === idOrName) ?? rows.find(({ name }) => sameName(name, idOrName))
+  if (found) return found
+  const known = rows.slice(0, 10).map(({ name }) => name)
+  const hint = known.length > 0 ? `Choose from: ${known.join(', ')}.` : 'There are none yet.'
+  throw new InputError(`No ${what} is called "${idOrName}". ${hint}`)
+}
