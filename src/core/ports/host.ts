@@ -40,8 +40,8 @@ export interface HostTools {
   /** In a stable order. `problems` names servers that could not be asked, and what to do. */
   list(only: string[] | null): Promise<{ tools: HostTool[]; problems: string[] }>
   call(call: HostCall, signal: AbortSignal): Promise<HostOutcome>
-  /** An action's result, waited for if it is still under way; `unknown` if it was cut off. */
-  recall(key: string): Promise<ToolResult | 'unknown'>
+  /** An action's result, waited for if under way. `unknown` was cut off; `absent` never arrived. */
+  recall(key: string): Promise<ToolResult | 'unknown' | 'absent'>
   /** The text to compare. A path gives a file's content, or a folder's names, sizes and dates. */
   observe(source: WatchSource, access: Access, signal: AbortSignal): Promise<ToolResult>
   postWebhook(post: WebhookPost): Promise<{ error?: string; retry?: boolean }>

@@ -71,10 +71,14 @@ export interface Run {
   /** The result of the task that triggered this one. */
   input?: string
   plan: Plan | null
-  /** A queued run may start from this time; null while an earlier run of its task is open. */
+  /** A queued run may start from this time; null while another run of its task goes first. */
   readyAt: number | null
+  /** How far `readyAt` was put off. Any further ahead, and the clock has moved back. */
+  backoffMs: number
+  /** Set while it is running. */
+  leaseId: string | null
   waiting: { asks: Ask[]; expiresAt: number } | null
-  retries: { at: number; stepKey: string; reason: string }[]
+  retries: { at: number; stepKey: string; reason: string; offline: boolean }[]
   /** Crashes since the last new step. */
   crashes: number
   runningMs: number
@@ -141,6 +145,8 @@ export interface Lease {
   runner: RunnerKind
   expiresAt: number
   runningMs: number
+  /** The holder's latest commit, by which it learns the outcome of one that got no answer. */
+  commitId: string
 }
 
 /** Something to tell the user once. Whoever shows it deletes it. */

@@ -1,5 +1,5 @@
 import type { ModelRef, Usage } from './provider'
-import type { Decision } from './run'
+import type { Ask, Decision } from './run'
 import type { Grant, JsonObject, ToolCall, ToolResult } from './tool'
 
 export interface ModelReply {
@@ -31,8 +31,8 @@ interface StepBase {
 export type ModelStep = StepBase & { type: 'model'; reply: ModelReply; tookMs: number }
 
 export type ToolStep = StepBase & { type: 'tool'; call: ToolCall; label: string } & (
-    | { state: 'asked'; grant: Grant | null; allowed: Grant[] }
-    | { state: 'decided'; decision: Decision; allowed: Grant[] }
+    | { state: 'asked'; ask: Ask; allowed: Grant[] }
+    | { state: 'decided'; ask: Ask; decision: Decision; allowed: Grant[] }
     | { state: 'intended'; attemptKey: string }
     | { state: 'finished'; result: ToolResult; tookMs: number; neededGrant?: Grant }
   )

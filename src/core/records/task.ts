@@ -50,7 +50,7 @@ export interface Progress {
   nextDueAt: number | null
   /** When the cursor was set. A later clock reading before this means the clock moved back. */
   cursorSetAt: number
-  /** Unfinished runs, oldest first. Only the first may start. */
+  /** Unfinished runs, oldest first. One runs at a time. */
   open: { runId: string; status: RunStatus }[]
   /** The schedule has no more due times, or a watch has reported. */
   finished: boolean

@@ -24,7 +24,11 @@ export function harnessFromEntry(entry: unknown, providers: Provider[]): Harness
 
 function stepFrom(entry: unknown, providers: Provider[]): HarnessStep {
   const fields = fieldsOf(entry, [...COMMON_KEYS, ...AGENT_KEYS, ...TOOL_KEYS, 'approval'])
-  const [needs, when, onError] = [fields.texts('needs'), fields.raw('when'), fields.text('on-error')]
+  const [needs, when, onError] = [
+    fields.texts('needs'),
+    fields.raw('when'),
+    fields.text('on-error'),
+  ]
   const common = {
     name: fields.required('name').trim(),
     needs: needs && splitNames(needs),

@@ -60,7 +60,9 @@ export function parseJsonObject(text: string): JsonObject {
 
 /** The names in a list whose items may themselves be separated by commas. */
 export const splitNames = (items: string[]): string[] => [
-  ...new Set(items.flatMap((item) => item.split(/[,\n]/).map((name) => name.trim())).filter(Boolean)),
+  ...new Set(
+    items.flatMap((item) => item.split(/[,\n]/).map((name) => name.trim())).filter(Boolean),
+  ),
 ]
 
 export const parseToolList = (items: string[]): string[] =>

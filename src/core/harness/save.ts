@@ -1,0 +1,46 @@
+import type { Ctx } from '../ctx'
+import { InputError } from '../errors'
+import { newId } from '../ids'
+import type { Harness } from '../records'
+import { transact, type Transaction } from '../store/transact'
+import { quoteNames } from '../text'
+import { harnessProblems } from './check'
+
+export type HarnessDraft = Omit<Harness, 'id' | 'updatedAt'> & { id?: string }
+
+export function saveHarness({ store, clock }: Ctx, draft: HarnessDraft): Promise<Harness> {
+  return transact(store, (tx) => putHarness(tx, draft, clock.now()))
+}
+
+export async function putHarness(
+  tx: Transaction,
+  draft: HarnessDraft,
+  now: number,
+): Promise<Harness> {
+  const [problem] = harnessProblems(draft)
+  if (problem) {
+    const step = problem.step === null ? '' : `Step "${draft.steps[problem.step]?.name}": `
+    throw new InputError(step + problem.message)
+  }
+  const harness = { ...draft, id: draft.id || newId(), name: draft.name.trim(), updatedAt: now }
+  const all = await tx.scan({ table: 'harnesses', index: 'id' })
+  if (
+    all.some(
+      ({ id, name }) => id !== harness.id && name.toLowerCase() === harness.name.toLowerCase(),
+    )
+  )
+    throw new InputError(`Another harness is named "${harness.name}".`, 'name')
+  tx.put('harnesses', harness)
+  return harness
+}
+
+export async function deleteHarness({ store }: Ctx, id: string): Promise<void> {
+  await transact(store, async (tx) => {
+    const users = await tx.scan({ table: 'tasks', index: 'harness', prefix: [id] })
+    if (users.length > 0)
+      throw new InputError(
+        `This harness is used by ${quoteNames(users)}. Change or delete that first.`,
+      )
+    tx.delete('harnesses', id)
+  })
+}

@@ -1,0 +1,77 @@
+import { typedHosts } from '../agent/typed-hosts'
+import { templatesOf } from '../harness/template'
+import type { Harness, Plan, Progress, Run, Session, Task } from '../records'
+import { localZone } from '../schedule/zone'
+import type { Transaction } from '../store/transact'
+import { DEFAULT_DEADLINE_MS } from '../tasks/draft'
+
+export function chatPlan(session: Session, prompt: string, harness: Harness | null): Plan {
+  return {
+    prompt,
+    harness,
+    model: session.model,
+    tools: null,
+    typedHosts: [...session.typedHosts, ...hostsIn(harness)],
+    folders: [],
+    deadlineMs: DEFAULT_DEADLINE_MS,
+    runBudget: {},
+    onlyIfNews: false,
+    watch: null,
+    timeZone: localZone(),
+    historyBefore: session.nextPosition,
+  }
+}
+
+/** The run with its plan, from the task as it is now; or why it cannot start. */
+export async function withPlan(tx: Transaction, run: Run): Promise<Run | string> {
+  if (run.plan || run.taskId === null) return run
+  const [task, progress] = await Promise.all([
+    tx.get('tasks', run.taskId),
+    tx.get('progress', run.taskId),
+  ])
+  if (!task) return 'The task was deleted.'
+  const harness = task.harnessId === null ? null : await tx.get('harnesses', task.harnessId)
+  if (harness === undefined) return "The task's harness no longer exists."
+  const session = await targetSession(tx, task, progress)
+
+  const { prompt, model, tools, folders, deadlineMs, runBudget, onlyIfNews, watch, timeZone } = task
+  const typed = task.author === 'user' ? `${prompt} ${JSON.stringify(watch?.source ?? '')}` : ''
+  return {
+    ...run,
+    title: task.name,
+    sessionId: run.rehearsal ? null : (session?.id ?? null),
+    previousRunId: progress?.lastSuccess?.runId ?? null,
+    plan: {
+      ...{
+        prompt,
+        harness,
+        model,
+        tools,
+        folders,
+        deadlineMs,
+        runBudget,
+        onlyIfNews,
+        watch,
+        timeZone,
+      },
+      typedHosts: [...typedHosts(typed), ...hostsIn(harness)],
+      historyBefore: session?.nextPosition ?? 0,
+    },
+  }
+}
+
+/** Where a task delivers, if that exists. The kept session also stands in for a deleted one. */
+export async function targetSession(
+  tx: Transaction,
+  { delivery }: Task,
+  progress: Progress | undefined,
+): Promise<Session | undefined> {
+  if (delivery.kind === 'new') return undefined
+  const chosen = delivery.kind === 'existing' && (await tx.get('sessions', delivery.sessionId))
+  if (chosen) return chosen
+  return progress?.keptSessionId ? tx.get('sessions', progress.keptSessionId) : undefined
+}
+
+function hostsIn(harness: Harness | null): string[] {
+  return harness ? typedHosts(harness.steps.flatMap(templatesOf).join(' ')) : []
+}

@@ -1,0 +1,128 @@
+import { MAX_TOOL_ROUNDS } from '../limits'
+import type * as R from '../records'
+import type { Store } from '../store/port'
+import { list, read } from '../store/transact'
+import { clip } from '../text'
+import { addUsage, NO_USAGE } from './spend'
+
+// A message keeps its report for good, so the whole of a long result stays in the journal only.
+const MAX_RESULT_LENGTH = 20_000
+
+/** Tools by which a model speaks of its run. They are not the work. */
+export const END_RUN = 'end_run'
+export const KEEP_NOTE = 'keep_note'
+
+export async function readRun(
+  store: Store,
+  runId: string,
+): Promise<{ run: R.Run; steps: R.Step[]; report: R.RunReport } | undefined> {
+  const [run, steps] = await Promise.all([read(store, 'runs', runId), readSteps(store, runId)])
+  return run && { run, steps, report: reportOf(run, steps) }
+}
+
+export async function readSteps(store: Store, runId: string): Promise<R.Step[]> {
+  return inOrder(await list(store, { table: 'steps', index: 'run', prefix: [runId] }))
+}
+
+export function reportOf(run: R.Run, journal: R.Step[]): R.RunReport {
+  const steps = inOrder(journal)
+  const replies = repliesIn(steps)
+  const harness = run.plan?.harness
+  return {
+    runId: run.id,
+    status: run.status,
+    reasoning: replies
+      .map((reply) => reply.reasoning.trim())
+      .filter(Boolean)
+      .join('\n\n'),
+    toolCalls: toolCallsIn(run, steps),
+    harness: harness
+      ? { name: harness.name, steps: harness.steps.map((step) => stageReport(run, step, steps)) }
+      : null,
+    model: replies.at(-1)?.model ?? null,
+    demo: replies.some((reply) => reply.demo),
+    usage: run.usage,
+    error: run.error,
+    flags: run.flags,
+    notes: run.notes,
+  }
+}
+
+export function flagsOf(steps: R.Step[]): R.RunFlag[] {
+  const results = finishedCalls(steps)
+    .filter(({ call }) => call.name !== END_RUN && call.name !== KEEP_NOTE)
+    .map(({ result }) => result.status)
+  const raised: Record<R.RunFlag, boolean> = {
+    'tools-failed': results.length > 0 && results.every((status) => status === 'error'),
+    'round-limit': steps.some((step) => step.type === 'model' && step.round >= MAX_TOOL_ROUNDS),
+    'step-failed': steps.some((step) => step.type === 'stage' && step.state === 'failed'),
+  }
+  return (Object.keys(raised) as R.RunFlag[]).filter((flag) => raised[flag])
+}
+
+export function finishedCalls(steps: R.Step[]): Extract<R.ToolStep, { state: 'finished' }>[] {
+  return inOrder(steps).flatMap((step) =>
+    step.type === 'tool' && step.state === 'finished' ? [step] : [],
+  )
+}
+
+export function repliesIn(steps: R.Step[]): R.ModelReply[] {
+  return steps.flatMap((step) => (step.type === 'model' ? [step.reply] : []))
+}
+
+const byKey = new Intl.Collator('en', { numeric: true })
+
+/** Scope by scope as they began. Within one, the keys give the order, whatever the clock did. */
+function inOrder(steps: R.Step[]): R.Step[] {
+  const began = new Map<string, number>()
+  for (const { scope, startedAt } of steps)
+    began.set(scope, Math.min(began.get(scope) ?? Infinity, startedAt))
+  const beganAt = (step: R.Step): number => began.get(step.scope) ?? 0
+  return steps.toSorted((a, b) => beganAt(a) - beganAt(b) || byKey.compare(a.key, b.key))
+}
+
+function toolCallsIn(run: R.Run, steps: R.Step[]): R.ToolCallReport[] {
+  const journaled = new Map(steps.map((step) => [step.key, step]))
+  const calls = new Map<string, R.ToolCall>()
+  for (const step of steps) {
+    if (step.type === 'tool') calls.set(step.key, step.call)
+    // A call that only reads has no row until it has finished.
+    if (step.type === 'model')
+      step.reply.toolCalls.forEach((call, n) => calls.set(`${step.key}/${n}`, call))
+  }
+  return [...calls].map(([stepKey, call]) => {
+    const row = journaled.get(stepKey)
+    const step = row?.type === 'tool' ? row : undefined
+    const base = { stepKey, name: step?.label ?? call.name, arguments: call.arguments }
+    if (step?.state !== 'finished')
+      return { ...base, status: pending(run), result: '', tookMs: null }
+    const { result, tookMs } = step
+    return { ...base, status: result.status, result: clip(result.text, MAX_RESULT_LENGTH), tookMs }
+  })
+}
+
+function pending({ status }: R.Run): 'running' | 'waiting' | 'unfinished' {
+  if (status === 'waiting') return 'waiting'
+  return status === 'running' || status === 'queued' ? 'running' : 'unfinished'
+}
+
+function stageReport(
+  run: R.Run,
+  { name, kind }: R.HarnessStep,
+  journal: R.Step[],
+): R.HarnessStepReport {
+  const steps = journal.filter(({ scope }) => scope === name)
+  const stage = steps.find((step) => step.type === 'stage')
+  const usage = repliesIn(steps).reduce((total, reply) => addUsage(total, reply.usage), NO_USAGE)
+  const base = { name, kind, usage, toolCalls: toolCallsIn(run, steps), tookMs: null, output: '' }
+  if (!stage) return { ...base, status: 'pending' }
+  if ('output' in stage)
+    return { ...base, status: stage.state, output: stage.output, tookMs: stage.tookMs }
+  const status = pending(run)
+  if (status !== 'unfinished') return { ...base, status }
+  return {
+    ...base,
+    status: run.status === 'failed' ? 'failed' : 'skipped',
+    output: run.error?.message ?? '',
+  }
+}

@@ -1,0 +1,49 @@
+import type { Run, Spend, Usage } from '../records'
+import type { Transaction } from '../store/transact'
+
+export const NO_USAGE: Usage = { inputTokens: 0, outputTokens: 0 }
+
+export function addUsage(total: Usage, more: Usage, sign: 1 | -1 = 1): Usage {
+  const priced = total.costUsd !== undefined || more.costUsd !== undefined
+  return {
+    inputTokens: total.inputTokens + sign * more.inputTokens,
+    outputTokens: total.outputTokens + sign * more.outputTokens,
+    ...(priced && { costUsd: Math.max(0, (total.costUsd ?? 0) + sign * (more.costUsd ?? 0)) }),
+    ...((total.estimated || more.estimated) && { estimated: true }),
+  }
+}
+
+export const tokensOf = (usage: Usage): number => usage.inputTokens + usage.outputTokens
+
+/** `YYYY-MM-DD` in the computer's zone. */
+export function dayOf(at: number): string {
+  return new Date(at - new Date(at).getTimezoneOffset() * 60_000).toISOString().slice(0, 10)
+}
+
+export const spendId = (day: string, scope: string): string => `${day}/${scope}`
+
+export async function readSpend(
+  tx: Transaction,
+  day: string,
+  scope: string,
+  title: string,
+): Promise<Spend> {
+  const id = spendId(day, scope)
+  return (await tx.get('spend', id)) ?? { id, day, scope, title, ...NO_USAGE }
+}
+
+/** Changes a run's usage and its day's totals alike. */
+export async function charge(
+  tx: Transaction,
+  run: Run,
+  day: string,
+  change: (total: Usage) => Usage,
+): Promise<void> {
+  const rows = await Promise.all(
+    run.taskId === null
+      ? [readSpend(tx, day, 'chat', 'Chat')]
+      : [readSpend(tx, day, run.taskId, run.title), readSpend(tx, day, 'all', 'All tasks')],
+  )
+  for (const row of rows) tx.put('spend', { ...row, ...change(row) })
+  tx.put('runs', { ...run, usage: change(run.usage) })
+}

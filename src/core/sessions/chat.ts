@@ -1,0 +1,100 @@
+import { typedHosts } from '../agent/typed-hosts'
+import type { Ctx } from '../ctx'
+import { InputError } from '../errors'
+import { newId } from '../ids'
+import type { Attachment, Grant, ModelRef, Run, Session } from '../records'
+import { cancelIn } from '../runs/finish'
+import { chatPlan } from '../runs/plan'
+import { newRun } from '../runs/queue'
+import { transact, type Transaction } from '../store/transact'
+import { promptSizeProblem } from '../tasks/draft'
+import { oneLine } from '../text'
+import { append, newSession } from './append'
+import { removeMessages, removeRun } from './manage'
+
+export interface ChatInput {
+  sessionId?: string
+  text: string
+  /** Sites are trusted only in `typed` text. */
+  origin?: 'typed' | 'suggestion'
+  attachments?: Attachment[]
+  model?: ModelRef | null
+  harnessId?: string
+  grants?: Grant[]
+  /** The position from which this message replaces the session's others. */
+  replaceFrom?: number
+}
+
+/** Saves the message and queues its answer, which `scheduler.start` then runs. */
+export async function sendChat({ store, clock }: Ctx, input: ChatInput): Promise<Run> {
+  const { text, origin = 'typed', attachments = [] } = input
+  if (!text.trim() && attachments.length === 0)
+    throw new InputError('The message is empty.', 'prompt')
+  const tooLong = promptSizeProblem(text)
+  if (tooLong) throw tooLong
+
+  return transact(store, async (tx) => {
+    const now = clock.now()
+    const found = await sessionFor(tx, input, now)
+    const harness =
+      input.harnessId === undefined ? null : await tx.get('harnesses', input.harnessId)
+    if (harness === undefined) throw new InputError('That harness no longer exists.')
+    const changed: Session = {
+      ...found,
+      written: true,
+      model: input.model === undefined ? found.model : input.model,
+      grants: [...new Set([...found.grants, ...(input.grants ?? [])])],
+      typedHosts: [
+        ...new Set([...found.typedHosts, ...(origin === 'typed' ? typedHosts(text) : [])]),
+      ],
+    }
+    const session = append(
+      tx,
+      changed,
+      [{ id: newId(), role: 'user', origin, text, attachments }],
+      now,
+    )
+    const plan = chatPlan(session, text, harness)
+    const run = newRun(
+      { id: newId(), trigger: 'chat', title: session.title, sessionId: session.id, plan },
+      now,
+    )
+    tx.put('runs', run)
+    return run
+  })
+}
+
+async function sessionFor(tx: Transaction, input: ChatInput, now: number): Promise<Session> {
+  const { sessionId, replaceFrom } = input
+  if (sessionId === undefined)
+    return newSession(
+      { title: oneLine(input.text, 60) || (input.attachments?.[0]?.name ?? '') },
+      now,
+    )
+
+  for (const status of ['queued', 'running', 'waiting'])
+    for (const run of await tx.scan({ table: 'runs', index: 'open', prefix: [status] })) {
+      if (run.trigger !== 'chat' || run.sessionId !== sessionId) continue
+      if (status !== 'waiting') throw new InputError('The last message is still being answered.')
+      if (replaceFrom === undefined) await cancelIn(tx, run.id, 'You wrote again instead.', now)
+      else await removeRun(tx, run.id)
+    }
+
+  const session = await tx.get('sessions', sessionId)
+  if (!session) throw new InputError(`No session has the id "${sessionId}".`)
+  if (replaceFrom === undefined) return session
+
+  const prefix = [sessionId]
+  for (const message of await tx.scan({
+    table: 'messages',
+    index: 'session',
+    prefix,
+    from: replaceFrom,
+  })) {
+    const run =
+      message.role === 'assistant' && message.report && (await tx.get('runs', message.report.runId))
+    if (run && run.trigger === 'chat') await removeRun(tx, run.id)
+  }
+  await removeMessages(tx, sessionId, replaceFrom)
+  return { ...session, nextPosition: Math.min(replaceFrom, session.nextPosition) }
+}

@@ -1,0 +1,87 @@
+import { InputError } from '../errors'
+import { MAX_PROMPT_BYTES } from '../limits'
+import type { Budget, Task, Timing } from '../records'
+import { timingProblems } from '../schedule/check'
+import { localZone } from '../schedule/zone'
+
+export type TaskDraft = Omit<Task, 'id' | 'anchorAt' | 'createdAt' | 'updatedAt'> & { id?: string }
+
+export const DEFAULT_DEADLINE_MS = 15 * 60_000
+const MAX_NAME_LENGTH = 200
+
+/** A blank name is taken from the prompt on saving. */
+export function newDraft(
+  given: Pick<TaskDraft, 'prompt' | 'schedule'> & Partial<TaskDraft>,
+): TaskDraft {
+  return {
+    name: '',
+    enabled: true,
+    author: 'user',
+    timeZone: localZone(),
+    harnessId: null,
+    delivery: { kind: 'new' },
+    model: null,
+    catchUp: 'latest',
+    overlap: 'skip',
+    deadlineMs: DEFAULT_DEADLINE_MS,
+    notify: 'always',
+    onlyIfNews: false,
+    tools: null,
+    grants: [],
+    folders: [],
+    runBudget: {},
+    dailyBudget: {},
+    watch: null,
+    webhook: null,
+    ...(Object.fromEntries(
+      Object.entries(given).filter(([, v]) => v !== undefined),
+    ) as typeof given),
+  }
+}
+
+/** With the `saved` task, a schedule that is left alone passes even when its time has gone by. */
+export function draftProblems(draft: TaskDraft, now: number, saved?: Task): InputError[] {
+  const problems: InputError[] = []
+  const refuse = (field: string, message: string): void =>
+    void problems.push(new InputError(message, field))
+
+  if (!draft.prompt.trim()) refuse('prompt', 'The prompt is empty. Write what the agent should do.')
+  const tooLong = promptSizeProblem(draft.prompt)
+  if (tooLong) problems.push(tooLong)
+  if (draft.name.length > MAX_NAME_LENGTH)
+    refuse('name', `The name is too long: the limit is ${MAX_NAME_LENGTH} characters.`)
+  if (!saved || !sameTiming(draft, saved))
+    problems.push(...timingProblems({ ...draft, anchorAt: now }, now))
+  if (!(draft.deadlineMs >= 1_000)) refuse('deadline', 'The deadline must be at least 1 second.')
+  for (const field of ['runBudget', 'dailyBudget'] as const)
+    if (!isBudget(draft[field])) refuse(field, 'A budget must be a number above zero.')
+  return problems
+}
+
+export function promptSizeProblem(prompt: string): InputError | undefined {
+  if (new TextEncoder().encode(prompt).length <= MAX_PROMPT_BYTES) return undefined
+  return new InputError(
+    `The prompt is too long: the limit is ${MAX_PROMPT_BYTES / 1000} kB.`,
+    'prompt',
+  )
+}
+
+type Rules = Omit<Timing, 'anchorAt'>
+
+export function sameTiming(a: Rules, b: Rules): boolean {
+  const print = ({ schedule, timeZone, activeHours, endsAt }: Rules): string =>
+    JSON.stringify([
+      Object.entries(schedule).sort(),
+      timeZone,
+      activeHours?.from,
+      activeHours?.to,
+      endsAt,
+    ])
+  return print(a) === print(b)
+}
+
+function isBudget({ tokens, usd }: Budget): boolean {
+  return [tokens, usd].every(
+    (limit) => limit === undefined || (Number.isFinite(limit) && limit > 0),
+  )
+}

@@ -1,0 +1,147 @@
+import type { Ctx } from '../ctx'
+import { InputError } from '../errors'
+import { newId } from '../ids'
+import { MAX_TASKS } from '../limits'
+import type { Grant, Task } from '../records'
+import { cancelIn } from '../runs/finish'
+import { skipOverdue } from '../scheduler/due'
+import type { Store } from '../store/port'
+import { list, read, transact, type Transaction } from '../store/transact'
+import { oneLine, quoteNames } from '../text'
+import { draftProblems, sameTiming, type TaskDraft } from './draft'
+import { isEnabled, newProgress, withCursor } from './progress'
+
+export function saveTask({ store, clock }: Ctx, draft: TaskDraft): Promise<Task> {
+  return transact(store, (tx) => putTask(tx, draft, clock.now()))
+}
+
+/** Creates a task, or edits the one with the draft's id. */
+export async function putTask(tx: Transaction, draft: TaskDraft, now: number): Promise<Task> {
+  const saved = draft.id === undefined ? undefined : await tx.get('tasks', draft.id)
+  const [problem] = draftProblems(draft, now, saved)
+  if (problem) throw problem
+  const task: Task = {
+    ...draft,
+    id: draft.id ?? newId(),
+    name: oneLine(draft.name, 200) || oneLine(draft.prompt, 48),
+    anchorAt: saved?.anchorAt ?? now,
+    createdAt: saved?.createdAt ?? now,
+    updatedAt: now,
+  }
+  await checkReferences(tx, task, saved)
+  if (!saved) await countTasks(tx, 1)
+  if (saved && saved.enabled === task.enabled && sameTiming(saved, task)) tx.put('tasks', task)
+  else return restart(tx, task, saved, now)
+  return task
+}
+
+export function setTaskEnabled({ store, clock }: Ctx, id: string, enabled: boolean): Promise<Task> {
+  return transact(store, async (tx) => {
+    const saved = await requireTask(tx, id)
+    if (enabled ? isEnabled(saved, await tx.get('progress', id)) : !saved.enabled) return saved
+    const now = clock.now()
+    const task = await restart(tx, { ...saved, enabled, updatedAt: now }, saved, now)
+    if (enabled && (await tx.get('progress', id))?.finished)
+      throw new InputError(`"${task.name}" has no time left to run. Edit it to give it a new one.`)
+    return task
+  })
+}
+
+export async function setGrants({ store }: Ctx, id: string, grants: Grant[]): Promise<void> {
+  await transact(store, async (tx) => {
+    tx.put('tasks', { ...(await requireTask(tx, id)), grants: [...new Set(grants)] })
+  })
+}
+
+export function deleteTask({ store, clock }: Ctx, id: string): Promise<Task> {
+  return transact(store, (tx) => removeTask(tx, id, clock.now()))
+}
+
+/** Cancels its unfinished runs. Its past runs and sessions stay. */
+export async function removeTask(tx: Transaction, id: string, now: number): Promise<Task> {
+  const task = await requireTask(tx, id)
+  const followers = await tx.scan({ table: 'tasks', index: 'after', prefix: [id] })
+  if (followers.length > 0)
+    throw new InputError(
+      `${quoteNames(followers)} runs after "${task.name}". Change or delete that first.`,
+    )
+  for (const { runId } of (await tx.get('progress', id))?.open ?? [])
+    await cancelIn(tx, runId, 'The task was deleted.', now)
+  for (const table of ['tasks', 'progress', 'carryover'] as const) tx.delete(table, id)
+  await countTasks(tx, -1)
+  return task
+}
+
+export async function findTask(store: Store, idOrName: string): Promise<Task> {
+  const byId = await read(store, 'tasks', idOrName)
+  if (byId) return byId
+  const prefix = [idOrName.trim().toLowerCase()]
+  const named = await list(store, { table: 'tasks', index: 'name', prefix, limit: 5 })
+  const [task] = named
+  if (!task) throw new InputError(`No task has the name or id "${idOrName}".`)
+  if (named.length === 1) return task
+  const ids = named.map(({ id }) => id).join(', ')
+  throw new InputError(`Several tasks are named "${idOrName}". Use an id: ${ids}.`)
+}
+
+export async function requireTask(tx: Transaction, id: string): Promise<Task> {
+  const task = await tx.get('tasks', id)
+  if (!task) throw new InputError('That task no longer exists.')
+  return task
+}
+
+/** Starts the schedule afresh. The cursor moves in the same commit, so the old one cannot fire. */
+async function restart(
+  tx: Transaction,
+  edited: Task,
+  saved: Task | undefined,
+  now: number,
+): Promise<Task> {
+  const task = { ...edited, anchorAt: now }
+  const reason = task.enabled ? 'The schedule was changed first.' : 'The task was turned off first.'
+  if (saved) await skipOverdue(tx, saved, reason, now)
+  for (const { runId } of task.enabled ? [] : ((await tx.get('progress', task.id))?.open ?? [])) {
+    const run = await tx.get('runs', runId)
+    if (run?.status === 'queued' && run.trigger !== 'manual') await cancelIn(tx, runId, reason, now)
+  }
+  const progress = (await tx.get('progress', task.id)) ?? newProgress(task.id)
+  const fresh = { ...progress, finished: false, pausedByFailures: false, failuresInARow: 0 }
+  tx.put('tasks', task)
+  tx.put('progress', withCursor(task, fresh, now))
+  return task
+}
+
+async function checkReferences(
+  tx: Transaction,
+  task: Task,
+  saved: Task | undefined,
+): Promise<void> {
+  if (task.harnessId !== null && !(await tx.get('harnesses', task.harnessId)))
+    throw new InputError('That harness no longer exists.', 'harness')
+
+  const sessionOf = (of: Task | undefined): string | undefined =>
+    of?.delivery.kind === 'existing' ? of.delivery.sessionId : undefined
+  const sessionId = sessionOf(task)
+  if (
+    sessionId !== undefined &&
+    sessionId !== sessionOf(saved) &&
+    !(await tx.get('sessions', sessionId))
+  )
+    throw new InputError(`No session has the id "${sessionId}".`, 'session')
+
+  for (let { schedule } = task; schedule.kind === 'after';) {
+    if (schedule.taskId === task.id)
+      throw new InputError(`That makes a loop: "${task.name}" would run after itself.`, 'after')
+    const before = await tx.get('tasks', schedule.taskId)
+    if (!before) throw new InputError('The task to run after does not exist.', 'after')
+    schedule = before.schedule
+  }
+}
+
+/** A row, because a scan cannot keep two writers under the limit. */
+async function countTasks(tx: Transaction, change: number): Promise<void> {
+  const count = Math.max(0, ((await tx.get('counters', 'tasks'))?.count ?? 0) + change)
+  if (change > 0 && count > MAX_TASKS)
+    throw new InputError(`The limit is ${MAX_TASKS.toLocaleString('en')} tasks. Delete one first.`)
+  tx.put('counters', { id: 'tasks', count })
+}
