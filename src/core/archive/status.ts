@@ -14,11 +14,3 @@ export interface ArchiveStatus extends Ownership {
   /** Another `zod-bg` is taking over, and waits for the owner's last changes. */
   claimed: boolean
 }
-
-export interface Backup {
-  name: string
-  /** `replaced` holds what a takeover or a restore put aside. */
-  kind: 'daily' | 'manual' | 'replaced'
-  at: number
-  bytes: number
-}

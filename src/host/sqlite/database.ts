@@ -47,6 +47,16 @@ export function openDatabase(file: string): Database {
   }
 }
 
+/** Reads the whole file. Damage past the first page shows no other way until it is met. */
+export function isSound(db: Database): boolean {
+  try {
+    return db.pragma('quick_check(1)', { simple: true }) === 'ok'
+  } catch (error) {
+    if (isDamage(error)) return false
+    throw error
+  }
+}
+
 function formatOf(db: Database): number {
   const version = db.pragma('user_version', { simple: true }) as number
   if (version <= MIGRATIONS.length) return version

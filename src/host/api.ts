@@ -1,0 +1,43 @@
+import type { Hono } from 'hono'
+import { messageOf } from '@core/errors'
+import type { HostFetch } from '@core/ports/host'
+import type { HostContext, HostOptions } from './context'
+import type { ArchiveFile } from './profile/archive-file'
+import { createSecrets } from './secrets'
+
+/** The router and what is behind it, in this process. */
+export interface Api {
+  context: HostContext
+  fetch: HostFetch
+  handle(request: Request): Promise<Response>
+  close(): Promise<void>
+}
+
+export function createApi(options: HostOptions, file: ArchiveFile, forApp: boolean): Api {
+  const cleanups: (() => Promise<void> | void)[] = []
+  const context: HostContext = {
+    ...options,
+    db: file.db,
+    secrets: createSecrets(options),
+    onClose: (cleanup) => void cleanups.push(cleanup),
+  }
+
+  // Loaded on first use: an idle daemon and most commands never need it.
+  let router: Promise<Hono> | undefined
+  async function handle(request: Request): Promise<Response> {
+    router ??= import('./router').then(({ createRouter }) => createRouter(context, file, forApp))
+    return (await router).fetch(request)
+  }
+
+  return {
+    context,
+    handle,
+    fetch: async (path, init) => handle(new Request(`http://zod${path}`, init)),
+    async close() {
+      const results = await Promise.allSettled(cleanups.splice(0).map(async (cleanup) => cleanup()))
+      for (const result of results) {
+        if (result.status === 'rejected') options.log.warn(messageOf(result.reason))
+      }
+    },
+  }
+}

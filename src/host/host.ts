@@ -1,0 +1,96 @@
+import { InputError } from '@core/errors'
+import type { Store } from '@core/store/port'
+import { createApi, type Api } from './api'
+import type { HostOptions } from './context'
+import { createArchiveFile, isDamaged, type ArchiveFile } from './profile/archive-file'
+import { keepHouse } from './profile/housekeeping'
+import { holdProfile, type Holder } from './profile/lock'
+import { noteOwner, readOwnership, setOwnership } from './profile/owner'
+import { createSqliteStore } from './sqlite'
+
+export interface Host extends Api {
+  /** The profile's truth: the attached store, or else SQLite, read-only if an app owns it. */
+  store: Store
+  /** Lends the app's `zod-bg` to `store` and to `zod` commands. Returns a function that ends it. */
+  attach(appStore: Store): () => void
+  /** Checks the archive and makes the day's backup. Call it soon after starting, and nightly. */
+  housekeep(now?: number): Promise<void>
+}
+
+/** Holds the profile until `close`. Refuses, in words for the user, when something else has it. */
+export async function openHost(
+  options: HostOptions & { holder: Holder; takeOver?: boolean },
+): Promise<Host> {
+  const { home, holder } = options
+  const release = holdProfile(home, holder)
+  const file = createArchiveFile(options)
+  const api = createApi(options, file, holder === 'app')
+  const archive = createSqliteStore(holder === 'app' ? file.whole : file.db)
+  const attached = new Set<{ store: Store }>()
+  const truth = (): Store => [...attached].at(-1)?.store ?? archive
+  const store: Store = {
+    get: (table, id) => truth().get(table, id),
+    scan: (scan) => truth().scan(scan),
+    commit: (batch) => truth().commit(batch),
+  }
+
+  /** An app has a copy of its own, so it can give up a damaged file. */
+  function mend(error: unknown): void {
+    if (holder !== 'app' || !isDamaged(error)) throw error
+    file.setAside()
+  }
+
+  async function close(): Promise<void> {
+    await api.close()
+    file.close()
+    release()
+  }
+
+  try {
+    try {
+      file.db()
+    } catch (error) {
+      mend(error)
+    }
+    if (holder === 'daemon') takeFromApp(options, file)
+    else {
+      noteOwner(home, readOwnership(file.db()).owner)
+      const { serveSocket } = await import('./profile/socket-server')
+      const hasRunner = (): boolean => attached.size > 0
+      api.context.onClose(await serveSocket(home, { store, handle: api.handle, hasRunner }))
+    }
+  } catch (error) {
+    await close()
+    throw error
+  }
+
+  return {
+    ...api,
+    store,
+    close,
+    attach(appStore) {
+      const entry = { store: appStore }
+      attached.add(entry)
+      return () => void attached.delete(entry)
+    },
+    housekeep: (now = Date.now()) => keepHouse(home, file, now).catch(mend),
+  }
+}
+
+/** The app's `zod-bg` stays as it is, and is exported if the app ever takes the profile back. */
+function takeFromApp(options: HostOptions & { takeOver?: boolean }, file: ArchiveFile): void {
+  const { owner, state } = readOwnership(file.db())
+  if (owner === null) return
+  if (!options.takeOver) {
+    throw new InputError(
+      'This profile belongs to the Zod app. To run its tasks here instead, use `zod daemon --take-over`.',
+    )
+  }
+  if (state === 'lost') {
+    throw new InputError(
+      "This profile's archive was lost. Start Zod once to fill it again, or use `zod backup restore`.",
+    )
+  }
+  noteOwner(options.home, null)
+  setOwnership(file.db(), { owner: null, state: 'current', shipped: 0 })
+}

@@ -1,0 +1,34 @@
+// An open owner asks for the archive's status more often than this.
+const OWNER_SILENT_MS = 5_000
+const CLAIM_MS = 30_000
+
+/** Lets an owner that is open stop writing and ship its last changes before it is replaced. */
+export interface Handover {
+  /** Resolves when the owner has stepped down, or has not been heard from for a while. */
+  claim(): Promise<void>
+  isClaimed(): boolean
+  /** The owner has been in touch. */
+  heard(): void
+  steppedDown(): void
+  finish(): void
+}
+
+export function createHandover(): Handover {
+  let heardAt = -Infinity
+  // A claim lapses, so that the owner carries on after a takeover that was abandoned.
+  let claimedAt = -Infinity
+  const waiting: (() => void)[] = []
+  return {
+    claim() {
+      claimedAt = performance.now()
+      return new Promise((resolve) => {
+        waiting.push(resolve)
+        setTimeout(resolve, Math.max(0, heardAt + OWNER_SILENT_MS - claimedAt))
+      })
+    },
+    isClaimed: () => performance.now() - claimedAt < CLAIM_MS,
+    heard: () => void (heardAt = performance.now()),
+    steppedDown: () => waiting.splice(0).forEach((resolve) => resolve()),
+    finish: () => void (claimedAt = -Infinity),
+  }
+}

@@ -1,0 +1,2 @@
+export { connect, type Connection } from './connect'
+export { defaultHome } from './home'

@@ -1,0 +1,43 @@
+import { join } from 'node:path'
+import type { Database } from 'better-sqlite3'
+import { InputError } from '@core/errors'
+import { isBusy, openSqlite } from '../sqlite/database'
+
+export type Holder = 'app' | 'daemon'
+
+// Long enough to outwait a command that is only looking.
+const WAIT_MS = 1_000
+
+const SHARE = 'BEGIN; SELECT count(*) FROM sqlite_schema'
+const EXCLUDE = 'PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE'
+
+/**
+ * The lock is a transaction left open on an empty database. SQLite's file locks can be shared or
+ * exclusive on every platform, and the system frees them however the process ends.
+ */
+function tryLock(home: string, statements: string, timeout: number): Database | undefined {
+  const db = openSqlite(join(home, 'run', 'holder.lock'), { timeout })
+  try {
+    return db.exec(statements)
+  } catch (error) {
+    db.close()
+    if (isBusy(error)) return undefined
+    throw error
+  }
+}
+
+export function currentHolder(home: string): Holder | undefined {
+  if (tryLock(home, EXCLUDE, 0)?.close()) return undefined
+  return tryLock(home, SHARE, 50)?.close() ? 'daemon' : 'app'
+}
+
+/** Daemons share a profile; an app has it alone. Returns a function that lets go. */
+export function holdProfile(home: string, holder: Holder): () => void {
+  const lock = tryLock(home, holder === 'app' ? EXCLUDE : SHARE, WAIT_MS)
+  if (lock) return () => void lock.close()
+  throw new InputError(
+    holder === 'app' && currentHolder(home) === 'daemon'
+      ? `\`zod daemon\` is running on this profile (${home}). Stop it, then start Zod again.`
+      : `Zod is already open on this profile (${home}), as the desktop app or \`zod web\`. Quit it first.`,
+  )
+}

@@ -1,0 +1,85 @@
+import { pagesOf, type Change } from '@core/archive/rows'
+import type { ArchiveStatus } from '@core/archive/status'
+import type { Store } from '@core/store/port'
+import type { LocalStore } from './local-store'
+import { putHead, putRows, type Head } from './local-store-db'
+
+/** A `zod-bg` and the way to its archive. */
+export interface Link {
+  store: LocalStore
+  call<Answer>(route: string, input: object): Promise<Answer>
+}
+
+export function readHead({ store }: Link): Promise<Head & { empty: boolean }> {
+  return store.db.read(async (tx, head) => ({
+    ...head,
+    empty: !(await tx.objectStore('rows').openKeyCursor()),
+  }))
+}
+
+export async function changeHead({ store }: Link, change: Partial<Head>): Promise<void> {
+  await store.db.write((tx, head) => putHead(tx, { ...head, ...change }))
+  store.nudge()
+}
+
+/** Writing goes on meanwhile: whatever changes is in the outbox, and is shipped afterwards. */
+export async function refill(link: Link, { rev }: ArchiveStatus): Promise<void> {
+  const { id: storeId, last } = await readHead(link)
+  if (!(await link.call('refill/begin', { storeId, rev }))) return
+  for await (const changes of pagesOf(link.store)) {
+    await link.call('refill/rows', { storeId, changes })
+  }
+  await link.call('refill/finish', { storeId, shipped: last })
+}
+
+/**
+ * Loads the archive in place of what is here. A kill at any point loses nothing: the rows here are
+ * exported before they are cleared, and the archive keeps its owner until the last step.
+ */
+export async function takeOver(link: Link, status: ArchiveStatus): Promise<void> {
+  if ((await readHead(link)).state === 'open') await changeHead(link, { state: 'closed' })
+  const { id: storeId, state, empty, last } = await readHead(link)
+  if (status.owner !== storeId) await link.call('claim', {})
+  // A restore has already kept what was shipped, and half a load is only part of the archive.
+  const kept = status.owner === storeId && status.state === 'restored' && status.shipped === last
+  if (!empty && !kept && state !== 'loading') await exportRows(link)
+
+  // A command may write to the archive while it is being read. Then it is read again.
+  for (;;) {
+    const { rev, empty: nothing } = await link.call<ArchiveStatus>('status', { storeId })
+    const shipped = await load(link, rev)
+    if (await link.call('own', { storeId, rev, shipped })) {
+      return changeHead(link, { state: 'open', untold: !nothing })
+    }
+  }
+}
+
+async function exportRows(link: Link): Promise<void> {
+  const at = Date.now()
+  let exported = false
+  for await (const changes of pagesOf(link.store)) {
+    await link.call('replaced/rows', { at, changes })
+    exported = true
+  }
+  if (exported) await link.call('replaced/finish', { at })
+}
+
+/** Returns the outbox number that the loaded rows stand at. */
+async function load({ store, call }: Link, archiveRev: number): Promise<number> {
+  const rev = await store.db.write(async (tx, head) => {
+    // Above every revision of either store, so that nothing read earlier can still be committed.
+    const next = Math.max(head.rev, archiveRev) + 1
+    await Promise.all([tx.objectStore('rows').clear(), tx.objectStore('outbox').clear()])
+    await putHead(tx, { ...head, state: 'loading', rev: next, last: next, prunedTo: next })
+    return next
+  })
+  const archive: Pick<Store, 'scan'> = { scan: (scan) => call('rows', scan) }
+  const add = (changes: Change[]): Promise<unknown> =>
+    store.db.write((tx) => putRows(tx, changes, rev))
+  for await (const changes of pagesOf(archive)) await add(changes)
+
+  // A page that read the tables halfway through loses its place, and so reads them again.
+  const end = rev + 1
+  await store.db.write((tx, head) => putHead(tx, { ...head, rev: end, last: end, prunedTo: end }))
+  return end
+}

@@ -1,0 +1,112 @@
+import type { ArchiveStatus } from '@core/archive/status'
+import { callHost } from '@core/call-host'
+import { InputError, messageOf } from '@core/errors'
+import type { HostFetch } from '@core/ports/host'
+import { changeHead, readHead, type Link } from './archive-moves'
+import { settleRound } from './archive-round'
+import type { LocalStore } from './local-store'
+import type { Head } from './local-store-db'
+import { readBacklog } from './outbox'
+
+// Commits that come this close together travel as one shipment.
+const GATHER_MS = 100
+// How soon a takeover, a restore or a lost archive is noticed when nothing is being written.
+const CHECK_MS = 2_000
+
+export interface Standing extends Pick<Head, 'state' | 'untold'> {
+  /** Why the host refused the last attempt. Being unable to reach it does not count. */
+  problem: string | null
+}
+
+export interface Archive {
+  /** Ownership is settled, or the host is out of reach and the last known standing holds. */
+  settled: Promise<void>
+  /** While false, commits are refused and no runner should tick. */
+  isOwner(): boolean
+  standing(): Standing
+  /** Returns a function that stops it. */
+  onChange(listener: () => void): () => void
+  /** Resolves when everything committed so far is in the archive. */
+  flush(): Promise<void>
+  /** Takes the profile from whoever has it. */
+  useHere(): Promise<void>
+  /** The user has been told that the archive was loaded. */
+  markTold(): Promise<void>
+  /** Commits that are not in the archive yet, and when the oldest was made. */
+  lag(): Promise<{ commits: number; since: number | null }>
+}
+
+interface Options {
+  store: LocalStore
+  hostFetch: HostFetch
+  /** A browser asks first, because another browser may be using the profile. */
+  takeOver: 'always' | 'ask'
+}
+
+/** Settles who owns the profile, and from then on ships the outbox. Every context may call it. */
+export function keepArchived({ store, hostFetch, takeOver }: Options): Archive {
+  const link: Link = {
+    store,
+    call: (route, input) => callHost(hostFetch, `/api/archive/${route}`, input),
+  }
+  const listeners = new Set<() => void>()
+  let standing: Standing = { state: 'closed', untold: false, problem: null }
+  let timer: ReturnType<typeof setTimeout> | undefined
+  let gathering = false
+
+  async function refresh(problem = standing.problem): Promise<void> {
+    const { state, untold } = await readHead(link)
+    const next = { state, untold, problem }
+    if (JSON.stringify(next) === JSON.stringify(standing)) return
+    standing = next
+    for (const listener of listeners) listener()
+  }
+
+  /** The lock spans the page, the worker and the bridge, and a killed context gives it up. */
+  async function round(mayTakeOver = takeOver === 'always'): Promise<void> {
+    try {
+      await navigator.locks.request('zod-archive', () => settleRound(link, mayTakeOver))
+      await refresh(null)
+    } catch (error) {
+      await refresh(error instanceof InputError ? messageOf(error) : null)
+      throw error
+    }
+  }
+
+  // What fails stays in the outbox, and the next check tries again.
+  const tryRound = (): Promise<void> => round().catch(() => undefined)
+
+  function checkIn(delayMs: number): void {
+    clearTimeout(timer)
+    timer = setTimeout(async () => {
+      gathering = false
+      await tryRound()
+      if (!gathering) checkIn(CHECK_MS)
+    }, delayMs)
+  }
+
+  store.onChange(() => {
+    if (!gathering) checkIn(GATHER_MS)
+    gathering = true
+  })
+  checkIn(CHECK_MS)
+
+  return {
+    // A damaged archive is set aside by the request that meets it, so the second try gets through.
+    settled: round().catch(tryRound),
+    isOwner: () => standing.state === 'open',
+    standing: () => standing,
+    onChange(listener) {
+      listeners.add(listener)
+      return () => void listeners.delete(listener)
+    },
+    flush: () => round(),
+    useHere: () => round(true),
+    markTold: () => changeHead(link, { untold: false }),
+    async lag() {
+      const { id } = await readHead(link)
+      const { owner, shipped } = await link.call<ArchiveStatus>('status', { storeId: id })
+      return readBacklog(store.db, owner === id ? shipped : 0)
+    },
+  }
+}
