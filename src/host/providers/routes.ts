@@ -1,6 +1,92 @@
-// PLACEHOLDER
 import { Hono } from 'hono'
+import { z } from 'zod'
+import { parseBaseUrl } from '@core/models/address'
+import { Failure } from '@core/models/failure'
+import { PROVIDER_FAILED } from '@core/models/proxy'
 import type { HostContext } from '../context'
+import { fetchModels, findLocal } from './catalog'
+import { environmentOf } from './environment'
+import { hasKey, saveKey } from './keys'
+import { createUpstream } from './upstream'
+
+const endpoint = z.object({
+  id: z.string().min(1),
+  baseUrl: z.string().transform(parseBaseUrl),
+  preset: z.string(),
+  key: z.string().optional(),
+})
+const atEndpoint = z.object({ endpoint })
+const ofCall = z.object({ callId: z.string() })
+const chat = z.object({ ...ofCall.shape, endpoint, request: z.looseObject({}) })
+
+/** An abort can overtake its call on the way here, so it is remembered for a while. */
+const EARLY_ABORT_MS = 60_000
 
 /** Mounted at `/api`. */
-export const providerRoutes: (context: HostContext) => Hono = () => new Hono()
+export function providerRoutes(context: HostContext): Hono {
+  const upstream = createUpstream(context)
+  const waiting = new Map<string, AbortController>()
+  context.onClose(() => waiting.forEach((call) => call.abort()))
+
+  function controllerOf(callId: string): AbortController {
+    const controller = waiting.get(callId) ?? new AbortController()
+    waiting.set(callId, controller)
+    return controller
+  }
+
+  async function relay(input: z.infer<typeof chat>, hangUp: AbortSignal): Promise<Response> {
+    const controller = controllerOf(input.callId)
+    const abort = (): void => controller.abort()
+    hangUp.addEventListener('abort', abort)
+    try {
+      const { body, headers } = await upstream(input.endpoint, (client) =>
+        client
+          .post('/chat/completions', { body: input.request, signal: controller.signal })
+          .asResponse(),
+      )
+      const type = headers.get('content-type') ?? ''
+      // A provider's web page is never served from the app's own origin.
+      if (type.includes('html')) {
+        abort()
+        throw new Failure({ cause: 'not-api', message: '' })
+      }
+      const served = type.includes('json') ? 'application/json' : 'text/event-stream'
+      return new Response(body, { headers: { 'content-type': served } })
+    } finally {
+      hangUp.removeEventListener('abort', abort)
+      waiting.delete(input.callId)
+    }
+  }
+
+  return new Hono()
+    .basePath('/providers')
+    .get('/environment', (c) => c.json(environmentOf(context.env)))
+    .post('/chat', async (c) =>
+      relay(chat.parse(await c.req.json()), c.req.raw.signal).catch(passOn),
+    )
+    .post('/abort', async (c) => {
+      const { callId } = ofCall.parse(await c.req.json())
+      controllerOf(callId).abort()
+      setTimeout(() => waiting.delete(callId), EARLY_ABORT_MS).unref()
+      return c.json({})
+    })
+    .post('/models', async (c) =>
+      fetchModels(upstream, atEndpoint.parse(await c.req.json()).endpoint).then(
+        (models) => c.json(models),
+        passOn,
+      ),
+    )
+    .post('/local', async (c) => c.json(await findLocal(upstream, context.env)))
+    .get('/key/:id', (c) =>
+      c.json({ saved: hasKey(context, c.req.param('id')), storage: context.secrets.storage }),
+    )
+    .post('/key', async (c) => {
+      await saveKey(context, atEndpoint.parse(await c.req.json()).endpoint)
+      return c.json({})
+    })
+}
+
+function passOn(error: unknown): Response {
+  if (!(error instanceof Failure)) throw error
+  return Response.json({ error: error.facts }, { status: PROVIDER_FAILED })
+}

@@ -1,0 +1,98 @@
+import type { Ctx } from '../ctx'
+import { InputError, messageOf } from '../errors'
+import type { HostFetch } from '../ports/host'
+import type { ModelRef, Prices, Provider, Settings } from '../records'
+import { list, read } from '../store/transact'
+import { explain, hostDown, mend } from './failure'
+import { presetOf } from './presets'
+import { ENVIRONMENT_ID, listModels, readEnvironment, type Environment } from './proxy'
+
+export const DEMO_MODEL: ModelRef = { providerId: 'demo', model: 'scripted' }
+
+export const DEMO_PROVIDER: Provider = {
+  id: DEMO_MODEL.providerId,
+  name: 'Demo',
+  preset: 'demo',
+  baseUrl: 'http://localhost',
+  models: [{ id: DEMO_MODEL.model, prices: { inputPerMillion: 0, outputPerMillion: 0 } }],
+}
+
+/** A model, with all that it takes to call it. */
+export interface Target {
+  provider: Provider
+  model: string
+  contextTokens: number
+  prices?: Prices
+}
+
+/** A server that holds less says so, and the request is then fitted again. */
+const USUAL_CONTEXT_TOKENS = 128_000
+/** A page can outlive its host, which may come back with another environment. */
+const ENVIRONMENT_FRESH_MS = 10_000
+
+export const assumedContext = ({ preset }: Pick<Provider, 'preset'>): number =>
+  presetOf(preset).contextTokens ?? USUAL_CONTEXT_TOKENS
+
+export const sameModel = (a: ModelRef | null, b: ModelRef | null): boolean =>
+  a?.providerId === b?.providerId && a?.model === b?.model
+
+export const refOf = ({ provider, model }: Target): ModelRef => ({ providerId: provider.id, model })
+
+/** What answers when no default is set. Its model is empty when only the server can name one. */
+export function automaticModel(environment: Environment, first: Provider | undefined): ModelRef {
+  const provider = environment.provider ?? first
+  if (!provider) return DEMO_MODEL
+  return { providerId: provider.id, model: environment.model ?? provider.models[0]?.id ?? '' }
+}
+
+export type Choose = (wanted: ModelRef | null, settings: Settings) => Promise<Target>
+
+export function createChooser({ store, clock }: Ctx, hostFetch: HostFetch): Choose {
+  let known: { environment: Environment; at: number } | undefined
+
+  async function environment(): Promise<Environment> {
+    if (!known || Math.abs(clock.now() - known.at) > ENVIRONMENT_FRESH_MS) {
+      const fresh = await readEnvironment(hostFetch).catch((error: unknown) => {
+        throw error instanceof InputError ? mend('fatal', error.message) : hostDown(messageOf(error))
+      })
+      known = { environment: fresh, at: clock.now() }
+    }
+    return known.environment
+  }
+
+  async function automatic(): Promise<ModelRef> {
+    const given = await environment()
+    if (given.provider) return automaticModel(given, undefined)
+    const [first] = await list(store, { table: 'providers', index: 'id', limit: 1 })
+    return automaticModel(given, first)
+  }
+
+  async function providerOf({ providerId, model }: ModelRef): Promise<Provider> {
+    if (providerId === DEMO_PROVIDER.id) return DEMO_PROVIDER
+    const provider =
+      providerId === ENVIRONMENT_ID
+        ? (await environment()).provider
+        : await read(store, 'providers', providerId)
+    if (provider) return provider
+    // Not the default instead: what was meant for a local model must not go to a remote one.
+    throw mend('fatal', `The provider of "${model}" is no longer set up. Pick another model.`)
+  }
+
+  async function firstServed(provider: Provider): Promise<string> {
+    const [first] = await listModels(hostFetch, provider).catch((error: unknown) => {
+      throw explain(error, { provider, model: '' }, clock.now())
+    })
+    if (first) return first.id
+    throw mend('fatal', `${provider.name} lists no model. Name one in Settings or ZOD_MODEL.`)
+  }
+
+  return async (wanted, settings) => {
+    const ref = wanted?.providerId ? wanted : (settings.defaultModel ?? (await automatic()))
+    const provider = await providerOf(ref)
+    const named = provider === DEMO_PROVIDER ? DEMO_MODEL.model : wanted?.model || ref.model
+    const model = named || (await firstServed(provider))
+    const info = provider.models.find(({ id }) => id === model)
+    const contextTokens = info?.contextTokens ?? assumedContext(provider)
+    return { provider, model, contextTokens, prices: info?.prices }
+  }
+}

@@ -1,0 +1,34 @@
+import { InputError, messageOf } from '@core/errors'
+import { parseBaseUrl } from '@core/models/address'
+import { CUSTOM, OPENAI, presetAt } from '@core/models/presets'
+import { ENVIRONMENT_ID, type Environment } from '@core/models/proxy'
+
+/** OpenAI lists over a hundred models in no useful order, so the first of them will not do. */
+const OPENAI_MODEL = 'gpt-5-mini'
+
+export function environmentOf(env: NodeJS.ProcessEnv): Environment {
+  const model = env.ZOD_MODEL?.trim() || null
+  const baseUrl = baseUrlOf(env)
+  if (!baseUrl) return { provider: null, model }
+  const preset = presetAt(baseUrl)
+  const name = preset === CUSTOM ? new URL(baseUrl).host : preset.name
+  const id = model ?? (preset === OPENAI ? OPENAI_MODEL : null)
+  const models = id ? [{ id }] : []
+  return { provider: { id: ENVIRONMENT_ID, name, preset: preset.id, baseUrl, models }, model }
+}
+
+/** `OPENAI_API_KEY` belongs to the origin of `OPENAI_BASE_URL`, and goes to no other. */
+export function environmentKey(env: NodeJS.ProcessEnv, origin: string): string | undefined {
+  const baseUrl = baseUrlOf(env)
+  if (!baseUrl || new URL(baseUrl).origin !== origin) return undefined
+  return env.OPENAI_API_KEY?.trim() || undefined
+}
+
+function baseUrlOf(env: NodeJS.ProcessEnv): string | undefined {
+  if (!env.OPENAI_BASE_URL?.trim()) return env.OPENAI_API_KEY?.trim() ? OPENAI.baseUrl : undefined
+  try {
+    return parseBaseUrl(env.OPENAI_BASE_URL)
+  } catch (error) {
+    throw new InputError(`OPENAI_BASE_URL cannot be used. ${messageOf(error)}`)
+  }
+}

@@ -1,0 +1,41 @@
+import { automaticModel, DEMO_PROVIDER } from '@core/models/choose'
+import { readEnvironment, type Environment } from '@core/models/proxy'
+import type { ModelRef } from '@core/records'
+import { defineStore } from 'pinia'
+import { computed, shallowRef } from 'vue'
+import { useData } from '../state/data'
+import { useWorld } from '../state/world'
+import { messageOf } from '@core/errors'
+
+/** Every provider that can answer: the saved ones, the environment's and the demo. */
+export const useCatalog = defineStore('catalog', () => {
+  const data = useData()
+  const environment = shallowRef<Environment>({ provider: null, model: null })
+  const environmentProblem = shallowRef<string>()
+  const known = shallowRef(false)
+  readEnvironment(useWorld().hostFetch)
+    .then((given) => (environment.value = given))
+    .catch((error: unknown) => (environmentProblem.value = messageOf(error)))
+    .finally(() => (known.value = true))
+
+  const providers = computed(() => [
+    ...(environment.value.provider ? [environment.value.provider] : []),
+    ...data.providers,
+    DEMO_PROVIDER,
+  ])
+  const automatic = computed(() => {
+    const [first] = data.providers.toSorted((a, b) => (a.id < b.id ? -1 : 1))
+    return automaticModel(environment.value, first)
+  })
+  const defaultModel = computed(() => data.settings.defaultModel ?? automatic.value)
+  const onDemo = computed(() => known.value && defaultModel.value.providerId === DEMO_PROVIDER.id)
+
+  function nameOf({ providerId, model }: ModelRef): string {
+    if (providerId === DEMO_PROVIDER.id) return 'Scripted demo'
+    const provider = providers.value.find(({ id }) => id === providerId)
+    if (providerId && !provider) return `${model} (provider removed)`
+    return model || `First model of ${provider?.name}`
+  }
+
+  return { environment, environmentProblem, providers, automatic, defaultModel, onDemo, nameOf }
+})
