@@ -26,7 +26,12 @@ export const calculate: Script = (scene) => {
   const sum = SUM.exec(words)?.[0].replaceAll(',', '').replaceAll('**', '^').trim()
   const expression = sum ?? (amount && `${amount} to ${unit}`)
   if (!expression) return undefined
-  return withTool(scene, 'calculator', { expression }, (value) => `\`${expression}\` = **${value}**`)
+  return withTool(
+    scene,
+    'calculator',
+    { expression },
+    (value) => `\`${expression}\` = **${value}**`,
+  )
 }
 
 export const tellTime: Script = (scene) =>
@@ -36,7 +41,8 @@ export const tellTime: Script = (scene) =>
 
 export const remember: Script = (scene) => {
   const [, fact] = /^(?:please )?remember(?: that|:)? (.+)/is.exec(scene.ask) ?? []
-  if (fact) return withTool(scene, 'memory_save', { text: bare(fact) }, () => 'I will remember that.')
+  if (fact)
+    return withTool(scene, 'memory_save', { text: bare(fact) }, () => 'I will remember that.')
   const question = /(?:do you (?:remember|know)|^recall|^what(?: is|'s)(?= my\b))(?: about)?(.*)/i
   const [, topic] = question.exec(scene.ask) ?? []
   if (topic === undefined) return undefined
@@ -46,7 +52,8 @@ export const remember: Script = (scene) => {
 export const remind: Script = (scene) => {
   const [when, how, span] = new RegExp(`\\b(in|for|every) (${DURATION})`, 'i').exec(scene.ask) ?? []
   if (!when || !/\b(remind me|timer)\b/i.test(scene.ask)) return undefined
-  const [, about = 'Time is up'] = /\b(?:to|about|that) (.+)/i.exec(scene.ask.replace(when, '')) ?? []
+  const [, about = 'Time is up'] =
+    /\b(?:to|about|that) (.+)/i.exec(scene.ask.replace(when, '')) ?? []
   const every = how?.toLowerCase() === 'every' && { every: span }
   return withTool(scene, 'set_timer', { message: bare(about), in: span, ...every })
 }

@@ -15,7 +15,9 @@ export function excerpt(text: string): string {
     .filter((line) => /[\p{L}\p{N}]/u.test(line))
   const shown = lines
     .slice(0, MAX_LINES)
-    .map((line) => `- ${line.length > MAX_LINE_LENGTH ? `${line.slice(0, MAX_LINE_LENGTH)}…` : line}`)
+    .map(
+      (line) => `- ${line.length > MAX_LINE_LENGTH ? `${line.slice(0, MAX_LINE_LENGTH)}…` : line}`,
+    )
   const left = lines.length - shown.length
   return [...shown, ...(left > 0 ? [`- …and ${left} more`] : [])].join('\n') || 'It is empty.'
 }

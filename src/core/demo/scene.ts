@@ -13,7 +13,6 @@ export interface Outcome extends Call {
 
 /** What a script reads, all of it taken from the request that a real provider would get. */
 export interface Scene {
-  prompt: string
   /** The prompt's first paragraph. What follows it is material, such as a file or a step's output. */
   ask: string
   material: string
@@ -31,12 +30,16 @@ export type Script = (scene: Scene) => Move | undefined
 
 export const LABEL = '[badges]\n$Scripted demo'
 
+/** What Zod tells a model about a task's run, which is not material to work on. */
+const RUN_FACTS =
+  /\n\n### File: (About this run|Previous result|Your note)\n[^]*?(?=\n\n### File: |$)/g
+
 /** Long enough for any request in words, and short enough that no pattern can take long. */
 const MAX_ASK_LENGTH = 1_000
 
 export function sceneOf({ messages, tools = [], tool_choice }: WireRequest): Scene {
   const turn = messages.slice(messages.findLastIndex(({ role }) => role === 'user'))
-  const prompt = textOf(turn[0]).replaceAll(LABEL, '').trim()
+  const prompt = textOf(turn[0]).replace(RUN_FACTS, '').replaceAll(LABEL, '').trim()
   const [paragraph = ''] = prompt.split(/\n\s*\n/, 1)
   const ask = paragraph.slice(0, MAX_ASK_LENGTH)
   const outcomes = turn
@@ -47,7 +50,6 @@ export function sceneOf({ messages, tools = [], tool_choice }: WireRequest): Sce
       return { name: call.name, arguments: input, text, failed: text.startsWith('Error: ') }
     })
   return {
-    prompt,
     ask,
     material: prompt.slice(ask.length).trim(),
     tools: tool_choice ? [] : tools.map((tool) => tool.function.name),

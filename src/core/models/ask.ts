@@ -1,5 +1,6 @@
 import { ModelError, type Delta, type ModelRequest } from '../ports/models'
 import type { ModelReply } from '../records'
+import { addUsage } from '../runs/spend'
 import type { Answer } from './answer'
 import { DEMO_PROVIDER, refOf, type Target } from './choose'
 import { exchange, type Line } from './exchange'
@@ -85,7 +86,7 @@ function replyOf(
     toolCalls,
     usage: paidFor
       .map(([each, { inputTokens }]) => usageOf(each, inputTokens, target.prices))
-      .reduce(addUsage),
+      .reduce((total, more) => addUsage(total, more)),
     model: refOf(target),
     demo: target.provider === DEMO_PROVIDER,
     notes: shortfall ? [...prepared.notes, shortfall] : prepared.notes,
@@ -94,7 +95,8 @@ function replyOf(
 }
 
 function shortfallOf(answer: Answer, isEmpty: boolean, model: string): string | undefined {
-  if (answer.finishReason?.endsWith('length')) return 'The answer was cut short at its length limit.'
+  if (answer.finishReason?.endsWith('length'))
+    return 'The answer was cut short at its length limit.'
   if (answer.finishReason === 'content_filter') return "The provider's filter stopped the answer."
   if (answer.refused) return `${model} refused to answer.`
   return isEmpty ? `${model} gave an empty answer.` : undefined

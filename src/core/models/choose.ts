@@ -53,7 +53,9 @@ export function createChooser({ store, clock }: Ctx, hostFetch: HostFetch): Choo
   async function environment(): Promise<Environment> {
     if (!known || Math.abs(clock.now() - known.at) > ENVIRONMENT_FRESH_MS) {
       const fresh = await readEnvironment(hostFetch).catch((error: unknown) => {
-        throw error instanceof InputError ? mend('fatal', error.message) : hostDown(messageOf(error))
+        throw error instanceof InputError
+          ? mend('fatal', error.message)
+          : hostDown(messageOf(error))
       })
       known = { environment: fresh, at: clock.now() }
     }

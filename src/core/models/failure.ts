@@ -64,7 +64,10 @@ export function explain(
     case 'host':
       return hostDown(said)
     case 'offline':
-      return mend('offline', `Cannot reach ${baseUrl} (${said}). Check the network and the address.`)
+      return mend(
+        'offline',
+        `Cannot reach ${baseUrl} (${said}). Check the network and the address.`,
+      )
     case 'refused': {
       const advice = isLocal(baseUrl) ? 'Start the server, or check the address' : 'Check it'
       return mend('refused', `The connection to ${baseUrl} was refused. ${advice}.`)

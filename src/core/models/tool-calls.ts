@@ -24,7 +24,10 @@ export function addCallDelta(calls: OpenCall[], delta: CallDelta): void {
 }
 
 /** Neither ids nor indexes can be relied on: servers omit them, repeat them and start at 1. */
-function continued(calls: OpenCall[], { id, index, function: part }: CallDelta): OpenCall | undefined {
+function continued(
+  calls: OpenCall[],
+  { id, index, function: part }: CallDelta,
+): OpenCall | undefined {
   const byId = id ? calls.findLast((call) => call.id === id) : undefined
   const byIndex = calls.findLast((call) => call.index === index)
   const hasNewIndex = typeof index === 'number' && !byIndex

@@ -31,7 +31,11 @@ export function fetchModels(
     const signal = AbortSignal.timeout(timeoutMs)
     // Anthropic's list is not part of its compatible API, and wants that API's own headers.
     const native = endpoint.preset === 'anthropic' && {
-      headers: { authorization: null, 'x-api-key': client.apiKey, 'anthropic-version': '2023-06-01' },
+      headers: {
+        authorization: null,
+        'x-api-key': client.apiKey,
+        'anthropic-version': '2023-06-01',
+      },
       query: { limit: 1000 },
     }
     const page = await client.get<Listed[] | { data?: Listed[] | null } | string>('/models', {
