@@ -1,0 +1,9 @@
+<script setup lang="ts">
+import { renderInline } from './markdown'
+
+defineProps<{ text: string }>()
+</script>
+
+<template>
+  <span class="markdown min-w-0" v-html="renderInline(text)" />
+</template>
