@@ -49,7 +49,9 @@ export async function findElectron() {
     await run(path, ['-e', '0'], { env: { ...process.env, ELECTRON_RUN_AS_NODE: '1' } })
     return { path }
   } catch (error) {
-    return { problem: `Electron does not start (${(error.stderr || error.message).split('\n')[0]})` }
+    return {
+      problem: `Electron does not start (${(error.stderr || error.message).split('\n')[0]})`,
+    }
   }
 }
 

@@ -32,4 +32,6 @@ if (electron.path) {
   console.log(`${electron.problem}, so Zod starts in browser mode.`)
   await build('renderer', 'cli')
 }
-process.exit(await run(process.execPath, ['bin/zod.js', 'web', ...(hasDisplay ? [] : ['--no-open'])]))
+process.exit(
+  await run(process.execPath, ['bin/zod.js', 'web', ...(hasDisplay ? [] : ['--no-open'])]),
+)

@@ -49,7 +49,9 @@ export const useData = defineStore('data', () => {
   const paintedSessions = shallowRef<Session[]>([])
   const sessions = computed(() => {
     const isFirstRead = recent.loading.value || pinned.loading.value
-    const all = isFirstRead ? paintedSessions.value : [pinned, chats, recent].flatMap((s) => s.value)
+    const all = isFirstRead
+      ? paintedSessions.value
+      : [pinned, chats, recent].flatMap((s) => s.value)
     const distinct = new Map(all.map((session) => [session.id, session]))
     return [...distinct.values()].sort((a, b) => b.updatedAt - a.updatedAt)
   })

@@ -10,7 +10,10 @@ export function collectLiveText(): void {
   listenLive((events) => {
     for (const event of events) {
       const steps = byRun.get(event.runId)
-      byRun.set(event.runId, { ...steps, [event.stepKey]: withDelta(steps?.[event.stepKey], event) })
+      byRun.set(event.runId, {
+        ...steps,
+        [event.stepKey]: withDelta(steps?.[event.stepKey], event),
+      })
     }
   })
   onChanges('runs', (changes) => {

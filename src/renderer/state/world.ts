@@ -15,6 +15,6 @@ export function provideWorld(provided: World): void {
 }
 
 export function useWorld(): World {
-  if (!world) throw new Error('useWorld() was called before mountPage().')
+  if (!world) throw new Error('useWorld() was called before connectPage().')
   return world
 }

@@ -1,0 +1,56 @@
+import { applyRetention } from '@core/housekeeping'
+import { dayOf } from '@core/runs/spend'
+import { startRunner, type Runner } from './runner'
+import type { Sync } from './worker-messages'
+import type { BaseWorld } from './world'
+
+/** A worker stops 30 s after its last message. */
+const KEEP_ALIVE_MS = 20_000
+
+export interface PageRunner extends Runner {
+  /** Tells the worker that there may be new work to stay alive for. */
+  sync(): Promise<void>
+}
+
+/** Starts the page's own runner and the service worker, and keeps the worker alive. */
+export function startPageRunner(world: BaseWorld): PageRunner {
+  let hasWorker = true
+  let mainRuns = false
+  const runner = startRunner(world, 'page', () => !hasWorker && !mainRuns)
+
+  // Some private windows have no service workers. The page then does the work alone.
+  const register = async (): Promise<unknown> => navigator.serviceWorker.register('/sw.js')
+  const registered = register().catch(() => (hasWorker = false))
+
+  let registration: ServiceWorkerRegistration | undefined
+  function post(): void {
+    registration?.active?.postMessage({ type: 'sync', mainRuns } satisfies Sync)
+  }
+  async function sync(): Promise<void> {
+    mainRuns = (await window.zod?.status())?.alwaysOn ?? false
+    await registered
+    registration = await navigator.serviceWorker?.ready
+    post()
+  }
+
+  let tidiedDay: string | undefined
+  async function tidyOnceADay(): Promise<void> {
+    const today = dayOf(world.clock.now())
+    if (today === tidiedDay || !world.archive.isOwner()) return
+    tidiedDay = today
+    await applyRetention(world)
+  }
+
+  void sync()
+  setInterval(sync, KEEP_ALIVE_MS)
+  setInterval(tidyOnceADay, KEEP_ALIVE_MS)
+  navigator.serviceWorker?.addEventListener('controllerchange', sync)
+  addEventListener('online', () => Promise.all([runner.tick(), sync()]))
+  addEventListener('pagehide', () => {
+    post()
+    void runner.scheduler.close()
+  })
+  // A page that comes back from the browser's history has a closed scheduler.
+  addEventListener('pageshow', ({ persisted }) => persisted && location.reload())
+  return { ...runner, sync }
+}

@@ -1,0 +1,64 @@
+import { createHostTools } from '@core/host-tools'
+import { createModels } from '@core/models'
+import type { HostTools } from '@core/ports/host'
+import type { Models } from '@core/ports/models'
+import type { Settings } from '@core/records'
+import { createScheduler, type Scheduler } from '@core/scheduler/scheduler'
+import { obeyOrders } from './bridge-orders'
+import { publishLive } from './live'
+import type { BaseWorld } from './world'
+
+export type LocalRunner = 'page' | 'worker'
+
+/** Each tick is announced here, for the page to show who is at work. */
+export const TICKS_CHANNEL = 'zod-ticks'
+export interface Tick {
+  runner: LocalRunner
+  at: number
+}
+
+const TICK_MS = { page: 1_000, worker: 2_000 }
+
+export interface Runner {
+  scheduler: Scheduler
+  models: Models
+  hostTools: HostTools
+  tick(): Promise<void>
+}
+
+/** Runs the scheduler on its period and after every commit, while this `zod-bg` owns the profile. */
+export function startRunner(
+  { store, clock, hostFetch, archive }: BaseWorld,
+  runner: LocalRunner,
+  hasFirstPick: (settings: Settings) => boolean,
+): Runner {
+  const models = createModels({ store, hostFetch, clock })
+  const hostTools = createHostTools(hostFetch)
+  const scheduler = createScheduler({
+    store,
+    clock,
+    models,
+    hostTools,
+    runner,
+    hasFirstPick,
+    onError: console.error,
+    onLive: publishLive,
+  })
+  obeyOrders(scheduler)
+
+  const ticks = new BroadcastChannel(TICKS_CHANNEL)
+  async function tick(): Promise<void> {
+    await archive.settled
+    if (archive.isOwner()) await scheduler.tick()
+  }
+  async function beat(): Promise<void> {
+    await tick()
+    ticks.postMessage({ runner, at: clock.now() } satisfies Tick)
+  }
+
+  setInterval(beat, TICK_MS[runner])
+  store.onChange(tick)
+  archive.onChange(tick)
+  void beat()
+  return { scheduler, models, hostTools, tick }
+}

@@ -1,0 +1,14 @@
+import type { Destination } from '@core/destination'
+
+/** Wakes the worker, has it catch up, and keeps it alive a while longer. */
+export interface Sync {
+  type: 'sync'
+  /** Main is a runner even without the setting, after a start with `--hidden`. */
+  mainRuns: boolean
+}
+
+/** The user clicked a notification. */
+export interface Navigate {
+  type: 'navigate'
+  destination: Destination
+}

@@ -1,0 +1,30 @@
+import type { Destination } from '@core/destination'
+import { announcementsOf } from '@core/runs/announce'
+import { takeNotices } from '@core/runs/notices'
+import { readSettings } from '@core/settings'
+import type { Navigate } from './worker-messages'
+import type { BaseWorld } from './world'
+
+/** Browser notifications. The worker shows them, so that they also come after the tab has closed. */
+export function showNotices(worker: ServiceWorkerGlobalScope, { store, archive }: BaseWorld): void {
+  store.onChange(async () => {
+    if (!archive.isOwner()) return
+    // Taken even when they cannot be shown, or giving permission would bring up all the old ones.
+    const notices = await takeNotices(store)
+    if (notices.length === 0 || worker.Notification?.permission !== 'granted') return
+    if (!(await readSettings(store)).notifications) return
+    for (const { title, body, destination } of announcementsOf(notices)) {
+      await worker.registration.showNotification(title, { body, data: destination })
+    }
+  })
+
+  async function open(destination: Destination): Promise<void> {
+    const [tab] = await worker.clients.matchAll({ type: 'window' })
+    const shown = await (tab ? tab.focus() : worker.clients.openWindow('/'))
+    shown?.postMessage({ type: 'navigate', destination } satisfies Navigate)
+  }
+  worker.addEventListener('notificationclick', (event) => {
+    event.notification.close()
+    event.waitUntil(open(event.notification.data as Destination))
+  })
+}

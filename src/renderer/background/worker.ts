@@ -1,0 +1,60 @@
+/// <reference lib="webworker" />
+import { sleep } from '@core/ports/clock'
+import { startRunner } from './runner'
+import { serveShellOffline } from './worker-cache'
+import type { Sync } from './worker-messages'
+import { showNotices } from './worker-notices'
+import { isDesktop, openWorld } from './world'
+
+declare const self: ServiceWorkerGlobalScope
+
+/**
+ * Timers do not keep a worker alive: it stops 30 s after its last event. A pending `waitUntil`
+ * does, but one that is still pending after five minutes gets it killed.
+ */
+const LONGEST_HOLD_MS = 4 * 60_000
+
+let mainRuns = false
+let latestHold = 0
+
+const world = openWorld()
+const { clock } = world
+const { scheduler, tick } = startRunner(
+  world,
+  'worker',
+  (settings) => !(isDesktop && (mainRuns || settings.alwaysOn)),
+)
+
+function isNeeded(untilMs: number): boolean {
+  if (scheduler.activeCount() > 0) return true
+  // With no window, the desktop leaves coming work to main or quits. A newer worker cannot take
+  // over while this one holds on.
+  if (isDesktop || self.registration.waiting) return false
+  return (scheduler.nextWakeAt() ?? Infinity) < untilMs
+}
+
+/** Lasts while a run is active or due soon, or until a later hold takes its place. */
+async function hold(): Promise<void> {
+  const mine = ++latestHold
+  const untilMs = clock.now() + LONGEST_HOLD_MS
+  await tick()
+  while (mine === latestHold && clock.now() < untilMs && isNeeded(untilMs)) {
+    await sleep(clock, 1_000)
+  }
+}
+
+self.addEventListener('install', () => void self.skipWaiting())
+self.addEventListener('activate', (event) => event.waitUntil(self.clients.claim()))
+self.addEventListener('message', (event) => {
+  const message = event.data as Sync
+  if (message.type !== 'sync') return
+  mainRuns = message.mainRuns
+  event.waitUntil(hold())
+})
+
+// The desktop's shell is always on disk, and main shows its notifications. A fetch handler would
+// also start the worker each time that the bridge page opens.
+if (!isDesktop) {
+  serveShellOffline(self)
+  showNotices(self, world)
+}
