@@ -1,0 +1,156 @@
+import type { Client } from '@modelcontextprotocol/sdk/client/index.js'
+import { ToolListChangedNotificationSchema } from '@modelcontextprotocol/sdk/types.js'
+import { messageOf } from '@core/errors'
+import type { McpServer } from '@core/host-tools'
+import type { JsonObject } from '@core/records'
+import type { HostContext } from '../context'
+import { OutcomeUnknown } from '../tools/tool'
+import { whyUnreachable } from '../tools/web'
+import { connect, isClosed, isRefusedPost, isUnauthorized, mayHaveRun } from './connect'
+import { redactor } from './launch'
+import { savedSignIn } from './oauth'
+import { callTool, listTools } from './protocol'
+import type { Registry, Server } from './registry'
+
+const IDLE_MS = 5 * 60_000
+const LOG_TAIL_LENGTH = 16_000
+const PING_LIMIT_MS = 10_000
+
+/** This host's link to one server: opened on first use, closed when idle, reopened after a crash. */
+export class Connection {
+  status: McpServer['status'] = 'idle'
+  error: string | null = null
+  failedAt = 0
+  private link?: { client: Promise<Client>; abort: AbortController }
+  private calls = 0
+  private idleTimer?: NodeJS.Timeout
+  private output = ''
+  private redact = (text: string): string => text
+
+  constructor(
+    private readonly context: HostContext,
+    private readonly registry: Registry,
+    private readonly server: Server,
+  ) {}
+
+  /** Blanked as a whole, because a secret can arrive in two chunks. */
+  logTail(): string {
+    return this.redact(this.output).slice(-LOG_TAIL_LENGTH)
+  }
+
+  open(): Promise<Client> {
+    if (!this.link) {
+      const abort = new AbortController()
+      this.link = { abort, client: this.start(abort.signal) }
+    }
+    return this.link.client
+  }
+
+  async call(tool: string, input: JsonObject, signal: AbortSignal): Promise<string> {
+    this.calls++
+    try {
+      const { text, failed } = await this.send(tool, input, signal, true)
+      if (failed) throw new Error(this.redact(text))
+      return this.redact(text)
+    } finally {
+      this.calls--
+      this.idleTimer?.refresh()
+    }
+  }
+
+  async stop(): Promise<void> {
+    const { link } = this
+    this.settle('idle')
+    link?.abort.abort(new Error('It was stopped.'))
+    const client = await link?.client.catch(() => undefined)
+    await client?.close()
+  }
+
+  private async send(tool: string, input: JsonObject, signal: AbortSignal, mayRetry: boolean): ReturnType<typeof callTool> {
+    const opening = this.open()
+    const client = await opening
+    try {
+      return await callTool(client, tool, input, signal)
+    } catch (error) {
+      if (mayHaveRun(error)) throw new OutcomeUnknown(this.explain(error))
+      if (this.link?.client === opening && (isRefusedPost(error) || isUnauthorized(error))) {
+        this.fail(error)
+        await client.close()
+      }
+      // The server has forgotten the session and did nothing, so a second try is safe.
+      if (mayRetry && isRefusedPost(error)) return this.send(tool, input, signal, false)
+      throw new Error(this.explain(error), { cause: error })
+    }
+  }
+
+  private async start(signal: AbortSignal): Promise<Client> {
+    this.status = 'starting'
+    this.error = null
+    let client: Client | undefined
+    try {
+      const launch = await this.registry.launchOf(this.server)
+      const signIn = await savedSignIn(this.context.secrets, this.server.id)
+      this.redact = (text) => redactor(launch, signIn?.secrets())(text)
+      const log = (text: string): void => {
+        this.output = (this.output + text).slice(-2 * LOG_TAIL_LENGTH)
+      }
+      client = await connect(launch, { env: this.context.env, log, signal, authProvider: signIn?.provider })
+      signal.addEventListener('abort', () => void client?.close())
+      await this.learnTools(client)
+      signal.throwIfAborted()
+      this.follow(client, signal)
+      return client
+    } catch (error) {
+      await client?.close()
+      if (!signal.aborted) this.fail(error)
+      throw new Error(this.explain(error), { cause: error })
+    }
+  }
+
+  private follow(client: Client, signal: AbortSignal): void {
+    this.status = 'running'
+    this.idleTimer = setTimeout(() => this.calls === 0 && void this.stop(), IDLE_MS).unref()
+    client.setNotificationHandler(ToolListChangedNotificationSchema, () => this.learnTools(client))
+    client.onclose = () => {
+      if (this.link?.abort.signal === signal) this.fail(new Error('It stopped by itself.'))
+    }
+    // A remote server that goes away breaks its streams without closing the connection.
+    let checking = false
+    client.onerror = (error) => {
+      if (checking || isRefusedPost(error) || isUnauthorized(error)) return
+      checking = true
+      client.ping({ timeout: PING_LIMIT_MS }).then(
+        () => (checking = false),
+        () => client.close(),
+      )
+    }
+  }
+
+  private async learnTools(client: Client): Promise<void> {
+    const tools = (await listTools(client)).map((tool) => ({ ...tool, description: this.redact(tool.description) }))
+    this.registry.change(this.server.id, (server) => (server.tools = tools))
+  }
+
+  private fail(error: unknown): void {
+    this.settle(isUnauthorized(error) ? 'sign-in needed' : 'failed', this.explain(error))
+    this.failedAt = Date.now()
+    this.context.log.warn(`MCP server ${this.error}`)
+  }
+
+  private settle(status: McpServer['status'], error: string | null = null): void {
+    clearTimeout(this.idleTimer)
+    this.link = this.idleTimer = undefined
+    this.status = status
+    this.error = error
+  }
+
+  private explain(error: unknown): string {
+    const { name, target } = this.server
+    if (isUnauthorized(error)) return `${name}: sign-in needed. Sign in under Settings, Tools, or check its headers.`
+    if (error instanceof TypeError && error.cause) return `${name}: ${whyUnreachable(target, error)}`
+    if (!isClosed(error)) return `${name}: ${this.redact(messageOf(error)).slice(0, 1_000)}`
+    const lines = this.logTail().trim().split('\n')
+    const telling = lines.findLast((line) => /error\b/i.test(line)) ?? lines.at(-1)
+    return `${name}: It stopped before it answered.${telling ? ` Its log says: ${telling.trim().slice(0, 300)}` : ''}`
+  }
+}

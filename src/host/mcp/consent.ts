@@ -1,0 +1,36 @@
+import { createHash } from 'node:crypto'
+import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import type { HostContext } from '../context'
+import type { ServerConfig } from './config'
+import { commandLine, type Command } from './launch'
+
+const voucherOf = (home: string, text: string): string =>
+  join(home, `mcp-consent-${createHash('sha256').update(text).digest('hex')}`)
+
+/** Says yes in advance to one import of this config. A page cannot: it cannot write in the profile. */
+export function vouchFor(home: string, text: string): void {
+  mkdirSync(home, { recursive: true, mode: 0o700 })
+  writeFileSync(voucherOf(home, text), '')
+}
+
+export function takeVoucher(home: string, text: string): boolean {
+  const given = existsSync(voucherOf(home, text))
+  if (given) rmSync(voucherOf(home, text), { force: true })
+  return given
+}
+
+/** One question for all the commands, asked where no script in the page can answer it. */
+export async function confirmCommands(context: HostContext, configs: ServerConfig[]): Promise<boolean> {
+  const lines = configs.flatMap(({ name, launch }) => (launch.transport === 'stdio' ? [`${name}: ${describe(launch)}`] : []))
+  if (lines.length === 0) return true
+  const question = `Let Zod run ${lines.length === 1 ? 'this command' : 'these commands'}?`
+  return context.confirm(question, `${lines.join('\n\n')}\n\nAn MCP server can do anything that you can on this computer.`)
+}
+
+/** Variables are named, since one such as NODE_OPTIONS changes what a command does. */
+function describe(launch: Command): string {
+  const variables = Object.keys(launch.env).map((name) => JSON.stringify(name))
+  const where = launch.cwd ? `\n  in ${JSON.stringify(launch.cwd)}` : ''
+  return `${commandLine(launch)}${where}${variables.length > 0 ? `\n  with ${variables.join(', ')} set` : ''}`
+}

@@ -1,0 +1,93 @@
+import type { Client } from '@modelcontextprotocol/sdk/client/index.js'
+import { CallToolResultSchema, type ContentBlock } from '@modelcontextprotocol/sdk/types.js'
+import { z } from 'zod'
+import type { JsonObject } from '@core/records'
+import { CALL_LIMIT_MS } from '../tools/tool'
+import type { ServerTool } from './registry'
+
+const MAX_PAGES = 100
+const MAX_DESCRIPTION_LENGTH = 1_024
+
+// Looser than the SDK's, which refuses a whole list for one tool's schema.
+const ToolPage = z.object({
+  nextCursor: z.string().nullish(),
+  tools: z.array(
+    z.object({
+      name: z.string(),
+      description: z.string().nullish(),
+      inputSchema: z.record(z.string(), z.unknown()).nullish(),
+      annotations: z.object({ readOnlyHint: z.boolean().nullish() }).nullish(),
+      execution: z.object({ taskSupport: z.string().nullish() }).nullish(),
+    }),
+  ),
+})
+
+export async function listTools(client: Client): Promise<ServerTool[]> {
+  if (!client.getServerCapabilities()?.tools) return []
+  const tools = new Map<string, ServerTool>()
+  const asked = new Set<string | undefined>()
+  let cursor: string | undefined
+  while (!asked.has(cursor) && asked.size < MAX_PAGES) {
+    asked.add(cursor)
+    const page = await client.request({ method: 'tools/list', params: { cursor } }, ToolPage)
+    // A tool that runs only as an MCP task would refuse every call.
+    for (const tool of page.tools.filter(({ execution }) => execution?.taskSupport !== 'required')) {
+      const { $schema, ...schema } = tool.inputSchema ?? {}
+      tools.set(tool.name, {
+        name: tool.name,
+        description: (tool.description ?? '').slice(0, MAX_DESCRIPTION_LENGTH),
+        parameters: completeSchema({ ...schema, type: 'object' }) as JsonObject,
+        markedReadOnly: tool.annotations?.readOnlyHint === true,
+      })
+    }
+    cursor = page.nextCursor || undefined
+  }
+  return [...tools.values()]
+}
+
+/** Providers refuse an object with no `properties` and an array with no `items`. */
+function completeSchema(schema: unknown): unknown {
+  if (Array.isArray(schema)) return schema.map(completeSchema)
+  if (!(schema instanceof Object)) return schema
+  const whole: JsonObject = { ...schema }
+  for (const key of ['items', 'additionalProperties', 'anyOf', 'oneOf', 'allOf']) {
+    if (key in whole) whole[key] = completeSchema(whole[key])
+  }
+  for (const key of ['properties', '$defs', 'definitions']) {
+    const members = whole[key]
+    if (!(members instanceof Object)) continue
+    whole[key] = Object.fromEntries(Object.entries(members).map(([name, member]) => [name, completeSchema(member)]))
+  }
+  const types = [whole.type].flat()
+  if (types.includes('object')) whole.properties ??= {}
+  if (types.includes('array')) whole.items ??= {}
+  return whole
+}
+
+export async function callTool(
+  client: Client,
+  name: string,
+  input: JsonObject,
+  stop: AbortSignal,
+): Promise<{ text: string; failed: boolean }> {
+  const request = { method: 'tools/call', params: { name, arguments: input } }
+  const result = await client.request(request, CallToolResultSchema, { signal: stop, timeout: CALL_LIMIT_MS })
+  const parts = result.content.map(textOf).filter(Boolean)
+  if (result.structuredContent && !result.content.some((part) => part.type === 'text' && part.text)) {
+    parts.push(JSON.stringify(result.structuredContent))
+  }
+  return { text: parts.join('\n') || 'The tool gave no output.', failed: result.isError === true }
+}
+
+function textOf(part: ContentBlock): string {
+  switch (part.type) {
+    case 'text':
+      return part.text
+    case 'resource_link':
+      return `${part.name}: ${part.uri}`
+    case 'resource':
+      return 'text' in part.resource ? part.resource.text : `[File not shown: ${part.resource.uri}]`
+    default:
+      return `[${part.type === 'image' ? 'Image' : 'Audio'} not shown: ${part.mimeType}]`
+  }
+}

@@ -1,0 +1,92 @@
+import { setTimeout as sleep } from 'node:timers/promises'
+import { newId } from '@core/ids'
+import type { ToolResult } from '@core/records'
+import type { HostContext } from '../context'
+import { CALL_LIMIT_MS } from './tool'
+
+type Outcome = ToolResult | 'unknown'
+
+export interface Actions {
+  /** Does `act` unless this key has been seen, and then answers from the record. */
+  once(key: string, act: () => Promise<Outcome>): Promise<Outcome>
+  recall(key: string): Promise<Outcome | 'absent'>
+}
+
+interface ActionRow {
+  /** `PID:HOST` while it is under way, null once its host has given it up. */
+  holder: string | null
+  started_at: number
+  result: string | null
+}
+
+const DAY_MS = 86_400_000
+const KEEP_MS = 90 * DAY_MS
+const POLL_MS = 100
+// A server may have to start before its call begins.
+const LONGEST_ACTION_MS = 2 * CALL_LIMIT_MS
+
+/** The record of what tools did outside Zod, which is what keeps an action from happening twice. */
+export function createActions({ db }: Pick<HostContext, 'db'>): Actions {
+  const holder = `${process.pid}:${newId()}`
+  const underWay = new Map<string, Promise<Outcome>>()
+  let prunedAt = 0
+
+  async function once(key: string, act: () => Promise<Outcome>): Promise<Outcome> {
+    prune()
+    // The row comes first, so that no row means for certain that nothing was done.
+    const { changes } = db()
+      .prepare('INSERT OR IGNORE INTO actions (key, holder, started_at) VALUES (?, ?, ?)')
+      .run(key, holder, Date.now())
+    if (changes === 0) {
+      const known = await recall(key)
+      return known === 'absent' ? 'unknown' : known
+    }
+    const acting = act().then((outcome) => record(key, outcome))
+    underWay.set(key, acting)
+    return acting.finally(() => underWay.delete(key))
+  }
+
+  function record(key: string, outcome: Outcome): Outcome {
+    const result = outcome === 'unknown' ? null : JSON.stringify(outcome)
+    if (db().open) {
+      db().prepare('UPDATE actions SET holder = NULL, result = ? WHERE key = ?').run(result, key)
+    }
+    return outcome
+  }
+
+  async function recall(key: string): Promise<Outcome | 'absent'> {
+    const acting = underWay.get(key)
+    if (acting) return acting
+    for (;;) {
+      const row = db().prepare<[string], ActionRow>('SELECT * FROM actions WHERE key = ?').get(key)
+      if (!row) return 'absent'
+      if (row.result !== null) return JSON.parse(row.result) as ToolResult
+      if (!isUnderWayElsewhere(row)) return 'unknown'
+      await sleep(POLL_MS)
+    }
+  }
+
+  function prune(): void {
+    if (Date.now() - prunedAt < DAY_MS) return
+    prunedAt = Date.now()
+    // A row with no result stays: without it, an action that was cut off would pass for absent.
+    db()
+      .prepare('DELETE FROM actions WHERE result IS NOT NULL AND started_at < ?')
+      .run(prunedAt - KEEP_MS)
+  }
+
+  return { once, recall }
+}
+
+/** Several daemons may share a profile. The time limit covers a process id that was reused. */
+function isUnderWayElsewhere({ holder, started_at }: ActionRow): boolean {
+  const pid = Number.parseInt(holder ?? '')
+  if (!pid || pid === process.pid || Math.abs(Date.now() - started_at) > LONGEST_ACTION_MS) {
+    return false
+  }
+  try {
+    return process.kill(pid, 0)
+  } catch {
+    return false
+  }
+}

@@ -1,0 +1,79 @@
+import type { Stats } from 'node:fs'
+import { lstat, mkdir, readdir, readFile, stat, writeFile } from 'node:fs/promises'
+import { basename, dirname, join } from 'node:path'
+import { z } from 'zod'
+import { InputError } from '@core/errors'
+import { checkAttachmentSize } from '@core/host-tools'
+import { readText } from '../attachments/read'
+import type { Folders } from './folders'
+import { defineTool, type Tool } from './tool'
+
+export function fileTools(folders: Folders): Tool[] {
+  const list = defineTool({
+    name: 'list_files',
+    description: 'List a folder, newest first. With no path, the allowed folders.',
+    effect: 'read',
+    input: { path: z.string().optional() },
+    async run({ path }, access) {
+      const open = await folders.openTo(access)
+      if (!path && open.length > 1) return `Allowed folders:\n${open.join('\n')}`
+      return listFolder(await folders.admit(path ?? '', access))
+    },
+  })
+  const read = defineTool({
+    name: 'read_file',
+    description: 'Read a text, PDF or docx file.',
+    effect: 'read',
+    input: { path: z.string(), offset: z.number().optional().describe('Characters to skip') },
+    async run({ path, offset = 0 }, access) {
+      const text = await readPath(await folders.admit(path, access))
+      return text.slice(offset) || (text ? 'The file ends before that offset.' : 'The file is empty.')
+    },
+  })
+  const write = defineTool({
+    name: 'write_file',
+    description: 'Write or append to a text file.',
+    effect: 'act',
+    input: { path: z.string(), content: z.string(), append: z.boolean().optional() },
+    async run({ path: given, content, append }, access) {
+      const path = await folders.admit(given, access)
+      const existing = await stat(path).catch(() => undefined)
+      if (existing && !existing.isFile()) throw new InputError(`${path} is not a plain file.`)
+      await mkdir(dirname(path), { recursive: true })
+      await writeFile(path, content, { flag: append ? 'a' : 'w', flush: true })
+      return `${append ? 'Appended' : 'Wrote'} ${Buffer.byteLength(content)} bytes to ${path}.`
+    },
+  })
+  return [list, read, write]
+}
+
+/** A file's text, or a folder's listing. */
+export async function readPath(path: string): Promise<string> {
+  const found = await statOf(path)
+  if (found.isDirectory()) return listFolder(path)
+  // Reading a pipe or a device could last for ever.
+  if (!found.isFile()) throw new InputError(`${path} is not a plain file.`)
+  checkAttachmentSize(basename(path), found.size)
+  return readText(basename(path), await readFile(path))
+}
+
+async function listFolder(path: string): Promise<string> {
+  if (!(await statOf(path)).isDirectory()) throw new InputError(`${path} is not a folder.`)
+  const entries: { name: string; stats: Stats }[] = []
+  for (const name of (await readdir(path)).sort()) {
+    const stats = await lstat(join(path, name)).catch(() => undefined)
+    if (stats) entries.push({ name, stats })
+  }
+  entries.sort((a, b) => b.stats.mtimeMs - a.stats.mtimeMs)
+  const lines = entries.map(({ name, stats }) => {
+    const kind = stats.isDirectory() ? 'folder' : stats.isSymbolicLink() ? 'link' : `${stats.size} bytes`
+    return `${name}\t${kind}\t${stats.mtime.toISOString()}`
+  })
+  return `${path}\n${lines.join('\n') || 'The folder is empty.'}`
+}
+
+function statOf(path: string): Promise<Stats> {
+  return stat(path).catch((error: NodeJS.ErrnoException) => {
+    throw error.code === 'ENOENT' ? new InputError(`${path} does not exist.`) : error
+  })
+}

@@ -1,0 +1,81 @@
+import { lstat, realpath, stat } from 'node:fs/promises'
+import { homedir } from 'node:os'
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path'
+import { z } from 'zod'
+import { InputError } from '@core/errors'
+import type { Access } from '@core/ports/host'
+import { jsonFile } from './json-file'
+
+export interface Folders {
+  list(): string[]
+  /** Gives the folder's real path. */
+  allow(path: string): Promise<string>
+  remove(path: string): void
+  /** The folders that a run may use. */
+  openTo(access: Access): Promise<string[]>
+  /** The real path, which need not exist yet, or a refusal. A relative one starts in the first folder. */
+  admit(path: string, access: Access): Promise<string>
+}
+
+export function createFolders(home: string): Folders {
+  const file = jsonFile(join(home, 'folders.json'), z.object({ allowed: z.array(z.string()).default([]) }))
+  const list = (): string[] => file.read().allowed
+
+  async function refuseProfile(path: string): Promise<void> {
+    if (isInside(path, await realpath(home))) throw new InputError("Zod's own data folder is closed to tools.")
+  }
+
+  async function allow(given: string): Promise<string> {
+    const path = expand(given.trim())
+    if (!isAbsolute(path)) throw new InputError("Give the folder's full path.")
+    const found = await stat(path).catch(() => undefined)
+    if (!found?.isDirectory()) throw new InputError(`There is no folder at ${path}.`)
+    const real = await realpath(path)
+    await refuseProfile(real)
+    file.update((value) => (value.allowed = [...new Set([...value.allowed, real])]))
+    return real
+  }
+
+  async function openTo(access: Access): Promise<string[]> {
+    if (access.folders.length === 0) return list()
+    const wanted = await Promise.all(access.folders.map((path) => realpath(expand(path)).catch(() => '')))
+    return wanted.filter((path) => path && list().some((folder) => isInside(path, folder)))
+  }
+
+  async function admit(given: string, access: Access): Promise<string> {
+    const folders = await openTo(access)
+    if (!folders[0]) throw new InputError('No folder is allowed here. The user can add one under Settings, Tools.')
+    const path = await resolveLinks(resolve(folders[0], expand(given)))
+    if (!folders.some((folder) => isInside(path, folder))) {
+      throw new InputError(`${given} is outside the allowed folders: ${folders.join(', ')}.`)
+    }
+    await refuseProfile(path)
+    return path
+  }
+
+  function remove(path: string): void {
+    file.update((value) => (value.allowed = value.allowed.filter((folder) => folder !== path)))
+  }
+
+  return { list, allow, remove, openTo, admit }
+}
+
+const expand = (path: string): string => path.replace(/^~(?=$|[/\\])/, homedir)
+
+function isInside(path: string, folder: string): boolean {
+  const way = relative(folder, path)
+  return way.split(sep)[0] !== '..' && !isAbsolute(way)
+}
+
+/** Resolves the part of the path that exists. */
+async function resolveLinks(path: string): Promise<string> {
+  try {
+    return await realpath(path)
+  } catch (error) {
+    if (dirname(path) === path) throw error
+    // Writing through a link whose target is missing would create the target, wherever that is.
+    const entry = await lstat(path).catch(() => undefined)
+    if (entry) throw new InputError(`${path} is a link that leads nowhere.`)
+    return join(await resolveLinks(dirname(path)), basename(path))
+  }
+}

@@ -1,0 +1,62 @@
+import { z } from 'zod'
+import { InputError } from '@core/errors'
+import type { Access, HostTool } from '@core/ports/host'
+import type { Grant, JsonObject, ToolResult } from '@core/records'
+
+export interface Tool {
+  schema: HostTool
+  /** What it throws becomes an error that the model reads, but for the two classes below. */
+  run(input: JsonObject, access: Access, signal: AbortSignal): Promise<string>
+}
+
+/** A fetch came to a site that no grant covers, and sent nothing there. */
+export class NeedsGrant extends Error {
+  readonly grant: Grant
+
+  constructor(readonly url: URL) {
+    super(`${url.host} is not allowed here. It needs the grant fetch_url:${url.host}.`)
+    this.grant = `fetch_url:${url.host}`
+  }
+}
+
+/** A call went out and no answer came, so it may have taken effect. */
+export class OutcomeUnknown extends Error {}
+
+/** No tool call lasts longer. */
+export const CALL_LIMIT_MS = 5 * 60_000
+
+export function defineTool<Shape extends z.ZodRawShape>(definition: {
+  name: string
+  description: string
+  effect: HostTool['effect']
+  input: Shape
+  run(input: z.infer<z.ZodObject<Shape>>, access: Access, signal: AbortSignal): Promise<string>
+}): Tool {
+  const { name, description, effect } = definition
+  const input = z.object(definition.input)
+  const { $schema, ...parameters } = z.toJSONSchema(input, { io: 'input' })
+  return {
+    schema: { name, label: name, description, effect, parameters },
+    run(given, access, signal) {
+      // Models often send null for an argument that they mean to leave out.
+      const present = Object.entries(given).filter(([, value]) => value !== null)
+      const parsed = input.safeParse(Object.fromEntries(present))
+      if (!parsed.success) throw new InputError(`Bad arguments. ${issuesOf(parsed.error)}`)
+      return definition.run(parsed.data, access, signal)
+    },
+  }
+}
+
+export function issuesOf(error: z.ZodError): string {
+  return error.issues.map(({ path, message }) => [path.join('.'), message].join(': ')).join('; ')
+}
+
+export const failure = (message: string): ToolResult => ({
+  status: 'error',
+  text: `Error: ${message}`,
+})
+
+export function cut(text: string, limit: number): string {
+  if (text.length <= limit) return text
+  return `${text.slice(0, limit)}\n[Cut: ${text.length - limit} more characters are not shown.]`
+}

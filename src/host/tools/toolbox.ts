@@ -1,0 +1,88 @@
+import { createHash } from 'node:crypto'
+import { InputError, messageOf } from '@core/errors'
+import type { Access, HostCall, HostOutcome, HostTools } from '@core/ports/host'
+import type { ToolResult, WatchSource } from '@core/records'
+import type { HostContext } from '../context'
+import type { McpTools } from '../mcp/tools'
+import { createActions } from './actions'
+import { calculator } from './calculator'
+import { fetchUrl, readUrl } from './fetch-url'
+import { fileTools, readPath } from './files'
+import type { Folders } from './folders'
+import { cut, failure, NeedsGrant, OutcomeUnknown, type Tool } from './tool'
+import { parseWebAddress } from './web'
+import type { WebSearch } from './web-search'
+
+const MAX_RESULT_LENGTH = 100_000
+const MAX_WATCHED_LENGTH = 300_000
+
+export type Toolbox = Omit<HostTools, 'postWebhook'>
+
+/** Every tool of the host, built in or from an MCP server, behind the port that runs use. */
+export function createToolbox(
+  context: HostContext,
+  { folders, search, mcp }: { folders: Folders; search: WebSearch; mcp: McpTools },
+): Toolbox {
+  const actions = createActions(context)
+  const always = [calculator, fetchUrl, ...fileTools(folders)]
+  const builtIn = (): Tool[] => (search.choice().engine ? [...always, search.tool] : always)
+
+  async function find(name: string): Promise<Tool> {
+    const tool = builtIn().find(({ schema }) => schema.name === name) ?? (await mcp.find(name))
+    if (!tool) throw new InputError(`There is no tool named ${name}, or it is switched off.`)
+    return tool
+  }
+
+  async function call(request: HostCall, signal: AbortSignal): Promise<HostOutcome> {
+    const run = async (until: AbortSignal): Promise<ToolResult> => {
+      const tool = await find(request.name)
+      if (tool.schema.effect === 'act' && !request.key) throw new InputError(`${request.name} is not read-only.`)
+      const text = await tool.run(request.arguments, request.access, until)
+      return { status: 'ok', text: cut(text, MAX_RESULT_LENGTH) }
+    }
+    if (!request.key) {
+      return run(signal).then(
+        (result) => ({ result }),
+        (error) => (error instanceof NeedsGrant ? { needs: error.grant, url: error.url.href } : { result: failed(error) }),
+      )
+    }
+    // An action outlives the runner that asked for it, so that the next one finds its result.
+    const result = await actions.once(request.key, () =>
+      run(new AbortController().signal).catch((error) => (error instanceof OutcomeUnknown ? 'unknown' : failed(error))),
+    )
+    return result === 'unknown' ? { unknown: true } : { result }
+  }
+
+  async function look(source: WatchSource, access: Access, signal: AbortSignal): Promise<string> {
+    if (source.kind === 'path') return readPath(await folders.admit(source.path, access))
+    if (source.kind === 'url') {
+      const grants = [...access.grants, `fetch_url:${parseWebAddress(source.url).host}`]
+      // Links often carry tokens that differ on each visit.
+      return readUrl(source.url, grants, signal, { selector: source.selector?.trim(), links: false })
+    }
+    const tool = await find(source.tool)
+    if (tool.schema.effect === 'act') throw new InputError(`${source.tool} is not read-only, so it cannot be watched.`)
+    return tool.run(source.arguments, access, signal)
+  }
+
+  return {
+    async list(only) {
+      const { tools, problems } = await mcp.list(only)
+      const schemas = [...builtIn(), ...tools].map(({ schema }) => schema)
+      return { tools: schemas.filter(({ label }) => !only || only.includes(label)), problems }
+    },
+    call,
+    recall: actions.recall,
+    observe: (source, access, signal) =>
+      look(source, access, signal).then((text) => ({ status: 'ok', text: comparable(text) }), failed),
+  }
+}
+
+const failed = (error: unknown): ToolResult => failure(cut(messageOf(error), MAX_RESULT_LENGTH))
+
+/** Bounded, yet different whenever the whole text is. */
+function comparable(text: string): string {
+  if (text.length <= MAX_WATCHED_LENGTH) return text
+  const rest = createHash('sha256').update(text.slice(MAX_WATCHED_LENGTH)).digest('hex')
+  return `${cut(text, MAX_WATCHED_LENGTH)}\n[Their checksum: ${rest.slice(0, 16)}]`
+}

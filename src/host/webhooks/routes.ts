@@ -1,0 +1,62 @@
+import { Hono } from 'hono'
+import { z } from 'zod'
+import { InputError, messageOf } from '@core/errors'
+import type { HostTools, WebhookPost } from '@core/ports/host'
+import type { HostContext } from '../context'
+import { parseWebAddress, whyUnreachable } from '../tools/web'
+import { payloadOf } from './payload'
+
+const TIME_LIMIT_MS = 15_000
+
+const OfTask = z.object({ taskId: z.string() })
+const Address = OfTask.extend({ url: z.string().nullable() })
+const Post = OfTask.extend({
+  format: z.enum(['json', 'slack', 'discord', 'ntfy']),
+  idempotencyKey: z.string(),
+  run: z.object({ id: z.string(), task: z.string(), status: z.string(), text: z.string(), finishedAt: z.string() }),
+})
+
+/** Whoever knows a webhook's address can post to it, so the address is a secret. */
+const secretOf = (taskId: string): string => `webhook:${taskId}`
+
+export function webhookRoutes(context: HostContext): Hono {
+  return new Hono()
+    .post('/set', async (c) => {
+      const { taskId, url } = Address.parse(await c.req.json())
+      await context.secrets.set(secretOf(taskId), url === null ? null : parseWebAddress(url, 'webhook').href)
+      return c.json(null)
+    })
+    .post('/has', async (c) => c.json(context.secrets.has(secretOf(OfTask.parse(await c.req.json()).taskId))))
+    .post('/post', async (c) => {
+      const post = Post.parse(await c.req.json())
+      return c.json(await send(context, post).catch((error) => ({ error: messageOf(error) })))
+    })
+}
+
+async function send(context: HostContext, post: WebhookPost): ReturnType<HostTools['postWebhook']> {
+  const address = await context.secrets.get(secretOf(post.taskId))
+  if (!address) throw new InputError('The task has no webhook address. Edit the task and enter one.')
+  const url = new URL(address)
+  const { type, body, query = {} } = payloadOf(post)
+  for (const [name, value] of Object.entries(query)) url.searchParams.set(name, value)
+  const headers = { 'content-type': type, 'idempotency-key': encodeURI(post.idempotencyKey), ...takeLogin(url) }
+  const signal = AbortSignal.timeout(TIME_LIMIT_MS)
+  try {
+    // A redirect would turn the post into a get, and its success would be a false one.
+    const init = { method: 'POST', headers, body, signal, redirect: 'error' } as const
+    const { ok, status, body: answer } = await (context.fetch ?? fetch)(url.href, init)
+    await answer?.cancel()
+    if (ok) return {}
+    return { error: `${url.host} answered with status ${status}.`, retry: status >= 500 || status === 429 || status === 408 }
+  } catch (error) {
+    return { error: whyUnreachable(url.host, error), retry: true }
+  }
+}
+
+/** `fetch` refuses `user:password@`, with an error that spells it out. */
+function takeLogin(url: URL): Record<string, string> {
+  if (!url.username && !url.password) return {}
+  const login = decodeURIComponent(`${url.username}:${url.password}`)
+  url.username = url.password = ''
+  return { authorization: `Basic ${Buffer.from(login).toString('base64')}` }
+}
