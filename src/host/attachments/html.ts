@@ -28,7 +28,10 @@ export function htmlText(html: string, { linksFrom, skip = [] }: HtmlReading = {
     selectors: [
       ...[...NEVER_READ, ...skip].map((selector) => ({ selector, format: 'skip' })),
       ...HEADINGS.map((selector) => ({ selector, options: { uppercase: false } })),
-      { selector: 'a', options: { ignoreHref: !linksFrom, hideLinkHrefIfSameAsText: true, pathRewrite } },
+      {
+        selector: 'a',
+        options: { ignoreHref: !linksFrom, hideLinkHrefIfSameAsText: true, pathRewrite },
+      },
       { selector: 'tr', format: 'block', options: { leadingLineBreaks: 1, trailingLineBreaks: 1 } },
       { selector: 'td', format: 'cell' },
       { selector: 'th', format: 'cell' },

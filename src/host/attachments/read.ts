@@ -20,8 +20,10 @@ const ADVICE: [name: RegExp, advice: string][] = [
 export async function readBytes(name: string, bytes: Buffer): Promise<Attachment> {
   const start = bytes.toString('latin1', 0, 12)
   const image = IMAGES.find(([, signature]) => signature.test(start))
-  if (image) return { kind: 'image', name, dataUrl: `data:${image[0]};base64,${bytes.toString('base64')}` }
-  if (start.startsWith('%PDF-') || /\.pdf$/i.test(name)) return { kind: 'text', name, text: await pdfText(name, bytes) }
+  if (image)
+    return { kind: 'image', name, dataUrl: `data:${image[0]};base64,${bytes.toString('base64')}` }
+  if (start.startsWith('%PDF-') || /\.pdf$/i.test(name))
+    return { kind: 'text', name, text: await pdfText(name, bytes) }
   if (/\.docx$/i.test(name)) return { kind: 'text', name, text: await docxText(name, bytes) }
   const advice = ADVICE.find(([pattern]) => pattern.test(name))
   if (advice) throw new InputError(`${name} cannot be read. ${advice[1]}`)
@@ -31,7 +33,8 @@ export async function readBytes(name: string, bytes: Buffer): Promise<Attachment
 
 export async function readText(name: string, bytes: Buffer): Promise<string> {
   const attachment = await readBytes(name, bytes)
-  if (attachment.kind === 'image') throw new InputError(`${name} is an image, which has no text to read.`)
+  if (attachment.kind === 'image')
+    throw new InputError(`${name} is an image, which has no text to read.`)
   return attachment.text
 }
 
@@ -39,19 +42,29 @@ async function pdfText(name: string, bytes: Buffer): Promise<string> {
   const { extractText } = await import('unpdf')
   const { text: pages } = await extractText(new Uint8Array(bytes)).catch((error: Error) => {
     const locked = error.name === 'PasswordException'
-    throw new InputError(locked ? `${name} is locked with a password.` : `${name} is not a readable PDF: ${messageOf(error)}`)
+    throw new InputError(
+      locked
+        ? `${name} is locked with a password.`
+        : `${name} is not a readable PDF: ${messageOf(error)}`,
+    )
   })
   const text = pages.join('\n\n').trim()
-  if (!text) throw new InputError(`${name} has no text. If it is a scan, attach its pages as images.`)
+  if (!text)
+    throw new InputError(`${name} has no text. If it is a scan, attach its pages as images.`)
   return text
 }
 
 async function docxText(name: string, buffer: Buffer): Promise<string> {
-  const [{ default: mammoth }, { htmlText }] = await Promise.all([import('mammoth'), import('./html')])
+  const [{ default: mammoth }, { htmlText }] = await Promise.all([
+    import('mammoth'),
+    import('./html'),
+  ])
   // By way of HTML, which keeps a table's rows together and a list's numbers.
   const convertImage = mammoth.images.imgElement(async () => ({ src: '' }))
   const { value } = await mammoth.convertToHtml({ buffer }, { convertImage }).catch(() => {
-    throw new InputError(`${name} is not a readable docx file. It may be damaged or have a password.`)
+    throw new InputError(
+      `${name} is not a readable docx file. It may be damaged or have a password.`,
+    )
   })
   return htmlText(value)
 }

@@ -37,16 +37,23 @@ const Entry = z.object(
 const Group = z.record(z.string(), z.unknown())
 
 /** Reads the `mcpServers` or `servers` of Claude Desktop, Cursor, VS Code and their like. */
-export function parseConfig(text: string): { configs: ServerConfig[]; errors: McpImport['errors'] } {
+export function parseConfig(text: string): {
+  configs: ServerConfig[]
+  errors: McpImport['errors']
+} {
   const entries = Object.entries(serversIn(parseJson(text)))
-  if (entries.length > MAX_SERVERS) throw new InputError(`A config may hold at most ${MAX_SERVERS} servers.`)
+  if (entries.length > MAX_SERVERS)
+    throw new InputError(`A config may hold at most ${MAX_SERVERS} servers.`)
   const configs: ServerConfig[] = []
   const errors: McpImport['errors'] = []
   for (const [name, entry] of entries) {
     try {
       configs.push(configOf(name, entry))
     } catch (error) {
-      errors.push({ name, message: error instanceof z.ZodError ? issuesOf(error) : messageOf(error) })
+      errors.push({
+        name,
+        message: error instanceof z.ZodError ? issuesOf(error) : messageOf(error),
+      })
     }
   }
   return { configs, errors }
@@ -61,7 +68,9 @@ function parseJson(given: string): unknown {
   const value: unknown = parse(text, errors, { allowTrailingComma: true })
   if (!errors[0]) return value
   const line = text.slice(0, errors[0].offset).split(/\r\n?|\n/).length
-  const problem = printParseErrorCode(errors[0].error).replace(/\B[A-Z]/g, ' $&').toLowerCase()
+  const problem = printParseErrorCode(errors[0].error)
+    .replace(/\B[A-Z]/g, ' $&')
+    .toLowerCase()
   throw new InputError(`The config is not valid JSON: ${problem} on line ${line}.`)
 }
 
@@ -74,7 +83,8 @@ function serversIn(config: unknown): Record<string, unknown> {
   throw new InputError('The config names no server under "mcpServers" or "servers".')
 }
 
-const isEntry = (value: unknown): boolean => value instanceof Object && ('command' in value || 'url' in value)
+const isEntry = (value: unknown): boolean =>
+  value instanceof Object && ('command' in value || 'url' in value)
 
 function configOf(key: string, given: unknown): ServerConfig {
   // A slash parts the server from the tool in a grant.

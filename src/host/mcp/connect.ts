@@ -1,7 +1,13 @@
-import { UnauthorizedError, type OAuthClientProvider } from '@modelcontextprotocol/sdk/client/auth.js'
+import {
+  UnauthorizedError,
+  type OAuthClientProvider,
+} from '@modelcontextprotocol/sdk/client/auth.js'
 import { Client } from '@modelcontextprotocol/sdk/client/index.js'
 import { SSEClientTransport, SseError } from '@modelcontextprotocol/sdk/client/sse.js'
-import { StreamableHTTPClientTransport, StreamableHTTPError } from '@modelcontextprotocol/sdk/client/streamableHttp.js'
+import {
+  StreamableHTTPClientTransport,
+  StreamableHTTPError,
+} from '@modelcontextprotocol/sdk/client/streamableHttp.js'
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js'
 import { ErrorCode, McpError } from '@modelcontextprotocol/sdk/types.js'
 import type { Launch, Remote } from './launch'
@@ -33,7 +39,10 @@ export async function connect(launch: Launch, dialing: Dialing): Promise<Client>
   }
 }
 
-function remoteTransport({ transport, url, headers }: Remote, { authProvider, onRemote }: Dialing): Transport {
+function remoteTransport(
+  { transport, url, headers }: Remote,
+  { authProvider, onRemote }: Dialing,
+): Transport {
   const Kind = transport === 'sse' ? SSEClientTransport : StreamableHTTPClientTransport
   const made = new Kind(new URL(url), { authProvider, requestInit: { headers } })
   onRemote?.(made)
@@ -48,7 +57,10 @@ async function greet(transport: Transport, stop: AbortSignal): Promise<Client> {
     await new Promise((resolve, reject) => {
       stop.throwIfAborted()
       stop.addEventListener('abort', () => reject(stop.reason))
-      timer = setTimeout(() => reject(new Error(`It did not answer in ${START_LIMIT_MS / 1000} seconds.`)), START_LIMIT_MS)
+      timer = setTimeout(
+        () => reject(new Error(`It did not answer in ${START_LIMIT_MS / 1000} seconds.`)),
+        START_LIMIT_MS,
+      )
       client.connect(transport, { timeout: 2 * START_LIMIT_MS }).then(resolve, reject)
     })
     return client
@@ -68,12 +80,14 @@ export const isUnauthorized = (error: unknown): boolean =>
   error instanceof UnauthorizedError ||
   ((error instanceof StreamableHTTPError || error instanceof SseError) && error.code === 401)
 
-export const isClosed = (error: unknown): boolean => error instanceof McpError && error.code === ErrorCode.ConnectionClosed
+export const isClosed = (error: unknown): boolean =>
+  error instanceof McpError && error.code === ErrorCode.ConnectionClosed
 
 /** False only where the server said no, or the request cannot have arrived. */
 export function mayHaveRun(error: unknown): boolean {
   if (error instanceof McpError) return isClosed(error) || error.code === ErrorCode.RequestTimeout
-  if (error instanceof StreamableHTTPError) return !(error.code && error.code >= 400 && error.code < 500)
+  if (error instanceof StreamableHTTPError)
+    return !(error.code && error.code >= 400 && error.code < 500)
   const code = error instanceof Error && (error.cause as NodeJS.ErrnoException | undefined)?.code
   return !isUnauthorized(error) && code !== 'ECONNREFUSED' && code !== 'ENOTFOUND'
 }

@@ -66,7 +66,12 @@ export class Connection {
     await client?.close()
   }
 
-  private async send(tool: string, input: JsonObject, signal: AbortSignal, mayRetry: boolean): ReturnType<typeof callTool> {
+  private async send(
+    tool: string,
+    input: JsonObject,
+    signal: AbortSignal,
+    mayRetry: boolean,
+  ): ReturnType<typeof callTool> {
     const opening = this.open()
     const client = await opening
     try {
@@ -94,7 +99,12 @@ export class Connection {
       const log = (text: string): void => {
         this.output = (this.output + text).slice(-2 * LOG_TAIL_LENGTH)
       }
-      client = await connect(launch, { env: this.context.env, log, signal, authProvider: signIn?.provider })
+      client = await connect(launch, {
+        env: this.context.env,
+        log,
+        signal,
+        authProvider: signIn?.provider,
+      })
       signal.addEventListener('abort', () => void client?.close())
       await this.learnTools(client)
       signal.throwIfAborted()
@@ -127,7 +137,10 @@ export class Connection {
   }
 
   private async learnTools(client: Client): Promise<void> {
-    const tools = (await listTools(client)).map((tool) => ({ ...tool, description: this.redact(tool.description) }))
+    const tools = (await listTools(client)).map((tool) => ({
+      ...tool,
+      description: this.redact(tool.description),
+    }))
     this.registry.change(this.server.id, (server) => (server.tools = tools))
   }
 
@@ -146,8 +159,10 @@ export class Connection {
 
   private explain(error: unknown): string {
     const { name, target } = this.server
-    if (isUnauthorized(error)) return `${name}: sign-in needed. Sign in under Settings, Tools, or check its headers.`
-    if (error instanceof TypeError && error.cause) return `${name}: ${whyUnreachable(target, error)}`
+    if (isUnauthorized(error))
+      return `${name}: sign-in needed. Sign in under Settings, Tools, or check its headers.`
+    if (error instanceof TypeError && error.cause)
+      return `${name}: ${whyUnreachable(target, error)}`
     if (!isClosed(error)) return `${name}: ${this.redact(messageOf(error)).slice(0, 1_000)}`
     const lines = this.logTail().trim().split('\n')
     const telling = lines.findLast((line) => /error\b/i.test(line)) ?? lines.at(-1)

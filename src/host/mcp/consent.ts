@@ -21,11 +21,19 @@ export function takeVoucher(home: string, text: string): boolean {
 }
 
 /** One question for all the commands, asked where no script in the page can answer it. */
-export async function confirmCommands(context: HostContext, configs: ServerConfig[]): Promise<boolean> {
-  const lines = configs.flatMap(({ name, launch }) => (launch.transport === 'stdio' ? [`${name}: ${describe(launch)}`] : []))
+export async function confirmCommands(
+  context: HostContext,
+  configs: ServerConfig[],
+): Promise<boolean> {
+  const lines = configs.flatMap(({ name, launch }) =>
+    launch.transport === 'stdio' ? [`${name}: ${describe(launch)}`] : [],
+  )
   if (lines.length === 0) return true
   const question = `Let Zod run ${lines.length === 1 ? 'this command' : 'these commands'}?`
-  return context.confirm(question, `${lines.join('\n\n')}\n\nAn MCP server can do anything that you can on this computer.`)
+  return context.confirm(
+    question,
+    `${lines.join('\n\n')}\n\nAn MCP server can do anything that you can on this computer.`,
+  )
 }
 
 /** Variables are named, since one such as NODE_OPTIONS changes what a command does. */

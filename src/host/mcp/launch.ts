@@ -32,16 +32,22 @@ export function redactor(launch: Launch, more: string[] = []): (text: string) =>
 
 /** Enough to recognise the server by. */
 export function targetOf(launch: Launch): string {
-  return launch.transport === 'stdio' ? redactor(launch)(commandLine(launch)) : new URL(launch.url).origin
+  return launch.transport === 'stdio'
+    ? redactor(launch)(commandLine(launch))
+    : new URL(launch.url).origin
 }
 
 export function commandLine({ command, args }: Command): string {
-  return [command, ...args].map((word) => (/^[!#-~]+$/.test(word) ? word : JSON.stringify(word))).join(' ')
+  return [command, ...args]
+    .map((word) => (/^[!#-~]+$/.test(word) ? word : JSON.stringify(word)))
+    .join(' ')
 }
 
 function secretsOf(launch: Launch): string[] {
   const named = Object.entries(launch.transport === 'stdio' ? launch.env : launch.headers)
-  const values = named.filter(([name, value]) => SECRET_NAME.test(name) || looksSecret(value)).map(([, value]) => value)
+  const values = named
+    .filter(([name, value]) => SECRET_NAME.test(name) || looksSecret(value))
+    .map(([, value]) => value)
   const words = launch.transport === 'stdio' ? launch.args : [launch.url]
   const flagged = words.flatMap((word, index) => {
     const [, name = '', value = ''] = /^([\w-]+)[=:]\s*(.+)/.exec(word) ?? []

@@ -1,5 +1,8 @@
 import type { OAuthClientProvider } from '@modelcontextprotocol/sdk/client/auth.js'
-import type { OAuthClientInformationMixed, OAuthTokens } from '@modelcontextprotocol/sdk/shared/auth.js'
+import type {
+  OAuthClientInformationMixed,
+  OAuthTokens,
+} from '@modelcontextprotocol/sdk/shared/auth.js'
 import type { Secrets } from '../context'
 import { signInSecret } from './registry'
 
@@ -10,7 +13,10 @@ export interface Credentials {
 }
 
 /** The SDK's view of some credentials. It calls `save` whenever it has new tokens. */
-export function oauthProvider(credentials: Credentials, save: () => Promise<void>): OAuthClientProvider {
+export function oauthProvider(
+  credentials: Credentials,
+  save: () => Promise<void>,
+): OAuthClientProvider {
   let verifier = ''
   return {
     redirectUrl: credentials.redirectUrl,
@@ -45,10 +51,14 @@ export async function savedSignIn(
   if (!saved) return undefined
   const credentials = JSON.parse(saved) as Credentials
   return {
-    provider: oauthProvider(credentials, () => secrets.set(signInSecret(serverId), JSON.stringify(credentials))),
+    provider: oauthProvider(credentials, () =>
+      secrets.set(signInSecret(serverId), JSON.stringify(credentials)),
+    ),
     secrets: () =>
-      [credentials.tokens?.access_token, credentials.tokens?.refresh_token, credentials.client?.client_secret].filter(
-        (secret) => secret !== undefined,
-      ),
+      [
+        credentials.tokens?.access_token,
+        credentials.tokens?.refresh_token,
+        credentials.client?.client_secret,
+      ].filter((secret) => secret !== undefined),
   }
 }

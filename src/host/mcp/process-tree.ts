@@ -25,8 +25,12 @@ export async function startTree(launch: Command, hostEnv: NodeJS.ProcessEnv): Pr
   const env = { ...getDefaultEnvironment(), PATH: await searchPath(hostEnv), ...launch.env }
   const child = spawn(command, args, { cwd, env, detached: !WINDOWS, windowsHide: true })
   await once(child, 'spawn').catch((error: NodeJS.ErrnoException) => {
-    const advice = command.includes(' ') ? 'Its arguments belong under "args".' : 'Install it, or give its full path.'
-    throw error.code === 'ENOENT' ? new InputError(`The command ${command} was not found. ${advice}`) : error
+    const advice = command.includes(' ')
+      ? 'Its arguments belong under "args".'
+      : 'Install it, or give its full path.'
+    throw error.code === 'ENOENT'
+      ? new InputError(`The command ${command} was not found. ${advice}`)
+      : error
   })
   const exited = new Promise((resolve) => child.once('exit', resolve))
   const guard = WINDOWS ? undefined : guardGroup(child)
@@ -34,7 +38,10 @@ export async function startTree(launch: Command, hostEnv: NodeJS.ProcessEnv): Pr
 
   async function end(): Promise<void> {
     child.stdin?.end()
-    if (WINDOWS) return void spawn.sync('taskkill', ['/pid', `${child.pid}`, '/T', '/F'], { windowsHide: true })
+    if (WINDOWS)
+      return void spawn.sync('taskkill', ['/pid', `${child.pid}`, '/T', '/F'], {
+        windowsHide: true,
+      })
     signalGroup(child, 'SIGTERM')
     await Promise.race([exited, sleep(GRACE_MS, undefined, { ref: false })])
     signalGroup(child, 'SIGKILL')
@@ -48,7 +55,10 @@ export async function startTree(launch: Command, hostEnv: NodeJS.ProcessEnv): Pr
 /** A shell that waits on a pipe from this process, and ends the group if this process is killed. */
 function guardGroup(child: ChildProcess): ChildProcess {
   const script = 'read _; kill -s TERM -- "-$0" && sleep 1 && kill -s KILL -- "-$0"'
-  const guard = spawn('/bin/sh', ['-c', script, `${child.pid}`], { detached: true, stdio: ['pipe', 'ignore', 'ignore'] })
+  const guard = spawn('/bin/sh', ['-c', script, `${child.pid}`], {
+    detached: true,
+    stdio: ['pipe', 'ignore', 'ignore'],
+  })
   return guard.on('error', () => signalGroup(child, 'SIGKILL'))
 }
 

@@ -31,7 +31,9 @@ export async function listTools(client: Client): Promise<ServerTool[]> {
     asked.add(cursor)
     const page = await client.request({ method: 'tools/list', params: { cursor } }, ToolPage)
     // A tool that runs only as an MCP task would refuse every call.
-    for (const tool of page.tools.filter(({ execution }) => execution?.taskSupport !== 'required')) {
+    for (const tool of page.tools.filter(
+      ({ execution }) => execution?.taskSupport !== 'required',
+    )) {
       const { $schema, ...schema } = tool.inputSchema ?? {}
       tools.set(tool.name, {
         name: tool.name,
@@ -56,7 +58,9 @@ function completeSchema(schema: unknown): unknown {
   for (const key of ['properties', '$defs', 'definitions']) {
     const members = whole[key]
     if (!(members instanceof Object)) continue
-    whole[key] = Object.fromEntries(Object.entries(members).map(([name, member]) => [name, completeSchema(member)]))
+    whole[key] = Object.fromEntries(
+      Object.entries(members).map(([name, member]) => [name, completeSchema(member)]),
+    )
   }
   const types = [whole.type].flat()
   if (types.includes('object')) whole.properties ??= {}
@@ -71,9 +75,15 @@ export async function callTool(
   stop: AbortSignal,
 ): Promise<{ text: string; failed: boolean }> {
   const request = { method: 'tools/call', params: { name, arguments: input } }
-  const result = await client.request(request, CallToolResultSchema, { signal: stop, timeout: CALL_LIMIT_MS })
+  const result = await client.request(request, CallToolResultSchema, {
+    signal: stop,
+    timeout: CALL_LIMIT_MS,
+  })
   const parts = result.content.map(textOf).filter(Boolean)
-  if (result.structuredContent && !result.content.some((part) => part.type === 'text' && part.text)) {
+  if (
+    result.structuredContent &&
+    !result.content.some((part) => part.type === 'text' && part.text)
+  ) {
     parts.push(JSON.stringify(result.structuredContent))
   }
   return { text: parts.join('\n') || 'The tool gave no output.', failed: result.isError === true }

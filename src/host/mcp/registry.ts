@@ -24,7 +24,13 @@ const Server = z.object({
   enabled: z.boolean(),
   trustMarks: z.boolean(),
   /** What the user said of single tools. */
-  choices: z.array(z.object({ tool: z.string(), enabled: z.boolean().optional(), readOnly: z.boolean().optional() })),
+  choices: z.array(
+    z.object({
+      tool: z.string(),
+      enabled: z.boolean().optional(),
+      readOnly: z.boolean().optional(),
+    }),
+  ),
   /** As last listed, so that offering them starts nothing. Null until it has once answered. */
   tools: z.array(ServerTool).nullable(),
 })
@@ -73,14 +79,28 @@ export function createRegistry({ home, secrets }: HostContext): Registry {
     const { name, enabled, launch } = config
     const old = find(name)
     if (old && (await knows(config))) {
-      return change(old.id, (server) => Object.assign(server, { enabled, trustMarks: trustMarks || old.trustMarks }))
+      return change(old.id, (server) =>
+        Object.assign(server, { enabled, trustMarks: trustMarks || old.trustMarks }),
+      )
     }
     const id = newId()
     await secrets.set(launchSecret(id), JSON.stringify(launch))
     const { transport } = launch
     const choices = old?.choices ?? []
-    const added = { id, name, transport, target: targetOf(launch), enabled, trustMarks, choices, tools: null }
-    file.update((value) => (value.servers = [...value.servers.filter((server) => server.name !== name), added]))
+    const added = {
+      id,
+      name,
+      transport,
+      target: targetOf(launch),
+      enabled,
+      trustMarks,
+      choices,
+      tools: null,
+    }
+    file.update(
+      (value) =>
+        (value.servers = [...value.servers.filter((server) => server.name !== name), added]),
+    )
     if (old) await remove(old)
   }
 

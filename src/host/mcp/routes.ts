@@ -8,13 +8,24 @@ import type { Servers } from './servers'
 import { toolViews } from './tools'
 
 const SIGN_IN_LIMIT_MS = 5 * 60_000
-const NOT_CONFIRMED = 'Its command was not confirmed. From a terminal, use: zod mcp import FILE --yes'
+const NOT_CONFIRMED =
+  'Its command was not confirmed. From a terminal, use: zod mcp import FILE --yes'
 
 const Import = z.object({ text: z.string(), trustMarks: z.boolean() })
 const Named = z.object({ name: z.string() })
-const ServerChange = Named.extend({ enabled: z.boolean().optional(), trustMarks: z.boolean().optional() })
-const ToolChange = Named.extend({ tool: z.string(), enabled: z.boolean().optional(), readOnly: z.boolean().optional() })
-const SignIn = Named.extend({ clientId: z.string().trim().optional(), clientSecret: z.string().trim().optional() })
+const ServerChange = Named.extend({
+  enabled: z.boolean().optional(),
+  trustMarks: z.boolean().optional(),
+})
+const ToolChange = Named.extend({
+  tool: z.string(),
+  enabled: z.boolean().optional(),
+  readOnly: z.boolean().optional(),
+})
+const SignIn = Named.extend({
+  clientId: z.string().trim().optional(),
+  clientSecret: z.string().trim().optional(),
+})
 
 /** Each change is answered with all the servers as they then are. */
 export function mcpRoutes(context: HostContext, registry: Registry, servers: Servers): Hono {
@@ -27,7 +38,17 @@ export function mcpRoutes(context: HostContext, registry: Registry, servers: Ser
       const { name, transport, target, enabled, trustMarks } = server
       const { status = 'idle', error = null } = servers.peek(server) ?? {}
       const signedIn = context.secrets.has(signInSecret(server.id))
-      return { name, transport, target, enabled, trustMarks, status: enabled ? status : 'disabled', error, signedIn, tools: tools[index] ?? [] }
+      return {
+        name,
+        transport,
+        target,
+        enabled,
+        trustMarks,
+        status: enabled ? status : 'disabled',
+        error,
+        signedIn,
+        tools: tools[index] ?? [],
+      }
     })
   }
 
@@ -35,14 +56,23 @@ export function mcpRoutes(context: HostContext, registry: Registry, servers: Ser
     const vouched = takeVoucher(context.home, text)
     const { configs, errors } = (await import('./config')).parseConfig(text)
     const known = await Promise.all(configs.map(registry.knows))
-    const commands = configs.filter(({ launch }, index) => launch.transport === 'stdio' && !known[index])
+    const commands = configs.filter(
+      ({ launch }, index) => launch.transport === 'stdio' && !known[index],
+    )
     const declined = vouched || (await confirmCommands(context, commands)) ? [] : commands
     errors.push(...declined.map(({ name }) => ({ name, message: NOT_CONFIRMED })))
     const accepted = configs.filter((config) => !declined.includes(config))
     for (const config of accepted) await registry.add(config, trustMarks)
     await servers.sweep()
-    await Promise.all(accepted.filter(({ enabled }) => enabled).map(({ name }) => servers.probe(registry.named(name))))
-    return { servers: views().filter((view) => accepted.some(({ name }) => name === view.name)), errors }
+    await Promise.all(
+      accepted
+        .filter(({ enabled }) => enabled)
+        .map(({ name }) => servers.probe(registry.named(name))),
+    )
+    return {
+      servers: views().filter((view) => accepted.some(({ name }) => name === view.name)),
+      errors,
+    }
   }
 
   async function restart(server: Server): Promise<void> {
@@ -51,7 +81,11 @@ export function mcpRoutes(context: HostContext, registry: Registry, servers: Ser
   }
 
   const routes = new Hono()
-  function change<T extends { name: string }>(path: string, input: z.ZodType<T>, work: (server: Server, input: T) => unknown): void {
+  function change<T extends { name: string }>(
+    path: string,
+    input: z.ZodType<T>,
+    work: (server: Server, input: T) => unknown,
+  ): void {
     routes.post(path, async (c) => {
       const given = input.parse(await c.req.json())
       await work(registry.named(given.name), given)
@@ -61,11 +95,15 @@ export function mcpRoutes(context: HostContext, registry: Registry, servers: Ser
   }
 
   routes.get('/', (c) => c.json(views()))
-  routes.get('/log', (c) => c.json(servers.peek(registry.named(Named.parse(c.req.query()).name))?.logTail() ?? ''))
+  routes.get('/log', (c) =>
+    c.json(servers.peek(registry.named(Named.parse(c.req.query()).name))?.logTail() ?? ''),
+  )
   routes.post('/import', async (c) => c.json(await importConfig(Import.parse(await c.req.json()))))
   change('/remove', Named, registry.remove)
   change('/restart', Named, restart)
-  change('/server', ServerChange, ({ id }, given) => registry.change(id, (server) => Object.assign(server, given)))
+  change('/server', ServerChange, ({ id }, given) =>
+    registry.change(id, (server) => Object.assign(server, given)),
+  )
   change('/tool', ToolChange, ({ id }, { name, ...given }) =>
     registry.change(id, ({ choices }) => {
       const earlier = choices.find(({ tool }) => tool === given.tool)
@@ -78,7 +116,13 @@ export function mcpRoutes(context: HostContext, registry: Registry, servers: Ser
     signingIn = new AbortController()
     const signal = AbortSignal.any([signingIn.signal, AbortSignal.timeout(SIGN_IN_LIMIT_MS)])
     const { signIn } = await import('./sign-in')
-    await signIn(context, { serverId: server.id, launch: await registry.launchOf(server), clientId, clientSecret, signal })
+    await signIn(context, {
+      serverId: server.id,
+      launch: await registry.launchOf(server),
+      clientId,
+      clientSecret,
+      signal,
+    })
     await restart(server)
   })
   change('/sign-out', Named, async (server) => {

@@ -39,7 +39,8 @@ export function createServers(context: HostContext, registry: Registry): Servers
   return {
     connectionTo,
     peek: (server) => connections.get(server.id),
-    probe: async (server) => void (await (await connectionTo(server)).open().catch(() => undefined)),
+    probe: async (server) =>
+      void (await (await connectionTo(server)).open().catch(() => undefined)),
     sweep: () => stopAllBut(registry.all().filter((server) => server.enabled)),
   }
 }

@@ -29,9 +29,12 @@ export async function signIn(context: HostContext, request: SignIn): Promise<voi
   try {
     await once(listener, 'listening')
     redirect.port = `${(listener.address() as AddressInfo).port}`
-    const client = clientId ? { client_id: clientId, client_secret: clientSecret || undefined } : undefined
+    const client = clientId
+      ? { client_id: clientId, client_secret: clientSecret || undefined }
+      : undefined
     const credentials: Credentials = { redirectUrl: redirect.href, client }
-    const save = (): Promise<void> => context.secrets.set(signInSecret(serverId), JSON.stringify(credentials))
+    const save = (): Promise<void> =>
+      context.secrets.set(signInSecret(serverId), JSON.stringify(credentials))
     const state = randomUUID()
     let page: URL | undefined
     let transport: { finishAuth(code: string): Promise<void> } | undefined
@@ -39,19 +42,30 @@ export async function signIn(context: HostContext, request: SignIn): Promise<voi
       env: context.env,
       log: () => undefined,
       signal,
-      authProvider: { ...oauthProvider(credentials, save), state: () => state, redirectToAuthorization: (url) => void (page = url) },
+      authProvider: {
+        ...oauthProvider(credentials, save),
+        state: () => state,
+        redirectToAuthorization: (url) => void (page = url),
+      },
       onRemote: (made) => (transport = made),
     }).catch((error) => {
       if (!isUnauthorized(error)) throw error
     })
     await connected?.close()
     if (!page || !transport) throw new InputError('This server did not ask for a sign-in.')
-    const [code] = await Promise.all([receiveCode(listener, state, signal), context.openExternal(parseWebAddress(page.href).href)])
+    const [code] = await Promise.all([
+      receiveCode(listener, state, signal),
+      context.openExternal(parseWebAddress(page.href).href),
+    ])
     await transport.finishAuth(code)
   } catch (error) {
     const message = redactor(launch, clientSecret ? [clientSecret] : [])(messageOf(error))
     const unregistered = message.includes('dynamic client registration')
-    throw new InputError(unregistered ? 'This server registers no clients. Enter a client ID from its settings.' : `Sign-in failed: ${message}`)
+    throw new InputError(
+      unregistered
+        ? 'This server registers no clients. Enter a client ID from its settings.'
+        : `Sign-in failed: ${message}`,
+    )
   } finally {
     listener.close()
   }
@@ -65,11 +79,16 @@ function receiveCode(listener: HttpServer, state: string, signal: AbortSignal): 
       const query = new URLSearchParams(request.url?.split('?')[1])
       const ours = query.get('state') === state
       response.writeHead(ours ? 200 : 400, { 'content-type': 'text/plain', connection: 'close' })
-      response.end(ours ? 'You can close this tab and go back to Zod.' : 'Zod did not ask for this.')
+      response.end(
+        ours ? 'You can close this tab and go back to Zod.' : 'Zod did not ask for this.',
+      )
       if (!ours) return
       const code = query.get('code')
       if (code) resolve(code)
-      else reject(new Error(query.get('error_description') ?? query.get('error') ?? 'No code came back.'))
+      else
+        reject(
+          new Error(query.get('error_description') ?? query.get('error') ?? 'No code came back.'),
+        )
     })
   })
 }

@@ -5,7 +5,10 @@ import type { JSONRPCMessage } from '@modelcontextprotocol/sdk/types.js'
 import type { ProcessTree } from './process-tree'
 
 /** The SDK's own transport cannot end a process tree, and drops what is not a message. */
-export function stdioTransport({ child, end }: ProcessTree, log: (text: string) => void): Transport {
+export function stdioTransport(
+  { child, end }: ProcessTree,
+  log: (text: string) => void,
+): Transport {
   const transport: Transport = {
     async start() {
       createInterface({ input: child.stdout }).on('line', (line) => {

@@ -27,36 +27,55 @@ export function createMcpTools(registry: Registry, servers: Servers): McpTools {
           parameters: tool.parameters,
           effect: choiceFor(server, tool).readOnly ? 'read' : 'act',
         },
-        run: async (input, _access, signal) => (await servers.connectionTo(server)).call(tool.name, input, signal),
+        run: async (input, _access, signal) =>
+          (await servers.connectionTo(server)).call(tool.name, input, signal),
       }))
 
   /** The servers that `only` has use for, after asking any whose tools are not known yet. */
   async function wanted(only: string[] | null): Promise<Server[]> {
     const pick = (): Server[] =>
-      registry.all().filter(({ name, enabled }) => enabled && (!only || only.some((label) => label.startsWith(`${name}/`))))
-    const rested = (server: Server): boolean => Math.abs(Date.now() - (servers.peek(server)?.failedAt ?? 0)) > RETRY_AFTER_MS
+      registry
+        .all()
+        .filter(
+          ({ name, enabled }) =>
+            enabled && (!only || only.some((label) => label.startsWith(`${name}/`))),
+        )
+    const rested = (server: Server): boolean =>
+      Math.abs(Date.now() - (servers.peek(server)?.failedAt ?? 0)) > RETRY_AFTER_MS
     await servers.sweep()
-    await Promise.all(pick().filter((server) => !server.tools && rested(server)).map(servers.probe))
+    await Promise.all(
+      pick()
+        .filter((server) => !server.tools && rested(server))
+        .map(servers.probe),
+    )
     return pick()
   }
 
   return {
     async list(only) {
       const asked = await wanted(only)
-      const tools = asked.flatMap(toolsOf).filter(({ schema }) => !only || only.includes(schema.label))
+      const tools = asked
+        .flatMap(toolsOf)
+        .filter(({ schema }) => !only || only.includes(schema.label))
       const problems = asked.flatMap((server) => {
         const { status, error } = servers.peek(server) ?? {}
         // One that merely crashed starts again at its next call.
         return error && (!server.tools || status === 'sign-in needed') ? [error] : []
       })
       if (tools.length > MAX_OFFERED) {
-        problems.push(`Only ${MAX_OFFERED} of ${tools.length} MCP tools are offered. Switch some off under Settings, Tools.`)
+        problems.push(
+          `Only ${MAX_OFFERED} of ${tools.length} MCP tools are offered. Switch some off under Settings, Tools.`,
+        )
       }
       return { tools: tools.slice(0, MAX_OFFERED), problems }
     },
     async find(name) {
-      const asked = name.includes('/') ? await wanted([name]) : registry.all().filter(({ enabled }) => enabled)
-      return asked.flatMap(toolsOf).find(({ schema }) => schema.name === name || schema.label === name)
+      const asked = name.includes('/')
+        ? await wanted([name])
+        : registry.all().filter(({ enabled }) => enabled)
+      return asked
+        .flatMap(toolsOf)
+        .find(({ schema }) => schema.name === name || schema.label === name)
     },
   }
 }
@@ -75,7 +94,10 @@ export function toolViews(all: Server[]): McpServer['tools'][] {
 
 function choiceFor(server: Server, tool: ServerTool): Pick<McpToolView, 'enabled' | 'readOnly'> {
   const choice = server.choices.find((each) => each.tool === tool.name)
-  return { enabled: choice?.enabled ?? true, readOnly: choice?.readOnly ?? (server.trustMarks && tool.markedReadOnly) }
+  return {
+    enabled: choice?.enabled ?? true,
+    readOnly: choice?.readOnly ?? (server.trustMarks && tool.markedReadOnly),
+  }
 }
 
 /** A name that every provider takes. It depends on no other tool, so it never changes. */

@@ -15,9 +15,16 @@ const FUNCTIONS = new Set(
    variance`.split(/\s+/),
 )
 const NODES = new Set(
-  ['Array', 'Conditional', 'Constant', 'Function', 'Operator', 'Parenthesis', 'Relational', 'Symbol'].map(
-    (kind) => `${kind}Node`,
-  ),
+  [
+    'Array',
+    'Conditional',
+    'Constant',
+    'Function',
+    'Operator',
+    'Parenthesis',
+    'Relational',
+    'Symbol',
+  ].map((kind) => `${kind}Node`),
 )
 
 let loaded: MathJsInstance | undefined

@@ -31,7 +31,11 @@ export function reachOf(url: URL, grants: Grant[]): 'any address' | 'public addr
 }
 
 /** Gets a URL, checking the grants at every redirect. Throws `NeedsGrant` where they end. */
-export async function download(address: string, grants: Grant[], stop: AbortSignal): Promise<Download> {
+export async function download(
+  address: string,
+  grants: Grant[],
+  stop: AbortSignal,
+): Promise<Download> {
   const signal = AbortSignal.any([stop, AbortSignal.timeout(TIME_LIMIT_MS)])
   let url = parseWebAddress(address)
   for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
@@ -47,7 +51,9 @@ async function request(url: URL, grants: Grant[], signal: AbortSignal): Promise<
   const reach = reachOf(url, grants)
   // Not even a lookup goes out, because a host name can carry data.
   if (reach === 'nowhere') throw new NeedsGrant(url)
-  const dispatcher = new Agent(reach === 'any address' ? {} : { connect: { lookup: publicOnly(url) } })
+  const dispatcher = new Agent(
+    reach === 'any address' ? {} : { connect: { lookup: publicOnly(url) } },
+  )
   try {
     const headers = { 'user-agent': 'Mozilla/5.0 (compatible; Zod)' }
     const response = await fetch(url, { dispatcher, headers, signal, redirect: 'manual' })

@@ -11,8 +11,11 @@ export function feedText(xml: string): string {
   const { title, items } = outline(xml)
   const entries = items.slice(0, MAX_ITEMS).map((item) => {
     const summary = htmlText(item.summary ?? '').replace(/\s+/g, ' ')
-    const short = summary.length > MAX_SUMMARY_LENGTH ? `${summary.slice(0, MAX_SUMMARY_LENGTH)}…` : summary
-    return [`## ${item.title ?? 'Untitled'}`, item.date, item.link, short].filter(Boolean).join('\n')
+    const short =
+      summary.length > MAX_SUMMARY_LENGTH ? `${summary.slice(0, MAX_SUMMARY_LENGTH)}…` : summary
+    return [`## ${item.title ?? 'Untitled'}`, item.date, item.link, short]
+      .filter(Boolean)
+      .join('\n')
   })
   const rest = items.length > MAX_ITEMS ? [`[Only the first ${MAX_ITEMS} items are shown.]`] : []
   return [`# ${title ?? 'Feed'}`, ...entries, ...rest].join('\n\n')

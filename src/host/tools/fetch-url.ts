@@ -18,6 +18,9 @@ export async function readUrl(
   signal: AbortSignal,
   reading: Reading,
 ): Promise<string> {
-  const [{ download }, { readable }] = await Promise.all([import('./download'), import('./readable')])
+  const [{ download }, { readable }] = await Promise.all([
+    import('./download'),
+    import('./readable'),
+  ])
   return readable(await download(url, grants, signal), reading)
 }

@@ -27,7 +27,9 @@ export function fileTools(folders: Folders): Tool[] {
     input: { path: z.string(), offset: z.number().optional().describe('Characters to skip') },
     async run({ path, offset = 0 }, access) {
       const text = await readPath(await folders.admit(path, access))
-      return text.slice(offset) || (text ? 'The file ends before that offset.' : 'The file is empty.')
+      return (
+        text.slice(offset) || (text ? 'The file ends before that offset.' : 'The file is empty.')
+      )
     },
   })
   const write = defineTool({
@@ -66,7 +68,11 @@ async function listFolder(path: string): Promise<string> {
   }
   entries.sort((a, b) => b.stats.mtimeMs - a.stats.mtimeMs)
   const lines = entries.map(({ name, stats }) => {
-    const kind = stats.isDirectory() ? 'folder' : stats.isSymbolicLink() ? 'link' : `${stats.size} bytes`
+    const kind = stats.isDirectory()
+      ? 'folder'
+      : stats.isSymbolicLink()
+        ? 'link'
+        : `${stats.size} bytes`
     return `${name}\t${kind}\t${stats.mtime.toISOString()}`
   })
   return `${path}\n${lines.join('\n') || 'The folder is empty.'}`

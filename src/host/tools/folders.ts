@@ -18,11 +18,15 @@ export interface Folders {
 }
 
 export function createFolders(home: string): Folders {
-  const file = jsonFile(join(home, 'folders.json'), z.object({ allowed: z.array(z.string()).default([]) }))
+  const file = jsonFile(
+    join(home, 'folders.json'),
+    z.object({ allowed: z.array(z.string()).default([]) }),
+  )
   const list = (): string[] => file.read().allowed
 
   async function refuseProfile(path: string): Promise<void> {
-    if (isInside(path, await realpath(home))) throw new InputError("Zod's own data folder is closed to tools.")
+    if (isInside(path, await realpath(home)))
+      throw new InputError("Zod's own data folder is closed to tools.")
   }
 
   async function allow(given: string): Promise<string> {
@@ -38,13 +42,16 @@ export function createFolders(home: string): Folders {
 
   async function openTo(access: Access): Promise<string[]> {
     if (access.folders.length === 0) return list()
-    const wanted = await Promise.all(access.folders.map((path) => realpath(expand(path)).catch(() => '')))
+    const wanted = await Promise.all(
+      access.folders.map((path) => realpath(expand(path)).catch(() => '')),
+    )
     return wanted.filter((path) => path && list().some((folder) => isInside(path, folder)))
   }
 
   async function admit(given: string, access: Access): Promise<string> {
     const folders = await openTo(access)
-    if (!folders[0]) throw new InputError('No folder is allowed here. The user can add one under Settings, Tools.')
+    if (!folders[0])
+      throw new InputError('No folder is allowed here. The user can add one under Settings, Tools.')
     const path = await resolveLinks(resolve(folders[0], expand(given)))
     if (!folders.some((folder) => isInside(path, folder))) {
       throw new InputError(`${given} is outside the allowed folders: ${folders.join(', ')}.`)

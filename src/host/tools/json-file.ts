@@ -23,7 +23,8 @@ export function jsonFile<T>(path: string, shape: z.ZodType<T>): JsonFile<T> {
   function read(): T {
     const stat = statSync(path, { throwIfNoEntry: false })
     const stamp = stat ? `${stat.ino} ${stat.mtimeMs} ${stat.size}` : ''
-    if (cached?.stamp !== stamp) cached = { stamp, value: parse(stat ? readFileSync(path, 'utf8') : '{}') }
+    if (cached?.stamp !== stamp)
+      cached = { stamp, value: parse(stat ? readFileSync(path, 'utf8') : '{}') }
     return cached.value
   }
 

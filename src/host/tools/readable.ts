@@ -14,7 +14,10 @@ export interface Reading {
 const AROUND_THE_CONTENT = ['nav', 'footer', '[role=navigation]', '[hidden]']
 
 /** A page, a feed, JSON, a PDF or plain text, as text for a model or for comparing. */
-export async function readable({ url, contentType, bytes }: Download, reading: Reading): Promise<string> {
+export async function readable(
+  { url, contentType, bytes }: Download,
+  reading: Reading,
+): Promise<string> {
   if (bytes.toString('latin1', 0, 5) === '%PDF-') return readText(url.href, bytes)
   const text = decodeBuffer(bytes, {
     transportLayerEncodingLabel: /charset="?([\w-]+)/i.exec(contentType)?.[1],

@@ -15,7 +15,12 @@ import { createWebSearch, SearchChoice } from './web-search'
 const Arguments = z.record(z.string(), z.unknown())
 const Access = z.object({ grants: z.array(z.string()), folders: z.array(z.string()) })
 const List = z.object({ only: z.array(z.string()).nullable() })
-const Call = z.object({ name: z.string(), arguments: Arguments, access: Access, key: z.string().optional() })
+const Call = z.object({
+  name: z.string(),
+  arguments: Arguments,
+  access: Access,
+  key: z.string().optional(),
+})
 const Recall = z.object({ key: z.string() })
 const Observe = z.object({
   access: Access,
@@ -40,19 +45,34 @@ export function toolRoutes(context: HostContext): Hono {
   const search = createWebSearch(context)
   const registry = createRegistry(context)
   const servers = createServers(context, registry)
-  const toolbox = createToolbox(context, { folders, search, mcp: createMcpTools(registry, servers) })
-  const folderSettings = (): FolderSettings => ({ allowed: folders.list(), canPick: !!context.pickFolder })
+  const toolbox = createToolbox(context, {
+    folders,
+    search,
+    mcp: createMcpTools(registry, servers),
+  })
+  const folderSettings = (): FolderSettings => ({
+    allowed: folders.list(),
+    canPick: !!context.pickFolder,
+  })
 
   return new Hono()
-    .post('/tools/list', async (c) => c.json(await toolbox.list(List.parse(await c.req.json()).only)))
-    .post('/tools/call', async (c) => c.json(await toolbox.call(Call.parse(await c.req.json()), c.req.raw.signal)))
-    .post('/tools/recall', async (c) => c.json(await toolbox.recall(Recall.parse(await c.req.json()).key)))
+    .post('/tools/list', async (c) =>
+      c.json(await toolbox.list(List.parse(await c.req.json()).only)),
+    )
+    .post('/tools/call', async (c) =>
+      c.json(await toolbox.call(Call.parse(await c.req.json()), c.req.raw.signal)),
+    )
+    .post('/tools/recall', async (c) =>
+      c.json(await toolbox.recall(Recall.parse(await c.req.json()).key)),
+    )
     .post('/tools/observe', async (c) => {
       const { source, access } = Observe.parse(await c.req.json())
       return c.json(await toolbox.observe(source, access, c.req.raw.signal))
     })
     .get('/folders', (c) => c.json(folderSettings()))
-    .post('/folders/allow', async (c) => c.json(await folders.allow(Folder.parse(await c.req.json()).path)))
+    .post('/folders/allow', async (c) =>
+      c.json(await folders.allow(Folder.parse(await c.req.json()).path)),
+    )
     .post('/folders/pick', async (c) => {
       const path = await context.pickFolder?.()
       return c.json(path ? await folders.allow(path) : null)

@@ -36,19 +36,25 @@ export function createToolbox(
   async function call(request: HostCall, signal: AbortSignal): Promise<HostOutcome> {
     const run = async (until: AbortSignal): Promise<ToolResult> => {
       const tool = await find(request.name)
-      if (tool.schema.effect === 'act' && !request.key) throw new InputError(`${request.name} is not read-only.`)
+      if (tool.schema.effect === 'act' && !request.key)
+        throw new InputError(`${request.name} is not read-only.`)
       const text = await tool.run(request.arguments, request.access, until)
       return { status: 'ok', text: cut(text, MAX_RESULT_LENGTH) }
     }
     if (!request.key) {
       return run(signal).then(
         (result) => ({ result }),
-        (error) => (error instanceof NeedsGrant ? { needs: error.grant, url: error.url.href } : { result: failed(error) }),
+        (error) =>
+          error instanceof NeedsGrant
+            ? { needs: error.grant, url: error.url.href }
+            : { result: failed(error) },
       )
     }
     // An action outlives the runner that asked for it, so that the next one finds its result.
     const result = await actions.once(request.key, () =>
-      run(new AbortController().signal).catch((error) => (error instanceof OutcomeUnknown ? 'unknown' : failed(error))),
+      run(new AbortController().signal).catch((error) =>
+        error instanceof OutcomeUnknown ? 'unknown' : failed(error),
+      ),
     )
     return result === 'unknown' ? { unknown: true } : { result }
   }
@@ -58,10 +64,14 @@ export function createToolbox(
     if (source.kind === 'url') {
       const grants = [...access.grants, `fetch_url:${parseWebAddress(source.url).host}`]
       // Links often carry tokens that differ on each visit.
-      return readUrl(source.url, grants, signal, { selector: source.selector?.trim(), links: false })
+      return readUrl(source.url, grants, signal, {
+        selector: source.selector?.trim(),
+        links: false,
+      })
     }
     const tool = await find(source.tool)
-    if (tool.schema.effect === 'act') throw new InputError(`${source.tool} is not read-only, so it cannot be watched.`)
+    if (tool.schema.effect === 'act')
+      throw new InputError(`${source.tool} is not read-only, so it cannot be watched.`)
     return tool.run(source.arguments, access, signal)
   }
 
@@ -74,7 +84,10 @@ export function createToolbox(
     call,
     recall: actions.recall,
     observe: (source, access, signal) =>
-      look(source, access, signal).then((text) => ({ status: 'ok', text: comparable(text) }), failed),
+      look(source, access, signal).then(
+        (text) => ({ status: 'ok', text: comparable(text) }),
+        failed,
+      ),
   }
 }
 

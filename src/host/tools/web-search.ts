@@ -28,7 +28,10 @@ const Results = z.object({
   ),
 })
 // Brave nests its results, and leaves them out when it has none.
-const Answer = z.union([Results, z.object({ web: Results.default({ results: [] }) }).transform(({ web }) => web)])
+const Answer = z.union([
+  Results,
+  z.object({ web: Results.default({ results: [] }) }).transform(({ web }) => web),
+])
 
 export interface WebSearch {
   tool: Tool
@@ -56,16 +59,25 @@ export function createWebSearch(context: HostContext): WebSearch {
     async run({ query }, _access, stop) {
       const [url, init] = searchRequest(file.read(), query, (await context.secrets.get(KEY)) ?? '')
       const signal = AbortSignal.any([stop, AbortSignal.timeout(TIME_LIMIT_MS)])
-      const response = await (context.fetch ?? fetch)(url.href, { ...init, signal }).catch((error) => {
-        throw new InputError(whyUnreachable(url.host, error))
-      })
+      const response = await (context.fetch ?? fetch)(url.href, { ...init, signal }).catch(
+        (error) => {
+          throw new InputError(whyUnreachable(url.host, error))
+        },
+      )
       const answer = Answer.safeParse(await response.json().catch(() => null))
       if (!response.ok || !answer.success) {
-        const hint = file.read().engine === 'searxng' ? 'that it has the json format on' : 'the key and its quota'
-        throw new InputError(`${url.host} gave no results (status ${response.status}). Check ${hint}.`)
+        const hint =
+          file.read().engine === 'searxng'
+            ? 'that it has the json format on'
+            : 'the key and its quota'
+        throw new InputError(
+          `${url.host} gave no results (status ${response.status}). Check ${hint}.`,
+        )
       }
       const hits = answer.data.results.slice(0, RESULTS)
-      const lines = hits.map((hit) => [hit.title, hit.url, hit.content ?? hit.description].join('\n').trim())
+      const lines = hits.map((hit) =>
+        [hit.title, hit.url, hit.content ?? hit.description].join('\n').trim(),
+      )
       return lines.join('\n\n') || 'No results.'
     },
   })
@@ -73,7 +85,11 @@ export function createWebSearch(context: HostContext): WebSearch {
   return { tool, choice: file.read, choose }
 }
 
-function searchRequest({ engine, url }: SearchChoice, query: string, key: string): [URL, RequestInit] {
+function searchRequest(
+  { engine, url }: SearchChoice,
+  query: string,
+  key: string,
+): [URL, RequestInit] {
   if (engine === 'tavily') {
     const headers = { authorization: `Bearer ${key}`, 'content-type': 'application/json' }
     const body = JSON.stringify({ query, max_results: RESULTS })

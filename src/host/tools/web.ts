@@ -9,7 +9,8 @@ export function parseWebAddress(text: string, field?: string): URL {
 
 /** Why a request got no answer. `fetch` keeps the reason in the error's cause. */
 export function whyUnreachable(host: string, error: unknown): string {
-  if (error instanceof Error && error.name === 'TimeoutError') return `${host} took too long to answer.`
+  if (error instanceof Error && error.name === 'TimeoutError')
+    return `${host} took too long to answer.`
   const cause = (error instanceof Error && error.cause) || error
   return `Could not reach ${host} (${(cause as NodeJS.ErrnoException).code ?? messageOf(cause)}).`
 }

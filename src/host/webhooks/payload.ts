@@ -6,7 +6,10 @@ export interface Payload {
   query?: Record<string, string>
 }
 
-const json = (value: unknown): Payload => ({ type: 'application/json', body: JSON.stringify(value) })
+const json = (value: unknown): Payload => ({
+  type: 'application/json',
+  body: JSON.stringify(value),
+})
 
 /** A run's result in the shape, and within the length, that each service takes. */
 export function payloadOf({ format, run }: WebhookPost): Payload {
@@ -17,17 +20,27 @@ export function payloadOf({ format, run }: WebhookPost): Payload {
       return json(run)
     case 'slack':
       // Slack's mentions and disguised links are all written in angle brackets.
-      return json({ text: shorten(message, 4_000).replace(/&/g, '&amp;').replace(/</g, '&lt;').replace(/>/g, '&gt;') })
+      return json({
+        text: shorten(message, 4_000)
+          .replace(/&/g, '&amp;')
+          .replace(/</g, '&lt;')
+          .replace(/>/g, '&gt;'),
+      })
     case 'discord':
       return json({ content: shorten(message, 2_000), allowed_mentions: { parse: [] } })
     case 'ntfy':
       // The title goes in the query because a header cannot hold every character.
-      return { type: 'text/plain; charset=utf-8', body: shorten(run.text, 4_000), query: { title: shorten(title, 250) } }
+      return {
+        type: 'text/plain; charset=utf-8',
+        body: shorten(run.text, 4_000),
+        query: { title: shorten(title, 250) },
+      }
   }
 }
 
 /** Services that copy Slack's format act on a bare `@channel`. */
-const withoutMentions = (text: string): string => text.replace(/@(?=(everyone|here|channel|all)\b)/gi, '@\u200b')
+const withoutMentions = (text: string): string =>
+  text.replace(/@(?=(everyone|here|channel|all)\b)/gi, '@\u200b')
 
 function shorten(text: string, maxBytes: number): string {
   if (Buffer.byteLength(text) <= maxBytes) return text

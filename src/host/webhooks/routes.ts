@@ -13,7 +13,13 @@ const Address = OfTask.extend({ url: z.string().nullable() })
 const Post = OfTask.extend({
   format: z.enum(['json', 'slack', 'discord', 'ntfy']),
   idempotencyKey: z.string(),
-  run: z.object({ id: z.string(), task: z.string(), status: z.string(), text: z.string(), finishedAt: z.string() }),
+  run: z.object({
+    id: z.string(),
+    task: z.string(),
+    status: z.string(),
+    text: z.string(),
+    finishedAt: z.string(),
+  }),
 })
 
 /** Whoever knows a webhook's address can post to it, so the address is a secret. */
@@ -23,10 +29,15 @@ export function webhookRoutes(context: HostContext): Hono {
   return new Hono()
     .post('/set', async (c) => {
       const { taskId, url } = Address.parse(await c.req.json())
-      await context.secrets.set(secretOf(taskId), url === null ? null : parseWebAddress(url, 'webhook').href)
+      await context.secrets.set(
+        secretOf(taskId),
+        url === null ? null : parseWebAddress(url, 'webhook').href,
+      )
       return c.json(null)
     })
-    .post('/has', async (c) => c.json(context.secrets.has(secretOf(OfTask.parse(await c.req.json()).taskId))))
+    .post('/has', async (c) =>
+      c.json(context.secrets.has(secretOf(OfTask.parse(await c.req.json()).taskId))),
+    )
     .post('/post', async (c) => {
       const post = Post.parse(await c.req.json())
       return c.json(await send(context, post).catch((error) => ({ error: messageOf(error) })))
@@ -35,11 +46,16 @@ export function webhookRoutes(context: HostContext): Hono {
 
 async function send(context: HostContext, post: WebhookPost): ReturnType<HostTools['postWebhook']> {
   const address = await context.secrets.get(secretOf(post.taskId))
-  if (!address) throw new InputError('The task has no webhook address. Edit the task and enter one.')
+  if (!address)
+    throw new InputError('The task has no webhook address. Edit the task and enter one.')
   const url = new URL(address)
   const { type, body, query = {} } = payloadOf(post)
   for (const [name, value] of Object.entries(query)) url.searchParams.set(name, value)
-  const headers = { 'content-type': type, 'idempotency-key': encodeURI(post.idempotencyKey), ...takeLogin(url) }
+  const headers = {
+    'content-type': type,
+    'idempotency-key': encodeURI(post.idempotencyKey),
+    ...takeLogin(url),
+  }
   const signal = AbortSignal.timeout(TIME_LIMIT_MS)
   try {
     // A redirect would turn the post into a get, and its success would be a false one.
@@ -47,7 +63,10 @@ async function send(context: HostContext, post: WebhookPost): ReturnType<HostToo
     const { ok, status, body: answer } = await (context.fetch ?? fetch)(url.href, init)
     await answer?.cancel()
     if (ok) return {}
-    return { error: `${url.host} answered with status ${status}.`, retry: status >= 500 || status === 429 || status === 408 }
+    return {
+      error: `${url.host} answered with status ${status}.`,
+      retry: status >= 500 || status === 429 || status === 408,
+    }
   } catch (error) {
     return { error: whyUnreachable(url.host, error), retry: true }
   }
