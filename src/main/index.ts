@@ -1,4 +1,5 @@
-import { resolve } from 'node:path'
+import { mkdirSync } from 'node:fs'
+import { join, resolve } from 'node:path'
 import { app } from 'electron'
 import { defaultHome } from '@host/profile/home'
 import { startLog } from './log'
@@ -7,7 +8,11 @@ import { start } from './start'
 
 // A login item cannot set the environment, so it names its profile with a switch.
 const home = resolve(app.commandLine.getSwitchValue('home') || defaultHome(process.env))
-app.setPath('userData', home)
+// Chromium makes dozens of files, which would bury the few that a user may need to find.
+app.setPath('userData', join(home, 'electron'))
+
+// It holds keys, so it is made before Chromium can make it open to others.
+mkdirSync(home, { recursive: true, mode: 0o700 })
 
 // The lock lies in the user data, so there is one instance for each profile.
 if (app.requestSingleInstanceLock()) {

@@ -3,18 +3,20 @@ import { mkdir, rm, writeFile } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
 import { app } from 'electron'
 import { InputError } from '@core/errors'
+import { defaultHome } from '@host/profile/home'
 
 const autostartFile = (): string => join(app.getPath('appData'), 'autostart', 'zod.desktop')
 
 /** What starts this same copy of Zod in the tray. */
 function loginCommand(): { path: string; args: string[] } {
+  const home = dirname(app.getPath('userData'))
   return {
     // An AppImage runs from a mount that is gone after it quits.
     path: process.env.APPIMAGE ?? process.execPath,
     args: [
       ...(process.defaultApp ? [app.getAppPath()] : []),
       ...(process.getuid?.() === 0 ? ['--no-sandbox'] : []),
-      ...(process.env.ZOD_HOME ? [`--home=${app.getPath('userData')}`] : []),
+      ...(home === defaultHome({}) ? [] : [`--home=${home}`]),
       '--hidden',
     ],
   }

@@ -1,4 +1,4 @@
-import { powerSaveBlocker } from 'electron'
+import { nativeTheme, powerSaveBlocker } from 'electron'
 import type { Store } from '@core/store/port'
 import { log } from './log'
 import { launchesAtLogin } from './login-item'
@@ -46,6 +46,7 @@ export function createLookout({ store, runner, actions, isAlwaysOn }: Options): 
     const overview = await readOverview(store)
     const alwaysOn = isAlwaysOn(overview.settings)
     runner.setOn(alwaysOn)
+    nativeTheme.themeSource = overview.settings.theme
     stayAwake(overview.running > 0)
     showInTray({ ...overview, alwaysOn, launchesAtLogin: launchesAtLogin() })
 

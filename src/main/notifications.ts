@@ -1,9 +1,9 @@
 import { Notification } from 'electron'
 import type { Destination } from '@core/destination'
+import { announcementsOf, type Announcement } from '@core/runs/announce'
 import { takeNotices } from '@core/runs/notices'
 import type { Store } from '@core/store/port'
 import { list } from '@core/store/transact'
-import { announcementsOf, type Announcement } from './notice-text'
 import type { Overview } from './overview'
 
 // A notification that has been collected no longer reports its click.

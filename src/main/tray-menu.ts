@@ -2,7 +2,9 @@ import type { MenuItemConstructorOptions as Item } from 'electron'
 import type { Destination } from '@core/destination'
 import { UNTIL_RESUMED, type Run } from '@core/records'
 import { plainText } from '@core/reply/plain'
-import { destinationOf, shorten } from './notice-text'
+import { destinationOf } from '@core/runs/announce'
+import { DAY_MS, HOUR_MS } from '@core/schedule/units'
+import { oneLine } from '@core/text'
 import type { Overview } from './overview'
 
 export interface TrayState extends Overview {
@@ -19,7 +21,6 @@ export interface TrayActions {
   setLaunchAtLogin(on: boolean): void
 }
 
-const HOUR_MS = 3_600_000
 const SEPARATOR: Item = { type: 'separator' }
 
 export function summaryOf({ waiting, paused, settings, running, unseenFailure }: Overview): string {
@@ -83,14 +84,14 @@ const toggle = (label: string, checked: boolean, set: (on: boolean) => void): It
 
 /** A single ampersand would mark a shortcut key and vanish. */
 const label = (name: string, detail: string): string =>
-  `${shorten(name, 32)} · ${shorten(detail, 40)}`.replaceAll('&', '&&')
+  `${oneLine(name, 32)} · ${oneLine(detail, 40)}`.replaceAll('&', '&&')
 
 const resultOf = ({ status, error, reply }: Run): string =>
   status === 'failed' ? `Failed: ${error?.message ?? ''}` : plainText(reply.slice(0, 2_000))
 
 /** Never "today": the menu may stay as it is past midnight. */
 function when(at: number): string {
-  const soon = at - Date.now() < 6 * 24 * HOUR_MS
+  const soon = at - Date.now() < 6 * DAY_MS
   const day = soon ? ({ weekday: 'short' } as const) : ({ day: 'numeric', month: 'short' } as const)
   return new Date(at).toLocaleString('en-GB', { ...day, hour: '2-digit', minute: '2-digit' })
 }

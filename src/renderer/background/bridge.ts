@@ -1,17 +1,14 @@
 import { createBirpc } from 'birpc'
 import { serveStore, type Channel } from '@core/store/remote'
 import type { BridgeCalls } from '../../preload/api'
-import { keepArchived } from './archive'
-import { appFetch } from './bridge-fetch'
 import { giveOrder } from './bridge-orders'
 import { publishLive } from './live'
-import { openLocalStore } from './local-store'
+import { openWorld } from './world'
 
-const store = openLocalStore()
-const archive = keepArchived({ store, hostFetch: appFetch, takeOver: 'always' })
+const { store, archive } = openWorld()
 
 const calls: BridgeCalls = {
-  ready: async () => void (await archive.settled),
+  ready: () => archive.settled,
   flush: () => archive.flush(),
   order: giveOrder,
   live: publishLive,

@@ -1,5 +1,6 @@
-import type { Destination } from '@core/destination'
-import type { Notice } from '@core/records'
+import type { Destination } from '../destination'
+import type { Notice } from '../records'
+import { oneLine } from '../text'
 
 export interface Announcement {
   title: string
@@ -16,11 +17,6 @@ const OUTCOMES: [Notice['kind'], string][] = [
   ['done', 'finished'],
 ]
 
-export function shorten(text: string, length: number): string {
-  const letters = [...text.replace(/[\s\p{Cc}]+/gu, ' ').trim()]
-  return letters.length > length ? `${letters.slice(0, length - 1).join('')}…` : letters.join('')
-}
-
 export function destinationOf(of: Pick<Notice, 'runId' | 'sessionId' | 'messageId'>): Destination {
   const { runId, sessionId, messageId } = of
   if (sessionId && messageId) return { page: 'chat', sessionId, messageId }
@@ -36,8 +32,8 @@ export function announcementsOf(notices: Notice[]): Announcement[] {
 
 function single(notice: Notice): Announcement {
   return {
-    title: shorten(notice.title, 80),
-    body: shorten(notice.body, 240),
+    title: oneLine(notice.title, 80),
+    body: oneLine(notice.body, 240),
     destination: notice.kind === 'waiting' ? { page: 'inbox' } : destinationOf(notice),
   }
 }
@@ -49,7 +45,7 @@ function summary(notices: Notice[]): Announcement {
   })
   return {
     title: `${notices.length} runs: ${counts.join(', ')}`,
-    body: shorten([...new Set(notices.map(({ title }) => title))].join(', '), 240),
+    body: oneLine([...new Set(notices.map(({ title }) => title))].join(', '), 240),
     destination: { page: notices.some(({ kind }) => kind === 'waiting') ? 'inbox' : 'activity' },
   }
 }

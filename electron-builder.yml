@@ -1,0 +1,43 @@
+appId: app.zod.desktop
+artifactName: Zod-${version}-${os}-${arch}.${ext}
+directories:
+  output: dist
+  buildResources: build
+publish: null
+
+files:
+  - out/{main,preload,renderer}/**
+  - resources/**
+  # What was compiled here for an old Node must not ship: Electron uses the prebuilt binary.
+  - '!node_modules/better-sqlite3/{build,deps,src}/**'
+asarUnpack: ['**/*.node']
+npmRebuild: false
+electronLanguages: [en, en-US]
+
+electronFuses:
+  runAsNode: false
+  enableNodeOptionsEnvironmentVariable: false
+  enableNodeCliInspectArguments: false
+  enableCookieEncryption: true
+  enableEmbeddedAsarIntegrityValidation: true
+  onlyLoadAppFromAsar: true
+  grantFileProtocolExtraPrivileges: false
+  # Flipping a fuse breaks the signature, without which Apple silicon will not start the app.
+  resetAdHocDarwinSignature: true
+
+mac:
+  target: dmg
+  category: public.app-category.productivity
+  icon: build/icon.png
+
+win:
+  target: nsis
+  icon: build/icon.png
+
+linux:
+  target: [AppImage, deb]
+  # `zod` is the command line.
+  executableName: zod-desktop
+  category: Utility
+  maintainer: Zod
+  icon: build/icons
