@@ -1,4 +1,5 @@
 import { defineConfig } from '@playwright/test'
+import { findChromium } from './scripts/machine.js'
 
 export default defineConfig({
   // The desktop tests share one tray and one notification daemon.
@@ -7,7 +8,11 @@ export default defineConfig({
   expect: { timeout: 30_000 },
   forbidOnly: Boolean(process.env.CI),
   reporter: 'list',
-  use: { actionTimeout: 30_000 },
+  use: {
+    actionTimeout: 30_000,
+    viewport: { width: 1280, height: 800 },
+    launchOptions: { executablePath: findChromium() },
+  },
   projects: [
     { name: 'browser', testDir: 'tests/e2e/browser' },
     { name: 'desktop', testDir: 'tests/e2e/desktop' },

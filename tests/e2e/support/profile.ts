@@ -1,0 +1,51 @@
+import { execFile } from 'node:child_process'
+import { promisify } from 'node:util'
+import { systemClock } from '@core/ports/clock'
+import type { Scan, Store } from '@core/store/port'
+import type { Table, Tables } from '@core/store/tables'
+import { list, transact } from '@core/store/transact'
+import { newDraft } from '@core/tasks/draft'
+import { saveTask } from '@core/tasks/save'
+import { connect } from '@host/profile'
+
+export type Profile = ReturnType<typeof openProfile>
+
+/**
+ * A test's profile, reached as a `zod` command reaches it: through the running app, or else in
+ * SQLite. It is a `Ctx`, so every action of `core` works on it.
+ */
+export function openProfile(home: string, env: Record<string, string>) {
+  const refuse = async () => false
+  const options = { home, env, log: console, confirm: refuse, openExternal: async () => {} }
+
+  // A connection for each call, because tests stop and start the app in between.
+  async function connected<R>(work: (link: Awaited<ReturnType<typeof connect>>) => Promise<R>) {
+    const link = await connect(options)
+    try {
+      return await work(link)
+    } finally {
+      await link.close()
+    }
+  }
+  const store: Store = {
+    get: (table, id) => connected((link) => link.store.get(table, id)),
+    scan: (scan) => connected((link) => link.store.scan(scan)),
+    commit: (batch) => connected((link) => link.store.commit(batch)),
+  }
+  const ctx = { store, clock: systemClock }
+
+  return {
+    ...ctx,
+    home,
+    env,
+    hasRunner: () => connected((link) => link.hasRunner()),
+    rows: <T extends Table>(table: T, scan: Partial<Scan<T>> = {}) =>
+      list<T>(store, { table, index: 'id', ...scan }),
+    put: <T extends Table>(table: T, ...values: Tables[T][]) =>
+      transact(store, (tx) => values.forEach((value) => tx.put(table, value))),
+    addTask: (draft: Parameters<typeof newDraft>[0]) => saveTask(ctx, newDraft(draft)),
+    /** Runs the built command, and gives its standard output. Rejects unless it exits with 0. */
+    zod: async (...args: string[]) =>
+      (await promisify(execFile)(process.execPath, ['bin/zod.js', ...args], { env })).stdout,
+  }
+}

@@ -1,0 +1,35 @@
+import { spawn } from 'node:child_process'
+import { once } from 'node:events'
+import { createServer, type AddressInfo } from 'node:net'
+import { createInterface } from 'node:readline'
+
+export async function freePort() {
+  const server = createServer()
+  await once(server.listen(0, '127.0.0.1'), 'listening')
+  const { port } = server.address() as AddressInfo
+  await new Promise((resolve) => server.close(resolve))
+  return port
+}
+
+/** Starts the built `zod web`. `url` is the address that it prints, with the token. */
+export async function startWeb(env: Record<string, string>, port: number) {
+  const child = spawn(process.execPath, ['bin/zod.js', 'web', '--no-open', `--port=${port}`], {
+    env,
+    stdio: ['ignore', 'pipe', 'inherit'],
+  })
+  const exited = once(child, 'exit')
+  const url = await new Promise<string>((resolve, reject) => {
+    createInterface(child.stdout).on('line', (line) => {
+      const address = /http:\S+/.exec(line)
+      if (address) resolve(address[0])
+    })
+    exited.then(([status]) => reject(new Error(`zod web ended with status ${status}.`)))
+  })
+  return {
+    url,
+    async stop(signal: NodeJS.Signals = 'SIGTERM') {
+      child.kill(signal)
+      await exited
+    },
+  }
+}
