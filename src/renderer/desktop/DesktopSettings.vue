@@ -1,0 +1,48 @@
+<script setup lang="ts">
+import { updateSettings } from '@core/settings'
+import type { Desktop } from '../../preload/api'
+import { useData } from '../state/data'
+import { useWorld } from '../state/world'
+import SettingGroup from '../ui/SettingGroup.vue'
+import SettingRow from '../ui/SettingRow.vue'
+import { usePolled } from './polled'
+import ToggleRow from './ToggleRow.vue'
+
+const { desktop } = defineProps<{ desktop: Desktop }>()
+
+const { store } = useWorld()
+const data = useData()
+const { value: status, refresh: refreshStatus } = usePolled(desktop.status)
+const { value: atLogin, refresh: refreshAtLogin } = usePolled(desktop.launchesAtLogin)
+</script>
+
+<template>
+  <SettingGroup title="With the window closed">
+    <ToggleRow
+      label="Always-on"
+      hint="Zod stays in the tray and runs your tasks. Otherwise it quits with the window."
+      :on="status?.alwaysOn"
+      :save="(on) => desktop.setAlwaysOn(on).then(refreshStatus)"
+    />
+    <ToggleRow
+      label="Launch at login"
+      hint="Starts in the tray, with no window."
+      :on="atLogin"
+      :save="(on) => desktop.setLaunchAtLogin(on).then(refreshAtLogin)"
+    />
+    <ToggleRow
+      label="Notifications"
+      hint="For runs that finish, fail or wait for you. Each task can ask for fewer."
+      :on="data.settings.notifications"
+      :save="(notifications) => updateSettings(store, { notifications })"
+    />
+    <SettingRow label="Quick ask" hint="Starts a chat from any program. It is in the tray too.">
+      <template v-if="status?.quickAskShortcut">
+        <kbd v-for="key in status.quickAskShortcut.split('+')" :key="key" class="kbd">{{
+          key
+        }}</kbd>
+      </template>
+      <span v-else-if="status" class="text-muted">The system refused the shortcut</span>
+    </SettingRow>
+  </SettingGroup>
+</template>

@@ -1,0 +1,61 @@
+import { callHost } from '@core/call-host'
+import { formatDuration, formatExact, formatRelative, plural } from '@core/format'
+import type { Secrets } from '@host/context'
+import { computed, type Ref } from 'vue'
+import { useData } from '../state/data'
+import { useNow } from '../state/now'
+import { useRunners } from '../state/runners'
+import { useWorld } from '../state/world'
+import { usePolled } from './polled'
+
+const UNKNOWN = '…'
+
+const RUNNERS = {
+  main: 'Main process (always-on)',
+  worker: 'Service worker',
+  page: 'This page',
+}
+
+const KEY_STORAGE = {
+  keyring: "Encrypted with the system's keyring",
+  file: 'Not encrypted, in files that only your user can read',
+}
+
+/** What to look at, and to paste into a report, when a task did not run. */
+export function useDiagnostics(): Ref<Record<string, string>> {
+  const { desktop, archive, scheduler, hostFetch } = useWorld()
+  const data = useData()
+  const runners = useRunners()
+  const now = useNow()
+  const { value: status } = usePolled(() => desktop?.status())
+  const { value: lag } = usePolled(archive.lag)
+  const { value: keys } = usePolled(() =>
+    callHost<Pick<Secrets, 'storage'>>(hostFetch, '/api/providers/key/any'),
+  )
+
+  function archiveLag(): string {
+    const { problem } = archive.standing()
+    if (problem) return problem
+    if (!lag.value) return runners.hostReachable ? UNKNOWN : 'Out of reach'
+    const { commits, since } = lag.value
+    if (since === null || commits === 0) return 'Up to date'
+    return `${plural(commits, 'change')} behind, for ${formatDuration(Math.max(0, now.value - since))}`
+  }
+
+  return computed(() => {
+    const { active } = runners
+    const tickAt = active === 'main' ? status.value?.lastTickAt : runners.lastTickAt[active]
+    const wakeAt = active === 'main' ? status.value?.nextWakeAt : scheduler.nextWakeAt()
+    const count = (wanted: string): string =>
+      `${data.openRuns.filter((run) => run.status === wanted).length} ${wanted}`
+    return {
+      'Active runner': RUNNERS[active],
+      'Last tick': tickAt ? formatExact(tickAt) : UNKNOWN,
+      'Next work': wakeAt ? formatRelative(wakeAt, now.value) : 'Nothing is coming',
+      'Open runs': ['running', 'queued', 'waiting'].map(count).join(', '),
+      Archive: archiveLag(),
+      Keys: keys.value ? KEY_STORAGE[keys.value.storage] : UNKNOWN,
+      ...(status.value && { Version: status.value.version, 'Log file': status.value.logFile }),
+    }
+  })
+}
