@@ -58,7 +58,7 @@ if (Number(process.versions.napi) < 10 && !existsSync(binary)) {
     if (compile().status === 0) keepForNextTime()
     else {
       console.warn(
-        'SQLite could not be compiled. Use Node 22.14 or later, or install python3, make and a C++ compiler and install Zod again.',
+        'SQLite could not be compiled. Use Node 22.14 or later, or install python3, make and a C++ compiler and run `npm rebuild`.',
       )
     }
   }

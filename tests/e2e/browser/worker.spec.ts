@@ -1,0 +1,108 @@
+import { newId } from '@core/ids'
+import { saveHarness } from '@core/harness/save'
+import { runNow } from '@core/runs/actions'
+import { updateSettings } from '@core/settings'
+import type { Page } from '@playwright/test'
+import { expect, test } from '../support/fixtures'
+
+const soon = () => ({ kind: 'once', at: Date.now() + 4_000 }) as const
+const never = { kind: 'every', everyMs: 86_400_000 } as const
+
+const workerIsInControl = (page: Page) =>
+  page.waitForFunction(() => navigator.serviceWorker.controller !== null)
+
+test('a task and a three-step harness that fall due after the tab closed are run by the worker', async ({
+  app,
+  web,
+  profile,
+  provider,
+}) => {
+  provider.answer(({ prompt, toolResults }) => {
+    if (!prompt.startsWith('Multiply')) return `${prompt.split('\n')[0]}, done`
+    const call = { name: 'calculator', arguments: { expression: '6 * 7' } }
+    return toolResults.length > 0 ? `It is ${toolResults[0]}.` : { toolCalls: [call] }
+  })
+  const harnessId = newId()
+  await saveHarness(profile, {
+    id: harnessId,
+    name: 'Essay',
+    description: '',
+    updatedAt: 0,
+    steps: [
+      { kind: 'agent', name: 'draft', prompt: 'Draft {{input}}' },
+      { kind: 'agent', name: 'critique', prompt: 'Critique {{previous}}' },
+      { kind: 'agent', name: 'revise', prompt: 'Revise {{previous}}' },
+    ],
+  })
+  await workerIsInControl(app)
+  await profile.addTask({ name: 'Sums', prompt: 'Multiply 6 by 7', schedule: soon() })
+  await profile.addTask({ name: 'Essay on bees', prompt: 'bees', harnessId, schedule: soon() })
+  await app.close()
+
+  const outcomes = async () => (await profile.rows('runs')).map((r) => `${r.status} by ${r.runner}`)
+  await expect.poll(outcomes).toEqual(['done by worker', 'done by worker'])
+
+  const page = await web.open()
+  await page.getByRole('button', { name: 'Scheduler' }).click()
+  await expect(page.getByText('It is 42.')).toBeVisible()
+})
+
+test('a run whose worker is stopped is finished, and only the call in flight is repeated', async ({
+  app,
+  context,
+  profile,
+  provider,
+}) => {
+  provider.answer(({ toolResults }, index) => {
+    if (index === 2) return { stall: true }
+    const call = { name: 'memory_save', arguments: { text: `Fact ${toolResults.length}` } }
+    return toolResults.length < 2 ? { toolCalls: [call] } : 'Both are saved.'
+  })
+  await workerIsInControl(app)
+  await updateSettings(profile.store, { firstPickMs: 60_000 })
+  const task = await profile.addTask({ prompt: 'Save two facts', schedule: soon() })
+  await expect.poll(() => provider.requests.length).toBe(3)
+  expect(await profile.rows('runs')).toMatchObject([{ status: 'running', runner: 'worker' }])
+
+  const devtools = await context.newCDPSession(app)
+  await devtools.send('ServiceWorker.enable')
+  await devtools.send('ServiceWorker.stopAllWorkers')
+  await expect.poll(() => provider.requests[2]!.aborted).toBe(true)
+  await updateSettings(profile.store, { firstPickMs: 0 })
+
+  await expect
+    .poll(() => profile.rows('runs'), { timeout: 60_000 })
+    .toMatchObject([{ taskId: task.id, status: 'done', reply: 'Both are saved.' }])
+  expect(provider.requests.map(({ toolResults }) => toolResults.length)).toEqual([0, 1, 2, 2])
+  expect((await profile.rows('memory')).map(({ text }) => text).sort()).toEqual([
+    'Fact 0',
+    'Fact 1',
+  ])
+  expect((await profile.rows('messages')).filter(({ role }) => role === 'assistant')).toHaveLength(
+    1,
+  )
+})
+
+test('the shell loads with the server gone, says so, and goes on when it is back', async ({
+  app,
+  web,
+  profile,
+  context,
+}) => {
+  const task = await profile.addTask({ name: 'Water the ferns', prompt: 'Go', schedule: never })
+  await workerIsInControl(app)
+  await web.stop()
+  const devtools = await context.newCDPSession(app)
+  await devtools.send('Network.clearBrowserCache')
+  await app.reload()
+
+  await app.getByRole('button', { name: 'Scheduler' }).click()
+  await expect(app.getByText('Water the ferns')).toBeVisible()
+  await expect(app.getByText('Nothing can run until zod web is started again')).toBeVisible()
+
+  await web.start()
+  await expect(app.getByText('Runs while a Zod tab is open')).toBeVisible()
+  await expect.poll(profile.hasRunner).toBe(true)
+  await runNow(profile, task.id)
+  await expect.poll(() => profile.rows('runs')).toMatchObject([{ status: 'done' }])
+})
