@@ -1,4 +1,4 @@
-import { pagesOf, type Change } from '@core/archive/rows'
+import { pagesOf } from '@core/archive/rows'
 import type { ArchiveStatus } from '@core/archive/status'
 import type { Store } from '@core/store/port'
 import type { LocalStore } from './local-store'
@@ -73,10 +73,9 @@ async function load({ store, call }: Link, archiveRev: number): Promise<number> 
     await putHead(tx, { ...head, state: 'loading', rev: next, last: next, prunedTo: next })
     return next
   })
+  store.nudge()
   const archive: Pick<Store, 'scan'> = { scan: (scan) => call('rows', scan) }
-  const add = (changes: Change[]): Promise<unknown> =>
-    store.db.write((tx) => putRows(tx, changes, rev))
-  for await (const changes of pagesOf(archive)) await add(changes)
+  for await (const page of pagesOf(archive)) await store.db.write((tx) => putRows(tx, page, rev))
 
   // A page that read the tables halfway through loses its place, and so reads them again.
   const end = rev + 1

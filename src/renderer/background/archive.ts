@@ -13,7 +13,10 @@ const GATHER_MS = 100
 // How soon a takeover, a restore or a lost archive is noticed when nothing is being written.
 const CHECK_MS = 2_000
 
-export interface Standing extends Pick<Head, 'state' | 'untold'> {
+export interface Standing {
+  /** `unreadable` when the `zod-bg` itself does not open. */
+  state: Head['state'] | 'unknown' | 'unreadable'
+  untold: boolean
   /** Why the host refused the last attempt. Being unable to reach it does not count. */
   problem: string | null
 }
@@ -50,13 +53,15 @@ export function keepArchived({ store, hostFetch, takeOver }: Options): Archive {
     call: (route, input) => callHost(hostFetch, `/api/archive/${route}`, input),
   }
   const listeners = new Set<() => void>()
-  let standing: Standing = { state: 'closed', untold: false, problem: null }
+  let standing: Standing = { state: 'unknown', untold: false, problem: null }
   let timer: ReturnType<typeof setTimeout> | undefined
   let gathering = false
 
   async function refresh(problem = standing.problem): Promise<void> {
-    const { state, untold } = await readHead(link)
-    const next = { state, untold, problem }
+    const next = await readHead(link).then(
+      ({ state, untold }): Standing => ({ state, untold, problem }),
+      (error): Standing => ({ state: 'unreadable', untold: false, problem: messageOf(error) }),
+    )
     if (JSON.stringify(next) === JSON.stringify(standing)) return
     standing = next
     for (const listener of listeners) listener()
@@ -80,6 +85,8 @@ export function keepArchived({ store, hostFetch, takeOver }: Options): Archive {
     clearTimeout(timer)
     timer = setTimeout(async () => {
       gathering = false
+      // The round may have to wait for a long load, which the user should see meanwhile.
+      await refresh()
       await tryRound()
       if (!gathering) checkIn(CHECK_MS)
     }, delayMs)

@@ -1,0 +1,71 @@
+<script setup lang="ts">
+import { AppWindow, DatabaseBackup } from '@lucide/vue'
+import { DialogContent, DialogPortal, DialogRoot, DialogTitle } from 'reka-ui'
+import { computed, ref } from 'vue'
+import { messageOf } from '@core/errors'
+import type { Standing } from '../background/archive'
+import { useWorld } from '../state/world'
+import EmptyState from '../ui/EmptyState.vue'
+
+const { standing } = defineProps<{ standing: Standing }>()
+
+const SCREENS = {
+  elsewhere: {
+    icon: AppWindow,
+    title: 'Zod is in use somewhere else',
+    description:
+      'This profile was last used in another browser, the desktop app or the command line. ' +
+      'Using it here brings your tasks and sessions along, and the other place stops running them.',
+  },
+  loading: {
+    icon: DatabaseBackup,
+    title: 'Loading your profile…',
+    description: 'Your tasks, sessions and runs are being read from the archive.',
+  },
+  unreadable: { icon: DatabaseBackup, title: 'Zod cannot open its data' },
+}
+
+const { archive, desktop } = useWorld()
+const busy = ref(false)
+const failure = ref<string>()
+const problem = computed(() => failure.value ?? standing.problem)
+
+// The desktop takes the profile without asking.
+const screen = computed(() => {
+  if (standing.state === 'unreadable') return 'unreadable'
+  return desktop || busy.value ? 'loading' : 'elsewhere'
+})
+
+async function useHere(): Promise<void> {
+  busy.value = true
+  failure.value = undefined
+  try {
+    await archive.useHere()
+  } catch (error) {
+    failure.value = `Nothing was lost, but the profile could not be loaded: ${messageOf(error)}`
+  } finally {
+    busy.value = false
+  }
+}
+</script>
+
+<template>
+  <DialogRoot open>
+    <DialogPortal>
+      <DialogContent
+        class="fixed inset-0 z-50 grid place-content-center justify-items-center bg-canvas outline-none"
+        :aria-describedby="undefined"
+      >
+        <DialogTitle class="sr-only">Profile</DialogTitle>
+        <EmptyState v-bind="SCREENS[screen]" aria-live="polite">
+          <button v-if="screen === 'elsewhere'" class="btn btn-primary" @click="useHere">
+            Use Zod here
+          </button>
+        </EmptyState>
+        <p v-if="problem" role="alert" class="max-w-md px-6 text-center text-error">
+          {{ problem }}
+        </p>
+      </DialogContent>
+    </DialogPortal>
+  </DialogRoot>
+</template>

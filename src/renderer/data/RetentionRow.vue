@@ -1,0 +1,39 @@
+<script setup lang="ts">
+import { computed } from 'vue'
+import { plural } from '@core/format'
+import { updateSettings } from '@core/settings'
+import { useData } from '../state/data'
+import { useWorld } from '../state/world'
+import SettingRow from '../ui/SettingRow.vue'
+import { useToasts } from '../ui/toasts'
+
+const { setting } = defineProps<{
+  setting: 'keepRunsDays' | 'keepRunSessionsDays'
+  label: string
+  hint: string
+}>()
+
+const { store } = useWorld()
+const data = useData()
+
+const days = computed({
+  get: () => data.settings[setting],
+  set: (value) => useToasts().attempt(() => updateSettings(store, { [setting]: value })),
+})
+
+// An imported profile may hold a number that is not on offer.
+const choices = computed(() =>
+  [...new Set([7, 30, 90, 365, days.value ?? 90])].sort((a, b) => a - b),
+)
+</script>
+
+<template>
+  <SettingRow v-slot="{ control }" :label :hint>
+    <select v-model="days" v-bind="control" class="select w-32">
+      <option v-for="choice in choices" :key="choice" :value="choice">
+        {{ plural(choice, 'day') }}
+      </option>
+      <option :value="null">For ever</option>
+    </select>
+  </SettingRow>
+</template>
