@@ -1,12 +1,14 @@
 import { newId } from '../ids'
 import type { Progress, Run, RunError, Step, Task } from '../records'
 import { plainText } from '../reply/plain'
+import { allowsTime } from '../schedule/series'
 import { enqueue, withRecent } from '../scheduler/enqueue'
 import { isOpen } from '../store/tables'
 import type { Transaction } from '../store/transact'
 import { isEnabled } from '../tasks/progress'
 import { oneLine } from '../text'
 import { deliver } from './deliver'
+import { dropLease } from './lease'
 import { addNotice } from './notices'
 import { putRun } from './queue'
 import { finishedCalls, flagsOf, KEEP_NOTE, repliesIn } from './report'
@@ -41,7 +43,7 @@ export async function endRun(
     run.unread = true
     if (task.webhook) run.webhook = { state: 'pending', attempts: 0, nextAt: now }
   }
-  if (open.leaseId !== null) tx.delete('leases', open.leaseId)
+  await dropLease(tx, open)
   await putRun(tx, run, now)
   if (!task) return run
 
@@ -174,7 +176,7 @@ async function triggerFollowers(tx: Transaction, run: Run, now: number): Promise
     prefix: [run.taskId ?? ''],
   })) {
     const [task, progress] = await Promise.all([tx.get('tasks', id), tx.get('progress', id)])
-    if (task && isEnabled(task, progress))
+    if (task && isEnabled(task, progress) && allowsTime(task, now))
       await enqueue(
         tx,
         task,

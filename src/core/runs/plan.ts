@@ -23,12 +23,13 @@ export function chatPlan(session: Session, prompt: string, harness: Harness | nu
 }
 
 /** The run with its plan, from the task as it is now; or why it cannot start. */
-export async function withPlan(tx: Transaction, run: Run): Promise<Run | string> {
-  if (run.plan || run.taskId === null) return run
-  const [task, progress] = await Promise.all([
-    tx.get('tasks', run.taskId),
-    tx.get('progress', run.taskId),
-  ])
+export async function withPlan(
+  tx: Transaction,
+  run: Run,
+): Promise<(Run & { plan: Plan }) | string> {
+  if (run.plan) return { ...run, plan: run.plan }
+  const taskId = run.taskId ?? ''
+  const [task, progress] = await Promise.all([tx.get('tasks', taskId), tx.get('progress', taskId)])
   if (!task) return 'The task was deleted.'
   const harness = task.harnessId === null ? null : await tx.get('harnesses', task.harnessId)
   if (harness === undefined) return "The task's harness no longer exists."

@@ -1,6 +1,7 @@
 import type { Ctx } from '../ctx'
 import { InputError } from '../errors'
 import type { Session } from '../records'
+import { dropLease } from '../runs/lease'
 import { transact, type Transaction } from '../store/transact'
 import { oneLine } from '../text'
 
@@ -59,7 +60,7 @@ export async function removeMessages(
 /** Taking the lease away stops a runner that is still at work on it. */
 export async function removeRun(tx: Transaction, id: string): Promise<void> {
   const run = await tx.get('runs', id)
-  if (run?.leaseId) tx.delete('leases', run.leaseId)
+  if (run) await dropLease(tx, run)
   for (const step of await tx.scan({ table: 'steps', index: 'run', prefix: [id] }))
     tx.delete('steps', step.id)
   tx.delete('runs', id)

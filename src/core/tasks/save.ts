@@ -36,15 +36,21 @@ export async function putTask(tx: Transaction, draft: TaskDraft, now: number): P
 }
 
 export function setTaskEnabled({ store, clock }: Ctx, id: string, enabled: boolean): Promise<Task> {
-  return transact(store, async (tx) => {
-    const saved = await requireTask(tx, id)
-    if (enabled ? isEnabled(saved, await tx.get('progress', id)) : !saved.enabled) return saved
-    const now = clock.now()
-    const task = await restart(tx, { ...saved, enabled, updatedAt: now }, saved, now)
-    if (enabled && (await tx.get('progress', id))?.finished)
-      throw new InputError(`"${task.name}" has no time left to run. Edit it to give it a new one.`)
-    return task
-  })
+  return transact(store, (tx) => switchTask(tx, id, enabled, clock.now()))
+}
+
+export async function switchTask(
+  tx: Transaction,
+  id: string,
+  enabled: boolean,
+  now: number,
+): Promise<Task> {
+  const saved = await requireTask(tx, id)
+  if (enabled ? isEnabled(saved, await tx.get('progress', id)) : !saved.enabled) return saved
+  const task = await restart(tx, { ...saved, enabled, updatedAt: now }, saved, now)
+  if (enabled && (await tx.get('progress', id))?.finished)
+    throw new InputError(`"${task.name}" has no time left to run. Edit it to give it a new one.`)
+  return task
 }
 
 export async function setGrants({ store }: Ctx, id: string, grants: Grant[]): Promise<void> {

@@ -1,0 +1,49 @@
+import { ModelError, type ModelRequest } from '../ports/models'
+import type { ModelReply } from '../records'
+import { reserve, settle } from '../runs/budget'
+import type { RunEnv } from '../runs/env'
+import type { Place } from '../runs/journal'
+import { withRetries } from '../runs/retry'
+import { NO_USAGE } from '../runs/spend'
+
+const NO_PRICE =
+  'This model has no price, so the money budget could not count it. Set its prices under Models.'
+
+/** The model's reply at this place: from the journal if it is there, so nothing is paid for twice. */
+export async function modelStep(
+  env: RunEnv,
+  place: Place,
+  request: ModelRequest,
+): Promise<ModelReply> {
+  const saved = env.journal.get(place.key)
+  if (saved?.type === 'model') return saved.reply
+  return withRetries(env, place.key, () => callModel(env, place, request))
+}
+
+async function callModel(env: RunEnv, place: Place, request: ModelRequest): Promise<ModelReply> {
+  const { clock, signal } = env
+  signal.throwIfAborted()
+  const reserved = await reserve(env, request)
+  const bounded = reserved ? { ...request, maxOutputTokens: reserved.usage.outputTokens } : request
+  const live = { runId: env.run.id, stepKey: place.key }
+  const startedAt = clock.now()
+
+  env.onLive?.({ ...live, delta: { type: 'restart' } })
+  const reply = await env.models
+    .call(bounded, signal, (delta) => env.onLive?.({ ...live, delta }))
+    .catch(async (error: unknown) => {
+      // A call that was cut off may have been billed, so only one that gave nothing is refunded.
+      if (reserved && error instanceof ModelError && !error.details.partialText)
+        await env.hold.commit((tx, run) => settle(tx, run, reserved, NO_USAGE, clock.now()))
+      throw error
+    })
+
+  if (reserved?.capsMoney && reply.usage.costUsd === undefined && !reply.demo)
+    env.notes.add(NO_PRICE)
+  const tookMs = Math.max(0, clock.now() - startedAt)
+  await env.journal.save(async (tx, run) => {
+    await settle(tx, run, reserved, reply.usage, clock.now())
+    return { ...place, type: 'model', startedAt, reply, tookMs }
+  })
+  return reply
+}

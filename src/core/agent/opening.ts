@@ -1,0 +1,96 @@
+import { formatDuration } from '../format'
+import type { ModelRequest, Turn } from '../ports/models'
+import type { Attachment, Carryover, Message, Plan, Settings, Task } from '../records'
+import { DEFAULT_SYSTEM_PROMPT } from '../reply/prompt'
+import type { RunEnv, World } from '../runs/env'
+import { readSettings } from '../settings'
+import { list, read } from '../store/transact'
+import { clip, wallTime } from '../text'
+import { listTools, offerFor } from './toolbox'
+
+// The model's context is the real limit. These keep a task's shared session from costing ever more.
+const CHAT_HISTORY = 200
+const TASK_HISTORY = 12
+const PREVIOUS_RESULT_LENGTH = 4_000
+const LATE_MS = 60_000
+
+const UNWATCHED =
+  'This is a scheduled run and nobody is watching. Do the work now: ask nothing and schedule nothing. If you cannot do it, call end_run.'
+const ONLY_IF_NEWS = 'If there is nothing worth reporting, call end_run with the outcome "quiet".'
+
+export const textFile = (name: string, text: string): Attachment => ({ kind: 'text', name, text })
+
+/** Holds nothing that changes from run to run, so that providers can cache it. */
+export function systemTurn(
+  settings: Settings,
+  unwatched: { mayBeQuiet: boolean } | null,
+  instructions?: string,
+): Turn {
+  const parts = [
+    settings.systemPrompt ?? DEFAULT_SYSTEM_PROMPT,
+    unwatched && UNWATCHED,
+    unwatched?.mayBeQuiet && ONLY_IF_NEWS,
+    instructions,
+  ]
+  return { role: 'system', text: parts.filter(Boolean).join('\n\n') }
+}
+
+export async function history({ store, run, plan }: RunEnv): Promise<Message[]> {
+  if (run.sessionId === null || plan.historyBefore === 0) return []
+  const limit = run.trigger === 'chat' ? CHAT_HISTORY : TASK_HISTORY
+  const prefix = [run.sessionId]
+  const newest = await list(store, {
+    table: 'messages',
+    index: 'session',
+    prefix,
+    to: plan.historyBefore - 1,
+    reverse: true,
+    limit,
+  })
+  return newest.reverse()
+}
+
+export function turnsOf(messages: Message[]): Turn[] {
+  return messages.flatMap((message): Turn[] => {
+    if (message.role === 'user')
+      return [{ role: 'user', text: message.text, attachments: message.attachments }]
+    return message.text ? [{ role: 'assistant', text: message.text }] : []
+  })
+}
+
+/** What a task's run is told beside its prompt. As attachments, it reaches the model as data. */
+export async function briefing(env: RunEnv, carried: Carryover | undefined): Promise<Attachment[]> {
+  const { store, run, plan } = env
+  if (run.taskId === null) return []
+  const now = env.clock.now()
+  const lastSuccess = (await read(store, 'progress', run.taskId))?.lastSuccess
+  const facts = [
+    `It is ${wallTime(now, plan.timeZone)} (${plan.timeZone}).`,
+    now - run.dueAt > LATE_MS
+      ? `This run is ${formatDuration(now - run.dueAt)} late.`
+      : 'This run is on time.',
+    run.count > 1 && `It stands for ${run.count} due times.`,
+    lastSuccess
+      ? `The task last succeeded on ${wallTime(lastSuccess.at, plan.timeZone)}.`
+      : 'The task has not succeeded before.',
+  ]
+  const files = [textFile('About this run', facts.filter(Boolean).join(' '))]
+  if (carried?.result)
+    files.push(textFile('Previous result', clip(carried.result, PREVIOUS_RESULT_LENGTH)))
+  if (carried?.note) files.push(textFile('Your note', carried.note))
+  return files
+}
+
+/** About what a task's first model call will send, for a forecast. */
+export async function sampleRequest(
+  world: Pick<World, 'store' | 'hostTools'>,
+  task: Pick<Task, 'prompt' | 'model'> & Pick<Plan, 'tools' | 'onlyIfNews'>,
+): Promise<ModelRequest> {
+  const offer = offerFor({ trigger: 'schedule' }, task)
+  const [settings, { schemas }] = await Promise.all([
+    readSettings(world.store),
+    listTools(world, offer),
+  ])
+  const turns: Turn[] = [systemTurn(settings, offer.unwatched), { role: 'user', text: task.prompt }]
+  return { model: task.model, turns, tools: schemas, forbidTools: false }
+}

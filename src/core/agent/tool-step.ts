@@ -1,0 +1,169 @@
+import { InputError } from '../errors'
+import { newId } from '../ids'
+import type { HostTool } from '../ports/host'
+import type { Ask, Grant, ToolCall, ToolResult, ToolStep } from '../records'
+import { Parked, type RunEnv } from '../runs/env'
+import type { NewStep, Place } from '../runs/journal'
+import { hostUnreachable } from '../runs/retry'
+import { clip } from '../text'
+import type { OwnTool } from '../tools/tool'
+import type { Toolbox } from './toolbox'
+import { accessOf, fetchQuestion, questionAbout, type Question } from './trust'
+
+const failure = (message: string): ToolResult => ({ status: 'error', text: `Error: ${message}` })
+const REJECTED: ToolResult = {
+  status: 'rejected',
+  text: 'The user rejected this call. Do not try it again.',
+}
+const TAKEN_AS_DONE: ToolResult = {
+  status: 'ok',
+  text: 'The user says that this was done. Its result was lost.',
+}
+const SIMULATED: ToolResult = {
+  status: 'simulated',
+  text: 'This is a rehearsal, so it was not really done. Go on as if it had worked.',
+}
+
+export interface PendingCall {
+  /** Journals and gives the question that the call waits on, if there is one. */
+  askFirst(): Promise<Ask | undefined>
+  /** Goes on from the state that the journal holds. */
+  run(): Promise<ToolResult>
+}
+
+/** One tool call's way through the journal: asked, decided, intended, finished. */
+export function toolStep(env: RunEnv, toolbox: Toolbox, place: Place, call: ToolCall): PendingCall {
+  const { journal, clock, hostTools, signal } = env
+  const tool = toolbox.find(call.name)
+  const label = tool?.label ?? call.name
+  let startedAt = clock.now()
+
+  const saved = (): ToolStep | undefined => {
+    const step = journal.get(place.key)
+    return step?.type === 'tool' ? step : undefined
+  }
+  const base = (): Omit<ToolStep, 'id' | 'runId' | 'state'> => ({
+    ...place,
+    type: 'tool',
+    call,
+    label,
+    startedAt,
+  })
+  const finished = (result: ToolResult, neededGrant?: Grant | null): NewStep => ({
+    ...base(),
+    state: 'finished',
+    result,
+    tookMs: Math.max(0, clock.now() - startedAt),
+    ...(neededGrant && { neededGrant }),
+  })
+  const question = async (): Promise<Question | undefined> =>
+    tool && call.brokenArguments === undefined ? questionAbout(env, tool, call) : undefined
+
+  async function ask(about: Question, allowed: Grant[] = []): Promise<Ask> {
+    const made = { ...about, stepKey: place.key, name: label, arguments: call.arguments }
+    await journal.save({ ...base(), state: 'asked', ask: made, allowed })
+    return made
+  }
+
+  /** Parks the run. A rehearsal only notes the grant that it would have needed. */
+  async function needLeave(about: Question, allowed?: Grant[]): Promise<void> {
+    if (env.run.rehearsal) return journal.save(finished(SIMULATED, about.grant))
+    throw new Parked({ asks: [await ask(about, allowed)] })
+  }
+
+  async function advance(step: ToolStep | undefined): Promise<void> {
+    if (step?.state === 'asked') throw new Parked({ asks: [step.ask] })
+    if (step?.state === 'intended') return recover(step.attemptKey)
+    if (step?.state !== 'decided') {
+      const about = await question()
+      return about ? needLeave(about) : perform([])
+    }
+    if (step.decision === 'reject') return journal.save(finished(REJECTED))
+    if (step.decision === 'done') return journal.save(finished(TAKEN_AS_DONE))
+    return perform(step.ask.grant === null ? step.allowed : [...step.allowed, step.ask.grant])
+  }
+
+  async function perform(allowed: Grant[]): Promise<void> {
+    if (!tool)
+      return journal.save(
+        finished(
+          failure([`There is no tool named "${call.name}".`, ...toolbox.problems].join(' ')),
+        ),
+      )
+    if (call.brokenArguments !== undefined)
+      return journal.save(
+        finished(
+          failure(`The arguments are not a JSON object: ${clip(call.brokenArguments, 200)}`),
+        ),
+      )
+    if (tool.effect === 'own') return performOwn(tool)
+    if (tool.effect !== 'act') return callHost(tool, allowed)
+    if (env.run.rehearsal) return journal.save(finished(SIMULATED))
+
+    // The intent is saved first, so that after a crash we know that this may have happened.
+    const attemptKey = `${env.run.id}/${place.key}/${newId()}`
+    await journal.save({ ...base(), state: 'intended', attemptKey })
+    return callHost(tool, allowed, attemptKey)
+  }
+
+  /** Its change to Zod's data and its step are one commit, so it happens exactly once. */
+  async function performOwn(own: OwnTool): Promise<void> {
+    if (own.writes && env.run.rehearsal) return journal.save(finished(SIMULATED))
+    try {
+      await journal.save(async (tx, run) => {
+        const text = await own.run(call.arguments, {
+          tx,
+          run,
+          now: clock.now(),
+          timeZone: env.plan.timeZone,
+        })
+        return finished({ status: 'ok', text })
+      })
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error
+      await journal.save(finished(failure(error.message)))
+    }
+  }
+
+  async function callHost(
+    { name }: Pick<HostTool, 'name'>,
+    allowed: Grant[],
+    key?: string,
+  ): Promise<void> {
+    const access = await accessOf(env, allowed)
+    const outcome = await hostTools
+      .call({ name, arguments: call.arguments, access, key }, signal)
+      .catch(hostUnreachable)
+    // What an aborted call gives is no result. If it acted, the host's record will tell.
+    signal.throwIfAborted()
+    if ('result' in outcome) return journal.save(finished(outcome.result))
+    return needLeave(fetchQuestion(outcome.needs, outcome.url), allowed)
+  }
+
+  async function recover(attemptKey: string): Promise<void> {
+    const known = await hostTools.recall(attemptKey).catch(hostUnreachable)
+    if (typeof known !== 'string') return journal.save(finished(known))
+    // Under the same key, so that it happens once even if the first request is still on its way.
+    if (known === 'absent' && tool) return callHost(tool, [label], attemptKey)
+    const text = `${label} was cut off, and may or may not have happened.`
+    return needLeave({ kind: 'unknown', text, grant: null })
+  }
+
+  return {
+    async askFirst() {
+      const step = saved()
+      if (step) return step.state === 'asked' ? step.ask : undefined
+      const about = env.run.rehearsal ? undefined : await question()
+      return about && ask(about)
+    },
+    async run() {
+      startedAt = clock.now()
+      for (;;) {
+        const step = saved()
+        if (step?.state === 'finished') return step.result
+        signal.throwIfAborted()
+        await advance(step)
+      }
+    },
+  }
+}

@@ -1,0 +1,76 @@
+import { messageOf } from '../errors'
+import type { WebhookPost } from '../ports/host'
+import type { Run } from '../records'
+import { plainText } from '../reply/plain'
+import { transact, type Transaction } from '../store/transact'
+import type { World } from './env'
+
+const BACKOFFS_MS = [5_000, 30_000, 120_000, 600_000, 3_600_000]
+/** No other runner tries while this one may still be posting. */
+const ATTEMPT_MS = 60_000
+
+/** Makes the next attempt at posting a run's result, unless another runner is first. */
+export async function postWebhook(
+  { store, clock, hostTools }: World,
+  runId: string,
+): Promise<void> {
+  const post = await transact(store, (tx) => takeAttempt(tx, runId, clock.now()))
+  if (!post) return
+  const { error, retry } = await hostTools
+    .postWebhook(post)
+    .catch((cause: unknown) => ({ error: messageOf(cause), retry: true }))
+
+  await transact(store, async (tx) => {
+    const run = await tx.get('runs', runId)
+    if (run?.webhook?.state !== 'pending') return
+    const { attempts } = run.webhook
+    const backoffMs = retry ? BACKOFFS_MS[attempts - 1] : undefined
+    const state = error === undefined ? 'sent' : backoffMs === undefined ? 'failed' : 'pending'
+    const nextAt = clock.now() + (backoffMs ?? 0)
+    tx.put('runs', {
+      ...run,
+      webhook: { state, attempts, nextAt, ...(error !== undefined && { error }) },
+    })
+  })
+}
+
+async function takeAttempt(
+  tx: Transaction,
+  runId: string,
+  now: number,
+): Promise<WebhookPost | undefined> {
+  const run = await tx.get('runs', runId)
+  if (run?.webhook?.state !== 'pending' || run.webhook.nextAt > now) return undefined
+  const task = await tx.get('tasks', run.taskId ?? '')
+  if (!task?.webhook) {
+    tx.put('runs', {
+      ...run,
+      webhook: { ...run.webhook, state: 'failed', error: 'The webhook was removed.' },
+    })
+    return undefined
+  }
+  tx.put('runs', {
+    ...run,
+    webhook: { ...run.webhook, attempts: run.webhook.attempts + 1, nextAt: now + ATTEMPT_MS },
+  })
+  const finishedAt = run.finishedAt ?? now
+  return {
+    taskId: task.id,
+    format: task.webhook.format,
+    // A retried run ends a second time, with a result of its own.
+    idempotencyKey: `${run.id}-${finishedAt.toString(36)}`,
+    run: {
+      id: run.id,
+      task: task.name,
+      status: run.status,
+      text: textOf(run),
+      finishedAt: new Date(finishedAt).toISOString(),
+    },
+  }
+}
+
+function textOf({ error, flags, reply }: Run): string {
+  return (
+    error?.message ?? (flags.length > 0 ? 'Finished with problems.\n\n' : '') + plainText(reply)
+  )
+}

@@ -1,0 +1,36 @@
+import { newId } from '../ids'
+import { addNotice } from '../runs/notices'
+import { append, newSession } from '../sessions/append'
+import type { Transaction } from '../store/transact'
+
+/** A timer that is due gives a message and a notice, once however many times it was missed. */
+export async function ringTimer(tx: Transaction, id: string, now: number): Promise<void> {
+  const timer = await tx.get('timers', id)
+  if (!timer || timer.dueAt > now) return
+  const home = timer.sessionId === null ? undefined : await tx.get('sessions', timer.sessionId)
+  const message = {
+    id: newId(),
+    role: 'assistant',
+    text: `Reminder: ${timer.message}`,
+    report: null,
+  } as const
+  const { id: sessionId } = append(
+    tx,
+    home ?? newSession({ title: 'Reminders' }, now),
+    [message],
+    now,
+  )
+  addNotice(
+    tx,
+    { kind: 'reminder', title: 'Reminder', body: timer.message, sessionId, messageId: message.id },
+    now,
+  )
+
+  const { dueAt, everyMs } = timer
+  if (everyMs === null) return tx.delete('timers', id)
+  tx.put('timers', {
+    ...timer,
+    sessionId,
+    dueAt: dueAt + (Math.floor((now - dueAt) / everyMs) + 1) * everyMs,
+  })
+}

@@ -1,0 +1,18 @@
+import { addNotice } from '../runs/notices'
+import { requiredText, textArguments, type OwnTool } from './tool'
+
+export const notify: OwnTool = {
+  name: 'notify',
+  description: 'Show the user a notification now.',
+  parameters: textArguments({ message: '' }),
+  writes: true,
+  run(input, { tx, run, now }) {
+    const body = requiredText(input, 'message')
+    addNotice(
+      tx,
+      { kind: 'message', title: run.title, body, runId: run.id, sessionId: run.sessionId },
+      now,
+    )
+    return 'Notified.'
+  },
+}

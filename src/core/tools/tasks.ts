@@ -1,0 +1,90 @@
+import { InputError } from '../errors'
+import { MAX_PROMPT_BYTES } from '../limits'
+import type { JsonObject, Run } from '../records'
+import { describeTiming } from '../schedule/describe'
+import { upcoming } from '../schedule/next'
+import { parseWhen } from '../schedule/words'
+import { read } from '../store/transact'
+import { draftProblems, newDraft, type TaskDraft } from '../tasks/draft'
+import { putTask, switchTask } from '../tasks/save'
+import { taskView } from '../tasks/view'
+import { wallTime } from '../text'
+import { optionalText, requiredText, textArguments, type OwnTool } from './tool'
+
+const MAX_LISTED = 50
+
+export const scheduleTask: OwnTool = {
+  name: 'schedule_task',
+  description: 'Schedule a prompt to run later. The user confirms.',
+  parameters: textArguments({
+    prompt: 'the work, without the schedule',
+    when: '"weekdays at 9am", "every 2 hours", "tomorrow 5pm"',
+    'name?': '',
+  }),
+  writes: true,
+  makesTask: true,
+  async confirm(input, { run, plan }) {
+    const timing = { ...draftFrom(input, run, plan.timeZone), anchorAt: run.createdAt }
+    const dates = upcoming(timing, run.createdAt, 3).map((at) => wallTime(at, plan.timeZone))
+    return `${describeTiming(timing)}. Next: ${dates.join(' · ')}`
+  },
+  async run(input, { tx, run, now, timeZone }) {
+    const task = await putTask(tx, draftFrom(input, run, timeZone), now)
+    return `Scheduled "${task.name}" (${task.id}): ${describeTiming(task)}.`
+  },
+}
+
+export const listTasks: OwnTool = {
+  name: 'list_tasks',
+  description: 'List the scheduled tasks.',
+  parameters: textArguments({}),
+  async run(_, { tx, timeZone }) {
+    const tasks = await tx.scan({ table: 'tasks', index: 'name', limit: MAX_LISTED + 1 })
+    const lines = []
+    for (const task of tasks.slice(0, MAX_LISTED)) {
+      // A scan, as a read would tie this commit to every task's progress.
+      const [progress] = await tx.scan({ table: 'progress', index: 'id', prefix: [task.id] })
+      const { summary, enabled, status, nextRunAt } = taskView(task, progress)
+      const next = nextRunAt === null ? '' : `, next ${wallTime(nextRunAt, timeZone)}`
+      lines.push(
+        `${task.id}: ${JSON.stringify(task.name)}, ${summary}, ${enabled ? status : 'off'}${next}`,
+      )
+    }
+    if (tasks.length > MAX_LISTED) lines.push(`Only the first ${MAX_LISTED} are listed.`)
+    return lines.join('\n') || 'There are no tasks.'
+  },
+}
+
+export const cancelTask: OwnTool = {
+  name: 'cancel_task',
+  description: 'Turn a scheduled task off.',
+  parameters: textArguments({ id: '' }),
+  writes: true,
+  async confirm(input, { store, run }) {
+    const task = await read(store, 'tasks', requiredText(input, 'id'))
+    // A task may retire itself. A page that it read must not get to stop the others.
+    return task && task.id !== run.taskId ? `Turn off the task "${task.name}"?` : undefined
+  },
+  async run(input, { tx, now }) {
+    const task = await switchTask(tx, requiredText(input, 'id'), false, now)
+    return `"${task.name}" is off. The user can turn it on again or delete it in the Scheduler.`
+  },
+}
+
+/** Read as of the user's message, so that the task made is the one that was confirmed. */
+function draftFrom(input: JsonObject, run: Run, timeZone: string): TaskDraft {
+  if (run.trigger !== 'chat')
+    throw new InputError(
+      'This run is already scheduled, and cannot make tasks. Do the work now instead.',
+    )
+  const draft = newDraft({
+    name: optionalText(input, 'name', 200),
+    prompt: requiredText(input, 'prompt', MAX_PROMPT_BYTES),
+    schedule: parseWhen(requiredText(input, 'when'), run.createdAt, timeZone),
+    timeZone,
+    author: 'agent',
+  })
+  const [problem] = draftProblems(draft, run.createdAt)
+  if (problem) throw problem
+  return draft
+}

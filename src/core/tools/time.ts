@@ -1,0 +1,79 @@
+import { InputError } from '../errors'
+import { newId } from '../ids'
+import { MIN_INTERVAL_MS } from '../limits'
+import type { Timer } from '../records'
+import { describeDuration } from '../schedule/describe'
+import { parseDuration } from '../schedule/words'
+import { isZone } from '../schedule/zone'
+import { wallTime } from '../text'
+import { optionalText, requiredText, textArguments, type OwnTool } from './tool'
+
+const MAX_TIMERS = 100
+
+export const currentTime: OwnTool = {
+  name: 'current_time',
+  description: 'The date and time now.',
+  parameters: textArguments({ 'zone?': 'IANA name' }),
+  run(input, { now, timeZone }) {
+    const zone = optionalText(input, 'zone') ?? timeZone
+    if (!isZone(zone))
+      throw new InputError(`"${zone}" is not a time zone. Use a name like Europe/Paris.`)
+    return `${wallTime(now, zone)} in ${zone} (${new Date(now).toISOString()})`
+  },
+}
+
+export const setTimer: OwnTool = {
+  name: 'set_timer',
+  description: 'Remind the user later.',
+  parameters: textArguments({ message: '', in: 'such as "10 minutes"', 'every?': 'to repeat' }),
+  writes: true,
+  async run(input, { tx, run, now, timeZone }) {
+    const every = optionalText(input, 'every')
+    const everyMs = every === undefined ? null : parseDuration(every)
+    if (everyMs !== null && everyMs < MIN_INTERVAL_MS)
+      throw new InputError('A timer can repeat at most once a second.')
+    if ((await tx.scan({ table: 'timers', index: 'id', limit: MAX_TIMERS })).length >= MAX_TIMERS)
+      throw new InputError(`There are already ${MAX_TIMERS} timers. Cancel one first.`)
+    const dueAt =
+      now + parseDuration(optionalText(input, 'in') ?? every ?? requiredText(input, 'in'))
+    const timer = {
+      id: newId(),
+      message: requiredText(input, 'message'),
+      dueAt,
+      everyMs,
+      sessionId: run.sessionId,
+    }
+    tx.put('timers', timer)
+    return `Set ${describeTimer(timer, timeZone)}`
+  },
+}
+
+export const listTimers: OwnTool = {
+  name: 'list_timers',
+  description: 'List the timers.',
+  parameters: textArguments({}),
+  async run(_, { tx, timeZone }) {
+    const timers = await tx.scan({ table: 'timers', index: 'due' })
+    return (
+      timers.map((timer) => describeTimer(timer, timeZone)).join('\n') || 'There are no timers.'
+    )
+  },
+}
+
+export const cancelTimer: OwnTool = {
+  name: 'cancel_timer',
+  description: 'Cancel a timer.',
+  parameters: textArguments({ id: '' }),
+  writes: true,
+  async run(input, { tx }) {
+    const id = requiredText(input, 'id')
+    if (!(await tx.get('timers', id))) throw new InputError(`No timer has the id "${id}".`)
+    tx.delete('timers', id)
+    return 'Cancelled.'
+  },
+}
+
+function describeTimer({ id, message, dueAt, everyMs }: Timer, timeZone: string): string {
+  const repeat = everyMs === null ? '' : `, then every ${describeDuration(everyMs)}`
+  return `${id}: ${JSON.stringify(message)} on ${wallTime(dueAt, timeZone)}${repeat}`
+}
