@@ -20,5 +20,8 @@ export async function keepHouse(home: string, file: ArchiveFile, now: number): P
   if (!isSound(db)) throw damagedArchive(home)
   await backUp(home, db, 'daily', now)
   pruneBackups(home)
-  sql(db, 'DELETE FROM actions WHERE started_at < ?').run(now - KEEP_ACTIONS_MS)
+  // An action that was cut off keeps its row: without one it would pass for never begun.
+  sql(db, 'DELETE FROM actions WHERE started_at < ? AND result IS NOT NULL').run(
+    now - KEEP_ACTIONS_MS,
+  )
 }

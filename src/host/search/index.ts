@@ -5,17 +5,16 @@ import type { Table, Tables } from '@core/store/tables'
 import { sql } from '../sqlite/statements'
 import { getRow } from '../sqlite/store'
 import { snippetOf } from './snippet'
-import { fold, searchableOf } from './words'
+import { searchableOf, tokensOf } from './words'
 
 const MAX_WORDS = 32
 const MAX_WORD_CHARS = 200
-const TOKEN = /[\p{L}\p{N}\p{M}\p{So}]+/gu
 
 export function searchArchive(db: Database, request: SearchQuery): Hit[] {
   const { query, since, limit = 50, snippetChars = 160 } = request
   const words = query
     .split(/\s+/)
-    .map((word) => fold(word.slice(0, MAX_WORD_CHARS)).match(TOKEN) ?? [])
+    .map((word) => tokensOf(word.slice(0, MAX_WORD_CHARS)))
     .filter((tokens) => tokens.length > 0)
     .slice(0, MAX_WORDS)
   if (words.length === 0 && (query.trim() !== '' || since === undefined)) return []

@@ -15,6 +15,7 @@ const PLAIN_LETTERS: Record<string, string> = {
 const SPECIAL_LETTERS = new RegExp(`[${Object.keys(PLAIN_LETTERS).join('')}]`, 'g')
 const UNSPACED =
   /[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{sc=Hangul}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}\p{So}]/gu
+const TOKEN = /[\p{L}\p{N}\p{M}\p{So}]+/gu
 
 /** Lower case, without accents. */
 export function plain(text: string): string {
@@ -27,11 +28,11 @@ export function plain(text: string): string {
 }
 
 /**
- * Text as the index holds it. In scripts that do not space their words each character becomes a
- * token, so that a phrase query finds a word of any length in the middle of a sentence.
+ * Splits stored text and queries alike. In scripts that do not space their words each character is
+ * a token, so that a phrase query finds a word of any length in the middle of a sentence.
  */
-export function fold(text: string): string {
-  return plain(text).replace(UNSPACED, ' $& ')
+export function tokensOf(text: string): string[] {
+  return plain(text).replace(UNSPACED, ' $& ').match(TOKEN) ?? []
 }
 
 /** What can be found of a row, and the time that it is listed under. */

@@ -22,9 +22,8 @@ export const MIGRATIONS = [
   CREATE INDEX rows_by_time ON rows (searchable_at) WHERE searchable_at IS NOT NULL;
   CREATE TABLE index_keys (key TEXT PRIMARY KEY, n INTEGER NOT NULL) WITHOUT ROWID;
 
-  CREATE VIRTUAL TABLE search USING fts5 (
-    words, columnsize = 0, tokenize = "unicode61 categories 'L* N* M* So'"
-  );
+  -- Text arrives already split into tokens, so the tokenizer only has to find the spaces.
+  CREATE VIRTUAL TABLE search USING fts5 (words, columnsize = 0, tokenize = 'ascii');
   -- Without this, the words of a deleted message stay in the index until it is next merged.
   INSERT INTO search (search, rank) VALUES ('secure-delete', 1);
 

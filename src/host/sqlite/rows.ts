@@ -1,7 +1,7 @@
 import type { Database } from 'better-sqlite3'
 import { rowKey, type Change } from '@core/archive/rows'
 import { indexKeys } from '@core/store/tables'
-import { fold, searchableOf } from '../search/words'
+import { searchableOf, tokensOf } from '../search/words'
 import { sql } from './statements'
 
 interface Stored {
@@ -47,7 +47,7 @@ function writeRow(db: Database, { table, id, value }: Change, rev: number): void
   ).run(key, table, rev, searchable?.at ?? null, JSON.stringify(keys), JSON.stringify(value))
   const n = old?.n ?? Number(lastInsertRowid)
   writeKeys(db, n, old, keys)
-  writeWords(db, n, old, searchable && fold(searchable.text))
+  writeWords(db, n, old, searchable && tokensOf(searchable.text).join(' '))
 }
 
 function writeKeys(db: Database, n: number, old: Stored | undefined, keys: string[]): void {
