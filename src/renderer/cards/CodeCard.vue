@@ -21,6 +21,9 @@ const coloured = computedAsync(async () => {
       <span class="truncate text-xs text-muted">{{ language || 'text' }}</span>
       <CopyButton :text="text" />
     </div>
-    <pre tabindex="0" class="overflow-x-auto px-3.5 py-3"><code v-if="coloured?.html && coloured.text === text" v-html="coloured.html" /><code v-else>{{ text }}</code></pre>
+    <pre
+      tabindex="0"
+      class="overflow-x-auto px-3.5 py-3"
+    ><code v-if="coloured?.html && coloured.text === text" v-html="coloured.html" /><code v-else>{{ text }}</code></pre>
   </div>
 </template>

@@ -43,7 +43,9 @@ async function decide(approved: boolean): Promise<void> {
         <StatusMark v-if="verdict?.approved" status="done" label="Approved" />
         <StatusMark v-else-if="verdict" status="rejected" />
         <template v-else>
-          <button type="button" class="btn btn-primary btn-sm" @click="decide(true)">Approve</button>
+          <button type="button" class="btn btn-primary btn-sm" @click="decide(true)">
+            Approve
+          </button>
           <button type="button" class="btn btn-sm" @click="decide(false)">Reject</button>
           <span class="text-xs text-muted">Sends your answer. It grants no tool.</span>
         </template>

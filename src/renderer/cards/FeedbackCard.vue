@@ -10,7 +10,11 @@ const colourOf = (name: string): string | undefined =>
   COLOURS[props.items.findIndex((item) => item.name === name) % COLOURS.length]
 
 const initials = (name: string): string =>
-  name.split(/\s+/, 2).map(([letter]) => letter).join('').toUpperCase()
+  name
+    .split(/\s+/, 2)
+    .map(([letter]) => letter)
+    .join('')
+    .toUpperCase()
 </script>
 
 <template>

@@ -29,7 +29,9 @@ watch([() => props.html, body], async ([html, frameBody]) => {
   const style = frameBody?.ownerDocument.head.querySelector('style')
   if (!frameBody || !style) return
   const content = sanitise(html)
-  const classes = [...content.querySelectorAll('[class]')].flatMap(({ classList }) => [...classList])
+  const classes = [...content.querySelectorAll('[class]')].flatMap(({ classList }) => [
+    ...classList,
+  ])
   style.textContent = await styler().stylesFor(classes)
   frameBody.replaceChildren(content)
 })

@@ -41,9 +41,24 @@ const save = (state: unknown): void => props.actions?.save(props.place, state)
     <ThinkingCard v-else-if="card.kind === 'thinking'" :items="card.items" :open="open" />
     <BadgesCard v-else-if="card.kind === 'badges'" :items="card.items" />
     <FindingsCard v-else-if="card.kind === 'findings'" :items="card.items" />
-    <SuggestionsCard v-else-if="card.kind === 'suggestions'" :items="card.items" :send="actions?.send" />
-    <TodosCard v-else-if="card.kind === 'todos'" :items="card.items" :ticks="ticks" :readonly="!actions" @tick="save" />
-    <CodeCard v-else-if="card.kind === 'code'" :text="card.text" :language="card.language" :open="open" />
+    <SuggestionsCard
+      v-else-if="card.kind === 'suggestions'"
+      :items="card.items"
+      :send="actions?.send"
+    />
+    <TodosCard
+      v-else-if="card.kind === 'todos'"
+      :items="card.items"
+      :ticks="ticks"
+      :readonly="!actions"
+      @tick="save"
+    />
+    <CodeCard
+      v-else-if="card.kind === 'code'"
+      :text="card.text"
+      :language="card.language"
+      :open="open"
+    />
     <FilesCard v-else-if="card.kind === 'files'" :items="card.items" />
     <AlertCard v-else-if="card.kind === 'error'" :title="card.title || 'Error'">
       <MarkdownText :text="card.text" />
@@ -52,7 +67,14 @@ const save = (state: unknown): void => props.actions?.save(props.place, state)
       <MarkdownText :text="card.text" />
     </AlertCard>
     <QuotedToolCard v-else-if="card.kind === 'tool'" :name="card.title" :text="card.text" />
-    <ConfirmationCard v-else-if="card.kind === 'confirmation'" :plan="card.text" :tools="card.items" :verdict="verdict" :send="actions?.send" @decide="save" />
+    <ConfirmationCard
+      v-else-if="card.kind === 'confirmation'"
+      :plan="card.text"
+      :tools="card.items"
+      :verdict="verdict"
+      :send="actions?.send"
+      @decide="save"
+    />
     <CompletedCard v-else-if="card.kind === 'task-completed'" :label="card.text" />
     <FeedbackCard v-else-if="card.kind === 'team-feedback'" :items="card.items" />
     <VizCard v-else-if="card.kind === 'viz'" :title="card.title" :items="card.items" />

@@ -12,7 +12,9 @@ defineProps<{ items: string[]; open?: boolean }>()
     <template #summary>
       <Lightbulb :class="{ 'animate-pulse': open }" />
       <span class="shrink-0 font-medium">Thinking</span>
-      <span class="truncate">{{ open ? items.at(-1)?.slice(0, 200) : plural(items.length, 'step') }}</span>
+      <span class="truncate">{{
+        open ? items.at(-1)?.slice(0, 200) : plural(items.length, 'step')
+      }}</span>
     </template>
     <ol class="space-y-1.5 text-muted">
       <li v-for="(step, index) in items" :key="index"><InlineMarkdown :text="step" /></li>

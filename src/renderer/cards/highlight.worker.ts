@@ -28,9 +28,39 @@ import { servePage } from './serve-page'
 const shiki = createHighlighterCoreSync({
   engine: createJavaScriptRegexEngine({ forgiving: true }),
   themes: [light, dark],
-  langs: [c, csharp, css, diff, docker, go, html, ini, java, json, kotlin, markdown, powershell, python, rust, shellscript, sql, toml, tsx, xml, yaml],
+  langs: [
+    c,
+    csharp,
+    css,
+    diff,
+    docker,
+    go,
+    html,
+    ini,
+    java,
+    json,
+    kotlin,
+    markdown,
+    powershell,
+    python,
+    rust,
+    shellscript,
+    sql,
+    toml,
+    tsx,
+    xml,
+    yaml,
+  ],
   // A near relative's grammar reads these well enough, and their own would double the download.
-  langAlias: { ts: 'tsx', typescript: 'tsx', jsx: 'tsx', cpp: 'c', 'c++': 'c', jsonc: 'json', vue: 'html' },
+  langAlias: {
+    ts: 'tsx',
+    typescript: 'tsx',
+    jsx: 'tsx',
+    cpp: 'c',
+    'c++': 'c',
+    jsonc: 'json',
+    vue: 'html',
+  },
 })
 
 const functions = {
@@ -39,7 +69,12 @@ const functions = {
     const lang = language.toLowerCase()
     if (!shiki.getLoadedLanguages().includes(lang)) return null
     const themes = { light, dark }
-    return shiki.codeToHtml(code, { lang, themes, defaultColor: 'light-dark()', structure: 'inline' })
+    return shiki.codeToHtml(code, {
+      lang,
+      themes,
+      defaultColor: 'light-dark()',
+      structure: 'inline',
+    })
   },
 }
 

@@ -57,7 +57,8 @@ function topLevel(tokens: Token[]): Token[][] {
 
 function toBlock(tokens: Token[], env: Env): Block {
   const [first] = tokens
-  if (first?.type !== 'fence') return { html: markdown.renderer.render(tokens, markdown.options, env) }
+  if (first?.type !== 'fence')
+    return { html: markdown.renderer.render(tokens, markdown.options, env) }
   return { code: first.content.replace(/\n$/, ''), language: first.info.trim() }
 }
 

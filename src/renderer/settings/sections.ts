@@ -2,7 +2,7 @@ import type { SettingsSection } from '@core/destination'
 import { defineAsyncComponent as lazy, type Component } from 'vue'
 
 export const SECTIONS: Record<SettingsSection, { title: string; views: Component[] }> = {
-  general: { title: 'General', views: [] },
+  general: { title: 'General', views: [lazy(() => import('./GeneralSettings.vue'))] },
   providers: { title: 'Models', views: [lazy(() => import('../providers/ProviderSettings.vue'))] },
   tools: { title: 'Tools', views: [lazy(() => import('../tools/ToolsSettings.vue'))] },
   background: {

@@ -1,27 +1,74 @@
 <script setup lang="ts">
-import { computed, defineAsyncComponent } from 'vue'
+import { useLocalStorage } from '@vueuse/core'
+import { computed, defineAsyncComponent, ref, watch } from 'vue'
+import WhileAway from '../activity/WhileAway.vue'
+import ChatPage from '../chat/ChatPage.vue'
+import { renaming } from '../chat/session-actions'
+import { useData } from '../state/data'
+import { useLiveRow } from '../state/live-query'
+import { useWorld } from '../state/world'
+import { useToasts } from '../ui/toasts'
 import { useNavigation } from './navigation'
 import { PAGES } from './pages'
+import { useShortcuts } from './shortcuts'
+import SideBar from './SideBar.vue'
+import TopBar from './TopBar.vue'
 
 const SchedulerDrawer = defineAsyncComponent(() => import('../scheduler/SchedulerDrawer.vue'))
+const CommandPalette = defineAsyncComponent(() => import('./CommandPalette.vue'))
+const RenameDialog = defineAsyncComponent(() => import('../chat/RenameDialog.vue'))
+
+const data = useData()
 const navigation = useNavigation()
-const view = computed(() => PAGES.find(({ page }) => page === navigation.page.page)?.view)
+const sidebar = useLocalStorage('zod-sidebar', true)
+const searching = ref(false)
+
+const page = computed(() => PAGES.find(({ page }) => page === navigation.page.page))
+const row = useLiveRow('sessions', () => navigation.sessionId)
+// The sidebar's copy saves a blank frame while the row is read.
+const session = computed(
+  () => row.value ?? data.sessions.find(({ id }) => id === navigation.sessionId),
+)
+
+watch(
+  () => navigation.sessionId && !session.value && !row.loading.value,
+  (gone) => {
+    if (!gone) return
+    navigation.go({ page: 'chat' })
+    useToasts().show('That session has been deleted.')
+  },
+  { flush: 'post' },
+)
+
+useWorld().desktop?.onNavigate(navigation.go)
+useShortcuts({
+  search: () => (searching.value = !searching.value),
+  newChat: () => navigation.go({ page: 'chat' }),
+  scheduler: navigation.toggleDrawer,
+  sidebar: () => (sidebar.value = !sidebar.value),
+  settings: () => navigation.go({ page: 'settings' }),
+})
 </script>
 
 <template>
-  <div class="relative flex h-screen">
-    <nav class="flex w-60 flex-col border-r p-2">
-      <button
-        v-for="{ page, title } in PAGES"
-        :key="page"
-        class="btn btn-ghost"
-        @click="navigation.go({ page })"
-      >
-        {{ title }}
-      </button>
-      <button class="btn" @click="navigation.go({ drawer: 'tasks' })">Scheduler</button>
-    </nav>
-    <main class="min-w-0 flex-1"><component :is="view" v-if="view" /></main>
+  <div class="relative flex h-dvh overflow-clip">
+    <SideBar v-if="sidebar" @search="searching = true" />
+    <div class="flex min-w-0 flex-1 flex-col">
+      <TopBar v-model:sidebar="sidebar" :session="session" />
+      <main class="flex min-h-0 flex-1 flex-col">
+        <WhileAway />
+        <div class="min-h-0 flex-1">
+          <component :is="page.view" v-if="page" />
+          <ChatPage
+            v-else-if="session || !navigation.sessionId"
+            :key="session?.id"
+            :session="session"
+          />
+        </div>
+      </main>
+    </div>
     <SchedulerDrawer v-if="navigation.drawer" />
+    <CommandPalette v-if="searching" @close="searching = false" />
+    <RenameDialog v-if="renaming" :session="renaming" @close="renaming = null" />
   </div>
 </template>

@@ -1,6 +1,6 @@
 import type { Destination } from '@core/destination'
 import { defineStore } from 'pinia'
-import { shallowRef } from 'vue'
+import { computed, shallowRef } from 'vue'
 
 export type PageDestination = Extract<Destination, { page: string }>
 type DrawerDestination = Extract<Destination, { drawer: string }>
@@ -9,6 +9,7 @@ type DrawerDestination = Extract<Destination, { drawer: string }>
 export const useNavigation = defineStore('navigation', () => {
   const page = shallowRef<PageDestination>({ page: 'chat' })
   const drawer = shallowRef<DrawerDestination | null>(null)
+  const sessionId = computed(() => (page.value.page === 'chat' ? page.value.sessionId : undefined))
 
   function go(destination: Destination): void {
     if ('page' in destination) page.value = destination
@@ -19,5 +20,9 @@ export const useNavigation = defineStore('navigation', () => {
     drawer.value = null
   }
 
-  return { page, drawer, go, closeDrawer }
+  function toggleDrawer(): void {
+    drawer.value = drawer.value ? null : { drawer: 'tasks' }
+  }
+
+  return { page, drawer, sessionId, go, closeDrawer, toggleDrawer }
 })

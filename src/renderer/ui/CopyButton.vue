@@ -1,15 +1,16 @@
 <script setup lang="ts">
 import { Check, Copy } from '@lucide/vue'
 import { refAutoReset } from '@vueuse/core'
+import { toValue } from 'vue'
 import IconButton from './IconButton.vue'
 import { useToasts } from './toasts'
 
-const props = defineProps<{ text: string; label?: string }>()
+const props = defineProps<{ text: string | (() => string); label?: string }>()
 const copied = refAutoReset(false, 1500)
 const { attempt } = useToasts()
 
 async function copy(): Promise<void> {
-  await navigator.clipboard.writeText(props.text)
+  await navigator.clipboard.writeText(toValue(props.text))
   copied.value = true
 }
 </script>

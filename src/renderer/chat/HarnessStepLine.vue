@@ -1,0 +1,52 @@
+<script setup lang="ts">
+import { formatDuration, formatUsage, plural } from '@core/format'
+import type { HarnessStepReport } from '@core/records'
+import { ChevronRight } from '@lucide/vue'
+import { computed, ref } from 'vue'
+import ReplyView from '../cards/ReplyView.vue'
+import { STATUSES } from '../ui/status'
+import StatusMark from '../ui/StatusMark.vue'
+import ToolCallLine from './ToolCallLine.vue'
+
+const props = defineProps<{ step: HarnessStepReport; liveText?: string }>()
+
+const chosen = ref<boolean>()
+const running = computed(() => props.step.status === 'running')
+const output = computed(() => (running.value ? (props.liveText ?? '') : props.step.output))
+const hasMore = computed(() => output.value !== '' || props.step.toolCalls.length > 0)
+const open = computed(
+  () => hasMore.value && (chosen.value ?? (running.value || props.step.status === 'failed')),
+)
+const facts = computed(() => {
+  const { status, toolCalls, usage, tookMs } = props.step
+  return [
+    status !== 'done' && STATUSES[status].word,
+    toolCalls.length > 0 && plural(toolCalls.length, 'tool call'),
+    formatUsage(usage),
+    tookMs !== null && status !== 'skipped' && formatDuration(tookMs),
+  ].filter(Boolean)
+})
+</script>
+
+<template>
+  <li>
+    <button
+      class="flex h-9 w-full items-center gap-2 px-3.5 text-left enabled:hover:bg-hover"
+      :disabled="!hasMore"
+      :aria-expanded="open"
+      @click="chosen = !open"
+    >
+      <StatusMark :status="step.status" icon-only />
+      <span class="min-w-16 flex-1 truncate">{{ step.name }}</span>
+      <span class="truncate text-xs text-muted tabular-nums">{{ facts.join(' · ') }}</span>
+      <ChevronRight
+        class="size-3.5 text-muted"
+        :class="{ 'rotate-90': open, invisible: !hasMore }"
+      />
+    </button>
+    <div v-if="open" class="space-y-1 pr-3.5 pb-3 pl-9.5">
+      <ToolCallLine v-for="call in step.toolCalls" :key="call.stepKey" :call="call" />
+      <ReplyView :text="output" :streaming="running" />
+    </div>
+  </li>
+</template>

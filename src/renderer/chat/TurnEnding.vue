@@ -1,0 +1,64 @@
+<script setup lang="ts">
+import { formatDate, formatExact, formatUsage } from '@core/format'
+import type { AssistantMessage, RunReport, UserMessage } from '@core/records'
+import { markdownOf } from '@core/reply/transcript'
+import { ChartNoAxesGantt, RotateCcw } from '@lucide/vue'
+import { computed } from 'vue'
+import { useNavigation } from '../shell/navigation'
+import CopyButton from '../ui/CopyButton.vue'
+import IconButton from '../ui/IconButton.vue'
+import StatusMark from '../ui/StatusMark.vue'
+import { useToasts } from '../ui/toasts'
+import RunNotes from './RunNotes.vue'
+import RunProblem from './RunProblem.vue'
+import { resend, resume } from './turns'
+
+const props = defineProps<{
+  message: AssistantMessage
+  report: RunReport
+  question?: UserMessage
+}>()
+const navigation = useNavigation()
+const { attempt } = useToasts()
+
+const askAgain = (): unknown => attempt(() => props.question && resend(props.question))
+const goOn = (): unknown => attempt(() => resume(props.report.runId))
+const didWork = computed(() => props.report.harness !== null || props.report.toolCalls.length > 0)
+const facts = computed(() => {
+  const { demo, model, usage } = props.report
+  return [!demo && model?.model, formatUsage(usage)].filter(Boolean).join(' · ')
+})
+</script>
+
+<template>
+  <div class="space-y-2 text-sm">
+    <RunProblem v-if="report.status === 'failed' && report.error" :error="report.error">
+      <button v-if="question && !didWork" class="btn btn-sm" @click="askAgain">Try again</button>
+      <button v-else class="btn btn-sm" @click="goOn">Retry from here</button>
+    </RunProblem>
+    <p v-if="report.status === 'cancelled'" class="flex flex-wrap items-center gap-2">
+      <StatusMark status="cancelled" class="shrink!" :label="report.error?.message" />
+      <button v-if="question && didWork" class="btn btn-xs" @click="goOn">Retry from here</button>
+    </p>
+    <RunNotes :flags="report.flags" :notes="report.notes" />
+    <div class="flex items-center gap-2 text-xs text-muted">
+      <span v-if="report.demo" class="chip shrink-0 py-0 text-xs/5">Scripted demo</span>
+      <div
+        class="flex min-w-0 items-center group-hover/turn:opacity-100 focus-within:opacity-100"
+        :class="{ 'opacity-0': !question, '-ml-1.5': !report.demo }"
+      >
+        <CopyButton v-if="message.text" :text="() => markdownOf(message.text)" />
+        <IconButton v-if="question" :icon="RotateCcw" label="Retry" @click="askAgain" />
+        <IconButton
+          :icon="ChartNoAxesGantt"
+          label="Show the timeline"
+          @click="navigation.go({ drawer: 'run', runId: report.runId })"
+        />
+        <time class="ml-1.5 shrink-0" :title="formatExact(message.createdAt)">
+          {{ formatDate(message.createdAt, Date.now()) }}
+        </time>
+        <span v-if="facts" class="ml-1 truncate">· {{ facts }}</span>
+      </div>
+    </div>
+  </div>
+</template>

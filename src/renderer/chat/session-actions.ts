@@ -1,0 +1,86 @@
+import type { Message, Session } from '@core/records'
+import { transcriptOf } from '@core/reply/transcript'
+import { markRunsRead } from '@core/runs/actions'
+import { deleteSession, updateSession } from '@core/sessions/manage'
+import { list, transact } from '@core/store/transact'
+import { Download, Mail, Pencil, Pin, PinOff, Trash } from '@lucide/vue'
+import { shallowRef } from 'vue'
+import { useNavigation } from '../shell/navigation'
+import { useWorld } from '../state/world'
+import { download } from '../ui/download'
+import type { MenuItem } from '../ui/menu'
+import { useToasts } from '../ui/toasts'
+import { useDrafts } from './drafts'
+
+/** The session that the rename dialog is open for. */
+export const renaming = shallowRef<Session | null>(null)
+
+export function menuFor(session: Session): MenuItem[] {
+  const { id, pinned } = session
+  return [
+    { label: 'Rename', icon: Pencil, run: () => (renaming.value = session) },
+    {
+      label: pinned ? 'Unpin' : 'Pin',
+      icon: pinned ? PinOff : Pin,
+      run: () => updateSession(useWorld(), id, { pinned: !pinned }),
+    },
+    { label: 'Mark as unread', icon: Mail, run: () => markUnread(id) },
+    { label: 'Export as Markdown', icon: Download, run: () => exportSession(session) },
+    { label: 'Delete', icon: Trash, danger: true, run: () => deleteWithUndo(session) },
+  ]
+}
+
+/** Reading a session is reading its runs too. */
+export async function markRead(id: string): Promise<void> {
+  const world = useWorld()
+  await updateSession(world, id, { unread: false })
+  const runs = await list(world.store, {
+    table: 'runs',
+    index: 'session',
+    prefix: [id],
+    reverse: true,
+    limit: 50,
+  })
+  await markRunsRead(
+    world,
+    runs.filter((run) => run.unread).map((run) => run.id),
+  )
+}
+
+function leave(id: string): void {
+  const navigation = useNavigation()
+  if (navigation.sessionId === id) navigation.go({ page: 'chat' })
+}
+
+function markUnread(id: string): Promise<void> {
+  leave(id)
+  return updateSession(useWorld(), id, { unread: true })
+}
+
+const messagesOf = (id: string): Promise<Message[]> =>
+  list(useWorld().store, { table: 'messages', index: 'session', prefix: [id] })
+
+async function exportSession(session: Session): Promise<void> {
+  const text = transcriptOf(session, await messagesOf(session.id))
+  download(`${session.title}.md`, text, 'text/markdown')
+}
+
+/** It is really deleted at once, so that closing the window cannot bring it back. */
+async function deleteWithUndo(session: Session): Promise<void> {
+  const world = useWorld()
+  const drafts = useDrafts()
+  const draft = drafts.textOf(session.id)
+  const messages = await messagesOf(session.id)
+  leave(session.id)
+  await deleteSession(world, session.id)
+  drafts.setText(session.id, '')
+
+  async function undo(): Promise<void> {
+    await transact(world.store, (tx) => {
+      tx.put('sessions', session)
+      for (const message of messages) tx.put('messages', message)
+    })
+    drafts.setText(session.id, draft)
+  }
+  useToasts().show(`Deleted “${session.title}”`, { undo })
+}

@@ -1,0 +1,50 @@
+import { CONNECT_A_MODEL } from '@core/demo/tour'
+import type { Run, UserMessage } from '@core/records'
+import { retryRun } from '@core/runs/actions'
+import { sendChat, type ChatInput } from '@core/sessions/chat'
+import { list } from '@core/store/transact'
+import { useNavigation } from '../shell/navigation'
+import { useWorld } from '../state/world'
+import { useToasts } from '../ui/toasts'
+
+function start(run: Run): void {
+  useWorld().scheduler.start(run.id).catch(useToasts().fail)
+}
+
+/** Resolves once the message is saved. Its answer goes on by itself. */
+export async function send(input: ChatInput): Promise<void> {
+  const navigation = useNavigation()
+  const from = navigation.page
+  const run = await sendChat(useWorld(), input)
+  start(run)
+  if (navigation.page === from)
+    navigation.go({ page: 'chat', sessionId: run.sessionId ?? undefined })
+}
+
+/** Sends words that a model or Zod wrote, so sites named in them are not trusted. */
+export async function sendSuggestion(input: Omit<ChatInput, 'origin'>): Promise<boolean> {
+  if (input.text === CONNECT_A_MODEL) {
+    useNavigation().go({ page: 'settings', section: 'providers' })
+    return false
+  }
+  const sent = useToasts().attempt(() => send({ ...input, origin: 'suggestion' }).then(() => true))
+  return (await sent) ?? false
+}
+
+/** Replaces `message` and all after it, and asks again through the harness that it had, if any. */
+export async function resend(message: UserMessage, text = message.text): Promise<void> {
+  const { sessionId, position, attachments, createdAt } = message
+  const [run] = await list(useWorld().store, {
+    table: 'runs',
+    index: 'session',
+    prefix: [sessionId, createdAt],
+  })
+  const origin = message.origin === 'typed' ? 'typed' : 'suggestion'
+  const harnessId = run?.plan?.harness?.id
+  await send({ sessionId, text, origin, attachments, harnessId, replaceFrom: position })
+}
+
+export async function resume(runId: string): Promise<void> {
+  const run = await retryRun(useWorld(), runId)
+  if (run.trigger === 'chat') start(run)
+}

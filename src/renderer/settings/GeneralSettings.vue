@@ -1,0 +1,77 @@
+<script setup lang="ts">
+import type { Settings } from '@core/records'
+import { DEFAULT_SYSTEM_PROMPT } from '@core/reply/prompt'
+import { updateSettings } from '@core/settings'
+import { promptSizeProblem } from '@core/tasks/draft'
+import { computed, ref } from 'vue'
+import { keysOf, SHORTCUTS } from '../shell/shortcuts'
+import { THEMES } from '../shell/theme'
+import { useData } from '../state/data'
+import { useWorld } from '../state/world'
+import FormField from '../ui/FormField.vue'
+import SegmentedControl from '../ui/SegmentedControl.vue'
+import SettingGroup from '../ui/SettingGroup.vue'
+import SettingRow from '../ui/SettingRow.vue'
+import { useToasts } from '../ui/toasts'
+
+const data = useData()
+const { attempt, show } = useToasts()
+const save = (change: Partial<Settings>): Promise<void> =>
+  attempt(() => updateSettings(useWorld().store, change))
+
+const prompt = ref(data.settings.systemPrompt ?? DEFAULT_SYSTEM_PROMPT)
+const problem = computed(() => promptSizeProblem(prompt.value)?.message)
+
+/** The built-in text is saved as null, so that it follows later versions of Zod. */
+function savePrompt(text: string): void {
+  prompt.value = text
+  if (!problem.value) void save({ systemPrompt: text === DEFAULT_SYSTEM_PROMPT ? null : text })
+}
+
+function reset(): void {
+  const before = prompt.value
+  savePrompt(DEFAULT_SYSTEM_PROMPT)
+  show('The built-in system prompt is back.', { undo: () => savePrompt(before) })
+}
+</script>
+
+<template>
+  <SettingGroup title="Appearance">
+    <SettingRow label="Theme">
+      <SegmentedControl
+        label="Theme"
+        :options="THEMES"
+        :model-value="data.settings.theme"
+        @update:model-value="save({ theme: $event })"
+      />
+    </SettingRow>
+  </SettingGroup>
+  <SettingGroup title="System prompt" description="Every chat and every run begins with this.">
+    <template #actions>
+      <button class="btn btn-sm" :disabled="prompt === DEFAULT_SYSTEM_PROMPT" @click="reset">
+        Reset
+      </button>
+    </template>
+    <FormField
+      v-slot="{ control }"
+      label="System prompt"
+      hide-label
+      class="p-3"
+      hint="Saved when you leave the field. The bracketed lines teach the model to draw cards."
+      :error="problem"
+    >
+      <textarea
+        v-model="prompt"
+        v-bind="control"
+        rows="12"
+        class="textarea w-full"
+        @blur="savePrompt(prompt)"
+      />
+    </FormField>
+  </SettingGroup>
+  <SettingGroup title="Keyboard">
+    <p v-for="({ title }, name) in SHORTCUTS" :key="name" class="flex justify-between px-4 py-2">
+      {{ title }}<kbd class="font-sans text-muted">{{ keysOf(name) }}</kbd>
+    </p>
+  </SettingGroup>
+</template>
