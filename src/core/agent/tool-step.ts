@@ -8,7 +8,7 @@ import { hostUnreachable } from '../runs/retry'
 import { clip } from '../text'
 import type { OwnTool } from '../tools/tool'
 import type { Toolbox } from './toolbox'
-import { accessOf, fetchQuestion, questionAbout, type Question } from './trust'
+import { accessOf, fetchQuestion, questionAbout, unknownOutcome, type Question } from './trust'
 
 const failure = (message: string): ToolResult => ({ status: 'error', text: `Error: ${message}` })
 const REJECTED: ToolResult = {
@@ -137,6 +137,7 @@ export function toolStep(env: RunEnv, toolbox: Toolbox, place: Place, call: Tool
     // What an aborted call gives is no result. If it acted, the host's record will tell.
     signal.throwIfAborted()
     if ('result' in outcome) return journal.save(finished(outcome.result))
+    if ('unknown' in outcome) return needLeave(unknownOutcome(label))
     return needLeave(fetchQuestion(outcome.needs, outcome.url), allowed)
   }
 
@@ -145,8 +146,7 @@ export function toolStep(env: RunEnv, toolbox: Toolbox, place: Place, call: Tool
     if (typeof known !== 'string') return journal.save(finished(known))
     // Under the same key, so that it happens once even if the first request is still on its way.
     if (known === 'absent' && tool) return callHost(tool, [label], attemptKey)
-    const text = `${label} was cut off, and may or may not have happened.`
-    return needLeave({ kind: 'unknown', text, grant: null })
+    return needLeave(unknownOutcome(label))
   }
 
   return {

@@ -56,6 +56,11 @@ export function fetchQuestion(grant: Grant, url: string): Question {
   return { kind: 'tool', text: `Fetch ${url}?`, grant }
 }
 
+export function unknownOutcome(label: string): Question {
+  const text = `${label} was cut off, and may or may not have happened.`
+  return { kind: 'unknown', text, grant: null }
+}
+
 /** A call with bad arguments needs no leave: running it gives the model the same error. */
 function refusedAnyway(error: unknown): undefined {
   if (error instanceof InputError) return undefined

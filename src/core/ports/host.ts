@@ -25,8 +25,11 @@ export interface HostCall {
   key?: string
 }
 
-/** `needs` means that a fetch reached a site that no grant covers, and sent nothing there. */
-export type HostOutcome = { result: ToolResult } | { needs: Grant; url: string }
+/**
+ * `needs`: a fetch reached a site that no grant covers, and sent nothing there.
+ * `unknown`: an action was cut off, as when its server died.
+ */
+export type HostOutcome = { result: ToolResult } | { needs: Grant; url: string } | { unknown: true }
 
 export interface WebhookPost {
   taskId: string

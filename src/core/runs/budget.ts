@@ -1,4 +1,5 @@
 import { formatMoney } from '../format'
+import { costOf } from '../models/usage'
 import type { ModelRequest } from '../ports/models'
 import type { Budget, Prices, Run, Usage } from '../records'
 import { read, type Transaction } from '../store/transact'
@@ -47,10 +48,7 @@ export async function reserve(
       const share = Math.max(Math.floor(room / limit.sharers), USEFUL_ANSWER_TOKENS)
       outputTokens = Math.min(outputTokens, room, share)
     }
-    const cost = prices && {
-      costUsd:
-        (inputTokens * prices.inputPerMillion + outputTokens * prices.outputPerMillion) / 1e6,
-    }
+    const cost = prices && { costUsd: costOf({ inputTokens, outputTokens }, prices) }
     const usage = { inputTokens, outputTokens, ...cost }
     await charge(tx, run, day, (total) => addUsage(total, usage))
     return { day, usage, capsMoney: limits.some(({ budget }) => budget.usd !== undefined) }

@@ -9,7 +9,7 @@ import type { Chores } from './survey'
 /** Each kind is one commit, so a hundred tasks that are due together cost one sync of the disk. */
 export async function doChores(
   { store, clock }: Ctx,
-  { lapsed, expired, tasks, timers }: Chores,
+  { lapsed, orphans, expired, tasks, timers }: Chores,
   slept: boolean,
 ): Promise<void> {
   const inTurn = (
@@ -21,12 +21,19 @@ export async function doChores(
     })
 
   await inTurn(lapsed, (tx, id) => releaseLapsed(tx, id, slept, () => clock.now()))
+  await inTurn(orphans, dropOrphan)
   await inTurn(expired, (tx, id) => expire(tx, id, clock.now()))
   // Tasks share no rows, so these can read side by side, which matters over a remote store.
   await transact(store, (tx) =>
     Promise.all([...new Set(tasks)].map((id) => takeUpDue(tx, id, clock.now()))),
   )
   await inTurn(timers, (tx, id) => ringTimer(tx, id, clock.now()))
+}
+
+async function dropOrphan(tx: Transaction, leaseId: string): Promise<void> {
+  const lease = await tx.get('leases', leaseId)
+  if (lease && (await tx.get('runs', lease.runId))?.leaseId !== leaseId)
+    tx.delete('leases', leaseId)
 }
 
 async function expire(tx: Transaction, runId: string, now: number): Promise<void> {

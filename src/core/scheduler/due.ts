@@ -2,7 +2,7 @@ import type { Progress, Task } from '../records'
 import { endFromOutside } from '../runs/finish'
 import { dueBetween } from '../schedule/next'
 import type { Transaction } from '../store/transact'
-import { timingFrom, withCursor } from '../tasks/progress'
+import { withCursor } from '../tasks/progress'
 import { enqueue, skip, type Occurrence } from './enqueue'
 
 const MISSED_AFTER_MS = 60_000
@@ -41,13 +41,13 @@ export async function skipOverdue(
 ): Promise<void> {
   const first = (await tx.get('progress', task.id))?.nextDueAt ?? Infinity
   if (first > now) return
-  const { count } = dueBetween(timingFrom(task, first - 1), first, now, 1)
+  const { count } = dueBetween(task, first, now, 1)
   await skip(tx, task, occurrence(task, first, count), reason, now)
 }
 
 async function catchUp(tx: Transaction, task: Task, first: number, now: number): Promise<void> {
   const keep = task.catchUp === 'all' ? MAX_CAUGHT_UP : 1
-  const { count, newest } = dueBetween(timingFrom(task, first - 1), first, now, keep)
+  const { count, newest } = dueBetween(task, first, now, keep)
   if (task.catchUp === 'latest')
     return enqueue(
       tx,

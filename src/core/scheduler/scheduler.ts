@@ -105,7 +105,8 @@ export function createScheduler(options: SchedulerOptions): Scheduler {
 
   /** One look at the store. Gives the time of the next. */
   async function pass(): Promise<number> {
-    const slept = clock.now() - wakeAt > OVERSLEPT_MS
+    const slept = heldUntil > 0 || clock.now() - wakeAt > OVERSLEPT_MS
+    heldUntil = 0
     // Listed before the survey, which cannot show the lease of a run claimed meanwhile.
     const mine = [...active.values()]
     const { settings, chores, queue } = await survey(options)
@@ -114,7 +115,7 @@ export function createScheduler(options: SchedulerOptions): Scheduler {
 
     chores.lapsed = chores.lapsed.filter((id) => !active.has(id))
     chores.webhooks.forEach(post)
-    const busy = [chores.lapsed, chores.expired, chores.tasks, chores.timers].some(
+    const busy = [chores.lapsed, chores.orphans, chores.expired, chores.tasks, chores.timers].some(
       (ids) => ids.length > 0,
     )
     if (busy) await doChores(options, chores, slept)
@@ -133,10 +134,7 @@ export function createScheduler(options: SchedulerOptions): Scheduler {
     let nextAt: number
     do {
       tickAgain = false
-      nextAt =
-        clock.now() < heldUntil
-          ? Math.max(heldUntil, wakeAt === Infinity ? 0 : wakeAt)
-          : await pass().catch(failed)
+      nextAt = clock.now() < heldUntil ? heldUntil : await pass().catch(failed)
     } while (tickAgain && !closed)
     ticking = undefined
     arm(nextAt)
@@ -203,6 +201,7 @@ export function createScheduler(options: SchedulerOptions): Scheduler {
     nextWakeAt: () => (wakeAt === Infinity ? null : wakeAt),
     hold(untilMs) {
       heldUntil = untilMs
+      if (ticks) arm(untilMs)
     },
     drain: () => shutDown(),
     close: () => shutDown(new HandedBack()),

@@ -13,6 +13,8 @@ export interface Chores {
   tasks: string[]
   timers: string[]
   lapsed: string[]
+  /** Lapsed leases of no running run, as a restore or an import can leave behind. */
+  orphans: string[]
   expired: string[]
   webhooks: string[]
   /** When the next of these comes up. */
@@ -54,6 +56,13 @@ export async function survey({
     timers: timers.ids,
     lapsed: running
       .filter((run) => !held.some(({ runId }) => runId === run.id))
+      .map(({ id }) => id),
+    orphans: queue.leases
+      .filter(
+        (lease) =>
+          !held.includes(lease) &&
+          !running.some(({ leaseId, id }) => leaseId === lease.id && id === lease.runId),
+      )
       .map(({ id }) => id),
     expired: expired.ids,
     webhooks: webhooks.ids,

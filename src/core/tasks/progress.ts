@@ -1,4 +1,4 @@
-import type { Progress, Task, Timing } from '../records'
+import type { Progress, Task } from '../records'
 import { nextOccurrence } from '../schedule/next'
 
 export function newProgress(id: string): Progress {
@@ -25,13 +25,6 @@ export function isEnabled(task: Task, progress: Progress | undefined): boolean {
 export function withCursor(task: Task, progress: Progress, now: number): Progress {
   if (!isEnabled(task, progress) || task.schedule.kind === 'after')
     return { ...progress, nextDueAt: null }
-  const nextDueAt = nextOccurrence(timingFrom(task, now), now)
+  const nextDueAt = nextOccurrence(task, now)
   return { ...progress, nextDueAt, cursorSetAt: now, finished: nextDueAt === null }
-}
-
-/** If the clock has moved back past a Repeat's anchor, the same cadence from an earlier one. */
-export function timingFrom(task: Task, at: number): Timing {
-  if (task.schedule.kind !== 'every' || task.anchorAt <= at) return task
-  const { everyMs } = task.schedule
-  return { ...task, anchorAt: task.anchorAt - Math.ceil((task.anchorAt - at) / everyMs) * everyMs }
 }

@@ -145,7 +145,7 @@ async function checkReferences(
 }
 
 /** A row, because a scan cannot keep two writers under the limit. */
-async function countTasks(tx: Transaction, change: number): Promise<void> {
+export async function countTasks(tx: Transaction, change: number): Promise<void> {
   const count = Math.max(0, ((await tx.get('counters', 'tasks'))?.count ?? 0) + change)
   if (change > 0 && count > MAX_TASKS)
     throw new InputError(`The limit is ${MAX_TASKS.toLocaleString('en')} tasks. Delete one first.`)
