@@ -1,4 +1,56 @@
+<script setup lang="ts">
+import { markRunsRead } from '@core/runs/actions'
+import { list } from '@core/store/transact'
+import { Activity, CheckCheck } from '@lucide/vue'
+import { ref } from 'vue'
+import { useLiveScan } from '../state/live-query'
+import { useWorld } from '../state/world'
+import EmptyState from '../ui/EmptyState.vue'
+import PageFrame from '../ui/PageFrame.vue'
+import SegmentedControl from '../ui/SegmentedControl.vue'
+import { useToasts } from '../ui/toasts'
+import RunList from './RunList.vue'
+import UpcomingWeek from './UpcomingWeek.vue'
+
+const VIEWS = [
+  { value: 'activity', label: 'Recent' },
+  { value: 'unread', label: 'Unread' },
+  { value: 'failed', label: 'Failed' },
+  { value: 'upcoming', label: 'Upcoming' },
+] as const
+
+const NOTHING = { activity: 'No task has run yet', unread: 'All read', failed: 'No run has failed' }
+
+const world = useWorld()
+const { attempt } = useToasts()
+const view = ref<(typeof VIEWS)[number]['value']>('activity')
+const unread = useLiveScan<'runs'>(() => ({ table: 'runs', index: 'unread', limit: 1 }))
+
+/** In batches, because months of unread runs would not fit in one commit. */
+async function markAllRead(): Promise<void> {
+  const to = world.clock.now()
+  for (;;) {
+    const runs = await list(world.store, { table: 'runs', index: 'unread', to, limit: 200 })
+    if (runs.length === 0) return
+    await markRunsRead(
+      world,
+      runs.map((run) => run.id),
+    )
+  }
+}
+</script>
+
 <template>
-  <!-- PLACEHOLDER -->
-  <div />
+  <PageFrame title="Activity" description="What your tasks did, and what they will do next.">
+    <template #actions>
+      <button v-if="unread.length > 0" class="btn btn-ghost" @click="attempt(markAllRead)">
+        <CheckCheck />Mark all read
+      </button>
+    </template>
+    <SegmentedControl v-model="view" label="Show" :options="VIEWS" class="self-start" />
+    <UpcomingWeek v-if="view === 'upcoming'" class="-mx-2.5" />
+    <RunList v-else :key="view" :index="view" class="-mx-2.5">
+      <EmptyState :icon="Activity" :title="NOTHING[view]" />
+    </RunList>
+  </PageFrame>
 </template>

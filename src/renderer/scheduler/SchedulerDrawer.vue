@@ -1,4 +1,60 @@
+<script setup lang="ts">
+import { computed, onBeforeUnmount, ref, useTemplateRef, watch } from 'vue'
+import RunDetail from '../activity/run/RunDetail.vue'
+import { useNavigation } from '../shell/navigation'
+import DeleteTaskDialog from './DeleteTaskDialog.vue'
+import TaskForm from './form/TaskForm.vue'
+import TaskList from './list/TaskList.vue'
+import TaskDetail from './task/TaskDetail.vue'
+
+const navigation = useNavigation()
+const place = computed(() => navigation.drawer)
+const panel = useTemplateRef('panel')
+const savedId = ref<string>()
+
+function showSaved(taskId: string): void {
+  savedId.value = taskId
+  navigation.go({ drawer: 'tasks' })
+}
+
+// The button that was pressed has gone with the last view, so the keyboard needs a new place.
+watch(
+  [place, panel],
+  () => {
+    if (place.value?.drawer !== 'tasks') savedId.value = undefined
+    if (!panel.value?.contains(document.activeElement)) panel.value?.focus()
+  },
+  { flush: 'post' },
+)
+
+const opener = document.activeElement
+onBeforeUnmount(() => {
+  if (opener instanceof HTMLElement && panel.value?.contains(document.activeElement)) opener.focus()
+})
+
+function onEscape(): void {
+  // Escape also closes a form's pickers, and one press too many must not cost an edit.
+  if (place.value?.drawer !== 'form') navigation.closeDrawer()
+}
+</script>
+
 <template>
-  <!-- PLACEHOLDER -->
-  <div />
+  <aside
+    ref="panel"
+    aria-label="Scheduler"
+    tabindex="-1"
+    class="flex h-full w-105 max-w-full shrink-0 flex-col border-l bg-surface outline-none max-[1100px]:absolute max-[1100px]:right-0 max-[1100px]:z-30 max-[1100px]:shadow-2xl"
+    @keydown.esc="onEscape"
+  >
+    <TaskForm
+      v-if="place?.drawer === 'form'"
+      :key="JSON.stringify(place)"
+      :start="place"
+      @saved="showSaved"
+    />
+    <TaskDetail v-else-if="place?.drawer === 'task'" :key="place.taskId" :task-id="place.taskId" />
+    <RunDetail v-else-if="place?.drawer === 'run'" :key="place.runId" :run-id="place.runId" />
+    <TaskList v-else v-model:saved-id="savedId" />
+    <DeleteTaskDialog />
+  </aside>
 </template>

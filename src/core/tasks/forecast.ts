@@ -1,0 +1,92 @@
+import type { Ctx } from '../ctx'
+import { costOf } from '../models/usage'
+import type { Models } from '../ports/models'
+import type { Timing, Usage } from '../records'
+import { DEFAULT_SYSTEM_PROMPT } from '../reply/prompt'
+import { addUsage, NO_USAGE, tokensOf } from '../runs/spend'
+import { dueBetween, nextOccurrence } from '../schedule/next'
+import { DAY_MS, MINUTE_MS } from '../schedule/units'
+import { readSettings } from '../settings'
+import { read } from '../store/transact'
+import type { TaskDraft } from './draft'
+
+const MONTH_MS = 30 * DAY_MS
+const FREQUENT_MS = 10 * MINUTE_MS
+const RUNS_AVERAGED = 5
+// Round figures. Measuring the tools' descriptions would start every MCP server.
+const TOOL_LIST_TOKENS = 1_200
+const ANSWER_TOKENS = 400
+
+/** The coming 30 days. A watch is counted as though every check found a change. */
+export interface Forecast {
+  runs: number
+  tokens: number
+  /** Absent when the model has no price. */
+  costUsd?: number
+  basis: 'past' | 'estimate'
+  /** On average, it would call a model more often than every ten minutes. */
+  tooFrequent: boolean
+}
+
+type World = Ctx & { models: Models }
+
+/** Undefined when the schedule gives no number: it is due once, never, or after another task. */
+export async function forecastOf(world: World, draft: TaskDraft): Promise<Forecast | undefined> {
+  const now = world.clock.now()
+  const runs = draft.schedule.kind === 'once' ? 0 : runsInMonth({ ...draft, anchorAt: now }, now)
+  if (runs === 0) return undefined
+
+  const past = await pastUsage(world, draft)
+  const samples = past.length > 0 ? past : [await estimatedUsage(world, draft)]
+  const total = samples.reduce((sum, usage) => addUsage(sum, usage), NO_USAGE)
+  const scale = runs / samples.length
+  return {
+    runs,
+    tokens: Math.round(tokensOf(total) * scale),
+    costUsd: total.costUsd === undefined ? undefined : total.costUsd * scale,
+    basis: past.length > 0 ? 'past' : 'estimate',
+    tooFrequent: !draft.watch && runs > MONTH_MS / FREQUENT_MS,
+  }
+}
+
+function runsInMonth(timing: Timing, now: number): number {
+  const first = nextOccurrence(timing, now)
+  return first === null ? 0 : dueBetween(timing, first, now + MONTH_MS, 0).count
+}
+
+/** Only runs that did the same work say anything about the next. */
+async function pastUsage({ store }: World, draft: TaskDraft): Promise<Usage[]> {
+  const progress = draft.id === undefined ? undefined : await read(store, 'progress', draft.id)
+  const done = progress?.recent.filter(({ status }) => status === 'done') ?? []
+  const runs = await Promise.all(
+    done.slice(-RUNS_AVERAGED).map(({ runId }) => read(store, 'runs', runId)),
+  )
+  return runs.flatMap((run) =>
+    run?.plan?.prompt === draft.prompt &&
+    run.plan.model?.model === draft.model?.model &&
+    (run.plan.harness?.id ?? null) === draft.harnessId
+      ? [run.usage]
+      : [],
+  )
+}
+
+/** One model call for the prompt, or for each agent step of its harness. */
+async function estimatedUsage({ store, models }: World, draft: TaskDraft): Promise<Usage> {
+  const { systemPrompt } = await readSettings(store)
+  const harness = draft.harnessId ? await read(store, 'harnesses', draft.harnessId) : undefined
+  const calls = harness?.steps.filter((step) => step.kind === 'agent').length ?? 1
+  const { inputTokens, prices } = await models.quote({
+    model: draft.model,
+    turns: [
+      { role: 'system', text: systemPrompt ?? DEFAULT_SYSTEM_PROMPT },
+      { role: 'user', text: draft.prompt },
+    ],
+    tools: [],
+    forbidTools: false,
+  })
+  const usage = {
+    inputTokens: calls * (inputTokens + (draft.tools?.length === 0 ? 0 : TOOL_LIST_TOKENS)),
+    outputTokens: calls * ANSWER_TOKENS,
+  }
+  return prices ? { ...usage, costUsd: costOf(usage, prices) } : usage
+}

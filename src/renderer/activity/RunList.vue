@@ -1,0 +1,47 @@
+<script setup lang="ts">
+import type { IndexOf } from '@core/store/tables'
+import { computed, ref } from 'vue'
+import { useLiveScan } from '../state/live-query'
+import { useNow } from '../state/now'
+import { formatDay } from '@core/format'
+import RunRow from './RunRow.vue'
+
+const PAGE = 40
+
+const props = defineProps<{ index: IndexOf<'runs'>; taskId?: string }>()
+const now = useNow()
+const limit = ref(PAGE)
+
+const runs = useLiveScan<'runs'>(() => ({
+  table: 'runs',
+  index: props.index,
+  prefix: props.taskId ? [props.taskId] : [],
+  reverse: true,
+  limit: limit.value,
+}))
+
+const { loading } = runs
+const today = computed(() => new Date(now.value).setHours(0, 0, 0, 0))
+const days = computed(() => runs.value.map((run) => formatDay(run.createdAt, today.value)))
+</script>
+
+<template>
+  <div :aria-busy="loading">
+    <ul v-if="runs.length > 0" aria-label="Runs">
+      <li v-for="(run, place) in runs" :key="run.id">
+        <p
+          v-if="days[place] !== (days[place - 1] ?? (taskId && 'Today'))"
+          class="section-title px-2.5 pb-1"
+          :class="{ 'pt-4': place > 0 }"
+        >
+          {{ days[place] }}
+        </p>
+        <RunRow :run="run" :untitled="!!taskId" />
+      </li>
+    </ul>
+    <slot v-else-if="!loading" />
+    <button v-if="runs.length === limit" class="btn mx-2.5 mt-2 btn-sm" @click="limit += PAGE">
+      Show older runs
+    </button>
+  </div>
+</template>

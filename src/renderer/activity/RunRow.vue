@@ -1,0 +1,60 @@
+<script setup lang="ts">
+import type { Run } from '@core/records'
+import { previewOf } from '@core/runs/finish'
+import { computed } from 'vue'
+import { useNavigation } from '../shell/navigation'
+import { formatClock, formatExact, formatUsage, plural } from '@core/format'
+import { STATUSES } from '../ui/status'
+import StatusMark from '../ui/StatusMark.vue'
+import { statusOf } from './run-words'
+
+/** `untitled` is for a list of one task's runs, where the name would only repeat. */
+const props = defineProps<{ run: Run; untitled?: boolean }>()
+const navigation = useNavigation()
+
+const status = computed(() => statusOf(props.run))
+const isShown = computed(
+  () => navigation.drawer?.drawer === 'run' && navigation.drawer.runId === props.run.id,
+)
+const preview = computed(() => props.run.waiting?.asks[0]?.text ?? previewOf(props.run))
+</script>
+
+<template>
+  <button
+    class="flex w-full gap-2.5 rounded-box px-2.5 py-2 text-left hover:bg-hover"
+    :class="{ 'bg-hover': isShown }"
+    @click="navigation.go({ drawer: 'run', runId: run.id })"
+  >
+    <StatusMark :status="status" icon-only class="h-5" />
+    <span class="min-w-0 flex-1">
+      <span class="flex items-center gap-2">
+        <span class="truncate font-medium">{{ untitled ? STATUSES[status].word : run.title }}</span>
+        <span v-if="run.rehearsal" class="text-xs text-info">Rehearsal</span>
+        <span v-if="run.count > 1" class="shrink-0 text-xs text-muted">
+          {{ plural(run.count, 'due time') }}
+        </span>
+        <span
+          v-if="run.unread"
+          role="img"
+          aria-label="Unread"
+          class="size-1.5 shrink-0 rounded-full bg-primary"
+        />
+        <span class="ml-auto shrink-0 text-xs text-muted tabular-nums">
+          {{ formatUsage(run.usage) }}
+        </span>
+        <time
+          class="w-10 shrink-0 text-right text-xs text-muted"
+          :title="formatExact(run.createdAt)"
+        >
+          {{ formatClock(run.createdAt) }}
+        </time>
+      </span>
+      <span
+        class="block truncate text-xs"
+        :class="run.status === 'failed' ? 'text-error' : 'text-muted'"
+      >
+        {{ preview || STATUSES[status].word }}
+      </span>
+    </span>
+  </button>
+</template>

@@ -1,0 +1,63 @@
+<script setup lang="ts">
+import { formatUsage, plural } from '@core/format'
+import { setGrants } from '@core/tasks/save'
+import { FlaskConical } from '@lucide/vue'
+import { computed } from 'vue'
+import GrantList from '../../scheduler/GrantList.vue'
+import { useData } from '../../state/data'
+import type { RunView } from '../../state/run-view'
+import { useWorld } from '../../state/world'
+import StatusMark from '../../ui/StatusMark.vue'
+import { useToasts } from '../../ui/toasts'
+
+const props = defineProps<{ view: RunView }>()
+const world = useWorld()
+const data = useData()
+const { attempt } = useToasts()
+
+const task = computed(() => data.taskById.get(props.view.run.taskId ?? ''))
+const needed = computed(() => props.view.run.neededGrants ?? [])
+const missing = computed(() => needed.value.filter((grant) => !task.value?.grants.includes(grant)))
+
+const simulated = computed(() =>
+  props.view.report.toolCalls.filter((call) => call.status === 'simulated'),
+)
+
+async function accept(): Promise<void> {
+  if (task.value) await setGrants(world, task.value.id, [...task.value.grants, ...missing.value])
+}
+</script>
+
+<template>
+  <section aria-label="Rehearsal" class="frame divide-y bg-canvas *:px-3 *:py-2.5">
+    <p class="flex flex-wrap items-center gap-x-2">
+      <FlaskConical class="text-info" />
+      <span class="flex-1 font-medium">Nothing was changed</span>
+      <span class="text-xs text-muted tabular-nums">{{ formatUsage(view.run.usage) }}</span>
+    </p>
+    <div v-if="simulated.length > 0">
+      <p class="section-title">It would have</p>
+      <div v-for="call in simulated" :key="call.stepKey" class="mt-1.5">
+        <StatusMark status="simulated" :label="call.name" class="gap-2" />
+        <p class="line-clamp-3 pl-6 font-mono text-xs break-all text-muted">
+          {{ JSON.stringify(call.arguments) }}
+        </p>
+      </div>
+    </div>
+    <p v-else-if="view.run.status !== 'failed'" class="text-muted">
+      It would only have read and answered.
+    </p>
+    <div v-if="needed.length > 0 && task">
+      <p class="section-title mb-0.5">To run without asking, it needs to</p>
+      <GrantList :grants="needed" />
+      <button
+        v-if="missing.length > 0"
+        class="btn mt-1.5 btn-primary btn-sm"
+        @click="attempt(accept)"
+      >
+        Accept {{ plural(missing.length, 'grant') }}
+      </button>
+      <StatusMark v-else status="done" label="Granted" class="mt-1.5" />
+    </div>
+  </section>
+</template>

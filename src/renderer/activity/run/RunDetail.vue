@@ -1,0 +1,50 @@
+<script setup lang="ts">
+import type { Destination } from '@core/destination'
+import { markRunsRead } from '@core/runs/actions'
+import { isOpen } from '@core/store/tables'
+import { Activity } from '@lucide/vue'
+import { computed, watchEffect } from 'vue'
+import ApprovalCard from '../../approvals/ApprovalCard.vue'
+import DrawerHeader from '../../scheduler/DrawerHeader.vue'
+import { useData } from '../../state/data'
+import { useLiveRow } from '../../state/live-query'
+import { useRunView } from '../../state/run-view'
+import { useWorld } from '../../state/world'
+import EmptyState from '../../ui/EmptyState.vue'
+import { useToasts } from '../../ui/toasts'
+import RehearsalSummary from './RehearsalSummary.vue'
+import RunFacts from './RunFacts.vue'
+import RunOutcome from './RunOutcome.vue'
+import RunResult from './RunResult.vue'
+import RunTimeline from './RunTimeline.vue'
+
+const props = defineProps<{ runId: string }>()
+const world = useWorld()
+const data = useData()
+const { attempt } = useToasts()
+
+const view = useRunView(() => props.runId)
+const { loading } = useLiveRow('runs', () => props.runId)
+
+const back = computed((): Destination => {
+  const taskId = view.value?.run.taskId ?? ''
+  return data.taskById.has(taskId) ? { drawer: 'task', taskId } : { drawer: 'tasks' }
+})
+
+watchEffect(() => {
+  if (view.value?.run.unread) void attempt(() => markRunsRead(world, [props.runId]))
+})
+</script>
+
+<template>
+  <DrawerHeader :title="view?.run.title ?? 'Run'" :back="back" />
+  <div v-if="view" class="relative flex flex-col gap-5 overflow-y-auto p-4">
+    <RunOutcome :run="view.run" />
+    <ApprovalCard v-if="view.run.waiting" :run="view.run" />
+    <RehearsalSummary v-if="view.run.rehearsal && !isOpen(view.run.status)" :view="view" />
+    <RunFacts :view="view" />
+    <RunTimeline :view="view" />
+    <RunResult v-if="view.run.reply" :run="view.run" />
+  </div>
+  <EmptyState v-else-if="!loading" :icon="Activity" title="This run is no longer kept" />
+</template>

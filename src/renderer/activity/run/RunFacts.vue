@@ -1,0 +1,53 @@
+<script setup lang="ts">
+import { formatDuration, formatExact, formatMoney, formatTokens, plural } from '@core/format'
+import type { Run, RunnerKind } from '@core/records'
+import { computed } from 'vue'
+import FactList from '../../scheduler/FactList.vue'
+import type { RunView } from '../../state/run-view'
+
+const RUNNERS: Record<RunnerKind, string> = {
+  page: 'The window',
+  worker: 'The service worker',
+  main: 'The always-on app',
+  daemon: 'zod daemon',
+  command: 'The zod command',
+}
+
+const DUE_LABELS: Record<Run['trigger'], string> = {
+  schedule: 'Due',
+  after: 'Triggered',
+  manual: 'Asked for',
+  chat: 'Asked for',
+}
+
+const props = defineProps<{ view: RunView }>()
+
+function describeWebhook({ state, attempts, error }: NonNullable<Run['webhook']>): string {
+  if (state === 'sent') return attempts > 1 ? `Sent at try ${attempts}` : 'Sent'
+  if (state === 'failed') return `Failed after ${plural(attempts, 'try', 'tries')}: ${error}`
+  return error ? `Will try again: ${error}` : 'Sending'
+}
+
+const facts = computed(() => {
+  const { run, report } = props.view
+  const { dueAt, startedAt, usage, count } = run
+  const lateMs = (startedAt ?? dueAt) - dueAt
+  const late = lateMs >= 1_000 ? ` (${formatDuration(lateMs)} late)` : ''
+  const tokens = `${formatTokens(usage.inputTokens)} in, ${formatTokens(usage.outputTokens)} out`
+  return {
+    [DUE_LABELS[run.trigger]]: formatExact(dueAt),
+    'Stands for': count > 1 && plural(count, 'due time'),
+    Started: startedAt !== null && formatExact(startedAt) + late,
+    Runner: run.runner && RUNNERS[run.runner],
+    Harness: report.harness?.name,
+    Model: report.demo ? 'The scripted demo' : report.model?.model,
+    Tokens: usage.inputTokens > 0 && tokens + (usage.estimated ? ' (estimated)' : ''),
+    Cost: usage.costUsd !== undefined && formatMoney(usage.costUsd),
+    Webhook: run.webhook && describeWebhook(run.webhook),
+  }
+})
+</script>
+
+<template>
+  <FactList :facts="facts" />
+</template>

@@ -1,0 +1,82 @@
+<script setup lang="ts">
+import { formatRelative } from '@core/format'
+import type { Run } from '@core/records'
+import { cancelRun, retryRun } from '@core/runs/actions'
+import { isOpen } from '@core/store/tables'
+import { MessageSquare, RotateCcw } from '@lucide/vue'
+import { computed } from 'vue'
+import RunProblem from '../../chat/RunProblem.vue'
+import { useNavigation } from '../../shell/navigation'
+import { useData } from '../../state/data'
+import { useNow } from '../../state/now'
+import { useWorld } from '../../state/world'
+import { STATUSES } from '../../ui/status'
+import StatusMark from '../../ui/StatusMark.vue'
+import { useToasts } from '../../ui/toasts'
+import { FLAGS, statusOf } from '../run-words'
+
+const props = defineProps<{ run: Run }>()
+const world = useWorld()
+const data = useData()
+const navigation = useNavigation()
+const now = useNow()
+const { attempt } = useToasts()
+
+const status = computed(() => statusOf(props.run))
+const canRetry = computed(
+  () =>
+    ['failed', 'cancelled'].includes(props.run.status) && data.taskById.has(props.run.taskId ?? ''),
+)
+
+const remarks = computed(() => {
+  const { status, error, notes, readyAt, retries, reply } = props.run
+  const isBackingOff = status === 'queued' && retries.length > 0 && readyAt && readyAt > now.value
+  return [
+    status !== 'failed' && error?.message,
+    status === 'quiet' && !reply && 'There was nothing new to report.',
+    status === 'queued' && readyAt === null && 'It waits for the run before it to end.',
+    isBackingOff && `It tries again ${formatRelative(readyAt, now.value)}.`,
+    ...notes,
+  ].filter((remark) => typeof remark === 'string')
+})
+
+function openSession(): void {
+  const { sessionId, messageId } = props.run
+  if (sessionId && messageId) navigation.go({ page: 'chat', sessionId, messageId })
+}
+</script>
+
+<template>
+  <div class="flex flex-col gap-2.5">
+    <div class="flex min-h-7 items-center gap-2">
+      <StatusMark
+        role="status"
+        class="mr-auto font-medium"
+        :status="status"
+        :label="run.rehearsal ? `Rehearsal ${STATUSES[status].word.toLowerCase()}` : undefined"
+      />
+      <button v-if="run.messageId" class="btn btn-ghost btn-sm" @click="openSession">
+        <MessageSquare />Open session
+      </button>
+      <button
+        v-if="isOpen(run.status)"
+        class="btn btn-sm"
+        @click="attempt(() => cancelRun(world, run.id))"
+      >
+        Cancel run
+      </button>
+      <button
+        v-else-if="canRetry"
+        class="btn btn-sm"
+        @click="attempt(() => retryRun(world, run.id))"
+      >
+        <RotateCcw />Retry from here
+      </button>
+    </div>
+    <RunProblem v-if="run.status === 'failed' && run.error" :error="run.error" />
+    <p v-for="flag in run.flags" :key="flag" class="tinted px-3 py-2 text-warning">
+      {{ FLAGS[flag] }}
+    </p>
+    <p v-for="remark in remarks" :key="remark" class="break-words text-muted">{{ remark }}</p>
+  </div>
+</template>

@@ -1,0 +1,62 @@
+<script setup lang="ts">
+import { formatDuration } from '@core/format'
+import { clip } from '@core/text'
+import { computed, ref } from 'vue'
+import { STATUSES } from '../../ui/status'
+import StatusMark from '../../ui/StatusMark.vue'
+import type { Entry } from './timeline'
+
+const SHOWN_CHARS = 20_000
+
+/** `from` and `to` are the ends of the time scale that all of the run's entries share. */
+const props = defineProps<{ entry: Entry; from: number; to: number }>()
+const choice = ref<boolean>()
+
+const isOpen = computed(() => choice.value ?? ['failed', 'error'].includes(props.entry.status))
+const texts = computed(() => Object.entries(props.entry.texts).filter(([, text]) => text))
+
+const bar = computed(() => {
+  const { entry, from, to } = props
+  const lengthMs = entry.tookMs ?? (entry.status === 'running' ? to - entry.startedAt : 0)
+  const share = (ms: number): number => Math.min(100, Math.max(0, (100 * ms) / (to - from || 1)))
+  return {
+    left: `min(${share(entry.startedAt - from)}%, 100% - 3px)`,
+    width: `${share(lengthMs)}%`,
+  }
+})
+</script>
+
+<template>
+  <li class="group/entry relative">
+    <span class="absolute top-6 -bottom-1 left-[7.5px] w-px bg-line group-last/entry:hidden" />
+    <button
+      class="group flex h-7 w-full items-center gap-2 text-left"
+      :aria-expanded="isOpen"
+      @click="choice = !isOpen"
+    >
+      <StatusMark :status="entry.status" icon-only />
+      <span class="min-w-0 flex-1 truncate group-hover:underline">{{ entry.title }}</span>
+      <span class="relative h-1.5 w-28 shrink-0 overflow-hidden rounded-full bg-hover">
+        <span
+          class="absolute h-full min-w-0.75 rounded-full bg-current"
+          :class="STATUSES[entry.status].colour"
+          :style="bar"
+        />
+      </span>
+      <span class="w-16 shrink-0 text-right text-xs text-muted tabular-nums">
+        {{ entry.tookMs === null ? '' : formatDuration(entry.tookMs) }}
+      </span>
+    </button>
+    <div v-if="isOpen" class="flex flex-col gap-2 pb-2 pl-6">
+      <p v-if="entry.note" class="text-xs text-muted">{{ entry.note }}</p>
+      <div v-for="[caption, text] in texts" :key="caption">
+        <p class="section-title mb-1">{{ caption }}</p>
+        <pre
+          tabindex="0"
+          class="frame max-h-56 overflow-y-auto bg-canvas p-2 text-xs break-words whitespace-pre-wrap"
+          v-text="clip(text ?? '', SHOWN_CHARS)"
+        />
+      </div>
+    </div>
+  </li>
+</template>

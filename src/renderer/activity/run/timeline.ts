@@ -1,0 +1,116 @@
+import { formatUsage } from '@core/format'
+import type { Run, Step, ToolCallReport } from '@core/records'
+import type { RunView } from '../../state/run-view'
+import type { Status } from '../../ui/status'
+
+export interface Entry {
+  /** A step's key: `SCOPE`, `SCOPE/ROUND` or `SCOPE/ROUND/N`. */
+  key: string
+  title: string
+  status: Status
+  startedAt: number
+  /** Null while it goes on, or when it never ended. */
+  tookMs: number | null
+  note?: string
+  /** What opening it shows, by caption. */
+  texts: Record<string, string | undefined>
+}
+
+interface Round {
+  title: string
+  entries: Entry[]
+}
+
+export const endOf = (entry: Entry): number => entry.startedAt + (entry.tookMs ?? 0)
+
+function stepEntries(step: Step): Entry[] {
+  const { key, startedAt } = step
+  if (step.type === 'model') {
+    const { model, usage, reasoning, text, toolCalls } = step.reply
+    const asked = toolCalls.map((call) => call.name).join(', ')
+    const texts = { Thinking: reasoning, Answer: text, 'Asked for': asked }
+    const note = formatUsage(usage)
+    return [
+      { key, title: model.model, status: 'done', startedAt, tookMs: step.tookMs, note, texts },
+    ]
+  }
+  if (step.type === 'watch') {
+    const texts = { 'What it saw': step.text }
+    return [{ key, title: 'Check', status: 'done', startedAt, tookMs: step.tookMs, texts }]
+  }
+  // A harness step that went well is told by its own calls.
+  if (step.type === 'tool' || (step.state !== 'failed' && step.state !== 'skipped')) return []
+  const end = { startedAt: startedAt + step.tookMs, tookMs: null }
+  return [{ key, title: key, status: step.state, ...end, texts: { Reason: step.output } }]
+}
+
+function callEntry(call: ToolCallReport, startedAt: number): Entry {
+  const { stepKey: key, name: title, status, tookMs } = call
+  const texts = { Arguments: JSON.stringify(call.arguments, null, 2), Result: call.result }
+  return { key, title, status, startedAt, tookMs, texts }
+}
+
+function retryEntry({ at, stepKey, reason }: Run['retries'][number], count: number): Entry {
+  const key = `${stepKey}/retry-${count}`
+  return {
+    key,
+    title: 'Tried again',
+    status: 'flagged',
+    startedAt: at,
+    tookMs: null,
+    texts: { Reason: reason },
+  }
+}
+
+/** The step that a run failed on has no row, since only what finishes is journaled. */
+function failureEntry(run: Run, before: Entry[], startedAt: number): Entry[] {
+  const isTold = before.some(({ status }) => status === 'failed' || status === 'unfinished')
+  if (run.status !== 'failed' || isTold || run.startedAt === null) return []
+  const retried = run.retries.at(-1)?.stepKey
+  const key = retried && !before.some((entry) => entry.key === retried) ? retried : '@end'
+  const tookMs = Math.max(0, (run.finishedAt ?? startedAt) - startedAt)
+  return [
+    {
+      key,
+      title: 'Stopped here',
+      status: 'failed',
+      startedAt,
+      tookMs,
+      texts: { Reason: run.error?.message },
+    },
+  ]
+}
+
+function titleOf(key: string): string {
+  const [scope = '', round] = key.split('/')
+  if (scope === '@watch') return 'Watch'
+  if (scope === '@end') return 'End'
+  if (round === undefined) return scope
+  return `${scope === 'main' ? '' : `${scope} · `}Round ${Number(round) + 1}`
+}
+
+/** A run's steps as they began, by harness step and round. `streamed` is by step key. */
+export function roundsOf(
+  { run, steps, report }: RunView,
+  streamed: Record<string, { text: string }>,
+): Round[] {
+  const known = [...steps.flatMap(stepEntries), ...run.retries.map(retryEntry)]
+  const lastEnd = (): number => Math.max(run.startedAt ?? run.createdAt, ...known.map(endOf))
+  const starts = new Map(steps.map((step) => [step.key, step.startedAt]))
+
+  for (const call of report.toolCalls)
+    known.push(callEntry(call, starts.get(call.stepKey) ?? lastEnd()))
+  for (const [key, { text }] of Object.entries(run.status === 'running' ? streamed : {})) {
+    const underWay = { title: 'Model', status: 'running', tookMs: null } as const
+    if (!starts.has(key))
+      known.push({ key, ...underWay, startedAt: lastEnd(), texts: { Answer: text } })
+  }
+  known.push(...failureEntry(run, known, lastEnd()))
+
+  const rounds = new Map<string, Entry[]>()
+  for (const entry of known.sort((a, b) => a.startedAt - b.startedAt)) {
+    const title = titleOf(entry.key)
+    rounds.set(title, [...(rounds.get(title) ?? []), entry])
+  }
+  return [...rounds].map(([title, entries]) => ({ title, entries }))
+}

@@ -1,0 +1,39 @@
+<script setup lang="ts">
+import { setWebhook } from '@core/host-tools'
+import type { Task } from '@core/records'
+import { deleteTask } from '@core/tasks/save'
+import { useNavigation } from '../shell/navigation'
+import { useWorld } from '../state/world'
+import AppDialog from '../ui/AppDialog.vue'
+import { useToasts } from '../ui/toasts'
+import { useTaskActions } from './task-actions'
+
+const world = useWorld()
+const actions = useTaskActions()
+const navigation = useNavigation()
+const { attempt } = useToasts()
+
+function remove(task: Task): void {
+  actions.deleting = undefined
+  void attempt(async () => {
+    await deleteTask(world, task.id)
+    navigation.go({ drawer: 'tasks' })
+    if (task.webhook) await setWebhook(world.hostFetch, task.id, null)
+  })
+}
+</script>
+
+<template>
+  <AppDialog
+    v-if="actions.deleting"
+    open
+    :title="`Delete “${actions.deleting.name}”?`"
+    description="It will not run again, and a run under way is stopped. Its sessions stay."
+    @update:open="actions.deleting = undefined"
+  >
+    <template #actions>
+      <button class="btn" @click="actions.deleting = undefined">Keep it</button>
+      <button class="btn btn-error" @click="remove(actions.deleting)">Delete</button>
+    </template>
+  </AppDialog>
+</template>

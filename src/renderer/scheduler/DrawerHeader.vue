@@ -1,0 +1,18 @@
+<script setup lang="ts">
+import type { Destination } from '@core/destination'
+import { ChevronLeft, X } from '@lucide/vue'
+import { useNavigation } from '../shell/navigation'
+import IconButton from '../ui/IconButton.vue'
+
+defineProps<{ title: string; back?: Destination }>()
+const navigation = useNavigation()
+</script>
+
+<template>
+  <div class="flex h-12 shrink-0 items-center gap-1 border-b pr-2" :class="back ? 'pl-2' : 'pl-4'">
+    <IconButton v-if="back" :icon="ChevronLeft" label="Back" @click="navigation.go(back)" />
+    <h2 class="min-w-0 flex-1 truncate text-base font-semibold" :title="title">{{ title }}</h2>
+    <slot />
+    <IconButton :icon="X" label="Close" @click="navigation.closeDrawer()" />
+  </div>
+</template>

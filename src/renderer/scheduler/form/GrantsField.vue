@@ -1,0 +1,39 @@
+<script setup lang="ts">
+import type { Grant } from '@core/records'
+import { computedAsync } from '@vueuse/core'
+import { computed } from 'vue'
+import { useWorld } from '../../state/world'
+import { useToasts } from '../../ui/toasts'
+import { describeGrant } from '../grant-words'
+
+const grants = defineModel<Grant[]>({ required: true })
+const { hostTools } = useWorld()
+
+async function listGuarded(): Promise<Grant[]> {
+  const { tools } = await hostTools.list(null)
+  return tools.filter((tool) => tool.effect !== 'read').map((tool) => tool.label)
+}
+const guarded = computedAsync(listGuarded, [], { onError: useToasts().fail })
+
+// A grant for one site stays listed when unticked, as nothing else here could bring it back.
+const held = [...grants.value]
+const offered = computed(() => new Set([...held, ...guarded.value]))
+</script>
+
+<template>
+  <fieldset class="min-w-0">
+    <legend class="mb-1.5 font-medium">Grants</legend>
+    <div class="max-h-44 overflow-y-auto">
+      <label v-for="grant in offered" :key="grant" class="flex min-h-7 items-center gap-2.5">
+        <input
+          v-model="grants"
+          type="checkbox"
+          class="checkbox checkbox-xs checkbox-primary"
+          :value="grant"
+        />
+        <span class="min-w-0 break-words">{{ describeGrant(grant) }}</span>
+      </label>
+    </div>
+    <p class="mt-1 text-xs text-muted">Without a grant, the run waits for your approval.</p>
+  </fieldset>
+</template>

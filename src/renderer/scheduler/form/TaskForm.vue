@@ -1,0 +1,107 @@
+<script setup lang="ts">
+import { nextTick, onMounted, ref, useTemplateRef } from 'vue'
+import { useNavigation } from '../../shell/navigation'
+import FormField from '../../ui/FormField.vue'
+import { useToasts } from '../../ui/toasts'
+import DrawerHeader from '../DrawerHeader.vue'
+import { useAlwaysOnOffer } from './always-on-offer'
+import BudgetSection from './BudgetSection.vue'
+import CheckField from './CheckField.vue'
+import DeliveryFields from './DeliveryFields.vue'
+import InputField from './InputField.vue'
+import NotifySection from './NotifySection.vue'
+import SchedulePreview from './SchedulePreview.vue'
+import { provideForm, type FormStart } from './task-form'
+import TimingSection from './TimingSection.vue'
+import ToolsSection from './ToolsSection.vue'
+import WatchSection from './WatchSection.vue'
+import WhenFields from './WhenFields.vue'
+import WordsField from './WordsField.vue'
+
+const props = defineProps<{ start: FormStart }>()
+const emit = defineEmits<{ saved: [taskId: string] }>()
+
+const navigation = useNavigation()
+const { attempt } = useToasts()
+const { fields, errors, save, discard } = provideForm(props.start)
+const offer = useAlwaysOnOffer()
+const element = useTemplateRef('element')
+const isSaving = ref(false)
+
+const focus = (selector: string): void =>
+  element.value?.querySelector<HTMLElement>(selector)?.focus()
+onMounted(() => focus('textarea'))
+
+async function submit(): Promise<void> {
+  if (isSaving.value) return
+  isSaving.value = true
+  const task = await attempt(save)
+  if (task) {
+    await attempt(offer.apply)
+    return emit('saved', task.id)
+  }
+  isSaving.value = false
+  await nextTick()
+  focus('[aria-invalid=true]')
+}
+
+function cancel(): void {
+  discard()
+  navigation.go({ drawer: 'tasks' })
+}
+</script>
+
+<template>
+  <DrawerHeader :title="start.taskId ? 'Edit task' : 'New task'" :back="{ drawer: 'tasks' }" />
+  <form
+    ref="element"
+    novalidate
+    class="flex min-h-0 flex-1 flex-col"
+    @submit.prevent="submit"
+    @keydown.ctrl.enter.prevent="submit"
+    @keydown.meta.enter.prevent="submit"
+  >
+    <div class="relative flex-1 overflow-y-auto">
+      <div class="flex flex-col gap-4 p-4">
+        <FormField v-slot="{ control }" label="Prompt" :error="errors.prompt">
+          <textarea
+            v-bind="control"
+            v-model="fields.prompt"
+            class="textarea field-sizing-content max-h-64 w-full resize-none"
+            placeholder="What should the agent do each time?"
+          />
+        </FormField>
+        <WordsField />
+        <WhenFields class="-mt-1" />
+        <SchedulePreview />
+        <InputField
+          v-model="fields.name"
+          label="Name"
+          placeholder="Taken from the first words"
+          :error="errors.name"
+        />
+        <DeliveryFields />
+      </div>
+      <div class="divide-y border-t">
+        <WatchSection />
+        <ToolsSection />
+        <NotifySection />
+        <BudgetSection />
+        <TimingSection />
+      </div>
+    </div>
+    <div v-if="offer.isOpen" class="grid grid-cols-2 gap-3 border-t bg-canvas px-4 py-3">
+      <CheckField v-model="offer.alwaysOn" label="Always-on" hint="Run with the window closed" />
+      <CheckField
+        v-if="offer.alwaysOn"
+        v-model="offer.launchAtLogin"
+        label="Launch at login"
+        hint="Start in the tray"
+      />
+    </div>
+    <div class="flex justify-end gap-2 border-t px-4 py-3">
+      <button type="button" class="btn btn-ghost" @click="cancel">Cancel</button>
+      <button class="btn px-5 btn-primary" :disabled="isSaving">Save</button>
+    </div>
+  </form>
+</template>

@@ -1,0 +1,39 @@
+<script setup lang="ts">
+import ChoiceField from './ChoiceField.vue'
+import { CATCH_UPS, OVERLAPS } from './choices'
+import FoldedSection from './FoldedSection.vue'
+import InputField from './InputField.vue'
+import { useForm } from './task-form'
+
+const { fields, errors } = useForm()
+</script>
+
+<template>
+  <FoldedSection title="Hours and missed runs" :has-error="!!(errors.activeHours ?? errors.endsAt)">
+    <div class="grid grid-cols-2 gap-x-3 gap-y-4">
+      <InputField
+        v-model="fields.activeFrom"
+        label="Active from"
+        type="time"
+        :error="errors.activeHours"
+      />
+      <InputField v-model="fields.activeTo" label="Active until" type="time" />
+      <InputField v-model="fields.endDate" label="End date" type="date" :error="errors.endsAt" />
+      <p class="self-end text-xs text-muted">
+        Hours and date are in {{ fields.timeZone }}. Empty means no limit.
+      </p>
+      <ChoiceField
+        v-model="fields.catchUp"
+        label="Catch-up"
+        hint="When due times were missed"
+        :choices="CATCH_UPS"
+      />
+      <ChoiceField
+        v-model="fields.overlap"
+        label="Overlap"
+        hint="When a run is still going"
+        :choices="OVERLAPS"
+      />
+    </div>
+  </FoldedSection>
+</template>

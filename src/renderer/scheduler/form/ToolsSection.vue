@@ -1,0 +1,35 @@
+<script setup lang="ts">
+import { plural } from '@core/format'
+import { computed } from 'vue'
+import ModelPicker from '../../providers/ModelPicker.vue'
+import FolderPicker from '../../tools/FolderPicker.vue'
+import ToolPicker from '../../tools/ToolPicker.vue'
+import FormField from '../../ui/FormField.vue'
+import FoldedSection from './FoldedSection.vue'
+import GrantsField from './GrantsField.vue'
+import { useForm } from './task-form'
+
+const { fields } = useForm()
+
+const note = computed(() =>
+  [
+    fields.model?.model,
+    fields.tools && plural(fields.tools.length, 'tool'),
+    fields.folders.length && plural(fields.folders.length, 'folder'),
+    fields.grants.length && plural(fields.grants.length, 'grant'),
+  ]
+    .filter(Boolean)
+    .join(' · '),
+)
+</script>
+
+<template>
+  <FoldedSection title="Model and tools" :note="note">
+    <FormField v-slot="{ control }" label="Model">
+      <ModelPicker v-bind="control" v-model="fields.model" class="w-full" />
+    </FormField>
+    <ToolPicker v-model="fields.tools" />
+    <FolderPicker v-model="fields.folders" />
+    <GrantsField v-model="fields.grants" />
+  </FoldedSection>
+</template>

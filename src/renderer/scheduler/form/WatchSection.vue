@@ -1,0 +1,78 @@
+<script setup lang="ts">
+import { computedAsync } from '@vueuse/core'
+import { useWorld } from '../../state/world'
+import FormField from '../../ui/FormField.vue'
+import { useToasts } from '../../ui/toasts'
+import CheckField from './CheckField.vue'
+import ChoiceField from './ChoiceField.vue'
+import { sameAs, WATCH_KINDS } from './choices'
+import FoldedSection from './FoldedSection.vue'
+import InputField from './InputField.vue'
+import { useForm } from './task-form'
+import WatchPreview from './WatchPreview.vue'
+
+const { hostTools } = useWorld()
+const { fields, errors, draft } = useForm()
+
+async function listReaders(): Promise<Record<string, string>> {
+  const { tools } = await hostTools.list(null)
+  const readers = tools.filter((tool) => tool.effect === 'read').map((tool) => tool.label)
+  return sameAs(fields.tool ? [fields.tool, ...readers] : readers)
+}
+// Lazy, because listing the tools starts the MCP servers.
+const readers = computedAsync(listReaders, {}, { lazy: true, onError: useToasts().fail })
+</script>
+
+<template>
+  <FoldedSection
+    title="Watch for a change"
+    :note="fields.watch !== 'none' && WATCH_KINDS[fields.watch]"
+    :has-error="!!(errors.watch ?? errors.toolArguments)"
+  >
+    <ChoiceField
+      v-model="fields.watch"
+      label="Watch"
+      hint="After the first check, the model is called only when it has changed."
+      :choices="WATCH_KINDS"
+    />
+    <template v-if="fields.watch === 'url'">
+      <InputField
+        v-model="fields.url"
+        label="URL"
+        type="url"
+        placeholder="https://example.com/prices"
+        :error="errors.watch"
+      />
+      <InputField
+        v-model="fields.selector"
+        label="CSS selector"
+        placeholder="The whole page"
+        spellcheck="false"
+      />
+    </template>
+    <InputField
+      v-else-if="fields.watch === 'path'"
+      v-model="fields.path"
+      label="Path"
+      hint="In a folder that you have allowed, under “Model and tools”."
+      spellcheck="false"
+      :error="errors.watch"
+    />
+    <template v-else-if="fields.watch === 'tool'">
+      <ChoiceField v-model="fields.tool" label="Tool" :choices="readers" :error="errors.watch" />
+      <FormField v-slot="{ control }" label="Arguments" :error="errors.toolArguments">
+        <textarea
+          v-bind="control"
+          v-model="fields.toolArguments"
+          class="textarea w-full font-mono"
+          placeholder="{}"
+          spellcheck="false"
+        />
+      </FormField>
+    </template>
+    <template v-if="draft.watch">
+      <WatchPreview :key="JSON.stringify(draft.watch.source)" :source="draft.watch.source" />
+      <CheckField v-model="fields.stopAfterReport" label="Stop after it has reported" />
+    </template>
+  </FoldedSection>
+</template>

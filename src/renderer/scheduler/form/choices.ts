@@ -1,0 +1,52 @@
+import type { Delivery, Schedule, Task, WatchSource, WebhookFormat } from '@core/records'
+
+export const MODES: { value: Schedule['kind']; label: string }[] = [
+  { value: 'once', label: 'Once' },
+  { value: 'every', label: 'Repeat' },
+  { value: 'daily', label: 'Daily' },
+  { value: 'weekly', label: 'Weekly' },
+  { value: 'cron', label: 'Cron' },
+  { value: 'after', label: 'After' },
+]
+
+export const DELIVERIES: Record<Delivery['kind'], string> = {
+  new: 'A new session each run',
+  kept: 'One session that the task keeps',
+  existing: 'An existing session',
+}
+
+export const CATCH_UPS: Record<Task['catchUp'], string> = {
+  latest: 'Run the latest',
+  skip: 'Skip them',
+  all: 'Run the newest 10',
+}
+
+export const OVERLAPS: Record<Task['overlap'], string> = {
+  skip: 'Skip the new one',
+  queue: 'Let one wait',
+}
+
+export const NOTIFY_CHOICES: Record<Task['notify'], string> = {
+  always: 'Always',
+  failures: 'Only of failures',
+  never: 'Never',
+}
+
+export const WATCH_KINDS: Record<WatchSource['kind'] | 'none', string> = {
+  none: 'Nothing',
+  url: 'A web page or feed',
+  path: 'A file or folder',
+  tool: 'A read-only tool',
+}
+
+export const WEBHOOK_FORMATS: Record<WebhookFormat | 'none', string> = {
+  none: 'None',
+  json: 'Plain JSON',
+  slack: 'Slack',
+  discord: 'Discord',
+  ntfy: 'ntfy',
+}
+
+/** Choices that are their own labels. */
+export const sameAs = <T extends string>(values: T[]): Record<T, string> =>
+  Object.fromEntries(values.map((value) => [value, value])) as Record<T, string>

@@ -1,0 +1,145 @@
+import { InputError } from '@core/errors'
+import type { Budget, Delivery, JsonObject, WatchSource, WebhookFormat } from '@core/records'
+import { MINUTE_MS } from '@core/schedule/units'
+import type { TaskDraft } from '@core/tasks/draft'
+import { timingFields, timingOf, type TimingFields, type Typed } from './timing-fields'
+
+/** The parts of a task that a control edits as they are. */
+const PLAIN = [
+  'name',
+  'prompt',
+  'harnessId',
+  'model',
+  'tools',
+  'folders',
+  'grants',
+  'catchUp',
+  'overlap',
+  'notify',
+  'onlyIfNews',
+] as const
+type Plain = Pick<TaskDraft, (typeof PLAIN)[number]>
+
+type BudgetFields = Record<keyof Budget, Typed>
+
+export interface TaskFields extends TimingFields, Plain {
+  /** A schedule in plain words, which fills the schedule's fields. */
+  words: string
+  delivery: Delivery['kind']
+  sessionId: string
+  deadlineMinutes: Typed
+  runBudget: BudgetFields
+  dailyBudget: BudgetFields
+  watch: WatchSource['kind'] | 'none'
+  url: string
+  selector: string
+  path: string
+  tool: string
+  toolArguments: string
+  stopAfterReport: boolean
+  webhook: WebhookFormat | 'none'
+  /** Empty keeps the one that the host has, which the page never sees. */
+  webhookUrl: string
+}
+
+/** A copy, so that the form and the stored rows share no arrays. */
+const plainOf = (from: Plain): Plain =>
+  JSON.parse(JSON.stringify(Object.fromEntries(PLAIN.map((key) => [key, from[key]])))) as Plain
+
+const budgetFields = ({ tokens, usd }: Budget): BudgetFields => ({
+  tokens: tokens ?? '',
+  usd: usd ?? '',
+})
+
+const budgetOf = (fields: BudgetFields): Budget =>
+  Object.fromEntries(Object.entries(fields).filter(([, limit]) => limit !== ''))
+
+export function fieldsOf(draft: TaskDraft, now: number): TaskFields {
+  const source = draft.watch?.source
+  return {
+    ...plainOf(draft),
+    ...timingFields(draft, now),
+    words: '',
+    delivery: draft.delivery.kind,
+    sessionId: draft.delivery.kind === 'existing' ? draft.delivery.sessionId : '',
+    deadlineMinutes: draft.deadlineMs / MINUTE_MS,
+    runBudget: budgetFields(draft.runBudget),
+    dailyBudget: budgetFields(draft.dailyBudget),
+    watch: source?.kind ?? 'none',
+    url: source?.kind === 'url' ? source.url : '',
+    selector: source?.kind === 'url' ? (source.selector ?? '') : '',
+    path: source?.kind === 'path' ? source.path : '',
+    tool: source?.kind === 'tool' ? source.tool : '',
+    toolArguments: source?.kind === 'tool' ? JSON.stringify(source.arguments, null, 2) : '',
+    stopAfterReport: draft.watch?.stopAfterReport ?? false,
+    webhook: draft.webhook?.format ?? 'none',
+    webhookUrl: '',
+  }
+}
+
+function objectOf(json: string): JsonObject | undefined {
+  try {
+    const value: unknown = JSON.parse(json.trim() || '{}')
+    return value instanceof Object && !Array.isArray(value) ? (value as JsonObject) : undefined
+  } catch {
+    return undefined
+  }
+}
+
+function sourceOf(fields: TaskFields): WatchSource | undefined {
+  const { watch: kind } = fields
+  switch (kind) {
+    case 'none':
+      return undefined
+    case 'url':
+      return { kind, url: fields.url.trim(), selector: fields.selector.trim() || undefined }
+    case 'path':
+      return { kind, path: fields.path.trim() }
+    case 'tool':
+      return { kind, tool: fields.tool, arguments: objectOf(fields.toolArguments) ?? {} }
+  }
+}
+
+/** `before` gives what the form does not show, such as the id and whether the task is on. */
+export function draftOf(fields: TaskFields, before: TaskDraft): TaskDraft {
+  const { delivery: kind, sessionId, stopAfterReport, webhook } = fields
+  const source = sourceOf(fields)
+  return {
+    ...before,
+    ...plainOf(fields),
+    ...timingOf(fields, before),
+    delivery: kind === 'existing' ? { kind, sessionId } : { kind },
+    deadlineMs: Math.round(Number(fields.deadlineMinutes) * MINUTE_MS),
+    runBudget: budgetOf(fields.runBudget),
+    dailyBudget: budgetOf(fields.dailyBudget),
+    watch: source ? { source, stopAfterReport } : null,
+    webhook: webhook === 'none' ? null : { format: webhook },
+  }
+}
+
+/** What only a form can get wrong. The core checks the rest. */
+export function formProblems(fields: TaskFields, before: TaskDraft): InputError[] {
+  const { mode, delivery, watch, webhook } = fields
+  const checks: [failed: boolean, field: string, message: string][] = [
+    [mode === 'after' && !fields.after, 'after', 'Choose the task to follow.'],
+    [delivery === 'existing' && !fields.sessionId, 'session', 'Choose a session.'],
+    [
+      watch === 'url' && !/^https?:\/\/\S+$/i.test(fields.url.trim()),
+      'watch',
+      'Give a full address, such as https://example.com/prices.',
+    ],
+    [watch === 'path' && !fields.path.trim(), 'watch', 'Give the path of a file or folder.'],
+    [watch === 'tool' && !fields.tool, 'watch', 'Choose a tool.'],
+    [
+      watch === 'tool' && !objectOf(fields.toolArguments),
+      'toolArguments',
+      'Write the arguments as a JSON object, such as {"path": "notes"}.',
+    ],
+    [
+      webhook !== 'none' && !before.webhook && !fields.webhookUrl.trim(),
+      'webhookUrl',
+      'Give the URL to post to.',
+    ],
+  ]
+  return checks.flatMap(([failed, field, text]) => (failed ? [new InputError(text, field)] : []))
+}

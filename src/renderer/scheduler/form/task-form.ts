@@ -1,0 +1,131 @@
+import type { Destination } from '@core/destination'
+import { InputError } from '@core/errors'
+import { setWebhook } from '@core/host-tools'
+import { newId } from '@core/ids'
+import type { Schedule, Task, Timing } from '@core/records'
+import { HOUR_MS } from '@core/schedule/units'
+import { parseWhen } from '@core/schedule/words'
+import { draftProblems, newDraft, sameTiming, type TaskDraft } from '@core/tasks/draft'
+import { saveTask } from '@core/tasks/save'
+import { computed, inject, provide, reactive, ref, shallowRef, watch } from 'vue'
+import type { ComputedRef, InjectionKey } from 'vue'
+import { useData } from '../../state/data'
+import { useWorld } from '../../state/world'
+import { draftOf, fieldsOf, formProblems, type TaskFields } from './fields'
+
+export type FormStart = Extract<Destination, { drawer: 'form' }>
+
+interface TaskForm {
+  fields: TaskFields
+  /** The task being edited, as it is saved now. */
+  stored: ComputedRef<Task | undefined>
+  draft: ComputedRef<TaskDraft>
+  /** What the plain words say, or why they were refused. Undefined when there are none. */
+  understood: ComputedRef<Schedule | InputError | undefined>
+  /** By field. Empty until Save has been pressed, and up to date from then on. */
+  errors: ComputedRef<Record<string, string | undefined>>
+  timingAt(now: number): Timing
+  /** Undefined when a field was refused. */
+  save(): Promise<Task | undefined>
+  discard(): void
+}
+
+const FORM: InjectionKey<TaskForm> = Symbol('task form')
+
+/** A new task's fields outlive the drawer, until they are saved or cancelled. */
+let unfinished: TaskFields | undefined
+
+function blankDraft({ prompt = '', harnessId }: FormStart): TaskDraft {
+  return newDraft({ id: newId(), prompt, harnessId, schedule: { kind: 'every', everyMs: HOUR_MS } })
+}
+
+function understand(words: string, now: number, zone: string): Schedule | InputError | undefined {
+  try {
+    return words.trim() ? parseWhen(words, now, zone) : undefined
+  } catch (error) {
+    if (error instanceof InputError) return new InputError(error.message, 'words')
+    throw error
+  }
+}
+
+/** Holds one form's state, for its sections to reach with `useForm`. */
+export function provideForm(start: FormStart): TaskForm {
+  const world = useWorld()
+  const data = useData()
+  const { clock, hostFetch } = world
+
+  const stored = computed(() => data.taskById.get(start.taskId ?? ''))
+  const opened = stored.value ?? blankDraft(start)
+  const resumed = start.taskId || start.prompt || start.harnessId ? undefined : unfinished
+  const fields = reactive(resumed ?? fieldsOf(opened, clock.now()))
+  fields.sessionId ||= start.sessionId ?? ''
+  if (!start.taskId) unfinished = fields
+
+  // An approval can add a grant while the form is open, and saving must not take it back.
+  watch(
+    () => stored.value?.grants ?? [],
+    (grants, before) => fields.grants.push(...grants.filter((grant) => !before.includes(grant))),
+  )
+
+  const draft = computed(() => draftOf(fields, stored.value ?? opened))
+  const understood = computed(() => understand(fields.words, clock.now(), fields.timeZone))
+
+  const problemsNow = (): InputError[] => [
+    ...(understood.value instanceof InputError ? [understood.value] : []),
+    ...formProblems(fields, stored.value ?? opened),
+    ...draftProblems(draft.value, clock.now(), stored.value),
+  ]
+  const tries = ref(0)
+  /** What only the store or the host could find. It stands until something is edited. */
+  const refusal = shallowRef<InputError[]>([])
+  watch(fields, () => (refusal.value = []))
+  const errors = computed(() => {
+    const problems = tries.value > 0 ? [...problemsNow(), ...refusal.value] : []
+    return Object.fromEntries(problems.map(({ field, message }) => [field, message]))
+  })
+
+  function timingAt(now: number): Timing {
+    const task = stored.value
+    return task && sameTiming(task, draft.value) ? task : { ...draft.value, anchorAt: now }
+  }
+
+  async function write(): Promise<Task> {
+    if (start.taskId && !stored.value) throw new Error('This task was deleted while you edited it.')
+    const { id = '', webhook } = draft.value
+    const url = fields.webhookUrl.trim()
+    const isUnhooked = !webhook && !!stored.value?.webhook
+    // The URL goes first, so that no task is saved with a webhook that the host refused.
+    if (webhook && url) {
+      await setWebhook(hostFetch, id, url).catch((error: unknown) => {
+        throw error instanceof InputError ? new InputError(error.message, 'webhookUrl') : error
+      })
+    }
+    const task = await saveTask(world, draft.value)
+    if (isUnhooked) await setWebhook(hostFetch, id, null)
+    return task
+  }
+
+  function discard(): void {
+    if (unfinished === fields) unfinished = undefined
+  }
+
+  async function save(): Promise<Task | undefined> {
+    tries.value += 1
+    if (problemsNow().length > 0) return undefined
+    try {
+      const task = await write()
+      discard()
+      return task
+    } catch (error) {
+      if (!(error instanceof InputError && error.field)) throw error
+      refusal.value = [error]
+      return undefined
+    }
+  }
+
+  const form = { fields, stored, draft, understood, errors, timingAt, save, discard }
+  provide(FORM, form)
+  return form
+}
+
+export const useForm = (): TaskForm => inject(FORM) as TaskForm

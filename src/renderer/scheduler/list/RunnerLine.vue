@@ -1,0 +1,53 @@
+<script setup lang="ts">
+import { UNTIL_RESUMED } from '@core/records'
+import { updateSettings } from '@core/settings'
+import { Pause } from '@lucide/vue'
+import { computed } from 'vue'
+import { useData } from '../../state/data'
+import { useNow } from '../../state/now'
+import { useRunners } from '../../state/runners'
+import { useWorld } from '../../state/world'
+import AppMenu from '../../ui/AppMenu.vue'
+import { formatDate } from '@core/format'
+import { useToasts } from '../../ui/toasts'
+
+const HOUR_MS = 3_600_000
+
+const { store, clock } = useWorld()
+const data = useData()
+const runners = useRunners()
+const now = useNow()
+const { attempt } = useToasts()
+
+const pause = computed(() => {
+  const until = data.settings.pausedUntil ?? 0
+  if (until <= now.value) return undefined
+  return `Paused until ${until === UNTIL_RESUMED ? 'you resume' : formatDate(until, now.value)}`
+})
+
+const load = computed(() => {
+  const running = data.openRuns.filter((run) => run.status === 'running' && run.trigger !== 'chat')
+  return running.length > 0 ? ` · ${running.length} of ${data.settings.maxActiveRuns} running` : ''
+})
+
+const pauseUntil = (pausedUntil: number | null): Promise<void> =>
+  updateSettings(store, { pausedUntil })
+
+const choices = [
+  { label: 'For an hour', run: () => pauseUntil(clock.now() + HOUR_MS) },
+  { label: 'Until I resume', run: () => pauseUntil(UNTIL_RESUMED) },
+]
+</script>
+
+<template>
+  <div
+    class="flex min-h-9 shrink-0 items-center gap-2 border-b py-1.5 pr-2.5 pl-4 text-xs"
+    :class="pause ? 'bg-warning/6 text-warning' : 'text-muted'"
+  >
+    <p class="min-w-0 flex-1 tabular-nums">{{ pause ?? runners.whenTasksRun }}{{ load }}</p>
+    <button v-if="pause" class="btn btn-xs" @click="attempt(() => pauseUntil(null))">Resume</button>
+    <AppMenu v-else-if="data.tasks.length > 0" label="Pause all" :items="choices">
+      <button class="btn btn-ghost text-muted btn-xs"><Pause class="size-3" />Pause all</button>
+    </AppMenu>
+  </div>
+</template>

@@ -1,0 +1,46 @@
+import type { Task } from '@core/records'
+import { cancelRun, runNow } from '@core/runs/actions'
+import { setTaskEnabled } from '@core/tasks/save'
+import { CircleStop, FlaskConical, Pencil, Trash } from '@lucide/vue'
+import { defineStore } from 'pinia'
+import { shallowRef } from 'vue'
+import { useNavigation } from '../shell/navigation'
+import { useData } from '../state/data'
+import { useWorld } from '../state/world'
+import type { MenuItem } from '../ui/menu'
+import { useToasts } from '../ui/toasts'
+
+/** What can be done to a task, wherever it is shown. A failure becomes a toast. */
+export const useTaskActions = defineStore('task-actions', () => {
+  const world = useWorld()
+  const data = useData()
+  const navigation = useNavigation()
+  const { attempt } = useToasts()
+  /** The task whose deletion waits to be confirmed. */
+  const deleting = shallowRef<Task>()
+
+  const run = (taskId: string): Promise<unknown> => attempt(() => runNow(world, taskId))
+
+  const setEnabled = (taskId: string, on: boolean): Promise<unknown> =>
+    attempt(() => setTaskEnabled(world, taskId, on))
+
+  async function rehearse(taskId: string): Promise<void> {
+    const trial = await attempt(() => runNow(world, taskId, { rehearse: true }))
+    if (trial) navigation.go({ drawer: 'run', runId: trial.id })
+  }
+
+  function menuOf(task: Task): MenuItem[] {
+    const runId = data.progress.get(task.id)?.open[0]?.runId
+    const edit = (): void => navigation.go({ drawer: 'form', taskId: task.id })
+    return [
+      { label: 'Edit', icon: Pencil, run: edit },
+      { label: 'Rehearse', icon: FlaskConical, run: () => rehearse(task.id) },
+      ...(runId
+        ? [{ label: 'Cancel run', icon: CircleStop, run: () => cancelRun(world, runId) }]
+        : []),
+      { label: 'Delete', icon: Trash, danger: true, run: () => (deleting.value = task) },
+    ]
+  }
+
+  return { deleting, run, setEnabled, rehearse, menuOf }
+})

@@ -1,0 +1,52 @@
+<script setup lang="ts">
+import { CalendarClock, Play } from '@lucide/vue'
+import { computed } from 'vue'
+import RunList from '../../activity/RunList.vue'
+import { useData } from '../../state/data'
+import { useLiveRow } from '../../state/live-query'
+import AppMenu from '../../ui/AppMenu.vue'
+import EmptyState from '../../ui/EmptyState.vue'
+import DrawerHeader from '../DrawerHeader.vue'
+import DrawerSection from '../DrawerSection.vue'
+import RunStrip from '../RunStrip.vue'
+import { useTaskActions } from '../task-actions'
+import TaskSwitch from '../TaskSwitch.vue'
+import TaskGrants from './TaskGrants.vue'
+import TaskOverview from './TaskOverview.vue'
+
+const props = defineProps<{ taskId: string }>()
+const data = useData()
+const actions = useTaskActions()
+
+const task = computed(() => data.taskById.get(props.taskId))
+const carryover = useLiveRow('carryover', () => props.taskId)
+</script>
+
+<template>
+  <DrawerHeader :title="task?.name ?? 'Task'" :back="{ drawer: 'tasks' }">
+    <template v-if="task">
+      <TaskSwitch :task="task" />
+      <button class="btn btn-sm" @click="actions.run(taskId)">
+        <Play class="size-3.5" />Run now
+      </button>
+      <AppMenu label="Task actions" :items="actions.menuOf(task)" />
+    </template>
+  </DrawerHeader>
+  <div v-if="task" class="relative flex flex-col gap-6 overflow-y-auto p-4">
+    <TaskOverview :task="task" />
+    <DrawerSection title="Prompt">
+      <p class="line-clamp-8 break-words whitespace-pre-wrap">{{ task.prompt }}</p>
+    </DrawerSection>
+    <DrawerSection v-if="carryover?.note" title="Its note for the next run">
+      <p class="break-words whitespace-pre-wrap">{{ carryover.note }}</p>
+    </DrawerSection>
+    <TaskGrants :task="task" />
+    <DrawerSection title="Runs">
+      <template #aside><RunStrip :runs="data.progress.get(taskId)?.recent ?? []" /></template>
+      <RunList index="task" :task-id="taskId" class="-mx-2.5">
+        <p class="px-2.5 text-muted">It has not run yet.</p>
+      </RunList>
+    </DrawerSection>
+  </div>
+  <EmptyState v-else :icon="CalendarClock" title="This task has been deleted" />
+</template>

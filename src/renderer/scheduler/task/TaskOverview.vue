@@ -1,0 +1,62 @@
+<script setup lang="ts">
+import type { Task, WatchSource } from '@core/records'
+import { dayOf, spendId } from '@core/runs/spend'
+import { computed } from 'vue'
+import { useData } from '../../state/data'
+import { useLiveRow } from '../../state/live-query'
+import { useNow } from '../../state/now'
+import { formatUsage } from '@core/format'
+import StatusMark from '../../ui/StatusMark.vue'
+import { describeBudgets } from '../budget-words'
+import FactList from '../FactList.vue'
+import { DELIVERIES, WEBHOOK_FORMATS } from '../form/choices'
+import { useTaskActions } from '../task-actions'
+import { useTaskState } from '../task-state'
+import TaskTrouble from '../TaskTrouble.vue'
+
+const props = defineProps<{ task: Task }>()
+const data = useData()
+const now = useNow()
+const actions = useTaskActions()
+const state = useTaskState(() => props.task)
+
+const progress = computed(() => data.progress.get(props.task.id))
+const spend = useLiveRow('spend', () => spendId(dayOf(now.value), props.task.id))
+
+const nameOf = (source: WatchSource): string =>
+  source.kind === 'url' ? source.url : source.kind === 'path' ? source.path : source.tool
+
+const facts = computed(() => {
+  const { harnessId, model, watch, delivery, webhook } = props.task
+  return {
+    Schedule: state.value.summary,
+    Next: state.value.outlook,
+    Watches: watch && nameOf(watch.source),
+    Harness: data.harnesses.find((harness) => harness.id === harnessId)?.name,
+    Model: model?.model,
+    Delivery: DELIVERIES[delivery.kind],
+    Webhook: webhook && WEBHOOK_FORMATS[webhook.format],
+    'Spent today': (spend.value && formatUsage(spend.value)) || 'Nothing',
+    Budget: describeBudgets(props.task),
+  }
+})
+</script>
+
+<template>
+  <div class="flex flex-col gap-3">
+    <div v-if="progress?.pausedByFailures" class="tinted flex items-center gap-3 p-3 text-warning">
+      <p class="flex-1">
+        Paused after {{ progress.failuresInARow }} failed runs in a row, so that it spends no more.
+      </p>
+      <button class="btn btn-sm" @click="actions.setEnabled(task.id, true)">Resume</button>
+    </div>
+    <StatusMark
+      v-else-if="state.last && !progress?.open.length"
+      :status="state.status"
+      :label="state.last"
+      class="font-medium"
+    />
+    <TaskTrouble v-if="progress" :progress="progress" />
+    <FactList :facts="facts" />
+  </div>
+</template>

@@ -1,0 +1,67 @@
+import { runNow, waitForRun } from '@core/runs/actions'
+import type { Page } from '@playwright/test'
+import { drawerOf, expectAccessible } from '../support/drawer'
+import { expect, test } from '../support/fixtures'
+import type { Profile } from '../support/profile'
+
+const schedule = { kind: 'every', everyMs: 6 * 3_600_000 } as const
+const run = async (profile: Profile, taskId: string) =>
+  waitForRun(profile, (await runNow(profile, taskId)).id)
+const runsOf = (page: Page) =>
+  page.getByRole('main').getByRole('list', { name: 'Runs' }).getByRole('button')
+
+test('a failed run opens at its failed step, and a retry repeats no finished one', async ({
+  app,
+  provider,
+  profile,
+}) => {
+  const sum = { toolCalls: [{ name: 'calculator', arguments: { expression: '6 * 7' } }] }
+  const task = await profile.addTask({ prompt: 'Count the stock', schedule })
+  provider.answer(() => 'There are 40 boxes.')
+  await run(profile, task.id)
+  provider.answer(({ toolResults }) => (toolResults.length > 0 ? { status: 401 } : sum))
+  await run(profile, task.id)
+
+  await app.getByRole('navigation').getByRole('button', { name: 'Activity' }).click()
+  await expect(runsOf(app)).toHaveText([/Failed.*key/s, /40 boxes/])
+  await app.getByRole('radio', { name: 'Failed' }).check()
+  await runsOf(app).click()
+  const drawer = drawerOf(app)
+  await expect(drawer.getByRole('button', { expanded: true })).toHaveText(/Failed/)
+  await drawer.getByRole('button', { name: 'calculator' }).click()
+  await expect(drawer.getByRole('list', { name: 'Round 1' })).toContainText(/6 \* 7.*42/s)
+  await expectAccessible(app)
+
+  await app.getByRole('radio', { name: 'Unread' }).check()
+  await expect(runsOf(app)).toHaveText([/40 boxes/])
+
+  provider.answer(({ toolResults }) => `There are ${toolResults[0]} boxes.`)
+  await drawer.getByRole('button', { name: 'Retry from here' }).click()
+  await expect(drawer).toContainText('There are 42 boxes.')
+  expect(provider.requests).toHaveLength(4)
+  await drawer.getByLabel('Compare with the previous').check()
+  await expect(drawer.getByRole('deletion')).toHaveText('40')
+  await expect(drawer.getByRole('insertion')).toHaveText('42')
+
+  await app.getByRole('button', { name: 'Mark all read' }).click()
+  await expect(app.getByRole('main')).toContainText('All read')
+  await app.getByRole('radio', { name: 'Upcoming' }).check()
+  await expect(app.getByRole('main').getByRole('button', { name: '4 runs' }).nth(4)).toBeVisible()
+})
+
+test('on return, what happened meanwhile is summed up', async ({ app, provider, profile }) => {
+  const task = await profile.addTask({ prompt: 'Report', schedule })
+  await run(profile, task.id)
+  await app.evaluate(() => window.dispatchEvent(new Event('blur')))
+  await run(profile, task.id)
+  provider.answer(() => ({ status: 401 }))
+  await run(profile, task.id)
+
+  await app.clock.setFixedTime(Date.now() + 10 * 60_000)
+  await app.reload()
+  const summary = app.getByRole('region', { name: 'While you were away' })
+  await expect(summary).toContainText(/1 failed.*1 done/s)
+  await summary.getByRole('button', { name: 'See what happened' }).click()
+  await expect(runsOf(app)).toHaveCount(3)
+  await expect(summary).toBeHidden()
+})
