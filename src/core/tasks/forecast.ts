@@ -1,20 +1,17 @@
-import type { Ctx } from '../ctx'
+import { sampleRequest } from '../agent/opening'
 import { costOf } from '../models/usage'
-import type { Models } from '../ports/models'
 import type { Timing, Usage } from '../records'
-import { DEFAULT_SYSTEM_PROMPT } from '../reply/prompt'
+import type { World } from '../runs/env'
 import { addUsage, NO_USAGE, tokensOf } from '../runs/spend'
 import { dueBetween, nextOccurrence } from '../schedule/next'
 import { DAY_MS, MINUTE_MS } from '../schedule/units'
-import { readSettings } from '../settings'
 import { read } from '../store/transact'
 import type { TaskDraft } from './draft'
 
 const MONTH_MS = 30 * DAY_MS
 const FREQUENT_MS = 10 * MINUTE_MS
 const RUNS_AVERAGED = 5
-// Round figures. Measuring the tools' descriptions would start every MCP server.
-const TOOL_LIST_TOKENS = 1_200
+/** A guess, for a task that has not run yet. */
 const ANSWER_TOKENS = 400
 
 /** The coming 30 days. A watch is counted as though every check found a change. */
@@ -27,8 +24,6 @@ export interface Forecast {
   /** On average, it would call a model more often than every ten minutes. */
   tooFrequent: boolean
 }
-
-type World = Ctx & { models: Models }
 
 /** Undefined when the schedule gives no number: it is due once, never, or after another task. */
 export async function forecastOf(world: World, draft: TaskDraft): Promise<Forecast | undefined> {
@@ -71,22 +66,10 @@ async function pastUsage({ store }: World, draft: TaskDraft): Promise<Usage[]> {
 }
 
 /** One model call for the prompt, or for each agent step of its harness. */
-async function estimatedUsage({ store, models }: World, draft: TaskDraft): Promise<Usage> {
-  const { systemPrompt } = await readSettings(store)
-  const harness = draft.harnessId ? await read(store, 'harnesses', draft.harnessId) : undefined
+async function estimatedUsage(world: World, draft: TaskDraft): Promise<Usage> {
+  const harness = await read(world.store, 'harnesses', draft.harnessId ?? '')
   const calls = harness?.steps.filter((step) => step.kind === 'agent').length ?? 1
-  const { inputTokens, prices } = await models.quote({
-    model: draft.model,
-    turns: [
-      { role: 'system', text: systemPrompt ?? DEFAULT_SYSTEM_PROMPT },
-      { role: 'user', text: draft.prompt },
-    ],
-    tools: [],
-    forbidTools: false,
-  })
-  const usage = {
-    inputTokens: calls * (inputTokens + (draft.tools?.length === 0 ? 0 : TOOL_LIST_TOKENS)),
-    outputTokens: calls * ANSWER_TOKENS,
-  }
+  const { inputTokens, prices } = await world.models.quote(await sampleRequest(world, draft))
+  const usage = { inputTokens: calls * inputTokens, outputTokens: calls * ANSWER_TOKENS }
   return prices ? { ...usage, costUsd: costOf(usage, prices) } : usage
 }

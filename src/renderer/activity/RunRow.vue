@@ -6,7 +6,7 @@ import { useNavigation } from '../shell/navigation'
 import { formatClock, formatExact, formatUsage, plural } from '@core/format'
 import { STATUSES } from '../ui/status'
 import StatusMark from '../ui/StatusMark.vue'
-import { statusOf } from './run-words'
+import { statusOf } from './run-status'
 
 /** `untitled` is for a list of one task's runs, where the name would only repeat. */
 const props = defineProps<{ run: Run; untitled?: boolean }>()

@@ -7,7 +7,7 @@ import { useEventListener } from '@vueuse/core'
 import { shallowRef, type Ref } from 'vue'
 import { useWorld } from '../state/world'
 import { STATUSES, type Status } from '../ui/status'
-import { statusOf } from './run-words'
+import { statusOf } from './run-status'
 
 const LEFT_AT_KEY = 'zod-left-at'
 /** A glance at another window is not an absence. */

@@ -5,6 +5,7 @@ import { cancelRun, retryRun } from '@core/runs/actions'
 import { isOpen } from '@core/store/tables'
 import { MessageSquare, RotateCcw } from '@lucide/vue'
 import { computed } from 'vue'
+import RunNotes from '../../chat/RunNotes.vue'
 import RunProblem from '../../chat/RunProblem.vue'
 import { useNavigation } from '../../shell/navigation'
 import { useData } from '../../state/data'
@@ -13,7 +14,7 @@ import { useWorld } from '../../state/world'
 import { STATUSES } from '../../ui/status'
 import StatusMark from '../../ui/StatusMark.vue'
 import { useToasts } from '../../ui/toasts'
-import { FLAGS, statusOf } from '../run-words'
+import { statusOf } from '../run-status'
 
 const props = defineProps<{ run: Run }>()
 const world = useWorld()
@@ -74,9 +75,6 @@ function openSession(): void {
       </button>
     </div>
     <RunProblem v-if="run.status === 'failed' && run.error" :error="run.error" />
-    <p v-for="flag in run.flags" :key="flag" class="tinted px-3 py-2 text-warning">
-      {{ FLAGS[flag] }}
-    </p>
-    <p v-for="remark in remarks" :key="remark" class="break-words text-muted">{{ remark }}</p>
+    <RunNotes :flags="run.flags" :notes="remarks" />
   </div>
 </template>

@@ -36,10 +36,8 @@ const preview = computed(() => {
 })
 
 const settled = refDebounced(draft, 200)
-const forecast = computedAsync(() => forecastOf(world, settled.value), undefined, {
-  // Without a forecast the form still works, and a run will name whatever is wrong.
-  onError: () => (forecast.value = undefined),
-})
+// Without a forecast the form still works, and whatever is wrong is named on saving or by a run.
+const forecast = computedAsync(() => forecastOf(world, settled.value).catch(() => undefined))
 
 const outlay = computed(() => {
   if (!forecast.value) return undefined

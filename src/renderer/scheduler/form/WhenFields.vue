@@ -14,7 +14,7 @@ const MONDAY_FIRST = [1, 2, 3, 4, 5, 6, 0]
 const { fields, errors, draft } = useForm()
 const data = useData()
 
-const units = sameAs(Object.keys(UNIT_MS) as (keyof typeof UNIT_MS)[])
+const units = sameAs(Object.keys(UNIT_MS))
 const zones = sameAs([fields.timeZone, 'UTC', ...Intl.supportedValuesOf('timeZone')])
 const others = computed(() =>
   Object.fromEntries(

@@ -48,5 +48,5 @@ export const WEBHOOK_FORMATS: Record<WebhookFormat | 'none', string> = {
 }
 
 /** Choices that are their own labels. */
-export const sameAs = <T extends string>(values: T[]): Record<T, string> =>
-  Object.fromEntries(values.map((value) => [value, value])) as Record<T, string>
+export const sameAs = (values: string[]): Record<string, string> =>
+  Object.fromEntries(values.map((value) => [value, value]))
