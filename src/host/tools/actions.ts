@@ -19,8 +19,6 @@ interface ActionRow {
   result: string | null
 }
 
-const DAY_MS = 86_400_000
-const KEEP_MS = 90 * DAY_MS
 const POLL_MS = 100
 // A server may have to start before its call begins.
 const LONGEST_ACTION_MS = 2 * CALL_LIMIT_MS
@@ -29,10 +27,8 @@ const LONGEST_ACTION_MS = 2 * CALL_LIMIT_MS
 export function createActions({ db }: Pick<HostContext, 'db'>): Actions {
   const holder = `${process.pid}:${newId()}`
   const underWay = new Map<string, Promise<Outcome>>()
-  let prunedAt = 0
 
   async function once(key: string, act: () => Promise<Outcome>): Promise<Outcome> {
-    prune()
     // The row comes first, so that no row means for certain that nothing was done.
     const { changes } = db()
       .prepare('INSERT OR IGNORE INTO actions (key, holder, started_at) VALUES (?, ?, ?)')
@@ -64,15 +60,6 @@ export function createActions({ db }: Pick<HostContext, 'db'>): Actions {
       if (!isUnderWayElsewhere(row)) return 'unknown'
       await sleep(POLL_MS)
     }
-  }
-
-  function prune(): void {
-    if (Date.now() - prunedAt < DAY_MS) return
-    prunedAt = Date.now()
-    // A row with no result stays: without it, an action that was cut off would pass for absent.
-    db()
-      .prepare('DELETE FROM actions WHERE result IS NOT NULL AND started_at < ?')
-      .run(prunedAt - KEEP_MS)
   }
 
   return { once, recall }

@@ -9,6 +9,7 @@ import { calculator } from './calculator'
 import { fetchUrl, readUrl } from './fetch-url'
 import { fileTools, readPath } from './files'
 import type { Folders } from './folders'
+import { searchHistory } from './history'
 import { cut, failure, NeedsGrant, OutcomeUnknown, type Tool } from './tool'
 import { parseWebAddress } from './web'
 import type { WebSearch } from './web-search'
@@ -24,7 +25,7 @@ export function createToolbox(
   { folders, search, mcp }: { folders: Folders; search: WebSearch; mcp: McpTools },
 ): Toolbox {
   const actions = createActions(context)
-  const always = [calculator, fetchUrl, ...fileTools(folders)]
+  const always = [calculator, fetchUrl, searchHistory(context), ...fileTools(folders)]
   const builtIn = (): Tool[] => (search.choice().engine ? [...always, search.tool] : always)
 
   async function find(name: string): Promise<Tool> {

@@ -1,4 +1,93 @@
+<script setup lang="ts">
+import { computed, ref, watch } from 'vue'
+import { formatDate } from '@core/format'
+import type { Ask, Decision, Run } from '@core/records'
+import { decide } from '@core/runs/actions'
+import { useNow } from '../state/now'
+import { useWorld } from '../state/world'
+import StatusMark from '../ui/StatusMark.vue'
+import { useToasts } from '../ui/toasts'
+import AskArguments from './AskArguments.vue'
+import { choicesFor } from './choices'
+
+const { run } = defineProps<{ run: Run }>()
+const world = useWorld()
+const now = useNow()
+const { attempt } = useToasts()
+const answers = ref<Record<string, Decision>>({})
+const sending = ref(false)
+
+const asks = computed(() => run.waiting?.asks ?? [])
+const allTools = computed(() => asks.value.every(({ kind }) => kind === 'tool'))
+const heading = computed(() =>
+  asks.value.some(({ kind }) => kind === 'unknown')
+    ? 'Did this happen?'
+    : 'Waiting for your approval',
+)
+
+// An answer to one request must never carry over to the next.
+watch([() => run.id, () => run.waiting?.expiresAt], () => (answers.value = {}))
+
+/** A round's calls are one request, so it goes off once each has its answer. */
+async function answer(answered: Ask[], decision: Decision): Promise<void> {
+  for (const { stepKey } of answered) answers.value[stepKey] = decision
+  if (!asks.value.every(({ stepKey }) => stepKey in answers.value)) return
+  sending.value = true
+  await attempt(() => decide(world, run.id, { ...answers.value }))
+  answers.value = {}
+  sending.value = false
+}
+</script>
+
 <template>
-  <!-- PLACEHOLDER -->
-  <div />
+  <section v-if="run.waiting" aria-label="Approval" class="tinted p-3 text-sm text-warning">
+    <div class="flex flex-wrap items-center justify-between gap-x-3">
+      <StatusMark status="waiting" :label="heading" class="font-medium" />
+      <span class="text-xs text-muted">Expires {{ formatDate(run.waiting.expiresAt, now) }}</span>
+    </div>
+    <fieldset :disabled="sending" class="min-w-0 divide-y text-base-content">
+      <div
+        v-for="ask in asks"
+        :key="ask.stepKey"
+        role="group"
+        :aria-label="ask.name"
+        class="flex flex-col gap-2.5 py-3 last:pb-0"
+      >
+        <p class="wrap-anywhere whitespace-pre-line">{{ ask.text }}</p>
+        <AskArguments :values="ask.arguments" />
+        <div class="flex flex-wrap gap-2">
+          <button
+            v-for="({ decision, label, title }, place) in choicesFor(ask, run)"
+            :key="decision"
+            type="button"
+            class="btn btn-sm"
+            :class="{
+              'btn-primary':
+                asks.length > 1
+                  ? answers[ask.stepKey] === decision
+                  : place === 0 && ask.kind !== 'unknown',
+            }"
+            :aria-pressed="asks.length > 1 ? answers[ask.stepKey] === decision : undefined"
+            :title="title"
+            @click="answer([ask], decision)"
+          >
+            {{ label }}
+          </button>
+        </div>
+      </div>
+      <div v-if="asks.length > 1" class="flex flex-wrap items-center gap-2 pt-3">
+        <span class="flex-1 text-muted"
+          >{{ Object.keys(answers).length }} of {{ asks.length }} answered</span
+        >
+        <template v-if="allTools">
+          <button type="button" class="btn btn-sm" @click="answer(asks, 'reject')">
+            Reject all
+          </button>
+          <button type="button" class="btn btn-primary btn-sm" @click="answer(asks, 'once')">
+            Allow all once
+          </button>
+        </template>
+      </div>
+    </fieldset>
+  </section>
 </template>

@@ -1,4 +1,11 @@
+<script setup lang="ts">
+import FolderSettings from './FolderSettings.vue'
+import McpSettings from './McpSettings.vue'
+import WebSearchSettings from './WebSearchSettings.vue'
+</script>
+
 <template>
-  <!-- PLACEHOLDER -->
-  <div />
+  <McpSettings />
+  <FolderSettings />
+  <WebSearchSettings />
 </template>

@@ -1,0 +1,49 @@
+import { z } from 'zod'
+import { InputError } from '@core/errors'
+import { DAY_MS } from '@core/schedule/units'
+import { parseDuration, parseInstant } from '@core/schedule/words'
+import { localZone } from '@core/schedule/zone'
+import type { HostContext } from '../context'
+import { searchArchive } from '../search'
+import { defineTool, type Tool } from './tool'
+
+const MAX_MATCHES = 20
+const MAX_LISTED = 100
+const SNIPPET_LENGTH = 400
+
+export function searchHistory({ db }: Pick<HostContext, 'db'>): Tool {
+  return defineTool({
+    name: 'search_history',
+    description: 'Search past chats. With no query, list all messages since a time.',
+    effect: 'read',
+    input: {
+      query: z.string().optional(),
+      since: z.string().optional().describe('"today", "24 hours" or an ISO time'),
+    },
+    async run({ query = '', since }) {
+      if (!query.trim() && !since) throw new InputError('Give a query, or since, or both.')
+      const limit = query.trim() ? MAX_MATCHES : MAX_LISTED
+      const from = since ? parseSince(since, Date.now()) : undefined
+      const hits = searchArchive(db(), { query, since: from, limit, snippetChars: SNIPPET_LENGTH })
+      const lines = hits
+        .toReversed()
+        .map(
+          (hit) =>
+            `${new Date(hit.at).toISOString().slice(0, 16)}Z "${hit.title}" ${hit.role ?? hit.kind}: ${hit.snippet}`,
+        )
+      if (hits.length === limit) lines.unshift(`[Only the newest ${limit} are shown.]`)
+      return lines.join('\n') || 'Nothing was found.'
+    },
+  })
+}
+
+function parseSince(given: string, now: number): number {
+  const text = given.trim().replace(/^(the )?(last|past) | ago$/gi, '')
+  try {
+    if (/^yesterday$/i.test(text)) return parseInstant('today', now - DAY_MS, localZone(), 'start')
+    if (/^(today|\d{4}-)/i.test(text)) return parseInstant(text, now, localZone(), 'start')
+    return now - parseDuration(text)
+  } catch {
+    throw new InputError(`"${given}" is not a time. Use "today", "24 hours" or an ISO time.`)
+  }
+}

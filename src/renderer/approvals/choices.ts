@@ -1,0 +1,42 @@
+import type { Ask, Decision, Run } from '@core/records'
+
+export interface Choice {
+  decision: Decision
+  label: string
+  /** What choosing it commits the user to. */
+  title?: string
+}
+
+/** The answers that an ask takes. The first is the likely one, and the last says no. */
+export function choicesFor(ask: Ask, run: Run): Choice[] {
+  switch (ask.kind) {
+    case 'unknown':
+      return [
+        { decision: 'once', label: 'Run it again' },
+        { decision: 'done', label: 'Treat as done' },
+        { decision: 'reject', label: 'Stop the run' },
+      ]
+    case 'step':
+      return [
+        { decision: 'once', label: 'Continue' },
+        { decision: 'reject', label: 'Stop the run' },
+      ]
+    case 'task':
+      return [
+        { decision: 'once', label: 'Schedule it' },
+        { decision: 'reject', label: 'Reject' },
+      ]
+    case 'tool': {
+      const always: Choice = {
+        decision: 'always',
+        label: `Always for this ${run.taskId === null ? 'session' : 'task'}`,
+        title: `Grants ${ask.grant}`,
+      }
+      return [
+        { decision: 'once', label: 'Allow once' },
+        ...(ask.grant ? [always] : []),
+        { decision: 'reject', label: 'Reject' },
+      ]
+    }
+  }
+}

@@ -1,0 +1,79 @@
+<script setup lang="ts">
+import { reactive, ref } from 'vue'
+import { callHost } from '@core/call-host'
+import { messageOf } from '@core/errors'
+import type { SearchChoice } from '@host/tools/web-search'
+import { useWorld } from '../state/world'
+import FormField from '../ui/FormField.vue'
+import SettingGroup from '../ui/SettingGroup.vue'
+import SettingRow from '../ui/SettingRow.vue'
+import { useToasts } from '../ui/toasts'
+
+const { hostFetch } = useWorld()
+const { attempt, show } = useToasts()
+const form = reactive<SearchChoice & { key: string }>({ engine: null, url: '', key: '' })
+const saved = ref<SearchChoice>()
+const problem = ref('')
+
+async function load(change?: typeof form): Promise<void> {
+  saved.value = await callHost<SearchChoice>(hostFetch, '/api/web-search', change)
+  Object.assign(form, saved.value, { key: '' })
+}
+void attempt(load)
+
+async function save(): Promise<void> {
+  problem.value = await load(form).then(() => '', messageOf)
+  if (!problem.value) show(form.engine ? 'The agent can now search the web.' : 'Web search is off.')
+}
+
+function switchEngine(): void {
+  form.key = problem.value = ''
+  if (!form.engine && saved.value?.engine) void save()
+}
+</script>
+
+<template>
+  <SettingGroup title="Web search">
+    <SettingRow
+      v-slot="{ control }"
+      label="Search engine"
+      hint="The agent can search once you set one up. Its queries go to that engine."
+    >
+      <select v-bind="control" v-model="form.engine" class="select w-40" @change="switchEngine">
+        <option :value="null">None</option>
+        <option value="searxng">SearXNG</option>
+        <option value="brave">Brave</option>
+        <option value="tavily">Tavily</option>
+      </select>
+    </SettingRow>
+    <form v-if="form.engine" class="px-4 py-3" @submit.prevent="save">
+      <FormField
+        v-slot="{ control }"
+        :label="form.engine === 'searxng' ? 'Address' : 'API key'"
+        :error="problem"
+      >
+        <div class="flex gap-2">
+          <input
+            v-if="form.engine === 'searxng'"
+            v-bind="control"
+            v-model="form.url"
+            class="input flex-1"
+            placeholder="http://localhost:8080"
+          />
+          <input
+            v-else
+            v-bind="control"
+            v-model="form.key"
+            type="password"
+            autocomplete="off"
+            class="input flex-1"
+            :placeholder="
+              saved?.engine === form.engine ? 'Saved. Enter another to replace it.' : ''
+            "
+          />
+          <button class="btn">Save</button>
+        </div>
+      </FormField>
+    </form>
+  </SettingGroup>
+</template>
