@@ -19,4 +19,4 @@ export const sanitise = (html: string): DocumentFragment =>
     FORCE_BODY: true,
     FORBID_TAGS: ['form', 'audio', 'video', 'source', 'track'],
     FORBID_ATTR: ['srcset', 'background', 'poster', 'xlink:href'],
-  })
+  }) ?? new DocumentFragment()

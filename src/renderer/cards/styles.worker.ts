@@ -1,5 +1,5 @@
 import daisyui from 'daisyui'
-import { compile, type Config } from 'tailwindcss'
+import { compile } from 'tailwindcss'
 import tailwind from 'tailwindcss/index.css?raw'
 import themes from '../styles/themes.css?raw'
 import { servePage } from './serve-page'
@@ -14,7 +14,7 @@ const compiler = compile(
     * { border-color: var(--color-base-300); }
     body { display: flow-root; color: var(--color-base-content); font-size: 0.875rem; }
   }`,
-  { loadModule: async (path, base) => ({ path, base, module: daisyui as Config }) },
+  { loadModule: async (path, base) => ({ path, base, module: daisyui }) },
 )
 
 const functions = {

@@ -26,7 +26,7 @@ const goOn = (): unknown => attempt(() => resume(props.report.runId))
 const didWork = computed(() => props.report.harness !== null || props.report.toolCalls.length > 0)
 const facts = computed(() => {
   const { demo, model, usage } = props.report
-  return [!demo && model?.model, formatUsage(usage)].filter(Boolean).join(' · ')
+  return [demo ? 'Demo provider' : model?.model, formatUsage(usage)].filter(Boolean).join(' · ')
 })
 </script>
 
@@ -41,24 +41,22 @@ const facts = computed(() => {
       <button v-if="question && didWork" class="btn btn-xs" @click="goOn">Retry from here</button>
     </p>
     <RunNotes :flags="report.flags" :notes="report.notes" />
-    <div class="flex items-center gap-2 text-xs text-muted">
-      <span v-if="report.demo" class="chip shrink-0 py-0 text-xs/5">Scripted demo</span>
-      <div
-        class="flex min-w-0 items-center group-hover/turn:opacity-100 focus-within:opacity-100"
-        :class="{ 'opacity-0': !question, '-ml-1.5': !report.demo }"
-      >
-        <CopyButton v-if="message.text" :text="() => markdownOf(message.text)" />
-        <IconButton v-if="question" :icon="RotateCcw" label="Retry" @click="askAgain" />
-        <IconButton
-          :icon="ChartNoAxesGantt"
-          label="Show the timeline"
-          @click="navigation.go({ drawer: 'run', runId: report.runId })"
-        />
-        <time class="ml-1.5 shrink-0" :title="formatExact(message.createdAt)">
-          {{ formatDate(message.createdAt, Date.now()) }}
-        </time>
-        <span v-if="facts" class="ml-1 truncate">· {{ facts }}</span>
-      </div>
+
+    <div
+      class="-ml-1.5 flex items-center text-xs text-muted group-hover/turn:opacity-100 focus-within:opacity-100"
+      :class="{ 'opacity-0': !question }"
+    >
+      <CopyButton v-if="message.text" :text="() => markdownOf(message.text)" />
+      <IconButton v-if="question" :icon="RotateCcw" label="Retry" @click="askAgain" />
+      <IconButton
+        :icon="ChartNoAxesGantt"
+        label="Show the timeline"
+        @click="navigation.go({ drawer: 'run', runId: report.runId })"
+      />
+      <time class="ml-1.5 shrink-0" :title="formatExact(message.createdAt)">
+        {{ formatDate(message.createdAt, Date.now()) }}
+      </time>
+      <span v-if="facts" class="ml-1 truncate">· {{ facts }}</span>
     </div>
   </div>
 </template>
