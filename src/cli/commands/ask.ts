@@ -1,0 +1,55 @@
+import { basename } from 'node:path'
+import type { Command } from 'commander'
+import { allowFolder, checkAttachmentSize, readAttachment } from '@core/host-tools'
+import type { Attachment } from '@core/records'
+import { sendChat } from '@core/sessions/chat'
+import { modelFromSpec, type ModelSpec } from '@core/transfer/model-spec'
+import { readKnown } from '@core/transfer/task-spec'
+import { findNamed, splitNames } from '@core/transfer/values'
+import { action, type Cli, type Result } from '../action'
+import { collect, fullPath, readBytes } from '../input'
+
+export interface AskOptions extends ModelSpec {
+  file?: string[]
+  allow?: string[]
+  folder?: string[]
+  session?: string
+  harness?: string
+}
+
+export function register(program: Command): void {
+  const command = program
+    .command('ask')
+    .description('send one message, and stream the answer')
+    .argument('<prompt...>', 'the message')
+    .option('--harness <name>', 'run this harness, with the message as its input')
+  withChatOptions(command).action(action(ask))
+}
+
+export const withChatOptions = (command: Command): Command =>
+  command
+    .option('--file <path>', 'attach a file (repeatable)', collect)
+    .option('--allow <tool>', 'grant TOOL, SERVER/TOOL or fetch_url:HOST (repeatable)', collect)
+    .option('--folder <dir>', 'allow this folder from now on (repeatable)', collect)
+    .option('--session <id>', 'go on in this session')
+    .option('--model <model>', 'default: the default model')
+    .option('--provider <name>', 'the provider of that model')
+
+export async function ask(cli: Cli, words: string[], options: AskOptions): Promise<Result> {
+  const { harnesses, providers } = await readKnown(cli.store)
+  const { harness, file = [], allow = [], folder = [] } = options
+  const harnessId = harness === undefined ? undefined : findNamed('harness', harnesses, harness).id
+  const model = modelFromSpec(options, providers) ?? undefined
+  const attachments: Attachment[] = []
+  for (const path of file) {
+    const bytes = await readBytes(path, (size) => checkAttachmentSize(path, size))
+    attachments.push(await readAttachment(cli.hostFetch, new File([bytes], basename(path))))
+  }
+  for (const path of folder) await allowFolder(cli.hostFetch, fullPath(path, process.cwd()))
+
+  const { runToEnd } = await import('../runner')
+  const message = { text: words.join(' '), attachments, grants: splitNames(allow) }
+  const run = await sendChat(cli, { ...message, sessionId: options.session, harnessId, model })
+  // A harness's steps answer side by side, which one stream of text cannot show.
+  return runToEnd(cli, run, { stream: harnessId === undefined })
+}

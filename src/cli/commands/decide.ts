@@ -1,0 +1,41 @@
+import { Option, type Command } from 'commander'
+import type { Run } from '@core/records'
+import { cancelRun, decide, retryRun } from '@core/runs/actions'
+import { action, type Cli, type Result } from '../action'
+import { requireRun, runResult } from '../output/run'
+
+export function register(program: Command): void {
+  const about = (name: string, description: string): Command =>
+    program.command(name).description(description).argument('<run>', 'its id')
+
+  about('approve', 'let a waiting run go on, and wait for it')
+    .option('--always', 'and do not ask again for this task or session')
+    .addOption(
+      new Option('--done', 'treat an action whose outcome is unknown as done').conflicts('always'),
+    )
+    .action(action(approve))
+  about('reject', 'refuse what a run asks; the model is told').action(
+    action(async (cli, id: string) => goOn(cli, await decide(cli, id, 'reject'))),
+  )
+  about('cancel', 'stop a run').action(action(cancel))
+  about('retry', 'go on with a failed run from its unfinished step').action(
+    action(async (cli, id: string) => goOn(cli, await retryRun(cli, id))),
+  )
+}
+
+async function approve(
+  cli: Cli,
+  id: string,
+  { always, done }: { always?: boolean; done?: boolean },
+): Promise<Result> {
+  return goOn(cli, await decide(cli, id, always ? 'always' : done ? 'done' : 'once'))
+}
+
+async function goOn(cli: Cli, run: Run): Promise<Result> {
+  return (await import('../runner')).runToEnd(cli, run)
+}
+
+async function cancel(cli: Cli, id: string): Promise<Result> {
+  await cancelRun(cli, id)
+  return { ...runResult(await requireRun(cli.store, id)), failed: false }
+}

@@ -1,0 +1,88 @@
+import type { Command } from 'commander'
+import { deleteHarness } from '@core/harness/save'
+import type { Harness } from '@core/records'
+import { list } from '@core/store/transact'
+import { planStarter, STARTERS } from '@core/transfer/starters'
+import { harnessToYaml } from '@core/transfer/task-file'
+import { readKnown } from '@core/transfer/task-spec'
+import { findNamed } from '@core/transfer/values'
+import { action, type Cli, type Result } from '../action'
+import { fullPath } from '../input'
+import { table } from '../output/table'
+import { inline, iso, printable } from '../output/text'
+import { ask, withChatOptions, type AskOptions } from './ask'
+import { applyPlan } from './transfer'
+
+export function register(program: Command): void {
+  const harness = program.command('harness').description('list, run and export workflows')
+  const about = (name: string, description: string): Command =>
+    harness.command(name).description(description).argument('<harness>', 'its name or id')
+  harness.command('list').description('list the harnesses').action(action(listHarnesses))
+  withChatOptions(about('run', 'run it once, in a session of its own'))
+    .argument('<input...>', 'what {{input}} stands for')
+    .action(
+      action((cli, name: string, input: string[], options: AskOptions) =>
+        ask(cli, input, { ...options, harness: name }),
+      ),
+    )
+  about('export', 'print it as YAML, for `zod import`').action(action(exportHarness))
+  about('delete', 'delete it, unless a task uses it').action(action(remove))
+
+  const starter = program.command('starter').description('add a ready-made task or harness')
+  starter.command('list').description('list the starters').action(action(listStarters))
+  starter
+    .command('add')
+    .description('add one')
+    .argument('<starter>', 'its id')
+    .argument('[answer...]', 'the addresses or the folder that it needs')
+    .action(action(addStarter))
+}
+
+const allHarnesses = ({ store }: Cli): Promise<Harness[]> =>
+  list(store, { table: 'harnesses', index: 'id' })
+
+const harnessJson = (harness: Harness): object => ({ ...harness, updatedAt: iso(harness.updatedAt) })
+
+async function listHarnesses(cli: Cli): Promise<Result> {
+  const harnesses = await allHarnesses(cli)
+  const rows = harnesses.map(({ name, steps, description }) => [
+    name,
+    steps.map((step) => step.name).join(', '),
+    description,
+  ])
+  const none = 'No harnesses yet. Add one with `zod import`, or see `zod starter list`.'
+  return {
+    json: harnesses.map(harnessJson),
+    text: () => table(['name', 'steps', 'description'], rows, none),
+  }
+}
+
+async function exportHarness(cli: Cli, name: string): Promise<Result> {
+  const harness = findNamed('harness', await allHarnesses(cli), name)
+  const yaml = harnessToYaml(harness, (await readKnown(cli.store)).providers)
+  return { json: harnessJson(harness), text: () => printable(yaml).trimEnd() }
+}
+
+async function remove(cli: Cli, name: string): Promise<Result> {
+  const harness = findNamed('harness', await allHarnesses(cli), name)
+  await deleteHarness(cli, harness.id)
+  return { json: harnessJson(harness), text: () => inline(`Deleted "${harness.name}".`) }
+}
+
+async function listStarters(): Promise<Result> {
+  const starters = STARTERS.map(({ id, name, description, asks }) => ({
+    ...{ id, name, description },
+    needs: asks?.label.toLowerCase() ?? null,
+  }))
+  const rows = starters.map(({ id, needs, description }) => [id, needs ?? '', description])
+  return { json: starters, text: () => table(['id', 'needs', 'what it does'], rows) }
+}
+
+async function addStarter(cli: Cli, id: string, words: string[]): Promise<Result> {
+  const starter = findNamed('starter', STARTERS, id)
+  const answer = words.join(' ')
+  const isPath = starter.asks?.kind === 'folder' && answer
+  const plan = await planStarter(cli, starter, isPath ? fullPath(answer, process.cwd()) : answer)
+  // All the access that a starter asks for is to what the user has just typed.
+  return applyPlan(cli, plan, true)
+}

@@ -1,0 +1,97 @@
+import type { Command } from 'commander'
+import { formatDate } from '@core/format'
+import type { Settings } from '@core/records'
+import { parseInstant } from '@core/schedule/words'
+import { localZone } from '@core/schedule/zone'
+import { search } from '@core/search'
+import { readSettings, updateSettings } from '@core/settings'
+import { list } from '@core/store/transact'
+import { action, type Cli, type Result } from '../action'
+import { countFor } from '../input'
+import { facts, table } from '../output/table'
+import { iso } from '../output/text'
+
+export function register(program: Command): void {
+  program
+    .command('search')
+    .description('search all sessions and runs')
+    .argument('<words...>', 'all of them must occur')
+    .option('--since <date>', 'only from this day or time on')
+    .option('--limit <n>', 'at most this many', countFor('--limit', 200), 20)
+    .action(action(find))
+  program
+    .command('sessions')
+    .description('list sessions, newest first')
+    .option('--limit <n>', 'at most this many', countFor('--limit'), 20)
+    .action(action(listSessions))
+  program
+    .command('settings')
+    .description('show or change how tasks run and how long history is kept')
+    .option('--slots <n>', 'how many tasks run at once', countFor('--slots', 20))
+    .option('--keep-runs <days>', 'how long runs are kept, or "forever"')
+    .option('--keep-sessions <days>', 'the same, for the sessions that tasks made')
+    .action(action(settings))
+}
+
+async function find(
+  { hostFetch, clock }: Cli,
+  words: string[],
+  options: { since?: string; limit: number },
+): Promise<Result> {
+  const now = clock.now()
+  const since = options.since ? parseInstant(options.since, now, localZone(), 'start') : undefined
+  const hits = await search(hostFetch, { query: words.join(' '), since, limit: options.limit })
+  const rows = hits.map(({ at, title, snippet, runId, sessionId }) => [
+    formatDate(at, now),
+    runId ? `run ${runId}` : `session ${sessionId}`,
+    title,
+    snippet,
+  ])
+  return {
+    json: hits.map((hit) => ({ ...hit, at: iso(hit.at) })),
+    text: () => table(['when', 'in', 'title', 'text'], rows, 'Nothing matches.'),
+  }
+}
+
+async function listSessions({ store, clock }: Cli, { limit }: { limit: number }): Promise<Result> {
+  const sessions = await list(store, { table: 'sessions', index: 'updated', reverse: true, limit })
+  const rows = sessions.map(({ id, updatedAt, title }) => [
+    id,
+    formatDate(updatedAt, clock.now()),
+    title,
+  ])
+  return {
+    json: sessions.map(({ id, title, taskId, updatedAt }) => ({
+      ...{ id, title, taskId },
+      updatedAt: iso(updatedAt),
+    })),
+    text: () => table(['id', 'updated', 'title'], rows, 'No sessions yet.'),
+  }
+}
+
+async function settings(
+  { store }: Cli,
+  given: { slots?: number; keepRuns?: string; keepSessions?: string },
+): Promise<Result> {
+  const days = (flag: string, text: string): number | null =>
+    text === 'forever' ? null : countFor(flag)(text)
+  const change: Partial<Settings> = {}
+  if (given.slots !== undefined) change.maxActiveRuns = given.slots
+  if (given.keepRuns !== undefined) change.keepRunsDays = days('--keep-runs', given.keepRuns)
+  if (given.keepSessions !== undefined) {
+    change.keepRunSessionsDays = days('--keep-sessions', given.keepSessions)
+  }
+  if (Object.keys(change).length > 0) await updateSettings(store, change)
+
+  const { maxActiveRuns, keepRunsDays, keepRunSessionsDays } = await readSettings(store)
+  const kept = (count: number | null): string => (count === null ? 'forever' : `${count} days`)
+  return {
+    json: { slots: maxActiveRuns, keepRuns: keepRunsDays, keepSessions: keepRunSessionsDays },
+    text: () =>
+      facts({
+        Slots: String(maxActiveRuns),
+        'Keep runs': kept(keepRunsDays),
+        'Keep sessions': kept(keepRunSessionsDays),
+      }),
+  }
+}

@@ -1,0 +1,25 @@
+import type { Command } from 'commander'
+import { InputError } from '@core/errors'
+
+export function register(program: Command): void {
+  program
+    .command('daemon')
+    .description('run tasks until stopped')
+    .option('--take-over', 'take the profile from the app that owns it')
+    .action(async (options: { takeOver?: boolean }) =>
+      (await import('../daemon')).runDaemon(options),
+    )
+  program
+    .command('web')
+    .description('use the app in a browser')
+    .option('--port <n>', 'the port on 127.0.0.1', parsePort)
+    .option('--no-open', 'only print the address')
+    .action(async (options: { port?: number; open: boolean }) =>
+      (await import('../web/serve')).serveWeb(options),
+    )
+}
+
+function parsePort(text: string): number {
+  if (/^\d{1,5}$/.test(text) && Number(text) <= 65_535) return Number(text)
+  throw new InputError(`--port: "${text}" is not a port. Use a number up to 65535.`)
+}

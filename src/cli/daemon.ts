@@ -1,0 +1,70 @@
+import { once } from 'node:events'
+import cron from 'node-cron'
+import { messageOf } from '@core/errors'
+import { createHostTools } from '@core/host-tools'
+import { applyRetention } from '@core/housekeeping'
+import { createModels } from '@core/models'
+import { systemClock as clock } from '@core/ports/clock'
+import { takeNotices } from '@core/runs/notices'
+import { createScheduler } from '@core/scheduler/scheduler'
+import { openHost } from '@host/host'
+import { hostOptions } from './action'
+import { inline, note } from './output/text'
+
+const FIRST_HOUSEKEEPING_MS = 30_000
+
+const stamped = (message: string): string => `${new Date().toISOString()} ${inline(message)}`
+const log = {
+  info: (message: string) => console.log(stamped(message)),
+  warn: (message: string) => note(stamped(message)),
+  error: (message: string) => note(stamped(message)),
+}
+const onError = (error: unknown): void => log.error(messageOf(error))
+
+/** Runs tasks until a signal, and then hands unfinished runs back for the next runner. */
+export async function runDaemon({ takeOver }: { takeOver?: boolean }): Promise<void> {
+  const stopped = Promise.race(['SIGINT', 'SIGTERM', 'SIGHUP'].map((name) => once(process, name)))
+  const options = hostOptions(log)
+  const host = await openHost({ ...options, holder: 'daemon', takeOver })
+  const { store, fetch: hostFetch } = host
+  const scheduler = createScheduler({
+    store,
+    clock,
+    models: createModels({ store, clock, hostFetch }),
+    hostTools: createHostTools(hostFetch),
+    runner: 'daemon',
+    hasFirstPick: () => true,
+    onError,
+  })
+
+  async function logNotices(): Promise<void> {
+    for (const { kind, title, body, runId } of await takeNotices(store)) {
+      log.info(`${kind} "${title}"${runId ? ` (run ${runId})` : ''}: ${body}`)
+    }
+  }
+  // Commands and other daemons write to the file unannounced, so the tick is how they are heard.
+  const tick = (): Promise<void> => scheduler.tick().then(logNotices).catch(onError)
+  const housekeep = (): Promise<void> =>
+    host
+      .housekeep()
+      .then(() => applyRetention({ store, clock }))
+      .catch(onError)
+
+  // The scheduler accounts for lost time itself, so a tick that is late is no news.
+  const quiet = { suppressMissedWarning: true }
+  const jobs = [
+    cron.schedule('* * * * * *', tick, quiet),
+    cron.schedule('30 3 * * *', housekeep, quiet),
+  ]
+  const cancelFirstHousekeeping = clock.after(FIRST_HOUSEKEEPING_MS, housekeep)
+  log.info(`Zod is ready, and runs the tasks in ${options.home}. Stop it with Ctrl-C.`)
+  void tick()
+
+  await stopped
+  cancelFirstHousekeeping()
+  for (const job of jobs) await job.destroy()
+  await scheduler.close()
+  await logNotices().catch(onError)
+  await host.close()
+  log.info('Stopped.')
+}

@@ -1,0 +1,100 @@
+import { InputError } from '@core/errors'
+import { formatMoney, formatTokens, plural } from '@core/format'
+import { previewWatch } from '@core/host-tools'
+import { newId } from '@core/ids'
+import type { Task } from '@core/records'
+import { findTask, putTask, saveTask } from '@core/tasks/save'
+import { plainKey } from '@core/transfer/fields'
+import { TASK_KEYS, type TaskKey, type TaskSpec } from '@core/transfer/keys'
+import { allowInHost, dryRun, entryOf, forgetInHost, type Entry } from '@core/transfer/save-tasks'
+import { readKnown, specOfTask } from '@core/transfer/task-spec'
+import { SCHEDULE_NAMES } from '@core/transfer/timing-spec'
+import { splitNames } from '@core/transfer/values'
+import { noteIfNothingRuns, type Cli, type Result } from './action'
+import { withFullPaths } from './input'
+import { taskResult } from './output/task'
+import { note } from './output/text'
+
+/** Keys that only make sense together. A new first key, or its removal, clears the others. */
+const WATCH_KEYS: TaskKey[] = ['watch', 'watch-path', 'watch-tool', 'selector', 'watch-args']
+const CLEARED_WITH: Partial<Record<TaskKey, TaskKey[]>> = {
+  ...Object.fromEntries(SCHEDULE_NAMES.map((key) => [key, SCHEDULE_NAMES])),
+  watch: WATCH_KEYS,
+  'watch-path': WATCH_KEYS,
+  'watch-tool': WATCH_KEYS,
+  model: ['provider'],
+}
+
+export async function addTask(cli: Cli, flags: TaskSpec): Promise<Result> {
+  if (flags.prompt === undefined) throw new InputError('A task needs --prompt.')
+  const spec = await resolved(cli, flags)
+  const entry = entryOf(spec, { id: newId() }, await readKnown(cli.store), cli.clock.now())
+  const task = await save(cli, entry)
+  const result = await taskResult(cli.store, task, 'Added')
+  return { ...result, after: await forecastNote(cli, task) }
+}
+
+export async function editTask(
+  cli: Cli,
+  saved: Task,
+  flags: TaskSpec,
+  unset: string[],
+): Promise<Result> {
+  const given = await resolved(cli, flags)
+  const cleared = splitNames(unset).flatMap(keysToUnset)
+  if (cleared.length + Object.keys(given).length === 0) {
+    throw new InputError('Say what to change, with the flags of `zod task add` or with --unset.')
+  }
+  for (const key of Object.keys(given) as TaskKey[]) cleared.push(...(CLEARED_WITH[key] ?? []))
+
+  const known = await readKnown(cli.store)
+  const kept = Object.entries(specOfTask(saved, known)).filter(
+    ([key]) => !cleared.includes(key as TaskKey),
+  )
+  const spec = { ...Object.fromEntries(kept), ...given }
+  const { draft } = entryOf(spec, { id: saved.id, saved }, known, cli.clock.now())
+  if (given.prompt === undefined) draft.author = saved.author
+  if (given.provider === undefined && !cleared.includes('provider')) draft.model = saved.model
+  return taskResult(cli.store, await save(cli, { draft, saved, spec: given }), 'Changed')
+}
+
+function keysToUnset(name: string): TaskKey[] {
+  const key = plainKey(name) as TaskKey
+  if (!Object.hasOwn(TASK_KEYS, key)) throw new InputError(`--unset: there is no flag --${key}.`)
+  if (key === 'webhook') return ['webhook-format']
+  const others = CLEARED_WITH[key] ?? []
+  return others === WATCH_KEYS ? [...others, 'stop-after-report'] : [key, ...others]
+}
+
+async function resolved({ store }: Cli, flags: TaskSpec): Promise<TaskSpec> {
+  const spec = withFullPaths(flags, process.cwd())
+  return spec.after === undefined ? spec : { ...spec, after: (await findTask(store, spec.after)).id }
+}
+
+async function save(cli: Cli, entry: Entry): Promise<Task> {
+  const { store, clock, hostFetch } = cli
+  await dryRun(store, (tx) => putTask(tx, entry.draft, clock.now()))
+  const task = await saveTask(cli, (await allowInHost(hostFetch, entry)).draft)
+  await forgetInHost(hostFetch, entry)
+
+  if (task.watch && entry.spec['watch-path'] !== undefined) {
+    const { status, text } = await previewWatch(hostFetch, task.watch.source, task)
+    if (status === 'error') note(`The watch cannot read its path. ${text} See --folder.`)
+  }
+  if (task.enabled) await noteIfNothingRuns(cli)
+  return task
+}
+
+async function forecastNote(cli: Cli, task: Task): Promise<Result['after']> {
+  if (cli.json) return undefined
+  const { createModels } = await import('@core/models')
+  const { forecastOf } = await import('@core/tasks/forecast')
+  const forecast = await forecastOf({ ...cli, models: createModels(cli) }, task)
+  if (!forecast) return undefined
+  const { runs, tokens, costUsd, tooFrequent } = forecast
+  const cost = costUsd ? `, ${formatMoney(costUsd)}` : ''
+  return () => {
+    note(`In a month: ${plural(runs, 'run')}, about ${formatTokens(tokens)} tokens${cost}.`)
+    if (tooFrequent) note('That is very often for a model. --daily-tokens or --daily-cost caps it.')
+  }
+}

@@ -1,0 +1,61 @@
+import { Command, CommanderError } from 'commander'
+import { InputError, messageOf } from '@core/errors'
+import { version } from '../../package.json'
+import { inline, note } from './output/text'
+
+type Load = () => Promise<{ register(program: Command): void }>
+
+/** Each module with the commands that it adds. Only the one that is asked for is loaded. */
+const MODULES: [commands: string[], load: Load][] = [
+  [['ask'], () => import('./commands/ask')],
+  [['task'], () => import('./commands/task')],
+  [['next', 'upcoming', 'pause', 'resume'], () => import('./commands/schedule')],
+  [['runs', 'run'], () => import('./commands/runs')],
+  [['approve', 'reject', 'cancel', 'retry'], () => import('./commands/decide')],
+  [['daemon', 'web'], () => import('./commands/serve')],
+  [['harness', 'starter'], () => import('./commands/harness')],
+  [['tools', 'mcp'], () => import('./commands/tools')],
+  [['usage', 'budget', 'price'], () => import('./commands/usage')],
+  [['search', 'sessions', 'settings'], () => import('./commands/profile')],
+  [['export', 'import', 'backup'], () => import('./commands/transfer')],
+]
+
+const ABOUT = `
+Try:
+  zod ask "What is 17 * 23?"
+  zod task add --name digest --prompt "What is new today?" --when "weekdays at 9am"
+  zod daemon
+
+Environment:
+  ZOD_HOME                                    the profile's folder
+  OPENAI_BASE_URL, OPENAI_API_KEY, ZOD_MODEL  the default model; without one, a demo answers
+
+Exit status: 0; 1 when a run did not end done or quiet; 2 for bad input.`
+
+async function main(args: string[]): Promise<void> {
+  const program = new Command('zod')
+    .description('Chat with an agent that uses tools, and put it on a schedule.')
+    .version(version)
+    .option('--json', 'print one JSON value')
+    .configureHelp({ showGlobalOptions: true })
+    .configureOutput({ outputError: (text) => note(`zod: ${inline(text).replace(/^error: /, '')}`) })
+    .addHelpText('after', ABOUT)
+    .exitOverride()
+
+  const name = args.find((arg) => !arg.startsWith('-')) ?? ''
+  const wanted = MODULES.filter(([commands]) => commands.includes(name))
+  for (const [, load] of wanted.length > 0 ? wanted : MODULES) (await load()).register(program)
+  await program.parseAsync(args.length > 0 ? args : ['--help'], { from: 'user' })
+}
+
+// The reader has gone, as with `zod runs | head`. What was started still finishes.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code !== 'EPIPE') throw error
+})
+
+main(process.argv.slice(2)).catch((error: unknown) => {
+  if (error instanceof CommanderError) return void (process.exitCode = error.exitCode && 2)
+  note(`zod: ${inline(messageOf(error))}`)
+  if (process.env.ZOD_DEBUG) console.error(error)
+  process.exitCode = error instanceof InputError ? 2 : 1
+})

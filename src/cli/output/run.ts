@@ -1,0 +1,91 @@
+import { InputError } from '@core/errors'
+import { formatDuration, formatUsage } from '@core/format'
+import type { Run, RunFlag, RunReport, Step } from '@core/records'
+import { readRun } from '@core/runs/report'
+import type { Store } from '@core/store/port'
+import { describeGrant } from '@core/transfer/plan'
+import type { Result } from '../action'
+import { readable } from './reply'
+import { iso, note } from './text'
+
+export interface RunDetails {
+  run: Run
+  steps: Step[]
+  report: RunReport
+}
+
+export async function requireRun(store: Store, runId: string): Promise<RunDetails> {
+  const details = await readRun(store, runId)
+  if (!details) throw new InputError(`No run has the id "${runId}". \`zod runs\` lists them.`)
+  return details
+}
+
+export function runJson({ run, report }: RunDetails): object {
+  const { id, taskId, sessionId, status, reply, count, usage, title, trigger, runner } = run
+  return {
+    ...{ id, taskId, sessionId, status },
+    dueAt: iso(run.dueAt),
+    startedAt: iso(run.startedAt),
+    finishedAt: iso(run.finishedAt),
+    reply,
+    reasoning: report.reasoning,
+    error: run.error?.message ?? null,
+    ...{ count, usage, title, trigger, runner },
+    toolCalls: report.toolCalls,
+    steps: report.harness?.steps,
+    model: report.model?.model ?? null,
+    demo: report.demo,
+    rehearsal: run.rehearsal,
+    unread: run.unread,
+    flags: run.flags,
+    notes: run.notes,
+    asks: run.waiting?.asks,
+    neededGrants: run.neededGrants,
+    webhook: run.webhook && { state: run.webhook.state, error: run.webhook.error },
+  }
+}
+
+const FLAGS: Record<RunFlag, string> = {
+  'tools-failed': 'Every tool call failed.',
+  'round-limit': 'It reached the limit of tool rounds, so the answer may be incomplete.',
+  'step-failed': 'A step failed.',
+}
+
+/** All that a reader must know beside the reply, and what to type next. */
+export function remarksOn({ run, report }: RunDetails): string[] {
+  const simulated = report.toolCalls.filter(({ status }) => status === 'simulated')
+  const grants = run.neededGrants ?? []
+  const { webhook } = run
+  return [
+    ...(run.error ? [run.error.message] : []),
+    ...run.flags.map((flag) => FLAGS[flag]),
+    ...run.notes,
+    ...simulated.map((call) => `It would have called ${call.name} ${JSON.stringify(call.arguments)}`),
+    ...(run.waiting?.asks ?? []).map((ask) => `${ask.text} ${JSON.stringify(ask.arguments)}`),
+    run.waiting && `Answer with \`zod approve ${run.id}\` or \`zod reject ${run.id}\`.`,
+    grants.length > 0 && `It needs leave to ${grants.map(describeGrant).join(', ')}.`,
+    grants.length > 0 && `Give that with \`zod task grant ${run.taskId} --from ${run.id}\`.`,
+    run.status === 'failed' && `Go on from the unfinished step with \`zod retry ${run.id}\`.`,
+    webhook && `Webhook: ${webhook.state}${webhook.error ? `. ${webhook.error}` : '.'}`,
+  ].filter((remark) => typeof remark === 'string')
+}
+
+export const tookMs = ({ startedAt, finishedAt }: Run): number | null =>
+  startedAt === null || finishedAt === null ? null : finishedAt - startedAt
+
+/** The reply goes to standard output and the rest to standard error, so a reply can be piped. */
+export function runResult(details: RunDetails, { streamed = false } = {}): Result {
+  const { run } = details
+  const took = tookMs(run)
+  const summary = [
+    `${run.rehearsal ? 'Rehearsal' : 'Run'} ${run.id}: ${run.status}`,
+    took !== null && formatDuration(took),
+    formatUsage(run.usage),
+  ]
+  return {
+    json: runJson(details),
+    failed: run.status !== 'done' && run.status !== 'quiet',
+    text: () => (streamed ? '' : readable(run.reply)),
+    after: () => note([summary.filter(Boolean).join(' · '), ...remarksOn(details)].join('\n')),
+  }
+}

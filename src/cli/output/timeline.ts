@@ -1,0 +1,72 @@
+import { createPatch } from 'diff'
+import { formatDuration, formatExact, formatUsage, plural } from '@core/format'
+import type { Run, Step } from '@core/records'
+import { readable } from './reply'
+import { remarksOn, tookMs, type RunDetails } from './run'
+import { facts, statusCell, table, type Cell } from './table'
+import { paint, printable } from './text'
+
+/** One run in full: its times, each step, the reply, and how that differs from the one before. */
+export function timeline(details: RunDetails, previous: Run | undefined): string {
+  const { run, steps, report } = details
+  const start = run.startedAt ?? run.createdAt
+  const took = tookMs(run)
+  const events = [
+    ...steps.map((step) => ({ at: step.startedAt, cells: cellsOf(step) })),
+    ...run.retries.map(({ at, reason }) => ({ at, cells: ['retry', '', '', reason] })),
+  ].sort((a, b) => a.at - b.at)
+
+  return [
+    facts({
+      Run: `${run.id}${run.rehearsal ? ' (a rehearsal)' : ''}`,
+      Of: run.title,
+      Status: statusCell(run.status),
+      Due: formatExact(run.dueAt) + (run.count > 1 ? ` (${plural(run.count, 'due time')})` : ''),
+      Started:
+        run.startedAt !== null &&
+        `${formatDuration(Math.max(0, start - run.dueAt))} later, by the ${run.runner}`,
+      Took: took !== null && formatDuration(took),
+      Model: report.model?.model,
+      Used: formatUsage(run.usage),
+      Session: run.sessionId,
+    }),
+    table(
+      ['at', 'step', 'status', 'took', 'detail'],
+      events.map(({ at, cells }) => [`+${formatDuration(Math.max(0, at - start))}`, ...cells]),
+    ),
+    readable(run.reply),
+    printable(remarksOn(details).join('\n')),
+    previous && run.status === 'done' && difference(previous.reply, run.reply),
+  ]
+    .filter(Boolean)
+    .join('\n\n')
+}
+
+function cellsOf(step: Step): Cell[] {
+  const scope = step.scope === 'main' || step.scope.startsWith('@') ? '' : `${step.scope}: `
+  const took = 'tookMs' in step ? formatDuration(step.tookMs) : ''
+  switch (step.type) {
+    case 'model':
+      return [`${scope}model`, statusCell('ok'), took, formatUsage(step.reply.usage)]
+    case 'tool': {
+      const result = step.state === 'finished' ? step.result : undefined
+      const detail = `${JSON.stringify(step.call.arguments)} → ${result?.text.slice(0, 300) ?? '…'}`
+      return [scope + step.label, statusCell(result?.status ?? step.state), took, detail]
+    }
+    case 'stage':
+      return [step.key, statusCell(step.state), took, 'output' in step ? step.output.slice(0, 300) : '']
+    case 'watch':
+      return ['watch', statusCell('ok'), took, plural(step.text.length, 'character')]
+  }
+}
+
+function difference(before: string, after: string): string {
+  if (before === after) return paint('dim', 'The same as the previous result.')
+  const patch = createPatch('', `${before}\n`, `${after}\n`, '', '', { context: 1, timeout: 2_000 })
+  const lines = (patch ?? '').split('\n').slice(4, -1).map(printable)
+  const colours = { '+': 'green', '-': 'red', '@': 'dim' } as const
+  return [
+    paint('dim', 'Changes since the previous result:'),
+    ...lines.map((line) => paint(colours[line[0] as keyof typeof colours], line)),
+  ].join('\n')
+}

@@ -1,0 +1,65 @@
+import { messageOf } from '@core/errors'
+import { createHostTools } from '@core/host-tools'
+import { createModels } from '@core/models'
+import { sleep } from '@core/ports/clock'
+import type { Run } from '@core/records'
+import { cancelRun, markRunsRead } from '@core/runs/actions'
+import { createScheduler } from '@core/scheduler/scheduler'
+import { read } from '@core/store/transact'
+import type { Cli, Result } from './action'
+import { replyWriter } from './output/reply'
+import { requireRun, runResult } from './output/run'
+import { note } from './output/text'
+
+const POLL_MS = 100
+
+/**
+ * Runs one queued run in this process, and no other, until it ends or waits for the user. If
+ * another runner took it first, this only waits. Ctrl-C cancels it.
+ */
+export async function runToEnd(cli: Cli, { id }: Run, { stream = false } = {}): Promise<Result> {
+  const { store, clock, hostFetch } = cli
+  const writer = replyWriter((text) => process.stdout.write(text))
+  let streamed = { stepKey: '', text: '' }
+  const scheduler = createScheduler({
+    store,
+    clock,
+    models: createModels(cli),
+    hostTools: createHostTools(hostFetch),
+    runner: 'command',
+    hasFirstPick: () => true,
+    onError: (error) => note(messageOf(error)),
+    onLive({ stepKey, delta }) {
+      if (!stream || cli.json || delta.type === 'reasoning') return
+      if (delta.type === 'restart' && streamed.text) note('\n(The answer starts again.)')
+      if (delta.type === 'restart' || stepKey !== streamed.stepKey) {
+        writer.end()
+        streamed = { stepKey, text: '' }
+      }
+      if (delta.type === 'restart') return
+      streamed.text += delta.text
+      writer.write(delta.text)
+    },
+  })
+
+  const cancel = (): void =>
+    void cancelRun(cli, id).then(
+      () => scheduler.stop(id),
+      (error) => note(messageOf(error)),
+    )
+  process.once('SIGINT', cancel).once('SIGTERM', cancel)
+  try {
+    const isUnderWay = async (): Promise<boolean> =>
+      ['queued', 'running'].includes((await read(store, 'runs', id))?.status ?? '')
+    for (await scheduler.start(id); await isUnderWay(); await scheduler.start(id)) {
+      await sleep(clock, POLL_MS)
+    }
+  } finally {
+    process.off('SIGINT', cancel).off('SIGTERM', cancel)
+    writer.end()
+    await scheduler.close()
+  }
+  if (!cli.json) await markRunsRead(cli, [id])
+  const details = await requireRun(store, id)
+  return runResult(details, { streamed: streamed.text.trim() === details.run.reply.trim() })
+}

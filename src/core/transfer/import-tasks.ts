@@ -1,0 +1,141 @@
+import { InputError } from '../errors'
+import { putHarness } from '../harness/save'
+import { newId } from '../ids'
+import { MAX_TASKS } from '../limits'
+import type { Task } from '../records'
+import { describeTiming } from '../schedule/describe'
+import { transact, type Transaction } from '../store/transact'
+import { putTask } from '../tasks/save'
+import { oneLine } from '../text'
+import { everyRow } from './export'
+import type { TaskSpec } from './keys'
+import { among, beyond, countsOf, describeGrant, type ImportPlan, type PlanItem } from './plan'
+import { allowInHost, dryRun, entryOf, forgetInHost, type Entry, type HostCtx } from './save-tasks'
+import type { TaskFile } from './task-file'
+import { readKnown, type Known } from './task-spec'
+import { findNamed, sameName, within } from './values'
+
+const placeOf = ({ name }: { name?: string }): string => `task "${name}"`
+
+/** Checks a task file against the profile. An entry replaces the task or harness of its name. */
+export async function planTaskFile(ctx: HostCtx, file: TaskFile): Promise<ImportPlan> {
+  const { store, clock, hostFetch } = ctx
+  const known = await readKnown(store)
+  const idOf = (name: string): string | undefined =>
+    known.harnesses.find((harness) => sameName(harness.name, name))?.id
+  refuseTwins('harness', file.harnesses)
+  const harnesses = file.harnesses.map((spec) => ({ ...spec, id: idOf(spec.name) ?? newId() }))
+
+  // Times are judged as of reading, so one that passes while the user looks is run, not refused.
+  const now = clock.now()
+  const withNew = { ...known, harnesses: [...harnesses, ...known.harnesses] }
+  const entries = entriesOf(file.tasks, await everyRow(store, 'tasks'), withNew, now)
+
+  async function write(tx: Transaction, tasks: Entry[]): Promise<void> {
+    for (const harness of harnesses) {
+      await within(`harness "${harness.name}"`, () => putHarness(tx, harness, now))
+    }
+    for (const { draft } of inOrderOfNeed(tasks)) {
+      await within(placeOf(draft), () => putTask(tx, draft, now))
+    }
+  }
+  await dryRun(store, (tx) => write(tx, entries))
+
+  return {
+    counts: countsOf({ tasks: entries, harnesses }),
+    items: [
+      ...entries.map((entry) => itemOf(entry, now)),
+      ...harnesses.map(({ name, steps }): PlanItem => {
+        const summary = steps.map((step) => step.name).join(', ')
+        return { kind: 'harness', name, summary, update: idOf(name) !== undefined }
+      }),
+    ],
+    access: entries.map(accessOf).filter(({ allows }) => allows.length > 0),
+    notes: [],
+    async apply({ withAccess }) {
+      const ready: Entry[] = []
+      for (const entry of entries) {
+        const allow = (): Promise<Entry> => allowInHost(hostFetch, entry)
+        ready.push(withAccess ? await within(placeOf(entry.draft), allow) : withoutAccess(entry))
+      }
+      await transact(store, (tx) => write(tx, ready))
+      for (const entry of ready) await forgetInHost(hostFetch, entry)
+    },
+  }
+}
+
+function refuseTwins(what: string, entries: { name: string }[]): void {
+  const seen = new Set<string>()
+  for (const { name } of entries) {
+    if (seen.has(name.toLowerCase())) throw new InputError(`${what} "${name}" is given twice.`)
+    seen.add(name.toLowerCase())
+  }
+}
+
+function entriesOf(specs: TaskSpec[], tasks: Task[], known: Known, now: number): Entry[] {
+  if (specs.length > MAX_TASKS) {
+    throw new InputError(`The limit is ${MAX_TASKS.toLocaleString('en')} tasks.`)
+  }
+  const byName = new Map<string, Task[]>()
+  for (const task of tasks) {
+    byName.set(task.name.toLowerCase(), [...(byName.get(task.name.toLowerCase()) ?? []), task])
+  }
+  const named = specs.map((spec, index) => {
+    const name = oneLine(spec.name ?? '', 200) || oneLine(spec.prompt ?? '', 48)
+    if (!name) throw new InputError(`task ${index + 1}: "prompt" is missing.`)
+    const [saved, twin] = byName.get(name.toLowerCase()) ?? []
+    if (twin) throw new InputError(`Several tasks here are named "${name}". Rename one first.`)
+    return { id: saved?.id ?? newId(), name, saved, spec }
+  })
+  refuseTwins('task', named)
+
+  return named.map(({ id, name, saved, spec }) =>
+    within(placeOf({ name }), () => {
+      const after = spec.after && findNamed('task', [...named, ...tasks], spec.after).id
+      // Whether a task is on is the user's daily choice, which a file that is silent leaves alone.
+      const disabled = spec.disabled ?? saved?.enabled === false
+      const entry = entryOf({ ...spec, name, after, disabled }, { id, saved }, known, now)
+      return { ...entry, spec }
+    }),
+  )
+}
+
+/** Each task comes later than the one it runs after. */
+function inOrderOfNeed(entries: Entry[]): Set<Entry> {
+  const byId = new Map(entries.map((entry) => [entry.draft.id, entry]))
+  const ordered = new Set<Entry>()
+  for (const first of entries) {
+    const chain: Entry[] = []
+    for (let entry: Entry | undefined = first; entry && !ordered.has(entry); ) {
+      if (chain.includes(entry)) {
+        throw new InputError(`${placeOf(entry.draft)}: That makes a loop: it runs after itself.`)
+      }
+      chain.unshift(entry)
+      const { schedule }: Entry['draft'] = entry.draft
+      entry = schedule.kind === 'after' ? byId.get(schedule.taskId) : undefined
+    }
+    for (const entry of chain) ordered.add(entry)
+  }
+  return ordered
+}
+
+function itemOf({ draft, spec, saved }: Entry, now: number): PlanItem {
+  const summary = describeTiming({ ...draft, anchorAt: now }, { taskName: spec.after })
+  return { kind: 'task', name: draft.name, summary, prompt: draft.prompt, update: Boolean(saved) }
+}
+
+function accessOf({ draft, spec, saved }: Entry): ImportPlan['access'][number] {
+  const allows = [
+    ...beyond(draft.grants, saved?.grants).map(describeGrant),
+    ...draft.folders.map((folder) => `read the files in ${folder}`),
+    ...(spec.webhook === undefined ? [] : [`post its results to ${new URL(spec.webhook).host}`]),
+  ]
+  return { name: draft.name, allows }
+}
+
+/** Its folders stay, since they only narrow what the host allows. */
+function withoutAccess(entry: Entry): Entry {
+  const { draft, saved } = entry
+  const webhook = draft.webhook && (saved?.webhook ?? null)
+  return { ...entry, draft: { ...draft, grants: among(draft.grants, saved?.grants), webhook } }
+}

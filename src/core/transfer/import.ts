@@ -1,0 +1,32 @@
+import { InputError } from '../errors'
+import { MAX_IMPORT_BYTES, MAX_TASK_FILE_BYTES } from '../limits'
+import { EXPORT_FORMAT } from './export'
+import { planExport } from './import-profile'
+import { planTaskFile } from './import-tasks'
+import type { TaskSpec } from './keys'
+import type { ImportPlan } from './plan'
+import type { HostCtx } from './save-tasks'
+import { readTaskFile } from './task-file'
+import { readKnown } from './task-spec'
+
+const EXPORT_MARK = new RegExp(`^\\s*\\{[^]{0,200}"format"\\s*:\\s*"${EXPORT_FORMAT}"`)
+
+/** To call before reading a file. */
+export function checkImportSize(bytes: number, limit = MAX_IMPORT_BYTES): void {
+  if (bytes <= limit) return
+  const what = limit === MAX_IMPORT_BYTES ? 'an import' : 'a task file'
+  const size = Math.ceil(bytes / 1e5) / 10
+  throw new InputError(`This file is ${size} MB, and the limit for ${what} is ${limit / 1e6} MB.`)
+}
+
+/** Reads an export or a task file. `adjust` can change each task first, such as its paths. */
+export async function planImport(
+  ctx: HostCtx,
+  text: string,
+  adjust: (spec: TaskSpec) => TaskSpec = (spec) => spec,
+): Promise<ImportPlan> {
+  if (EXPORT_MARK.test(text)) return planExport(ctx, text)
+  checkImportSize(new Blob([text]).size, MAX_TASK_FILE_BYTES)
+  const { harnesses, tasks } = readTaskFile(text, (await readKnown(ctx.store)).providers)
+  return planTaskFile(ctx, { harnesses, tasks: tasks.map(adjust) })
+}

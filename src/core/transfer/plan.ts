@@ -1,0 +1,60 @@
+import { plural } from '../format'
+import type { Grant } from '../records'
+
+const NOUNS = {
+  tasks: ['task'],
+  harnesses: ['harness', 'harnesses'],
+  sessions: ['session'],
+  messages: ['message'],
+  runs: ['run'],
+  memory: ['memory', 'memories'],
+  timers: ['timer'],
+  providers: ['provider'],
+} satisfies Record<string, [string, string?]>
+
+export type Counts = Record<keyof typeof NOUNS, number>
+
+export function countsOf(rows: Partial<Record<keyof Counts, unknown[]>>): Counts {
+  const names = Object.keys(NOUNS) as (keyof Counts)[]
+  return Object.fromEntries(names.map((name) => [name, rows[name]?.length ?? 0])) as Counts
+}
+
+/** "2 tasks, 1 harness" */
+export function describeCounts(counts: Counts): string {
+  return (Object.keys(NOUNS) as (keyof Counts)[])
+    .filter((name) => counts[name] > 0)
+    .map((name) => plural(counts[name], NOUNS[name][0], NOUNS[name][1]))
+    .join(', ')
+}
+
+export interface PlanItem {
+  kind: 'task' | 'harness'
+  name: string
+  /** Its schedule, or its steps. */
+  summary: string
+  prompt?: string
+  /** It replaces one that is here already. */
+  update: boolean
+}
+
+/** A file that has been read and checked whole. Nothing has changed until `apply`. */
+export interface ImportPlan {
+  counts: Counts
+  items: PlanItem[]
+  /** What the file would let a task or a session do unasked, beyond what it may now. */
+  access: { name: string; allows: string[] }[]
+  notes: string[]
+  /** One commit. Without `withAccess`, all that `access` lists is left out. */
+  apply(options: { withAccess: boolean }): Promise<void>
+}
+
+export function describeGrant(grant: Grant): string {
+  if (grant === 'fetch_url') return 'fetch any public site'
+  return grant.startsWith('fetch_url:') ? grant.replace('fetch_url:', 'fetch ') : `use ${grant}`
+}
+
+export const beyond = (wanted: string[], held: string[] = []): string[] =>
+  wanted.filter((each) => !held.includes(each))
+
+export const among = (wanted: string[], held: string[] = []): string[] =>
+  wanted.filter((each) => held.includes(each))

@@ -1,0 +1,53 @@
+import type { Ctx } from '../ctx'
+import { InputError } from '../errors'
+import { allowFolder, setWebhook } from '../host-tools'
+import type { HostFetch } from '../ports/host'
+import type { Task } from '../records'
+import type { Store } from '../store/port'
+import { transact, type Transaction } from '../store/transact'
+import type { TaskDraft } from '../tasks/draft'
+import type { TaskSpec } from './keys'
+import { draftFromSpec, type Known } from './task-spec'
+
+/** A task from flags or from a file, with what the host keeps for it. */
+export interface Entry {
+  draft: TaskDraft & { id: string }
+  /** What was given, which for an edit is only what changes. */
+  spec: TaskSpec
+  saved?: Task
+}
+
+export type HostCtx = Ctx & { hostFetch: HostFetch }
+
+export function entryOf(
+  spec: TaskSpec,
+  { id, saved }: { id: string; saved?: Task },
+  known: Known,
+  now: number,
+): Entry {
+  const draft = { ...draftFromSpec(spec, known, now), id }
+  if (draft.webhook && spec.webhook === undefined && !saved?.webhook) {
+    throw new InputError('"webhook-format" needs "webhook" as well.')
+  }
+  return { draft, spec, saved }
+}
+
+/** Raises whatever `work` would, and writes nothing. */
+export function dryRun<R>(store: Store, work: (tx: Transaction) => Promise<R>): Promise<R> {
+  const { get, scan } = store
+  return transact({ get: get.bind(store), scan: scan.bind(store), commit: async () => true }, work)
+}
+
+/** Comes before the task's commit, so that a run due at once finds its folders and its webhook. */
+export async function allowInHost(hostFetch: HostFetch, entry: Entry): Promise<Entry> {
+  const { draft, spec } = entry
+  const folders: string[] = []
+  for (const folder of spec.folder ?? []) folders.push(await allowFolder(hostFetch, folder))
+  if (spec.webhook !== undefined) await setWebhook(hostFetch, draft.id, spec.webhook.trim())
+  return spec.folder ? { ...entry, draft: { ...draft, folders } } : entry
+}
+
+/** Comes after the commit, so that a save that fails has lost no address. */
+export async function forgetInHost(hostFetch: HostFetch, { draft, saved }: Entry): Promise<void> {
+  if (saved?.webhook && !draft.webhook) await setWebhook(hostFetch, draft.id, null)
+}

@@ -1,0 +1,104 @@
+import draftCritiqueRevise from '../../../examples/draft-critique-revise.yaml?raw'
+import folderDigest from '../../../examples/folder-digest.yaml?raw'
+import morningBrief from '../../../examples/morning-brief.yaml?raw'
+import nightlyRecap from '../../../examples/nightly-recap.yaml?raw'
+import pageWatcher from '../../../examples/page-watcher.yaml?raw'
+import { InputError } from '../errors'
+import { oneLine } from '../text'
+import type { TaskSpec } from './keys'
+import type { ImportPlan } from './plan'
+import type { HostCtx } from './save-tasks'
+import { parseWebUrl, sameName, within } from './values'
+
+export interface Starter {
+  id: string
+  name: string
+  description: string
+  /** A task file from examples/. */
+  file: string
+  /** What only the user can say, and the keys of the task that it fills in. */
+  asks?: { kind: 'urls' | 'url' | 'folder'; label: string; fill(answer: string): TaskSpec }
+}
+
+export const STARTERS: Starter[] = [
+  {
+    id: 'morning-brief',
+    name: 'Morning brief',
+    description: 'What is new in your feeds, on weekdays at 08:00.',
+    file: morningBrief,
+    asks: {
+      kind: 'urls',
+      label: 'Feed addresses',
+      fill: (answer) => ({ prompt: answer.split(/,?\s+/).map(parseWebUrl).join(' ') }),
+    },
+  },
+  {
+    id: 'page-watcher',
+    name: 'Page watcher',
+    description: 'Checks a page every hour, and tells you when it changes.',
+    file: pageWatcher,
+    asks: {
+      kind: 'url',
+      label: 'Page address',
+      fill: (url) => ({ watch: url, name: `Watch ${new URL(parseWebUrl(url)).hostname}` }),
+    },
+  },
+  {
+    id: 'nightly-recap',
+    name: 'Nightly recap',
+    description: "Decisions and open ends from the day's chats, at 21:00.",
+    file: nightlyRecap,
+  },
+  {
+    id: 'folder-digest',
+    name: 'Folder digest',
+    description: 'What is new or changed in a folder, at 18:00.',
+    file: folderDigest,
+    asks: {
+      kind: 'folder',
+      label: 'Folder',
+      fill: (path) => ({ folder: [path], 'watch-path': path }),
+    },
+  },
+  {
+    id: 'draft-critique-revise',
+    name: 'Draft, critique, revise',
+    description: 'A harness that writes a text, finds its faults and mends them.',
+    file: draftCritiqueRevise,
+  },
+]
+
+/** A starter only adds: a task gets a name that is free, and a harness that is here is kept. */
+export async function planStarter(
+  ctx: HostCtx,
+  { name, file, asks }: Starter,
+  answer: string,
+): Promise<ImportPlan> {
+  if (asks && !answer.trim()) throw new InputError(`${name} needs: ${asks.label.toLowerCase()}.`)
+  const filled = asks && within(asks.label, () => asks.fill(answer.trim()))
+
+  // The list shows on every empty page, so the readers load only when a starter is picked.
+  const { readTaskFile } = await import('./task-file')
+  const { planTaskFile } = await import('./import-tasks')
+  const { readKnown } = await import('./task-spec')
+  const known = await readKnown(ctx.store)
+  const content = readTaskFile(file, known.providers)
+  const tasks: TaskSpec[] = []
+  for (const spec of content.tasks) {
+    tasks.push({ ...spec, ...filled, name: await freeName(ctx, filled?.name ?? name) })
+  }
+  const harnesses = content.harnesses.filter(
+    (harness) => !known.harnesses.some((here) => sameName(here.name, harness.name)),
+  )
+  return planTaskFile(ctx, { harnesses, tasks })
+}
+
+async function freeName({ store }: HostCtx, wanted: string): Promise<string> {
+  for (let number = 1; ; number++) {
+    const name = oneLine(wanted, 100) + (number > 1 ? ` ${number}` : '')
+    const prefix = [name.toLowerCase()]
+    if ((await store.scan({ table: 'tasks', index: 'name', prefix, limit: 1 })).length === 0) {
+      return name
+    }
+  }
+}
