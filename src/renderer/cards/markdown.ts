@@ -27,14 +27,19 @@ export function createMarkdownReader(): (text: string) => Block[] {
   let settled: Block[] = []
   let settledText = ''
 
-  return (text) => {
-    // A link's definition may follow its use, so a text that has one is always read whole.
-    const defines = /^ {0,3}\[[^\]\n]+\]:/m.test(text.slice(settledText.length))
-    if (defines || !text.startsWith(settledText)) [settled, settledText] = [[], '']
-
+  return function read(text) {
+    if (!text.startsWith(settledText)) [settled, settledText] = [[], '']
     const tail = text.slice(settledText.length)
     const env: Env = {}
     const groups = topLevel(markdown.parse(tail, env))
+
+    // A link's definition may follow its use, so a text that has one is always read whole.
+    const defines = Object.keys(env.references ?? {}).length > 0
+    if (defines && settledText !== '') {
+      settled = []
+      settledText = ''
+      return read(text)
+    }
     const blocks = groups.map((tokens) => toBlock(tokens, env))
 
     // Two, because a half-written `2` is a paragraph until its full stop joins it to the list above.

@@ -1,0 +1,51 @@
+import { markdownOf } from '@core/reply/transcript'
+import { createMarkdownReader, renderInline } from '@renderer/cards/markdown'
+import fc from 'fast-check'
+import { expect, test } from 'vitest'
+
+const PIECES = [
+  'word',
+  '\n',
+  '\n\n',
+  '\r\n',
+  '- ',
+  '1. ',
+  '2. ',
+  '  ',
+  '> ',
+  '# ',
+  '```',
+  '---',
+  '**',
+  '| a | b |\n',
+  '|-|-|\n',
+  '[a]',
+  '[a]: https://a.example\n',
+]
+
+test('Markdown drawn as it streams ends the same as Markdown drawn at once', () => {
+  const property = fc.property(
+    fc.array(fc.constantFrom(...PIECES), { size: 'medium' }),
+    (pieces) => {
+      const text = pieces.join('')
+      const read = createMarkdownReader()
+      for (let length = 1; length < text.length; length++) read(text.slice(0, length))
+      expect(read(text)).toEqual(createMarkdownReader()(text))
+    },
+  )
+  fc.assert(property, { numRuns: 300 })
+})
+
+test.each([
+  '[a](javascript:alert(1))',
+  '[a](/api)',
+  '[a](file:///a)',
+  '<a href="https:a">',
+  'notes.md',
+])('%s is no link', (text) => expect(renderInline(text)).not.toContain('<a'))
+
+test('a copied reply is ordinary Markdown', () => {
+  expect(markdownOf('Hi\n[todos]\n[x] a\n[code:md]\na ``` b\n[divider]')).toBe(
+    'Hi\n\n- [x] a\n\n````md\na ``` b\n````\n\n---',
+  )
+})
