@@ -45,12 +45,12 @@ export function startPageRunner(world: BaseWorld): PageRunner {
   setInterval(sync, KEEP_ALIVE_MS)
   setInterval(tidyOnceADay, KEEP_ALIVE_MS)
   navigator.serviceWorker?.addEventListener('controllerchange', sync)
-  addEventListener('online', () => Promise.all([runner.tick(), sync()]))
-  addEventListener('pagehide', () => {
+  window.addEventListener('online', () => Promise.all([runner.tick(), sync()]))
+  window.addEventListener('pagehide', () => {
     post()
     void runner.scheduler.close()
   })
   // A page that comes back from the browser's history has a closed scheduler.
-  addEventListener('pageshow', ({ persisted }) => persisted && location.reload())
+  window.addEventListener('pageshow', ({ persisted }) => persisted && location.reload())
   return { ...runner, sync }
 }

@@ -11,7 +11,7 @@ export function showNotices(worker: ServiceWorkerGlobalScope, { store, archive }
     if (!archive.isOwner()) return
     // Taken even when they cannot be shown, or giving permission would bring up all the old ones.
     const notices = await takeNotices(store)
-    if (notices.length === 0 || worker.Notification?.permission !== 'granted') return
+    if (notices.length === 0 || globalThis.Notification?.permission !== 'granted') return
     if (!(await readSettings(store)).notifications) return
     for (const { title, body, destination } of announcementsOf(notices)) {
       await worker.registration.showNotification(title, { body, data: destination })

@@ -58,8 +58,8 @@ export async function connectPage(): Promise<void> {
 
   const refresh = (): Promise<void> => feed.pull().then(() => void mirrorLater())
   store.onChange(refresh)
-  addEventListener('focus', refresh)
-  addEventListener('pagehide', mirror)
+  window.addEventListener('focus', refresh)
+  window.addEventListener('pagehide', mirror)
   if (!isDesktop) void serveCommands(base, (reachable) => (runners.hostReachable = reachable))
   // The old document is the last copy of an emptied store, so it stays until the seeding is done.
   void ready.then(async () => {
