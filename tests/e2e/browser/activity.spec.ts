@@ -43,6 +43,12 @@ test('a failed run opens at its failed step, and a retry repeats no finished one
   await expect(drawer.getByRole('deletion')).toHaveText('40')
   await expect(drawer.getByRole('insertion')).toHaveText('42')
 
+  await drawer.getByRole('button', { name: 'Back' }).click()
+  await drawer.getByRole('button', { name: 'Task actions' }).click()
+  await app.getByRole('menuitem', { name: 'Edit' }).click()
+  // 120 runs, at the mean of one that took 15 tokens and one that took 30.
+  await expect(drawer).toContainText('120 runs a month · about 2.7K tokens')
+
   await app.getByRole('button', { name: 'Mark all read' }).click()
   await expect(app.getByRole('main')).toContainText('All read')
   await app.getByRole('radio', { name: 'Upcoming' }).check()

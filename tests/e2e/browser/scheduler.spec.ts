@@ -1,7 +1,6 @@
 import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { allowFolder } from '@core/host-tools'
 import { startProvider } from '../../support/provider'
 import { expectAccessible, openDrawer } from '../support/drawer'
 import { expect, test } from '../support/fixtures'
@@ -78,10 +77,17 @@ test('a dead provider, or a spent budget, gives a failed run that names the caus
   await begin('Thrifty')
   await button('Budget and deadline').click()
   await field('Tokens a run').fill('20')
+  await button('Notifications and webhook').click()
+  await field('Webhook').selectOption('Plain JSON')
+  await field('Webhook URL').fill(`${provider.baseUrl}/no-such-hook`)
   await save()
   await runNow('Thrifty')
   await expect(row('Thrifty')).toContainText(/Failed.*budget/s)
   expect(provider.requests).toEqual([])
+  await button('See the run').click()
+  await expect(drawer).toContainText(/Webhook\s*Failed after 1 try.*404/)
+  await button('Back').click()
+  await button('Back').click()
 
   await provider.close()
   await profile.addTask({ prompt: 'Unlucky', schedule })
@@ -98,14 +104,17 @@ test('a rehearsal writes nothing, and its grants are accepted with one click', a
 }) => {
   const folder = mkdtempSync(join(tmpdir(), 'zod-notes-'))
   const path = join(folder, 'log.txt')
-  await allowFolder(profile.hostFetch, folder)
   provider.answer(({ toolResults }) =>
     toolResults.length > 0
       ? 'Logged.'
       : { toolCalls: [{ name: 'write_file', arguments: { path, content: 'hello' } }] },
   )
-  const { drawer, begin, button, row, save } = await openDrawer(app)
+  const { drawer, begin, button, field, row, save } = await openDrawer(app)
   await begin('Keep a log')
+  await button('Model and tools').click()
+  await field('Folder path').fill(folder)
+  await button('Add folder').click()
+  await expect(drawer.getByRole('group', { name: 'Folders' }).getByRole('checkbox')).toBeChecked()
   await save()
   await button('Rehearse').click()
   const summary = drawer.getByRole('region', { name: 'Rehearsal' })

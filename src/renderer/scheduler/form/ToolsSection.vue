@@ -28,8 +28,17 @@ const note = computed(() =>
     <FormField v-slot="{ control }" label="Model">
       <ModelPicker v-bind="control" v-model="fields.model" class="w-full" />
     </FormField>
-    <ToolPicker v-model="fields.tools" />
-    <FolderPicker v-model="fields.folders" />
+    <div class="flex flex-col gap-1.5">
+      <p class="font-medium">Tools</p>
+      <ToolPicker v-model="fields.tools" />
+    </div>
+    <div class="flex flex-col gap-1.5">
+      <p class="font-medium">Folders</p>
+      <FolderPicker v-model="fields.folders" />
+      <p class="text-xs text-muted">
+        With none ticked, it can use every folder that you have allowed.
+      </p>
+    </div>
     <GrantsField v-model="fields.grants" />
   </FoldedSection>
 </template>
