@@ -1,6 +1,7 @@
 import { readFile } from 'node:fs/promises'
 import { protocol } from 'electron'
 import { getMimeType } from 'hono/utils/mime'
+import { abortOnCancel } from './abort-on-cancel'
 import { appFile, isOurs } from './pages'
 
 type Handler = (request: Request) => Promise<Response> | Response
@@ -54,10 +55,7 @@ function withAborts(api: Handler): Handler {
     unanswered.set(id, controller)
     try {
       const response = await api(new Request(request, { signal: controller.signal }))
-      if (!response.body) return response
-      const { readable, writable } = new TransformStream()
-      response.body.pipeTo(writable).catch(() => controller.abort())
-      return new Response(readable, response)
+      return abortOnCancel(response, controller)
     } finally {
       unanswered.delete(id)
     }
