@@ -7,7 +7,7 @@ import type { Run } from '@core/records'
 import { search } from '@core/search'
 import { deleteSession } from '@core/sessions/manage'
 import { message, put, session, tempFolder } from '../store/rows'
-import { command } from './profile'
+import { command, hold } from './profile'
 
 async function profileWith(...texts: string[]) {
   const home = tempFolder()
@@ -103,12 +103,17 @@ test('the snippet of a long message shows the match', async () => {
   expect(await find('zurich')).toEqual([expect.stringMatching(/^….{0,60}Zürich plan.{0,160}…$/)])
 })
 
-test('what is edited or deleted leaves the index and the file', async () => {
+test('what is edited or deleted leaves the index at once, and the file by the next day', async () => {
   const { home, store, close, find } = await profileWith('the xylophonist', 'a quagga')
   await put(store, 'messages', message('s', 2, 'a zebra'))
   expect([await find('quagga'), await find('zebra')]).toEqual([[], ['a zebra']])
   await deleteSession({ store, clock: systemClock }, 's')
   expect([await find('xylophonist'), await find('garden')]).toEqual([[], []])
   await close()
+
+  const host = await hold(home, 'daemon')
+  await put(host.store, 'sessions', session('another'))
+  await host.housekeep()
+  await host.close()
   expect(readFileSync(join(home, 'zod.sqlite'), 'latin1')).not.toMatch(/ylophonist|uagga/)
 })

@@ -18,6 +18,9 @@ export async function keepHouse(home: string, file: ArchiveFile, now: number): P
   // A backup of a lost or damaged archive would push a good one out.
   if (done || isEmpty(db) || readOwnership(db).state === 'lost') return
   if (!isSound(db)) throw damagedArchive(home)
+  // Words of deleted rows match nothing, but stay in the file until this merge. Erasing them with
+  // each delete instead costs milliseconds a row in a large profile.
+  db.exec("INSERT INTO search (search) VALUES ('optimize')")
   await backUp(home, db, 'daily', now)
   pruneBackups(home)
   // An action that was cut off keeps its row: without one it would pass for never begun.

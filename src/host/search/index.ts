@@ -39,19 +39,24 @@ export function searchArchive(db: Database, request: SearchQuery): Hit[] {
   return [...hits.values()].slice(0, limit)
 }
 
+/** Tokens hold no quote, and inside quotes nothing is an operator: any text is a valid query. */
+function phraseOf(tokens: string[]): string {
+  const phrase = tokens.join(' ')
+  // As a prefix, one letter would match nearly everything, and slowly.
+  return phrase.length > 1 ? `"${phrase}"*` : `"${phrase}"`
+}
+
 function matches(db: Database, words: string[][], since: number, limit: number): number[] {
   const newest = 'searchable_at >= ? ORDER BY searchable_at DESC, n DESC LIMIT ?'
   if (words.length === 0) {
     return sql<number>(db, `SELECT n FROM rows WHERE ${newest}`).pluck().all(since, limit)
   }
-  // Tokens hold no quote, and inside quotes nothing is an operator: any text is a valid query.
-  const phrases = words.map((tokens) => `"${tokens.join(' ')}"*`).join(' ')
   return sql<number>(
     db,
     `SELECT n FROM search CROSS JOIN rows ON n = search.rowid WHERE search MATCH ? AND ${newest}`,
   )
     .pluck()
-    .all(phrases, since, limit)
+    .all(words.map(phraseOf).join(' '), since, limit)
 }
 
 function placeOf(db: Database, table: Table, value: Tables[Table]): Omit<Hit, 'at' | 'snippet'> {

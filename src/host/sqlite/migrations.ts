@@ -24,8 +24,6 @@ export const MIGRATIONS = [
 
   -- Text arrives already split into tokens, so the tokenizer only has to find the spaces.
   CREATE VIRTUAL TABLE search USING fts5 (words, columnsize = 0, tokenize = 'ascii');
-  -- Without this, the words of a deleted message stay in the index until it is next merged.
-  INSERT INTO search (search, rank) VALUES ('secure-delete', 1);
 
   CREATE TABLE actions (key TEXT PRIMARY KEY, holder TEXT, started_at INTEGER, result TEXT);
   `,

@@ -18,7 +18,9 @@ export function writeRows(db: Database, changes: Iterable<Change>): void {
 
 /** Needs a transaction. */
 export function clearRows(db: Database): void {
-  db.exec('DELETE FROM rows; DELETE FROM index_keys; DELETE FROM search')
+  // Deleting from the search index would read every text again, to find its words.
+  const create = sql(db, "SELECT sql FROM sqlite_schema WHERE name = 'search'").pluck().get()
+  db.exec(`DELETE FROM rows; DELETE FROM index_keys; DROP TABLE search; ${create}`)
   writeRows(db, [])
 }
 
