@@ -3,6 +3,7 @@ import { InputError, messageOf } from '../errors'
 import type { HostFetch } from '../ports/host'
 import type { ModelRef, Prices, Provider, Settings } from '../records'
 import { list, read } from '../store/transact'
+import { isLocal } from './address'
 import { explain, hostDown, mend } from './failure'
 import { presetOf } from './presets'
 import { ENVIRONMENT_ID, listModels, readEnvironment, type Environment } from './proxy'
@@ -32,6 +33,12 @@ const ENVIRONMENT_FRESH_MS = 10_000
 
 export const assumedContext = ({ preset }: Pick<Provider, 'preset'>): number =>
   presetOf(preset).contextTokens ?? USUAL_CONTEXT_TOKENS
+
+export function targetOf(provider: Provider, model: string): Target {
+  const info = provider.models.find(({ id }) => id === model)
+  const contextTokens = info?.contextTokens ?? assumedContext(provider)
+  return { provider, model, contextTokens, prices: info?.prices }
+}
 
 export const sameModel = (a: ModelRef | null, b: ModelRef | null): boolean =>
   a?.providerId === b?.providerId && a?.model === b?.model
@@ -81,11 +88,14 @@ export function createChooser({ store, clock }: Ctx, hostFetch: HostFetch): Choo
   }
 
   async function firstServed(provider: Provider): Promise<string> {
-    const [first] = await listModels(hostFetch, provider).catch((error: unknown) => {
+    const served = await listModels(hostFetch, provider).catch((error: unknown) => {
       throw explain(error, { provider, model: '' }, clock.now())
     })
-    if (first) return first.id
-    throw mend('fatal', `${provider.name} lists no model. Name one in Settings or ZOD_MODEL.`)
+    const ids = served.map(({ id }) => id)
+    // Among the models of a paid service, the first may well be the dearest.
+    if (ids[0] && (ids.length === 1 || isLocal(provider.baseUrl))) return ids[0]
+    const offer = ids[0] ? `Its models include ${ids.slice(0, 8).join(', ')}.` : 'It lists none.'
+    throw mend('fatal', `Name a model of ${provider.name} in ZOD_MODEL or in Settings. ${offer}`)
   }
 
   return async (wanted, settings) => {
@@ -93,8 +103,6 @@ export function createChooser({ store, clock }: Ctx, hostFetch: HostFetch): Choo
     const provider = await providerOf(ref)
     const named = provider === DEMO_PROVIDER ? DEMO_MODEL.model : wanted?.model || ref.model
     const model = named || (await firstServed(provider))
-    const info = provider.models.find(({ id }) => id === model)
-    const contextTokens = info?.contextTokens ?? assumedContext(provider)
-    return { provider, model, contextTokens, prices: info?.prices }
+    return targetOf(provider, model)
   }
 }

@@ -3,17 +3,13 @@ import { parseBaseUrl } from '@core/models/address'
 import { CUSTOM, OPENAI, presetAt } from '@core/models/presets'
 import { ENVIRONMENT_ID, type Environment } from '@core/models/proxy'
 
-/** OpenAI lists over a hundred models in no useful order, so the first of them will not do. */
-const OPENAI_MODEL = 'gpt-5-mini'
-
 export function environmentOf(env: NodeJS.ProcessEnv): Environment {
   const model = env.ZOD_MODEL?.trim() || null
   const baseUrl = baseUrlOf(env)
   if (!baseUrl) return { provider: null, model }
   const preset = presetAt(baseUrl)
   const name = preset === CUSTOM ? new URL(baseUrl).host : preset.name
-  const id = model ?? (preset === OPENAI ? OPENAI_MODEL : null)
-  const models = id ? [{ id }] : []
+  const models = model ? [{ id: model }] : []
   return { provider: { id: ENVIRONMENT_ID, name, preset: preset.id, baseUrl, models }, model }
 }
 

@@ -1,4 +1,106 @@
+<script setup lang="ts">
+import { plural } from '@core/format'
+import type { Provider, Settings } from '@core/records'
+import { updateSettings } from '@core/settings'
+import { Plug, Plus, Trash } from '@lucide/vue'
+import { shallowRef } from 'vue'
+import { useData } from '../state/data'
+import { useWorld } from '../state/world'
+import EmptyState from '../ui/EmptyState.vue'
+import IconButton from '../ui/IconButton.vue'
+import SettingGroup from '../ui/SettingGroup.vue'
+import SettingRow from '../ui/SettingRow.vue'
+import { useToasts } from '../ui/toasts'
+import { useCatalog } from './catalog'
+import LocalModels from './LocalModels.vue'
+import ModelPicker from './ModelPicker.vue'
+import ProviderDialog from './ProviderDialog.vue'
+import RemoveProvider from './RemoveProvider.vue'
+
+const { store } = useWorld()
+const data = useData()
+const catalog = useCatalog()
+const { attempt } = useToasts()
+const editing = shallowRef<{ provider?: Provider }>()
+const removing = shallowRef<Provider>()
+
+const set = (change: Partial<Settings>): unknown => attempt(() => updateSettings(store, change))
+</script>
+
 <template>
-  <!-- PLACEHOLDER -->
-  <div />
+  <SettingGroup title="Providers" description="Any server that speaks OpenAI's chat API.">
+    <template #actions>
+      <button class="btn btn-primary" @click="editing = {}"><Plus />Add provider</button>
+    </template>
+    <p v-if="catalog.environmentProblem" role="alert" class="px-4 py-3 text-error">
+      {{ catalog.environmentProblem }}
+    </p>
+    <div v-if="catalog.environment.provider" class="flex items-center gap-3 px-4 py-3">
+      <div class="min-w-0 flex-1">
+        <p class="truncate font-medium">{{ catalog.environment.provider.name }}</p>
+        <p class="truncate text-xs text-muted">{{ catalog.environment.provider.baseUrl }}</p>
+      </div>
+      <span class="text-xs text-muted">From the environment</span>
+    </div>
+    <EmptyState
+      v-else-if="data.providers.length === 0"
+      :icon="Plug"
+      title="No model is connected"
+      description="Until you add one, a scripted demo answers."
+    />
+    <div
+      v-for="provider in data.providers"
+      :key="provider.id"
+      class="flex items-center gap-2 px-4 py-3"
+    >
+      <div class="min-w-0 flex-1">
+        <p class="truncate font-medium">{{ provider.name }}</p>
+        <p class="truncate text-xs text-muted">
+          {{ plural(provider.models.length, 'model') }} · {{ provider.baseUrl }}
+        </p>
+      </div>
+      <button
+        class="btn btn-sm"
+        :aria-label="`Edit ${provider.name}`"
+        @click="editing = { provider }"
+      >
+        Edit
+      </button>
+      <IconButton :icon="Trash" :label="`Remove ${provider.name}`" @click="removing = provider" />
+    </div>
+    <LocalModels class="px-4 py-3" />
+  </SettingGroup>
+
+  <SettingGroup title="Which model answers">
+    <SettingRow
+      v-slot="{ control }"
+      label="Default model"
+      hint="For every session and task that has none of its own."
+    >
+      <ModelPicker
+        v-bind="control"
+        class="w-60"
+        :none="`Automatic (${catalog.nameOf(catalog.automatic)})`"
+        :model-value="data.settings.defaultModel"
+        @update:model-value="set({ defaultModel: $event })"
+      />
+    </SettingRow>
+    <SettingRow
+      v-slot="{ control }"
+      label="Fallback model"
+      hint="Gets the conversation whenever another model fails."
+    >
+      <ModelPicker
+        v-bind="control"
+        class="w-60"
+        none="None"
+        no-demo
+        :model-value="data.settings.fallbackModel"
+        @update:model-value="set({ fallbackModel: $event })"
+      />
+    </SettingRow>
+  </SettingGroup>
+
+  <ProviderDialog v-if="editing" :provider="editing.provider" @close="editing = undefined" />
+  <RemoveProvider v-if="removing" :provider="removing" @close="removing = undefined" />
 </template>

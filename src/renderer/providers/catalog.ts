@@ -34,7 +34,7 @@ export const useCatalog = defineStore('catalog', () => {
     if (providerId === DEMO_PROVIDER.id) return 'Scripted demo'
     const provider = providers.value.find(({ id }) => id === providerId)
     if (providerId && !provider) return `${model} (provider removed)`
-    return model || `First model of ${provider?.name}`
+    return model || `${provider?.name}`
   }
 
   return { environment, environmentProblem, providers, automatic, defaultModel, onDemo, nameOf }

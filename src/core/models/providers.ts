@@ -1,0 +1,109 @@
+import { callHost } from '../call-host'
+import type { Ctx } from '../ctx'
+import { InputError } from '../errors'
+import type { HostFetch } from '../ports/host'
+import type { ModelRequest } from '../ports/models'
+import type { ModelInfo, ModelRef, ModelReply, Provider } from '../records'
+import { transact } from '../store/transact'
+import { parseBaseUrl } from './address'
+import { askModel } from './ask'
+import { DEMO_PROVIDER, targetOf } from './choose'
+import { explain } from './failure'
+import { listModels } from './proxy'
+
+type World = Ctx & { hostFetch: HostFetch }
+
+/** With no `key` the saved one stays, and an empty one removes it. */
+export type ProviderDraft = Provider & { key?: string }
+
+const MIN_CONTEXT_TOKENS = 512
+
+function checked(draft: ProviderDraft): ProviderDraft {
+  const name = draft.name.trim()
+  const baseUrl = parseBaseUrl(draft.baseUrl)
+  if (!name) throw new InputError('Give the provider a name.', 'name')
+  for (const { id, contextTokens = MIN_CONTEXT_TOKENS, prices } of draft.models) {
+    if (!Number.isInteger(contextTokens) || contextTokens < MIN_CONTEXT_TOKENS) {
+      const rule = `a whole number of tokens, at least ${MIN_CONTEXT_TOKENS}`
+      throw new InputError(`The context of ${id} must be ${rule}.`, 'models')
+    }
+    if (prices && !(prices.inputPerMillion >= 0 && prices.outputPerMillion >= 0)) {
+      throw new InputError(`Give ${id} two prices of zero or more, or none.`, 'models')
+    }
+  }
+  return { ...draft, name, baseUrl }
+}
+
+/** The first provider that is saved becomes the default, unless the user has picked a real one. */
+export async function saveProvider(
+  { store, hostFetch }: World,
+  draft: ProviderDraft,
+): Promise<void> {
+  const { key, ...provider } = checked(draft)
+  const [first] = provider.models
+  if (!first) throw new InputError('Add at least one model.', 'models')
+  if (key !== undefined) {
+    await callHost(hostFetch, '/api/providers/key', { endpoint: { ...provider, key } })
+  }
+  await transact(store, async (tx) => {
+    const isNew = !(await tx.get('providers', provider.id))
+    const others = await tx.scan({ table: 'providers', index: 'id', limit: 1 })
+    const settings = await tx.get('settings', 'app')
+    const current = settings?.defaultModel
+    const isLeading = current ? current.providerId === DEMO_PROVIDER.id : others.length === 0
+    const wasDropped =
+      current?.providerId === provider.id && !provider.models.some(({ id }) => id === current.model)
+    if ((isNew && isLeading) || wasDropped) {
+      const defaultModel = { providerId: provider.id, model: first.id }
+      tx.put('settings', { ...settings, id: 'app', defaultModel })
+    }
+    tx.put('providers', provider)
+  })
+}
+
+export async function removeProvider(
+  { store, hostFetch }: World,
+  provider: Provider,
+): Promise<void> {
+  await callHost(hostFetch, '/api/providers/key', { endpoint: provider })
+  await transact(store, async (tx) => {
+    const settings = await tx.get('settings', 'app')
+    const kept = (ref?: ModelRef | null): ModelRef | null =>
+      ref && ref.providerId !== provider.id ? ref : null
+    tx.put('settings', {
+      ...settings,
+      id: 'app',
+      defaultModel: kept(settings?.defaultModel),
+      fallbackModel: kept(settings?.fallbackModel),
+    })
+    tx.delete('providers', provider.id)
+  })
+}
+
+export async function offeredModels(world: World, draft: ProviderDraft): Promise<ModelInfo[]> {
+  const provider = checked(draft)
+  return listModels(world.hostFetch, provider).catch((error: unknown) => {
+    throw explain(error, { provider, model: '' }, world.clock.now())
+  })
+}
+
+/** Asks the first model for a word, since some servers list their models for any key at all. */
+export async function testProvider(
+  { hostFetch, clock }: World,
+  draft: ProviderDraft,
+  signal: AbortSignal,
+): Promise<ModelReply> {
+  const provider = checked(draft)
+  const [first] = provider.models
+  if (!first) throw new InputError('Add a model to test.', 'models')
+  const request: ModelRequest = {
+    model: null,
+    turns: [{ role: 'user', text: 'Reply with the word OK.' }],
+    tools: [
+      { name: 'ping', description: 'Not needed.', parameters: { type: 'object', properties: {} } },
+    ],
+    forbidTools: false,
+  }
+  const target = targetOf(provider, first.id)
+  return (await askModel({ hostFetch, clock, signal }, request, target, {}, () => undefined)).reply
+}

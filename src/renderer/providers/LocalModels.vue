@@ -1,0 +1,65 @@
+<script setup lang="ts">
+import { callHost } from '@core/call-host'
+import { plural } from '@core/format'
+import { newId } from '@core/ids'
+import { saveProvider } from '@core/models/providers'
+import type { FoundProvider } from '@host/providers/catalog'
+import { ref, shallowRef } from 'vue'
+import { useData } from '../state/data'
+import { useWorld } from '../state/world'
+import { useToasts } from '../ui/toasts'
+
+const world = useWorld()
+const data = useData()
+const { attempt, show } = useToasts()
+const looking = ref(false)
+const found = shallowRef<FoundProvider[]>()
+
+async function look(): Promise<void> {
+  looking.value = true
+  found.value = await attempt(() =>
+    callHost<FoundProvider[]>(world.hostFetch, '/api/providers/local', {}),
+  )
+  looking.value = false
+}
+
+const isAdded = ({ baseUrl }: FoundProvider): boolean =>
+  data.providers.some((provider) => provider.baseUrl === baseUrl)
+
+async function use(server: FoundProvider): Promise<void> {
+  await saveProvider(world, { id: newId(), ...server })
+  show(`${server.name} is connected.`)
+}
+</script>
+
+<template>
+  <div class="flex flex-col gap-2.5">
+    <div class="flex flex-wrap items-center gap-2">
+      <slot><p class="min-w-48 flex-1 text-muted">Running Ollama or LM Studio?</p></slot>
+      <button class="btn btn-sm" :disabled="looking" @click="look">Look on this computer</button>
+      <slot name="actions" />
+    </div>
+    <div role="status" class="flex flex-col gap-2 empty:hidden">
+      <p v-if="found?.length === 0" class="text-muted">
+        Neither Ollama nor LM Studio answered. Start its server and look again.
+      </p>
+      <div v-for="server in found" :key="server.preset" class="flex items-center gap-2">
+        <p class="min-w-0 flex-1 truncate">
+          <span class="font-medium">{{ server.name }}</span>
+          has {{ plural(server.models.length, 'model') }}
+          <span class="text-muted">
+            {{ server.models.map(({ id }) => id).join(', ') || 'Download one, then look again.' }}
+          </span>
+        </p>
+        <span v-if="isAdded(server)" class="text-muted">Added</span>
+        <button
+          v-else-if="server.models.length > 0"
+          class="btn btn-sm"
+          @click="attempt(() => use(server))"
+        >
+          Use {{ server.name }}
+        </button>
+      </div>
+    </div>
+  </div>
+</template>

@@ -1,0 +1,81 @@
+<script setup lang="ts">
+import type { ModelInfo } from '@core/records'
+import { X } from '@lucide/vue'
+import { ref, useId } from 'vue'
+import IconButton from '../ui/IconButton.vue'
+import type { ModelRow } from './provider-form'
+
+const props = defineProps<{ offered: ModelInfo[]; assumedContext: number }>()
+const emit = defineEmits<{ add: [id: string] }>()
+const rows = defineModel<ModelRow[]>({ required: true })
+const typed = ref('')
+const listId = useId()
+
+const COLUMNS = [
+  { field: 'context', heading: 'Context', label: 'Context size' },
+  { field: 'input', heading: 'Input $', label: 'Input price' },
+  { field: 'output', heading: 'Output $', label: 'Output price' },
+] as const
+
+function add(): void {
+  emit('add', typed.value.trim())
+  typed.value = ''
+}
+
+/** A name that is picked from the list needs no press of Add. */
+function onChange(): void {
+  if (props.offered.some(({ id }) => id === typed.value)) add()
+}
+</script>
+
+<template>
+  <table v-if="rows.length > 0" class="w-full table-fixed">
+    <thead class="section-title text-left">
+      <tr>
+        <th class="font-medium">Model</th>
+        <th v-for="{ heading } in COLUMNS" :key="heading" class="w-26 pl-2 font-medium">
+          {{ heading }}
+        </th>
+        <td class="w-8" />
+      </tr>
+    </thead>
+    <tbody>
+      <tr v-for="row in rows" :key="row.id">
+        <th scope="row" class="truncate text-left font-normal" :title="row.id">{{ row.id }}</th>
+        <td v-for="{ field, label } in COLUMNS" :key="field" class="py-0.5 pl-2">
+          <input
+            v-model="row[field]"
+            type="number"
+            min="0"
+            :step="field === 'context' ? 1 : 'any'"
+            class="input input-sm w-full tabular-nums"
+            :aria-label="`${label} of ${row.id}`"
+            :placeholder="field === 'context' ? String(assumedContext) : ''"
+          />
+        </td>
+        <td class="text-right">
+          <IconButton
+            :icon="X"
+            :label="`Remove ${row.id}`"
+            @click="rows = rows.filter((other) => other !== row)"
+          />
+        </td>
+      </tr>
+    </tbody>
+  </table>
+  <div class="flex gap-2">
+    <input
+      v-model="typed"
+      class="input flex-1"
+      aria-label="Model name"
+      :placeholder="offered.length > 0 ? 'Pick or type a model' : 'Type a model’s name'"
+      :list="listId"
+      spellcheck="false"
+      @change="onChange"
+      @keydown.enter.prevent="add"
+    />
+    <datalist :id="listId"><option v-for="{ id } in offered" :key="id" :value="id" /></datalist>
+    <button type="button" class="btn" :disabled="!typed.trim()" @click="add">Add</button>
+    <slot />
+  </div>
+</template>

@@ -1,0 +1,136 @@
+import { callHost } from '@core/call-host'
+import { InputError, messageOf } from '@core/errors'
+import { plural } from '@core/format'
+import { newId } from '@core/ids'
+import { CUSTOM, OPENAI, presetOf } from '@core/models/presets'
+import {
+  offeredModels,
+  saveProvider,
+  testProvider,
+  type ProviderDraft,
+} from '@core/models/providers'
+import type { ModelInfo, Provider } from '@core/records'
+import type { Secrets } from '@host/context'
+import { onScopeDispose, reactive, watch } from 'vue'
+import { useWorld } from '../state/world'
+
+/** A number field holds the empty string while it is blank. */
+export interface ModelRow {
+  id: string
+  context: number | ''
+  input: number | ''
+  output: number | ''
+}
+
+interface FormState {
+  fields: Omit<Provider, 'models'> & { key: string; forgetKey: boolean }
+  rows: ModelRow[]
+  offered: ModelInfo[]
+  keyState?: { saved: boolean; storage: Secrets['storage'] }
+  busy: boolean
+  outcome: string
+  error?: { field?: string; message: string }
+}
+
+interface ProviderForm {
+  state: FormState
+  addModel(id: string): void
+  /** These give false after a failure, which is then in `state.error`. */
+  getModels(): Promise<boolean>
+  test(): Promise<boolean>
+  save(): Promise<boolean>
+}
+
+/** A longer list is offered to pick from, so that the model menus stay short. */
+const MOST_ADDED_AT_ONCE = 12
+
+const rowOf = ({ id, contextTokens, prices }: ModelInfo): ModelRow => ({
+  id,
+  context: contextTokens ?? '',
+  input: prices?.inputPerMillion ?? '',
+  output: prices?.outputPerMillion ?? '',
+})
+
+const priceOf = (typed: number | ''): number => (typed === '' ? NaN : typed)
+
+const infoOf = ({ id, context, input, output }: ModelRow): ModelInfo => ({
+  id,
+  ...(context !== '' && { contextTokens: context }),
+  ...((input !== '' || output !== '') && {
+    prices: { inputPerMillion: priceOf(input), outputPerMillion: priceOf(output) },
+  }),
+})
+
+export function useProviderForm(saved: Provider | undefined): ProviderForm {
+  const world = useWorld()
+  const fresh = { id: newId(), name: OPENAI.name, preset: OPENAI.id, baseUrl: OPENAI.baseUrl }
+  const { models, ...fields } = saved ?? { ...fresh, models: [] }
+  const state = reactive<FormState>({
+    fields: { ...fields, key: '', forgetKey: false },
+    rows: models.map(rowOf),
+    offered: [],
+    busy: false,
+    outcome: '',
+  })
+  const closing = new AbortController()
+  onScopeDispose(() => closing.abort())
+
+  callHost<FormState['keyState']>(world.hostFetch, `/api/providers/key/${fields.id}`).then(
+    (keyState) => (state.keyState = keyState),
+    (error: unknown) => (state.error = { message: messageOf(error) }),
+  )
+  watch(
+    () => state.fields.preset,
+    (id) => {
+      const preset = presetOf(id)
+      const name = preset === CUSTOM ? '' : preset.name
+      // A key that was typed for one provider must not be tried on the next.
+      Object.assign(state.fields, { name, baseUrl: preset.baseUrl, key: '' })
+      Object.assign(state, { rows: [], offered: [], outcome: '', error: undefined })
+    },
+  )
+
+  function draft(): ProviderDraft {
+    const { key, forgetKey, ...provider } = state.fields
+    const typed = key.trim() || (forgetKey ? '' : undefined)
+    return { ...provider, models: state.rows.map(infoOf), key: typed }
+  }
+
+  function addModel(id: string): void {
+    const offered = rowOf(state.offered.find((model) => model.id === id) ?? { id })
+    const row = state.rows.find((each) => each.id === id)
+    if (row) row.context ||= offered.context
+    else if (id) state.rows.push(offered)
+  }
+
+  async function getModels(): Promise<void> {
+    state.offered = await offeredModels(world, draft())
+    const fitsAll = state.offered.length <= MOST_ADDED_AT_ONCE
+    for (const { id } of fitsAll ? state.offered : state.rows) addModel(id)
+    const next = fitsAll ? '' : ' Add the ones that you want.'
+    state.outcome = `The server offers ${plural(state.offered.length, 'model')}.${next}`
+  }
+
+  async function test(): Promise<void> {
+    if (state.rows.length === 0) await getModels()
+    const { model, notes } = await testProvider(world, draft(), closing.signal)
+    state.outcome = [`Connected: ${model.model} answered.`, ...notes].join(' ')
+  }
+
+  async function save(): Promise<void> {
+    if (state.rows.length === 0) await getModels()
+    await saveProvider(world, draft())
+  }
+
+  const guarded = (work: () => Promise<void>) => async (): Promise<boolean> => {
+    Object.assign(state, { busy: true, outcome: '', error: undefined })
+    await work().catch((error: unknown) => {
+      const field = error instanceof InputError ? error.field : undefined
+      state.error = { field, message: messageOf(error) }
+    })
+    state.busy = false
+    return !state.error
+  }
+
+  return { state, addModel, getModels: guarded(getModels), test: guarded(test), save: guarded(save) }
+}
