@@ -59,7 +59,7 @@ export function finishCalls(calls: OpenCall[]): ToolCall[] {
     })
 }
 
-function parseObject(json: string): JsonObject | undefined {
+export function parseObject(json: string): JsonObject | undefined {
   try {
     const value: unknown = JSON.parse(json)
     const isObject = typeof value === 'object' && value !== null && !Array.isArray(value)

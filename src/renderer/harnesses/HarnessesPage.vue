@@ -1,4 +1,14 @@
+<script setup lang="ts">
+import { computed } from 'vue'
+import { useNavigation } from '../shell/navigation'
+import HarnessEditor from './HarnessEditor.vue'
+import HarnessList from './HarnessList.vue'
+
+const navigation = useNavigation()
+const id = computed(() => navigation.page.page === 'harnesses' && navigation.page.harnessId)
+</script>
+
 <template>
-  <!-- PLACEHOLDER -->
-  <div />
+  <HarnessEditor v-if="id" :id="id" :key="id" />
+  <HarnessList v-else />
 </template>

@@ -1,0 +1,55 @@
+<script setup lang="ts">
+import type { Harness } from '@core/records'
+import { sendChat } from '@core/sessions/chat'
+import { ref } from 'vue'
+import { useNavigation } from '../shell/navigation'
+import { useData } from '../state/data'
+import { useWorld } from '../state/world'
+import AppDialog from '../ui/AppDialog.vue'
+import FormField from '../ui/FormField.vue'
+import { useToasts } from '../ui/toasts'
+
+const props = defineProps<{ harness: Harness }>()
+const emit = defineEmits<{ close: [] }>()
+const world = useWorld()
+const navigation = useNavigation()
+const { attempt } = useToasts()
+
+const task = useData().tasks.find(({ harnessId }) => harnessId === props.harness.id)
+const input = ref(task?.author === 'user' ? task.prompt : '')
+const starting = ref(false)
+const HINT = 'Steps read this as {{input}}.'
+
+async function start(): Promise<void> {
+  const { id: harnessId, name } = props.harness
+  starting.value = true
+  const run = await attempt(() => sendChat(world, { text: input.value.trim() || name, harnessId }))
+  starting.value = false
+  if (!run) return
+  navigation.go({ page: 'chat', sessionId: run.sessionId ?? undefined })
+  await attempt(() => world.scheduler.start(run.id))
+}
+</script>
+
+<template>
+  <AppDialog
+    open
+    :title="`Run ${harness.name}`"
+    description="It runs in a new session, with real tools."
+    @update:open="emit('close')"
+  >
+    <FormField v-slot="{ control }" label="Input" :hint="HINT">
+      <textarea
+        v-model="input"
+        v-bind="control"
+        rows="3"
+        class="textarea w-full"
+        :placeholder="harness.name"
+      />
+    </FormField>
+    <template #actions>
+      <button class="btn btn-ghost" @click="emit('close')">Cancel</button>
+      <button class="btn btn-primary" :disabled="starting" @click="start">Run</button>
+    </template>
+  </AppDialog>
+</template>

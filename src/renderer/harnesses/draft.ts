@@ -1,0 +1,119 @@
+import { harnessProblems, type HarnessProblem } from '@core/harness/check'
+import type { HarnessDraft } from '@core/harness/save'
+import { fill } from '@core/harness/template'
+import { newId } from '@core/ids'
+import { parseObject } from '@core/models/tool-calls'
+import type { Condition, Harness, HarnessStep, ModelRef } from '@core/records'
+
+/** A step as the editor holds it: every kind's fields at once, and its arguments as typed. */
+export interface StepForm {
+  key: string
+  kind: HarnessStep['kind']
+  name: string
+  /** The name that other steps use, which lags while the typed one is empty or taken. */
+  knownAs: string
+  prompt: string
+  instructions: string
+  model: ModelRef | null
+  tools: string[] | null
+  tool: string
+  json: string
+  needs: string[] | null
+  when: Condition | null
+  onError: 'stop' | 'continue'
+}
+
+export interface HarnessForm {
+  id: string
+  name: string
+  description: string
+  steps: StepForm[]
+}
+
+const NEW_NAMES = { agent: 'step', tool: 'tool', approval: 'approve' }
+
+export function unusedName(wanted: string, others: { name: string }[], gap = ' '): string {
+  const taken = new Set(others.map(({ name }) => name.toLowerCase()))
+  let name = wanted
+  for (let count = 2; taken.has(name.toLowerCase()); count++) name = `${wanted}${gap}${count}`
+  return name
+}
+
+function stepForm(step: HarnessStep): StepForm {
+  const agent = step.kind === 'agent' ? step : undefined
+  const input = step.kind === 'tool' ? step.arguments : {}
+  return {
+    key: newId(),
+    kind: step.kind,
+    name: step.name,
+    knownAs: step.name,
+    prompt: step.kind === 'tool' ? '' : step.prompt,
+    instructions: agent?.instructions ?? '',
+    model: agent?.model ?? null,
+    tools: agent?.tools ?? null,
+    tool: step.kind === 'tool' ? step.tool : '',
+    json: Object.keys(input).length > 0 ? JSON.stringify(input, null, 2) : '',
+    needs: step.needs ?? null,
+    when: step.when ?? null,
+    onError: step.onError ?? 'stop',
+  }
+}
+
+export function newStep(kind: HarnessStep['kind'], others: StepForm[]): StepForm {
+  const name = unusedName(NEW_NAMES[kind], others, '-')
+  return stepForm(kind === 'tool' ? { kind, name, tool: '', arguments: {} } : { kind, name, prompt: '' })
+}
+
+export function formOf(id: string, harness: Harness | undefined): HarnessForm {
+  if (!harness) return { id, name: '', description: '', steps: [newStep('agent', [])] }
+  const { name, description, steps } = structuredClone(harness)
+  return { id, name, description, steps: steps.map(stepForm) }
+}
+
+function stepOf(form: StepForm): HarnessStep {
+  const { kind, prompt, instructions, model, tools, needs, when, onError } = form
+  const common = {
+    name: form.name.trim(),
+    ...(needs && { needs }),
+    ...(when && { when }),
+    ...(onError === 'continue' && { onError }),
+  }
+  if (kind === 'approval') return { ...common, kind, prompt }
+  if (kind === 'tool') {
+    return { ...common, kind, tool: form.tool.trim(), arguments: parseObject(form.json) ?? {} }
+  }
+  const own = { ...(instructions.trim() && { instructions }), ...(model && { model }) }
+  return { ...common, kind, prompt, ...own, ...(tools && { tools }) }
+}
+
+/** Plain data, since the store cannot take Vue's proxies. */
+export function harnessOf({ id, name, description, steps }: HarnessForm): HarnessDraft {
+  return JSON.parse(JSON.stringify({ id, name, description, steps: steps.map(stepOf) }))
+}
+
+export function problemsOf(form: HarnessForm): HarnessProblem[] {
+  const message = 'The arguments must be a JSON object, such as {"url": "{{input}}"}.'
+  const unreadable = form.steps.flatMap(({ json }, step) =>
+    json.trim() && !parseObject(json) ? { step, message } : [],
+  )
+  return [...harnessProblems(harnessOf(form)), ...unreadable]
+}
+
+/** Makes the needs, conditions and templates that name a step follow its new name. */
+export function followRename(steps: StepForm[], renamed: StepForm): void {
+  const [from, to] = [renamed.knownAs, renamed.name.trim()]
+  const isTaken = steps.some((step) => step !== renamed && step.knownAs === to)
+  if (!to || /[{}"\\]/.test(to) || isTaken) return
+  const follow = (name: string): string => (name === from ? to : name)
+  const inTemplate = (text: string): string =>
+    fill(text, (variable) => `{{${variable === `steps.${from}` ? `steps.${to}` : variable}}}`)
+
+  renamed.knownAs = to
+  for (const step of steps) {
+    step.needs &&= step.needs.map(follow)
+    if (step.when) step.when.step = follow(step.when.step)
+    for (const field of ['prompt', 'instructions', 'json'] as const) {
+      step[field] = inTemplate(step[field])
+    }
+  }
+}

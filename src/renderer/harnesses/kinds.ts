@@ -1,0 +1,9 @@
+import type { HarnessStep } from '@core/records'
+import { Bot, Hand, Wrench } from '@lucide/vue'
+import type { Component } from 'vue'
+
+export const STEP_KINDS: Record<HarnessStep['kind'], { label: string; icon: Component }> = {
+  agent: { label: 'Agent step', icon: Bot },
+  tool: { label: 'Tool step', icon: Wrench },
+  approval: { label: 'Approval step', icon: Hand },
+}

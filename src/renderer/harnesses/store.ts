@@ -1,0 +1,50 @@
+import { deleteHarness, saveHarness } from '@core/harness/save'
+import type { Harness } from '@core/records'
+import { CalendarClock, Copy, Download, Trash } from '@lucide/vue'
+import { defineStore } from 'pinia'
+import { reactive } from 'vue'
+import { useNavigation } from '../shell/navigation'
+import { useData } from '../state/data'
+import { useWorld } from '../state/world'
+import { download } from '../ui/download'
+import type { MenuItem } from '../ui/menu'
+import { useToasts } from '../ui/toasts'
+import { unusedName, type HarnessForm } from './draft'
+
+export const useHarnesses = defineStore('harnesses', () => {
+  const world = useWorld()
+  const data = useData()
+  const navigation = useNavigation()
+  const { show } = useToasts()
+  /** Unsaved edits by harness id, kept so that a look at another page loses nothing. */
+  const unsaved = reactive(new Map<string, HarnessForm>())
+
+  const open = (harnessId?: string): void => navigation.go({ page: 'harnesses', harnessId })
+  const schedule = ({ id }: Harness): void => navigation.go({ drawer: 'form', harnessId: id })
+
+  async function duplicate({ name, description, steps }: Harness): Promise<void> {
+    const copy = { name: unusedName(`${name} copy`, data.harnesses), description, steps }
+    open((await saveHarness(world, copy)).id)
+  }
+
+  async function exportYaml(harness: Harness): Promise<void> {
+    const { harnessToYaml } = await import('@core/transfer/task-file')
+    download(`${harness.name}.yaml`, harnessToYaml(harness, data.providers), 'application/yaml')
+  }
+
+  async function remove(harness: Harness): Promise<void> {
+    await deleteHarness(world, harness.id)
+    unsaved.delete(harness.id)
+    open()
+    show(`Deleted "${harness.name}".`, { undo: () => saveHarness(world, harness) })
+  }
+
+  const menuOf = (harness: Harness): MenuItem[] => [
+    { label: 'Schedule', icon: CalendarClock, run: () => schedule(harness) },
+    { label: 'Duplicate', icon: Copy, run: () => duplicate(harness) },
+    { label: 'Export as YAML', icon: Download, run: () => exportYaml(harness) },
+    { label: 'Delete', icon: Trash, danger: true, run: () => remove(harness) },
+  ]
+
+  return { unsaved, open, menuOf }
+})

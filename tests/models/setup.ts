@@ -1,0 +1,86 @@
+import { mkdtempSync, rmSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { onTestFinished } from 'vitest'
+import { createModels } from '@core/models'
+import { systemClock, type Clock } from '@core/ports/clock'
+import type { Delta, ModelError, ModelRequest } from '@core/ports/models'
+import type { Provider } from '@core/records'
+import { transact } from '@core/store/transact'
+import type { Cipher } from '@host/context'
+import { openHost } from '@host/host'
+import { startProvider, type Script } from '../support/provider'
+
+export const WEATHER = { name: 'weather', description: 'Looks it up', parameters: {} }
+
+export function tempHome() {
+  const home = mkdtempSync(join(tmpdir(), 'zod-models-'))
+  onTestFinished(() => rmSync(home, { recursive: true, force: true }))
+  return home
+}
+
+export async function serve(script?: Script, pages?: Record<string, unknown>) {
+  const server = await startProvider(script, pages)
+  onTestFinished(server.close)
+  return server
+}
+
+interface Options {
+  env?: NodeJS.ProcessEnv
+  home?: string
+  cipher?: Cipher
+  clock?: Clock
+}
+
+/** A real host on a profile of its own, and the models as a runner gets them. */
+export async function openModels(options: Options = {}) {
+  const { env = {}, home = tempHome(), cipher, clock = systemClock } = options
+  const ignore = () => undefined
+  const host = await openHost({
+    holder: 'daemon',
+    home,
+    env,
+    cipher,
+    log: { info: ignore, warn: ignore, error: ignore },
+    confirm: async () => false,
+    openExternal: async () => undefined,
+  })
+  onTestFinished(() => host.close())
+  const { store, fetch: hostFetch } = host
+  const models = createModels({ store, hostFetch, clock })
+  const deltas: Delta[] = []
+
+  const call = (request: Partial<ModelRequest> = {}, signal = new AbortController().signal) =>
+    models.call(requestOf(request), signal, (delta) => deltas.push(delta))
+  const failure = (request?: Partial<ModelRequest>) =>
+    call(request).then(
+      (reply) => Promise.reject(new Error(`The call answered: ${reply.text}`)),
+      (error: ModelError) => error,
+    )
+  async function addProvider(given: Partial<Provider> & { baseUrl: string }) {
+    const provider = { id: 'a', name: 'Acme', preset: 'custom', models: [{ id: 'm' }], ...given }
+    await transact(store, (tx) => tx.put('providers', provider))
+    return provider
+  }
+  return { store, hostFetch, models, deltas, call, failure, addProvider }
+}
+
+export const requestOf = (request: Partial<ModelRequest>): ModelRequest => ({
+  model: null,
+  turns: [{ role: 'user', text: 'Hello' }],
+  tools: [WEATHER],
+  forbidTools: false,
+  ...request,
+})
+
+/** The same, with one saved provider that follows `script`. */
+export async function withProvider(
+  script: Script,
+  given: Partial<Provider> = {},
+  options?: Options,
+) {
+  const server = await serve(script)
+  const world = await openModels(options)
+  const provider = await world.addProvider({ baseUrl: server.baseUrl, ...given })
+  return { ...world, provider, requests: server.requests, server }
+}
