@@ -45,13 +45,19 @@ test("Ollama's small context keeps the system prompt and the newest whole exchan
 })
 
 test('a long file or result is cut and marked, a short one stays whole, and a follow-up still sees it', async () => {
-  const { call, requests } = await withProvider(() => 'Hi', { models: [{ id: 'm', contextTokens: 2000 }] })
+  const { call, requests } = await withProvider(() => 'Hi', {
+    models: [{ id: 'm', contextTokens: 2000 }],
+  })
   const asked = withFiles({ 'big.txt': '😀'.repeat(5_000_000), 'small.txt': 'All of it' })
   const { notes } = await call({ turns: [asked] })
   expect(notes).toEqual(["big.txt was cut to fit the model's context."])
-  expect(requests[0]!.prompt).toMatch(/😀\n\[Cut to fit.* of 10000000 characters.*small.txt\nAll of it$/su)
+  expect(requests[0]!.prompt).toMatch(
+    /😀\n\[Cut to fit.* of 10000000 characters.*small.txt\nAll of it$/su,
+  )
 
-  await call({ turns: [asked, { role: 'assistant', text: 'Done' }, { role: 'user', text: 'More?' }] })
+  await call({
+    turns: [asked, { role: 'assistant', text: 'Done' }, { role: 'user', text: 'More?' }],
+  })
   expect(requests[1]!.messages[0]!.content).toContain('### File: big.txt\n😀')
 
   await call({ turns: [withFiles({}), { role: 'tool', callId: 'c', text: words(9000) }] })
@@ -62,14 +68,19 @@ test.each([
   { code: 'context_length_exceeded', message: 'No' },
   { type: 'exceed_context_size_error', message: 'No' },
   { message: 'prompt is too long: 9000 tokens > 4000 maximum' },
-])('an overflow (%j) drops old turns until the request fits, and is not repeated', async (error) => {
-  const { call, requests } = await withProvider(({ bytes }) => (bytes > 12_000 ? { status: 400, error } : 'Hi'))
-  expect((await call({ turns: history(50) })).text).toBe('Hi')
-  const tries = requests.length
-  expect(tries).toBeGreaterThan(1)
-  await call({ turns: history(51) })
-  expect(requests).toHaveLength(tries + 1)
-})
+])(
+  'an overflow (%j) drops old turns until the request fits, and is not repeated',
+  async (error) => {
+    const { call, requests } = await withProvider(({ bytes }) =>
+      bytes > 12_000 ? { status: 400, error } : 'Hi',
+    )
+    expect((await call({ turns: history(50) })).text).toBe('Hi')
+    const tries = requests.length
+    expect(tries).toBeGreaterThan(1)
+    await call({ turns: history(51) })
+    expect(requests).toHaveLength(tries + 1)
+  },
+)
 
 test('a prompt that cannot fit is refused with the ways out, never cut or retried for ever', async () => {
   const error = { code: 'context_length_exceeded' }
@@ -86,7 +97,10 @@ test('a prompt that cannot fit is refused with the ways out, never cut or retrie
 test('a later request starts with the same messages and tools', async () => {
   const { call, requests } = await withProvider(() => 'Hi')
   await call({ turns: history(2) })
-  await call({ turns: [...history(2), { role: 'assistant', text: 'Hi' }, withFiles({})], forbidTools: true })
+  await call({
+    turns: [...history(2), { role: 'assistant', text: 'Hi' }, withFiles({})],
+    forbidTools: true,
+  })
   const [first, second] = requests.map(({ tools, messages }) => JSON.stringify([tools, messages]))
   expect(second!.startsWith(first!.slice(0, -2))).toBe(true)
 })

@@ -14,8 +14,18 @@ test.each<[string, Answer, string, RegExp]>([
   ['an unknown model', refuse('The model `m` does not exist', 404), 'fatal', /no model "m"/],
   ['a wrong path', { status: 404, body: '404 page not found' }, 'fatal', /ends in \/v1/],
   ['a long wait', { status: 429, headers: { 'retry-after': '7200' } }, 'fatal', /until .*\d/],
-  ['an error in a list', { status: 400, body: '[{"error":{"message":"API key not valid"}}]' }, 'fatal', /rejected the API key/],
-  ["a gateway's page", { status: 503, body: '<html>Down</html>' }, 'busy', /503\)\. Try again later\.$/],
+  [
+    'an error in a list',
+    { status: 400, body: '[{"error":{"message":"API key not valid"}}]' },
+    'fatal',
+    /rejected the API key/,
+  ],
+  [
+    "a gateway's page",
+    { status: 503, body: '<html>Down</html>' },
+    'busy',
+    /503\)\. Try again later\.$/,
+  ],
 ])('%s is asked once, and the error says what to do', async (_, answer, kind, message) => {
   const { failure, requests } = await withProvider(() => answer)
   expect(await failure()).toMatchObject({ kind, message: expect.stringMatching(message) })
@@ -30,42 +40,62 @@ test('a rate limit passes on how long to wait', async () => {
 test('a server that has stopped is named', async () => {
   const { failure, server } = await withProvider(() => 'Hi')
   await server.close()
-  expect(await failure()).toMatchObject({ kind: 'refused', message: expect.stringContaining(server.baseUrl) })
+  expect(await failure()).toMatchObject({
+    kind: 'refused',
+    message: expect.stringContaining(server.baseUrl),
+  })
 })
 
 test.each<[string, Answer]>([
   ['before its headers', { stall: true }],
   ['in mid-stream', { stall: true, text: 'Half' }],
-])('a provider that goes silent %s is hung up on, by the deadline or by a stop', async (_, answer) => {
-  const deadlines = new Set<() => void>()
-  const after = (_: number, fire: () => void) => (deadlines.add(fire), () => deadlines.delete(fire))
-  const clock = { ...systemClock, after }
-  const { call, failure, requests, deltas } = await withProvider(() => answer, {}, { clock })
-  const underWay = (count: number) =>
-    expect.poll(() => (answer.text ? deltas : requests), { timeout: 30_000 }).toHaveLength(count)
+])(
+  'a provider that goes silent %s is hung up on, by the deadline or by a stop',
+  async (_, answer) => {
+    const deadlines = new Set<() => void>()
+    const after = (_: number, fire: () => void) => (
+      deadlines.add(fire),
+      () => deadlines.delete(fire)
+    )
+    const clock = { ...systemClock, after }
+    const { call, failure, requests, deltas } = await withProvider(() => answer, {}, { clock })
+    const underWay = (count: number) =>
+      expect.poll(() => (answer.text ? deltas : requests), { timeout: 30_000 }).toHaveLength(count)
 
-  const silent = failure()
-  await underWay(1)
-  deadlines.forEach((fire) => fire())
-  expect(await silent).toMatchObject({ kind: 'busy', message: expect.stringMatching(/silent for 5 min/) })
+    const silent = failure()
+    await underWay(1)
+    deadlines.forEach((fire) => fire())
+    expect(await silent).toMatchObject({
+      kind: 'busy',
+      message: expect.stringMatching(/silent for 5 min/),
+    })
 
-  const stop = new AbortController()
-  const stopped = call({}, stop.signal)
-  await underWay(2)
-  stop.abort('stopped')
-  await expect(stopped).rejects.toBe('stopped')
-  await expect.poll(() => requests.map(({ aborted }) => aborted), { timeout: 30_000 }).toEqual([true, true])
-  expect(deadlines.size).toBe(0)
-})
+    const stop = new AbortController()
+    const stopped = call({}, stop.signal)
+    await underWay(2)
+    stop.abort('stopped')
+    await expect(stopped).rejects.toBe('stopped')
+    await expect
+      .poll(() => requests.map(({ aborted }) => aborted), { timeout: 30_000 })
+      .toEqual([true, true])
+    expect(deadlines.size).toBe(0)
+  },
+)
 
 test('refused fields are dropped or renamed, and the next call knows it', async () => {
   const { call, requests } = await withProvider((request) => {
-    if (request.stream_options) return { status: 422, body: '{"detail":[{"loc":["body","stream_options"]}]}' }
+    if (request.stream_options)
+      return { status: 422, body: '{"detail":[{"loc":["body","stream_options"]}]}' }
     return request.max_tokens ? refuse("Use 'max_completion_tokens', not 'max_tokens'.") : 'Hi'
   })
   await call({ maxOutputTokens: 50 })
   await call({ maxOutputTokens: 40 })
-  expect(requests.map((request) => request.max_completion_tokens)).toEqual([undefined, undefined, 50, 40])
+  expect(requests.map((request) => request.max_completion_tokens)).toEqual([
+    undefined,
+    undefined,
+    50,
+    40,
+  ])
 })
 
 test("a limit above the model's own is dropped, and a lower one still holds", async () => {
@@ -79,19 +109,31 @@ test("a limit above the model's own is dropped, and a lower one still holds", as
 test('a model with no tools or no sight answers without them, and says so', async () => {
   const { call, requests } = await withProvider(({ tools, messages }) => {
     if (tools) return refuse('library/m does not support tools')
-    return Array.isArray(messages[0]!.content) ? refuse('This model does not support image input') : 'Hi'
+    return Array.isArray(messages[0]!.content)
+      ? refuse('This model does not support image input')
+      : 'Hi'
   })
-  const attachments = [{ kind: 'image' as const, name: 'a.png', dataUrl: 'data:image/png;base64,AA' }]
+  const attachments = [
+    { kind: 'image' as const, name: 'a.png', dataUrl: 'data:image/png;base64,AA' },
+  ]
   const { notes } = await call({ turns: [{ role: 'user', text: 'Look', attachments }] })
   expect(notes.join(' ')).toMatch(/does not support tools.*cannot see images/)
   expect(requests.at(-1)).not.toHaveProperty('tools')
 })
 
-const CALL = { id: 'c1', function: { name: 'weather', arguments: '{}' }, extra_content: { sig: 's' } }
-const THINKING_CALL = { events: [{ choices: [{ delta: { reasoning_content: 'Hm', tool_calls: [CALL] } }] }, '[DONE]'] }
+const CALL = {
+  id: 'c1',
+  function: { name: 'weather', arguments: '{}' },
+  extra_content: { sig: 's' },
+}
+const THINKING_CALL = {
+  events: [{ choices: [{ delta: { reasoning_content: 'Hm', tool_calls: [CALL] } }] }, '[DONE]'],
+}
 
 async function afterOneCall(next: Parameters<typeof withProvider>[0]) {
-  const world = await withProvider((request, index) => (index ? next(request, index) : THINKING_CALL))
+  const world = await withProvider((request, index) =>
+    index ? next(request, index) : THINKING_CALL,
+  )
   const turns: Turn[] = [
     { role: 'user', text: 'Hi' },
     { role: 'assistant', text: '', reply: await world.call() },
@@ -106,7 +148,9 @@ test('reasoning and signatures go back only to the model that sent them, until i
   )
   await call({ turns, model: { providerId: 'a', model: 'other' } })
   await call({ turns })
-  const sent = requests.slice(1).map(({ messages }) => JSON.stringify(messages).match(/"Hm"|"sig"/g))
+  const sent = requests
+    .slice(1)
+    .map(({ messages }) => JSON.stringify(messages).match(/"Hm"|"sig"/g))
   expect(sent).toEqual([null, ['"Hm"', '"sig"'], null])
 })
 
@@ -121,7 +165,10 @@ test('a model that calls tools when they are forbidden is asked again without an
 })
 
 test('the fallback answers for a model that fails, and the first half-answer is withdrawn', async () => {
-  const { call, failure, store, deltas, addProvider } = await withProvider(() => ({ text: 'Half', cut: true }))
+  const { call, failure, store, deltas, addProvider } = await withProvider(() => ({
+    text: 'Half',
+    cut: true,
+  }))
   const spare = await serve((_, index) => (index ? refuse('Nope', 401) : 'Whole'))
   await addProvider({ id: 'b', name: 'Spare', baseUrl: spare.baseUrl })
   await updateSettings(store, { fallbackModel: { providerId: 'b', model: 'm2' } })
@@ -130,5 +177,8 @@ test('the fallback answers for a model that fails, and the first half-answer is 
   expect(reply).toMatchObject({ text: 'Whole', model: { providerId: 'b', model: 'm2' } })
   expect(reply.notes[0]).toMatch(/fallback, m2, answered.*Acme/)
   expect(deltas.map(({ type }) => type)).toEqual(['text', 'restart', 'text'])
-  expect(await failure()).toMatchObject({ kind: 'busy', message: expect.stringMatching(/Acme.*Spare/s) })
+  expect(await failure()).toMatchObject({
+    kind: 'busy',
+    message: expect.stringMatching(/Acme.*Spare/s),
+  })
 })

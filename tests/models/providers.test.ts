@@ -3,14 +3,20 @@ import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { callHost } from '@core/call-host'
 import { parseBaseUrl } from '@core/models/address'
-import { offeredModels, removeProvider, saveProvider } from '@core/models/providers'
+import { offeredModels, removeProvider, saveProvider, updateModel } from '@core/models/providers'
 import { systemClock as clock } from '@core/ports/clock'
 import { readSettings, updateSettings } from '@core/settings'
 import { createSecrets } from '@host/secrets'
 import { openModels, serve, tempHome } from './setup'
 
 const KEY = 'sk-very-secret-key'
-const acme = (baseUrl: string) => ({ id: 'a', name: 'Acme', preset: 'custom', baseUrl, models: [{ id: 'm' }] })
+const acme = (baseUrl: string) => ({
+  id: 'a',
+  name: 'Acme',
+  preset: 'custom',
+  baseUrl,
+  models: [{ id: 'm' }],
+})
 const cipher = {
   encrypt: async (text: string) => Buffer.from(text).reverse(),
   decrypt: async (bytes: Uint8Array) => Buffer.from(bytes).reverse().toString(),
@@ -23,10 +29,13 @@ test.each([
   ['localhost:11434/v1', 'http://localhost:11434/v1'],
 ])('the pasted address %j works', (pasted, meant) => expect(parseBaseUrl(pasted)).toBe(meant))
 
-test.each(['', 'file:///notes', 'two words', 'https://me:pw@example.com', 'https://example.com?key=1'])(
-  'the address %j is refused',
-  (pasted) => expect(() => parseBaseUrl(pasted)).toThrow(/address/),
-)
+test.each([
+  '',
+  'file:///notes',
+  'two words',
+  'https://me:pw@example.com',
+  'https://example.com?key=1',
+])('the address %j is refused', (pasted) => expect(() => parseBaseUrl(pasted)).toThrow(/address/))
 
 test("the model is the request's, then the default, the environment's, the first provider's, the demo", async () => {
   const [fromEnv, saved] = await Promise.all([serve(), serve()])
@@ -42,8 +51,22 @@ test("the model is the request's, then the default, the environment's, the first
   expect(fromEnv.requests[0]!.headers).not.toHaveProperty('authorization')
   await updateSettings(store, { defaultModel: { providerId: 'a', model: 'picked' } })
   expect((await call()).model.model).toBe('picked')
-  expect((await call({ model: { providerId: '', model: 'x' } })).model).toEqual({ providerId: 'a', model: 'x' })
-  expect((await failure({ model: { providerId: 'gone', model: 'x' } })).message).toMatch(/no longer set up/)
+  expect((await call({ model: { providerId: '', model: 'x' } })).model).toEqual({
+    providerId: 'a',
+    model: 'x',
+  })
+  expect((await failure({ model: { providerId: 'gone', model: 'x' } })).message).toMatch(
+    /no longer set up/,
+  )
+})
+
+test("prices set for the environment's model count, and are no provider once it is unset", async () => {
+  const home = tempHome()
+  const world = { ...(await openModels({ home, env: (await serve()).env })), clock }
+  const prices = { inputPerMillion: 1e6, outputPerMillion: 2e6 }
+  await updateModel(world, { id: 'test-model', prices })
+  expect((await world.call()).usage.costUsd).toBe(20)
+  expect((await (await openModels({ home })).call()).demo).toBe(true)
 })
 
 test('a key goes only to the origin it was saved for, and never comes back out', async () => {
@@ -68,17 +91,25 @@ test('a key goes only to the origin it was saved for, and never comes back out',
   expect(JSON.stringify(await world.store.get('providers', 'a'))).not.toContain(KEY)
 
   await removeProvider(world, acme(other.baseUrl))
-  expect(await callHost(world.hostFetch, '/api/providers/key/a')).toEqual({ saved: false, storage: 'file' })
+  expect(await callHost(world.hostFetch, '/api/providers/key/a')).toEqual({
+    saved: false,
+    storage: 'file',
+  })
   expect((await readSettings(world.store)).defaultModel).toBeNull()
 })
 
 test('without the keyring, an encrypted key asks for OPENAI_API_KEY, which serves only its own origin', async () => {
   const [server, elsewhere] = await Promise.all([serve(), serve()])
   const home = tempHome()
-  await saveProvider({ ...(await openModels({ home, cipher })), clock }, { ...acme(server.baseUrl), key: KEY })
+  await saveProvider(
+    { ...(await openModels({ home, cipher })), clock },
+    { ...acme(server.baseUrl), key: KEY },
+  )
 
   const locked = await openModels({ home, env: elsewhere.env })
-  expect((await locked.failure()).message).toContain(`Set OPENAI_API_KEY, with OPENAI_BASE_URL=${server.baseUrl}`)
+  expect((await locked.failure()).message).toContain(
+    `Set OPENAI_API_KEY, with OPENAI_BASE_URL=${server.baseUrl}`,
+  )
   await (await openModels({ home, env: server.env })).call()
   expect(server.requests.map(({ headers }) => headers.authorization)).toEqual(['Bearer test-key'])
 })
@@ -89,7 +120,9 @@ test('secrets written at once by several keepers all last, in files that only th
   await Promise.all(names.map((name) => createSecrets({ home, cipher }).set(name, KEY + name)))
   const reader = createSecrets({ home, cipher })
   expect(await Promise.all(names.map(reader.get))).toEqual(names.map((name) => KEY + name))
-  for (const file of readdirSync(join(home, 'secrets')).map((name) => join(home, 'secrets', name))) {
+  for (const file of readdirSync(join(home, 'secrets')).map((name) =>
+    join(home, 'secrets', name),
+  )) {
     expect(readFileSync(file, 'utf8')).toMatch(/^{"encrypted":/)
     if (process.platform !== 'win32') expect(statSync(file).mode & 0o777).toBe(0o600)
   }
@@ -97,7 +130,11 @@ test('secrets written at once by several keepers all last, in files that only th
 
 test('the model list has the sizes and prices that the server states, and only chat models', async () => {
   const data = [
-    { id: 'models/big', context_length: 200_000, pricing: { prompt: '0.0000003', completion: '0.000015' } },
+    {
+      id: 'models/big',
+      context_length: 200_000,
+      pricing: { prompt: '0.0000003', completion: '0.000015' },
+    },
     { id: 'auto', pricing: { prompt: '-1', completion: '-1' } },
     { id: 'text-embedding-3' },
   ]
@@ -109,11 +146,21 @@ test('the model list has the sizes and prices that the server states, and only c
 })
 
 test('looking for local servers finds Ollama with the context that it has loaded', async () => {
-  const ollama = await serve(undefined, { '/api/ps': { models: [{ name: 'test-model', context_length: 32_768 }] } })
+  const ollama = await serve(undefined, {
+    '/api/ps': { models: [{ name: 'test-model', context_length: 32_768 }] },
+  })
   const notStudio = await serve(undefined, { '/v1/models': null })
-  const env = { OLLAMA_HOST: new URL(ollama.baseUrl).host, LM_STUDIO_HOST: new URL(notStudio.baseUrl).origin }
+  const env = {
+    OLLAMA_HOST: new URL(ollama.baseUrl).host,
+    LM_STUDIO_HOST: new URL(notStudio.baseUrl).origin,
+  }
   const { hostFetch } = await openModels({ env })
   expect(await callHost(hostFetch, '/api/providers/local', {})).toEqual([
-    { name: 'Ollama', preset: 'ollama', baseUrl: ollama.baseUrl, models: [{ id: 'test-model', contextTokens: 32_768 }] },
+    {
+      name: 'Ollama',
+      preset: 'ollama',
+      baseUrl: ollama.baseUrl,
+      models: [{ id: 'test-model', contextTokens: 32_768 }],
+    },
   ])
 })

@@ -13,24 +13,58 @@ const replyTo = async (answer: Answer) => (await withProvider(() => answer)).cal
 const failureOf = async (answer: Answer) => (await withProvider(() => answer)).failure()
 
 test.each([
-  ['have no index', [part('a', '{"n"', { id: 'x' }), part('', ':1}'), part('b', '{"n":2}', { id: 'y' })]],
-  ['all have index 0', [part('a', '{"n":1}', { id: 'x', index: 0 }), part('b', '{"n"', { id: 'y', index: 0 }), part('', ':2}', { index: 0 })]],
-  ['start at 1 and interleave', [part('a', '', { id: 'x', index: 1 }), part('b', '', { id: 'y', index: 2 }), part('', '{"n":1}', { index: 1, id: '' }), part('', '{"n":2}', { index: 2 })]],
-  ['repeat their name', [part('a', '{"n"', { id: 'x' }), part('a', ':1}', { id: 'x' }), part('a', ''), part('b', { n: 2 }, { id: 'y' })]],
+  [
+    'have no index',
+    [part('a', '{"n"', { id: 'x' }), part('', ':1}'), part('b', '{"n":2}', { id: 'y' })],
+  ],
+  [
+    'all have index 0',
+    [
+      part('a', '{"n":1}', { id: 'x', index: 0 }),
+      part('b', '{"n"', { id: 'y', index: 0 }),
+      part('', ':2}', { index: 0 }),
+    ],
+  ],
+  [
+    'start at 1 and interleave',
+    [
+      part('a', '', { id: 'x', index: 1 }),
+      part('b', '', { id: 'y', index: 2 }),
+      part('', '{"n":1}', { index: 1, id: '' }),
+      part('', '{"n":2}', { index: 2 }),
+    ],
+  ],
+  [
+    'repeat their name',
+    [
+      part('a', '{"n"', { id: 'x' }),
+      part('a', ':1}', { id: 'x' }),
+      part('a', ''),
+      part('b', { n: 2 }, { id: 'y' }),
+    ],
+  ],
   ['have neither id nor index', [part('a', '{"n":1}'), part('b', '{"n":2}')]],
-  ['share one id', [part('a', '{"n":1}', { id: 'x', index: 0 }), part('b', '{"n":2}', { id: 'x', index: 1 })]],
-])('tool calls that %s arrive whole and apart, even when the stream ends with "stop"', async (_, events) => {
-  const { toolCalls } = await replyTo({ events: [...events, finish()] })
-  expect(toolCalls).toMatchObject([
-    { name: 'a', arguments: { n: 1 } },
-    { name: 'b', arguments: { n: 2 } },
-  ])
-  expect(new Set(toolCalls.map(({ id }) => id)).size).toBe(2)
-})
+  [
+    'share one id',
+    [part('a', '{"n":1}', { id: 'x', index: 0 }), part('b', '{"n":2}', { id: 'x', index: 1 })],
+  ],
+])(
+  'tool calls that %s arrive whole and apart, even when the stream ends with "stop"',
+  async (_, events) => {
+    const { toolCalls } = await replyTo({ events: [...events, finish()] })
+    expect(toolCalls).toMatchObject([
+      { name: 'a', arguments: { n: 1 } },
+      { name: 'b', arguments: { n: 2 } },
+    ])
+    expect(new Set(toolCalls.map(({ id }) => id)).size).toBe(2)
+  },
+)
 
 test('a call with no id gets nine letters and digits, and empty arguments are an empty object', async () => {
   const { toolCalls } = await replyTo({ events: [part('a', ''), finish()] })
-  expect(toolCalls).toEqual([{ id: expect.stringMatching(/^[a-z\d]{9}$/), name: 'a', arguments: {} }])
+  expect(toolCalls).toEqual([
+    { id: expect.stringMatching(/^[a-z\d]{9}$/), name: 'a', arguments: {} },
+  ])
 })
 
 test('broken arguments are kept for the error, and go back as valid JSON', async () => {
@@ -50,10 +84,26 @@ test('broken arguments are kept for the error, and go back as valid JSON', async
 })
 
 test.each([
-  ['reasoning_content', [delta({ reasoning_content: 'Hm', reasoning: 'Hm' }), delta({ content: 'Yes' })]],
+  [
+    'reasoning_content',
+    [delta({ reasoning_content: 'Hm', reasoning: 'Hm' }), delta({ content: 'Yes' })],
+  ],
   ['reasoning', [delta({ reasoning: 'Hm', content: null }), delta({ content: 'Yes' })]],
-  ['parts', [delta({ content: [{ type: 'thinking', thinking: [{ text: 'Hm' }] }, { type: 'text', text: 'Yes' }] })]],
-  ['think tags', ['\n<th', 'ink>H', 'm</t', 'hink>\n', '\nYes'].map((content) => delta({ content }))],
+  [
+    'parts',
+    [
+      delta({
+        content: [
+          { type: 'thinking', thinking: [{ text: 'Hm' }] },
+          { type: 'text', text: 'Yes' },
+        ],
+      }),
+    ],
+  ],
+  [
+    'think tags',
+    ['\n<th', 'ink>H', 'm</t', 'hink>\n', '\nYes'].map((content) => delta({ content })),
+  ],
 ])('reasoning sent as %s never reaches the answer', async (_, events) => {
   const { call, deltas } = await withProvider(() => ({ events: [...events, '[DONE]'] }))
   expect(await call()).toMatchObject({ text: 'Yes', reasoning: 'Hm' })
@@ -80,14 +130,31 @@ test('however a reply is cut, its think block comes out the same', () => {
 
 test('usage is read after the finish, survives a later null, and counts hidden reasoning', async () => {
   const usage = { prompt_tokens: 7, completion_tokens: 1, total_tokens: 30, cost_in_usd_ticks: 5e6 }
-  const events = [{ choices: [] }, delta({ content: 'Hi' }), finish(), { choices: [], usage }, { usage: null }]
-  expect((await replyTo({ events })).usage).toEqual({ inputTokens: 7, outputTokens: 23, costUsd: 0.0005 })
+  const events = [
+    { choices: [] },
+    delta({ content: 'Hi' }),
+    finish(),
+    { choices: [], usage },
+    { usage: null },
+  ]
+  expect((await replyTo({ events })).usage).toEqual({
+    inputTokens: 7,
+    outputTokens: 23,
+    costUsd: 0.0005,
+  })
 })
 
 test("cost is the provider's own, or else from the user's prices, and a guess is marked", async () => {
-  const usages = [{ inputTokens: 1000, outputTokens: 100, costUsd: 0.5 }, { inputTokens: 1000, outputTokens: 100 }, null]
+  const usages = [
+    { inputTokens: 1000, outputTokens: 100, costUsd: 0.5 },
+    { inputTokens: 1000, outputTokens: 100 },
+    null,
+  ]
   const prices = { inputPerMillion: 2, outputPerMillion: 10 }
-  const { call } = await withProvider((_, index) => ({ text: 'A few words', usage: usages[index] }), { models: [{ id: 'm', prices }] })
+  const { call } = await withProvider(
+    (_, index) => ({ text: 'A few words', usage: usages[index] }),
+    { models: [{ id: 'm', prices }] },
+  )
   expect((await call()).usage.costUsd).toBe(0.5)
   expect((await call()).usage).toEqual({ inputTokens: 1000, outputTokens: 100, costUsd: 0.003 })
   const { usage } = await call()
@@ -96,8 +163,22 @@ test("cost is the provider's own, or else from the user's prices, and a guess is
 })
 
 test.each<[string, Answer, RegExp]>([
-  ['an error event', { events: [delta({ content: 'Half' }), { error: { message: 'Overloaded' } }] }, /Overloaded/],
-  ['an error in the choice', { events: [delta({ content: 'Half' }), { choices: [{ finish_reason: 'error', error: { code: 502, message: 'Gone' } }] }, '[DONE]'] }, /Gone/],
+  [
+    'an error event',
+    { events: [delta({ content: 'Half' }), { error: { message: 'Overloaded' } }] },
+    /Overloaded/,
+  ],
+  [
+    'an error in the choice',
+    {
+      events: [
+        delta({ content: 'Half' }),
+        { choices: [{ finish_reason: 'error', error: { code: 502, message: 'Gone' } }] },
+        '[DONE]',
+      ],
+    },
+    /Gone/,
+  ],
   ['an end with no finish', { events: [delta({ content: 'Half' })] }, /ended early/],
   ['a dropped connection', { text: 'Half', cut: true }, /broke off/],
 ])('%s is a passing failure that keeps the partial text', async (_, answer, message) => {

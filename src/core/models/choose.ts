@@ -45,9 +45,24 @@ export const sameModel = (a: ModelRef | null, b: ModelRef | null): boolean =>
 
 export const refOf = ({ provider, model }: Target): ModelRef => ({ providerId: provider.id, model })
 
+/**
+ * The environment's provider, then the saved ones. The environment's row holds only the sizes and
+ * prices of its models, and counts only while the environment names the same address.
+ */
+export function providersOf({ provider: given }: Environment, rows: Provider[]): Provider[] {
+  const saved = rows
+    .filter(({ id }) => id !== ENVIRONMENT_ID)
+    .sort((a, b) => (a.id < b.id ? -1 : 1))
+  if (!given) return saved
+  const row = rows.find(({ id, baseUrl }) => id === ENVIRONMENT_ID && baseUrl === given.baseUrl)
+  const kept = row?.models ?? []
+  const added = given.models.filter((model) => !kept.some(({ id }) => id === model.id))
+  return [{ ...given, models: [...kept, ...added] }, ...saved]
+}
+
 /** What answers when no default is set. Its model is empty when only the server can name one. */
-export function automaticModel(environment: Environment, first: Provider | undefined): ModelRef {
-  const provider = environment.provider ?? first
+export function automaticModel(environment: Environment, rows: Provider[]): ModelRef {
+  const [provider] = providersOf(environment, rows)
   if (!provider) return DEMO_MODEL
   return { providerId: provider.id, model: environment.model ?? provider.models[0]?.id ?? '' }
 }
@@ -69,19 +84,13 @@ export function createChooser({ store, clock }: Ctx, hostFetch: HostFetch): Choo
     return known.environment
   }
 
-  async function automatic(): Promise<ModelRef> {
-    const given = await environment()
-    if (given.provider) return automaticModel(given, undefined)
-    const [first] = await list(store, { table: 'providers', index: 'id', limit: 1 })
-    return automaticModel(given, first)
-  }
-
-  async function providerOf({ providerId, model }: ModelRef): Promise<Provider> {
+  async function providerOf({ providerId, model }: ModelRef, rows?: Provider[]): Promise<Provider> {
     if (providerId === DEMO_PROVIDER.id) return DEMO_PROVIDER
+    const row = rows
+      ? rows.find(({ id }) => id === providerId)
+      : await read(store, 'providers', providerId)
     const provider =
-      providerId === ENVIRONMENT_ID
-        ? (await environment()).provider
-        : await read(store, 'providers', providerId)
+      providerId === ENVIRONMENT_ID ? providersOf(await environment(), row ? [row] : [])[0] : row
     if (provider) return provider
     // Not the default instead: what was meant for a local model must not go to a remote one.
     throw mend('fatal', `The provider of "${model}" is no longer set up. Pick another model.`)
@@ -99,8 +108,10 @@ export function createChooser({ store, clock }: Ctx, hostFetch: HostFetch): Choo
   }
 
   return async (wanted, settings) => {
-    const ref = wanted?.providerId ? wanted : (settings.defaultModel ?? (await automatic()))
-    const provider = await providerOf(ref)
+    const picked = wanted?.providerId ? wanted : settings.defaultModel
+    const rows = picked ? undefined : await list(store, { table: 'providers', index: 'id' })
+    const ref = picked ?? automaticModel(await environment(), rows ?? [])
+    const provider = await providerOf(ref, rows)
     const named = provider === DEMO_PROVIDER ? DEMO_MODEL.model : wanted?.model || ref.model
     const model = named || (await firstServed(provider))
     return targetOf(provider, model)

@@ -105,7 +105,9 @@ function explainAnswer(
   if (NO_MODEL.test(words)) return fatal(`${name} has no model "${model}". Pick another model.`)
   if (status === 403) return fatal(`${name} denied access. Check what the API key may use.`)
   if (status === 404 || status === 405) {
-    return fatal(`Nothing was found at ${baseUrl}. Check the model and the address, which usually ends in /v1.`)
+    return fatal(
+      `Nothing was found at ${baseUrl}. Check the model and the address, which usually ends in /v1.`,
+    )
   }
   if (retryAfterMs && retryAfterMs > LONGEST_WAIT_MS) {
     const until = new Date(now + retryAfterMs).toLocaleString()

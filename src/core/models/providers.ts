@@ -4,12 +4,13 @@ import { InputError } from '../errors'
 import type { HostFetch } from '../ports/host'
 import type { ModelRequest } from '../ports/models'
 import type { ModelInfo, ModelRef, ModelReply, Provider } from '../records'
-import { transact } from '../store/transact'
+import { list, transact } from '../store/transact'
+import { quoteNames } from '../text'
 import { parseBaseUrl } from './address'
 import { askModel } from './ask'
-import { DEMO_PROVIDER, targetOf } from './choose'
+import { DEMO_PROVIDER, providersOf, targetOf } from './choose'
 import { explain } from './failure'
-import { listModels } from './proxy'
+import { ENVIRONMENT_ID, listModels, readEnvironment } from './proxy'
 
 type World = Ctx & { hostFetch: HostFetch }
 
@@ -46,11 +47,13 @@ export async function saveProvider(
     await callHost(hostFetch, '/api/providers/key', { endpoint: { ...provider, key } })
   }
   await transact(store, async (tx) => {
-    const isNew = !(await tx.get('providers', provider.id))
-    const others = await tx.scan({ table: 'providers', index: 'id', limit: 1 })
+    const isNew = provider.id !== ENVIRONMENT_ID && !(await tx.get('providers', provider.id))
+    const others = await tx.scan({ table: 'providers', index: 'id' })
     const settings = await tx.get('settings', 'app')
     const current = settings?.defaultModel
-    const isLeading = current ? current.providerId === DEMO_PROVIDER.id : others.length === 0
+    const isLeading = current
+      ? current.providerId === DEMO_PROVIDER.id
+      : others.every(({ id }) => id === ENVIRONMENT_ID)
     const wasDropped =
       current?.providerId === provider.id && !provider.models.some(({ id }) => id === current.model)
     if ((isNew && isLeading) || wasDropped) {
@@ -59,6 +62,40 @@ export async function saveProvider(
     }
     tx.put('providers', provider)
   })
+}
+
+/** The environment's provider first, if there is one. */
+export async function listProviders({ store, hostFetch }: World): Promise<Provider[]> {
+  const rows = await list(store, { table: 'providers', index: 'id' })
+  return providersOf(await readEnvironment(hostFetch), rows)
+}
+
+/** Sets a model's prices or context size; an undefined one is cleared. Gives its provider. */
+export async function updateModel(
+  world: World,
+  change: ModelInfo,
+  providerName?: string,
+): Promise<Provider> {
+  const named = (await listProviders(world)).filter(
+    ({ name }) => name.toLowerCase() === (providerName ?? name).toLowerCase(),
+  )
+  const serving = named.filter(({ models }) => models.some(({ id }) => id === change.id))
+  const [provider, ...others] = serving.length > 0 ? serving : named
+  if (!provider) {
+    const missing = providerName ? `is named "${providerName}"` : 'is set up. Set OPENAI_BASE_URL'
+    throw new InputError(`No provider ${missing}.`)
+  }
+  if (others.length > 0) {
+    throw new InputError(
+      `Say which provider serves ${change.id}: ${quoteNames([provider, ...others])}.`,
+    )
+  }
+  const models =
+    serving.length > 0
+      ? provider.models.map((model) => (model.id === change.id ? { ...model, ...change } : model))
+      : [...provider.models, change]
+  await saveProvider(world, { ...provider, models })
+  return { ...provider, models }
 }
 
 export async function removeProvider(

@@ -79,7 +79,9 @@ function move(from: number, by: number): void {
         {{ changed ? 'Unsaved changes' : saved ? 'Saved' : '' }}
       </p>
       <button v-if="changed" class="btn btn-ghost" @click="discard">Discard</button>
-      <button class="btn" @click="testRun"><Play />{{ changed ? 'Save and test' : 'Test run' }}</button>
+      <button class="btn" @click="testRun">
+        <Play />{{ changed ? 'Save and test' : 'Test run' }}
+      </button>
       <button class="btn btn-primary" :disabled="saved && !changed" @click="submit">Save</button>
     </div>
     <TestRun v-if="testing" :harness="testing" @close="testing = undefined" />

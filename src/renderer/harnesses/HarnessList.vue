@@ -44,7 +44,10 @@ const rows = computed(() => {
         :key="id"
         class="flex items-center gap-1 pr-3 hover:bg-hover"
       >
-        <button class="flex min-w-0 flex-1 flex-col px-4 py-3 text-left" @click="harnesses.open(id)">
+        <button
+          class="flex min-w-0 flex-1 flex-col px-4 py-3 text-left"
+          @click="harnesses.open(id)"
+        >
           <span class="flex w-full items-baseline gap-2">
             <span class="truncate font-medium">{{ name || 'New harness' }}</span>
             <span v-if="harnesses.unsaved.has(id)" class="text-xs text-warning">Unsaved</span>

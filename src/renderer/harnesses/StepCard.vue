@@ -53,7 +53,12 @@ const summary = computed(() => {
         spellcheck="false"
       />
       <span class="px-2 text-xs text-muted">{{ STEP_KINDS[step.kind].label }}</span>
-      <IconButton :icon="ArrowUp" label="Move up" :disabled="index === 0" @click="emit('move', -1)" />
+      <IconButton
+        :icon="ArrowUp"
+        label="Move up"
+        :disabled="index === 0"
+        @click="emit('move', -1)"
+      />
       <IconButton
         :icon="ArrowDown"
         label="Move down"

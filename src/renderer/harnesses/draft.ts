@@ -61,7 +61,9 @@ function stepForm(step: HarnessStep): StepForm {
 
 export function newStep(kind: HarnessStep['kind'], others: StepForm[]): StepForm {
   const name = unusedName(NEW_NAMES[kind], others, '-')
-  return stepForm(kind === 'tool' ? { kind, name, tool: '', arguments: {} } : { kind, name, prompt: '' })
+  return stepForm(
+    kind === 'tool' ? { kind, name, tool: '', arguments: {} } : { kind, name, prompt: '' },
+  )
 }
 
 export function formOf(id: string, harness: Harness | undefined): HarnessForm {

@@ -1,10 +1,9 @@
 <script setup lang="ts">
 import { assumedContext } from '@core/models/choose'
-import { PRESETS, presetOf } from '@core/models/presets'
+import { ENVIRONMENT_ID } from '@core/models/proxy'
 import type { Provider } from '@core/records'
-import { computed } from 'vue'
 import AppDialog from '../ui/AppDialog.vue'
-import FormField from '../ui/FormField.vue'
+import ConnectionFields from './ConnectionFields.vue'
 import ModelTable from './ModelTable.vue'
 import { useProviderForm } from './provider-form'
 
@@ -12,16 +11,6 @@ const props = defineProps<{ provider?: Provider }>()
 const emit = defineEmits<{ close: [] }>()
 const { state, addModel, getModels, test, save } = useProviderForm(props.provider)
 const { fields } = state
-
-const keysUrl = computed(() => presetOf(fields.preset).keysUrl)
-const keepsKey = computed(() => state.keyState?.saved && !fields.forgetKey)
-const keyHint = computed(() =>
-  state.keyState?.storage === 'keyring'
-    ? 'Encrypted with the system keyring, and sent only to this address.'
-    : 'Kept unencrypted in a file that only you can read, and sent only to this address.',
-)
-const errorOf = (...names: (string | undefined)[]): string | undefined =>
-  names.includes(state.error?.field) ? state.error?.message : undefined
 
 async function submit(): Promise<void> {
   if (await save()) emit('close')
@@ -31,43 +20,15 @@ async function submit(): Promise<void> {
 <template>
   <AppDialog open wide :title="provider?.name ?? 'Add a provider'" @update:open="emit('close')">
     <form id="provider" class="flex flex-col gap-4" novalidate @submit.prevent="submit">
-      <div class="grid grid-cols-2 gap-3">
-        <FormField v-slot="{ control }" label="Provider">
-          <select v-model="fields.preset" v-bind="control" class="select w-full">
-            <option v-for="{ id, name } in PRESETS" :key="id" :value="id">{{ name }}</option>
-          </select>
-        </FormField>
-        <FormField v-slot="{ control }" label="Name" :error="errorOf('name')">
-          <input v-model="fields.name" v-bind="control" class="input w-full" />
-        </FormField>
-      </div>
-      <FormField v-slot="{ control }" label="Base URL" :error="errorOf('baseUrl')">
-        <input
-          v-model="fields.baseUrl"
-          v-bind="control"
-          class="input w-full"
-          placeholder="https://api.example.com/v1"
-          spellcheck="false"
-        />
-      </FormField>
-      <FormField v-slot="{ control }" label="API key" :hint="keyHint">
-        <div class="flex gap-2">
-          <input
-            v-model="fields.key"
-            v-bind="control"
-            type="password"
-            autocomplete="off"
-            class="input flex-1"
-            :placeholder="keepsKey ? 'Saved. Type to replace it.' : keysUrl ? '' : 'Optional'"
-          />
-          <button v-if="keepsKey" type="button" class="btn" @click="fields.forgetKey = true">
-            Remove key
-          </button>
-          <a v-else-if="keysUrl" :href="keysUrl" target="_blank" rel="noreferrer" class="btn">
-            Get a key
-          </a>
-        </div>
-      </FormField>
+      <p v-if="fields.id === ENVIRONMENT_ID" class="text-muted">
+        Its address and key come from OPENAI_BASE_URL and OPENAI_API_KEY.
+      </p>
+      <ConnectionFields
+        v-else
+        :model-value="fields"
+        :key-state="state.keyState"
+        :error="state.error"
+      />
       <fieldset class="flex min-w-0 flex-col gap-1.5">
         <legend class="mb-1.5 font-medium">Models</legend>
         <ModelTable
@@ -87,8 +48,12 @@ async function submit(): Promise<void> {
     </form>
     <template #actions>
       <div class="flex min-w-0 flex-1 flex-col gap-3">
-        <p v-if="errorOf('models', undefined)" role="alert" class="break-words text-error">
-          {{ state.error?.message }}
+        <p
+          v-if="state.error && (state.error.field ?? 'models') === 'models'"
+          role="alert"
+          class="break-words text-error"
+        >
+          {{ state.error.message }}
         </p>
         <p role="status" class="text-muted empty:hidden">
           {{ state.busy ? 'Asking the server…' : state.outcome }}

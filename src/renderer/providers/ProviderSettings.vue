@@ -1,5 +1,6 @@
 <script setup lang="ts">
 import { plural } from '@core/format'
+import { ENVIRONMENT_ID } from '@core/models/proxy'
 import type { Provider, Settings } from '@core/records'
 import { updateSettings } from '@core/settings'
 import { Plug, Plus, Trash } from '@lucide/vue'
@@ -35,21 +36,14 @@ const set = (change: Partial<Settings>): unknown => attempt(() => updateSettings
     <p v-if="catalog.environmentProblem" role="alert" class="px-4 py-3 text-error">
       {{ catalog.environmentProblem }}
     </p>
-    <div v-if="catalog.environment.provider" class="flex items-center gap-3 px-4 py-3">
-      <div class="min-w-0 flex-1">
-        <p class="truncate font-medium">{{ catalog.environment.provider.name }}</p>
-        <p class="truncate text-xs text-muted">{{ catalog.environment.provider.baseUrl }}</p>
-      </div>
-      <span class="text-xs text-muted">From the environment</span>
-    </div>
     <EmptyState
-      v-else-if="data.providers.length === 0"
+      v-if="catalog.connected.length === 0"
       :icon="Plug"
       title="No model is connected"
       description="Until you add one, a scripted demo answers."
     />
     <div
-      v-for="provider in data.providers"
+      v-for="provider in catalog.connected"
       :key="provider.id"
       class="flex items-center gap-2 px-4 py-3"
     >
@@ -59,6 +53,9 @@ const set = (change: Partial<Settings>): unknown => attempt(() => updateSettings
           {{ plural(provider.models.length, 'model') }} · {{ provider.baseUrl }}
         </p>
       </div>
+      <span v-if="provider.id === ENVIRONMENT_ID" class="text-xs text-muted"
+        >From the environment</span
+      >
       <button
         class="btn btn-sm"
         :aria-label="`Edit ${provider.name}`"
@@ -66,7 +63,12 @@ const set = (change: Partial<Settings>): unknown => attempt(() => updateSettings
       >
         Edit
       </button>
-      <IconButton :icon="Trash" :label="`Remove ${provider.name}`" @click="removing = provider" />
+      <IconButton
+        v-if="provider.id !== ENVIRONMENT_ID"
+        :icon="Trash"
+        :label="`Remove ${provider.name}`"
+        @click="removing = provider"
+      />
     </div>
     <LocalModels class="px-4 py-3" />
   </SettingGroup>

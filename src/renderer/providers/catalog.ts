@@ -1,4 +1,4 @@
-import { automaticModel, DEMO_PROVIDER } from '@core/models/choose'
+import { automaticModel, DEMO_PROVIDER, providersOf } from '@core/models/choose'
 import { readEnvironment, type Environment } from '@core/models/proxy'
 import type { ModelRef } from '@core/records'
 import { defineStore } from 'pinia'
@@ -18,15 +18,9 @@ export const useCatalog = defineStore('catalog', () => {
     .catch((error: unknown) => (environmentProblem.value = messageOf(error)))
     .finally(() => (known.value = true))
 
-  const providers = computed(() => [
-    ...(environment.value.provider ? [environment.value.provider] : []),
-    ...data.providers,
-    DEMO_PROVIDER,
-  ])
-  const automatic = computed(() => {
-    const [first] = data.providers.toSorted((a, b) => (a.id < b.id ? -1 : 1))
-    return automaticModel(environment.value, first)
-  })
+  const connected = computed(() => providersOf(environment.value, data.providers))
+  const providers = computed(() => [...connected.value, DEMO_PROVIDER])
+  const automatic = computed(() => automaticModel(environment.value, data.providers))
   const defaultModel = computed(() => data.settings.defaultModel ?? automatic.value)
   const onDemo = computed(() => known.value && defaultModel.value.providerId === DEMO_PROVIDER.id)
 
@@ -37,5 +31,5 @@ export const useCatalog = defineStore('catalog', () => {
     return model || `${provider?.name}`
   }
 
-  return { environment, environmentProblem, providers, automatic, defaultModel, onDemo, nameOf }
+  return { environmentProblem, connected, providers, automatic, defaultModel, onDemo, nameOf }
 })

@@ -22,7 +22,7 @@ export interface ModelRow {
   output: number | ''
 }
 
-interface FormState {
+export interface FormState {
   fields: Omit<Provider, 'models'> & { key: string; forgetKey: boolean }
   rows: ModelRow[]
   offered: ModelInfo[]
@@ -132,5 +132,11 @@ export function useProviderForm(saved: Provider | undefined): ProviderForm {
     return !state.error
   }
 
-  return { state, addModel, getModels: guarded(getModels), test: guarded(test), save: guarded(save) }
+  return {
+    state,
+    addModel,
+    getModels: guarded(getModels),
+    test: guarded(test),
+    save: guarded(save),
+  }
 }

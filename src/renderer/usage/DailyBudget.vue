@@ -64,7 +64,7 @@ async function set(unit: keyof Budget, event: Event): Promise<void> {
         :step="step"
         class="input w-36 tabular-nums"
         placeholder="No limit"
-        :defaultValue.prop="data.settings.dailyBudget[unit] ?? ''"
+        :defaultValue.prop="String(data.settings.dailyBudget[unit] ?? '')"
         @change="set(unit, $event)"
       />
     </SettingRow>

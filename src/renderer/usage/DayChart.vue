@@ -42,7 +42,11 @@ const caption = computed(() => props.days.find(({ day }) => day === pointed.valu
       </div>
       <div class="relative h-44 border-y">
         <div class="absolute inset-x-0 top-1/2 border-t border-dashed" />
-        <ul aria-label="Use by day" class="relative flex h-full" @pointerleave="pointed = undefined">
+        <ul
+          aria-label="Use by day"
+          class="relative flex h-full"
+          @pointerleave="pointed = undefined"
+        >
           <li
             v-for="day in days"
             :key="day.day"

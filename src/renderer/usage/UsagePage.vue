@@ -31,6 +31,7 @@ const rows = useLiveScan(() => ({
   from: calendar.value[0]?.day,
   to: today.value,
 }))
+const { loading } = rows
 const days = computed(() => byDay(calendar.value, rows.value))
 const scopes = computed(() => byScope(rows.value, measure.value))
 const total = computed(() => totalOf(days.value))
@@ -55,7 +56,11 @@ const tiles = computed(() => [
             <span class="text-sm font-normal tracking-normal text-muted">tokens</span>
           </dd>
           <dd class="text-muted">
-            {{ tokensOf(usage) && usage.costUsd === undefined ? 'No prices set' : formatMoney(usage.costUsd ?? 0) }}
+            {{
+              tokensOf(usage) && usage.costUsd === undefined
+                ? 'No prices set'
+                : formatMoney(usage.costUsd ?? 0)
+            }}
           </dd>
         </div>
       </dl>
@@ -67,13 +72,15 @@ const tiles = computed(() => [
       </SettingGroup>
       <SettingGroup
         title="By task"
-        :description="total.estimated ? '~ marks an estimate, where a provider reported no usage.' : ''"
+        :description="
+          total.estimated ? '~ marks an estimate, where a provider reported no usage.' : ''
+        "
       >
         <TaskBars :totals="scopes" :measure="measure" />
       </SettingGroup>
     </template>
     <EmptyState
-      v-else-if="!rows.loading.value"
+      v-else-if="!loading"
       class="frame"
       :icon="ChartColumn"
       :title="`Nothing used in the last ${span} days`"

@@ -48,7 +48,11 @@ export function byScope(rows: readonly Spend[], measure: Measure): ScopeTotal[] 
   const totals = new Map<string, ScopeTotal>()
   for (const { scope, title, ...spent } of rows) {
     if (scope === 'all') continue
-    totals.set(scope, { scope, title, usage: addUsage(totals.get(scope)?.usage ?? NO_USAGE, spent) })
+    totals.set(scope, {
+      scope,
+      title,
+      usage: addUsage(totals.get(scope)?.usage ?? NO_USAGE, spent),
+    })
   }
   return [...totals.values()]
     .filter(({ usage }) => tokensOf(usage) > 0)
