@@ -2,6 +2,7 @@ import type { Command } from 'commander'
 import { systemClock, type Clock } from '@core/ports/clock'
 import type { HostOptions, Logger } from '@host/context'
 import { connect, defaultHome, type Connection } from '@host/profile'
+import { agrees } from './output/question'
 import { note, printJson } from './output/text'
 
 /** What a command works with. */
@@ -26,8 +27,7 @@ export function hostOptions(log: Logger): HostOptions {
     home: defaultHome(process.env),
     env: process.env,
     log,
-    // A command asks before it calls the host, and a daemon has nobody to ask.
-    confirm: async () => false,
+    confirm: (question, detail) => agrees(`${detail}\n${question}`),
     openExternal: async (url) => note(`Open this address to go on: ${url}`),
   }
 }

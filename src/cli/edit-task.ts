@@ -68,7 +68,9 @@ function keysToUnset(name: string): TaskKey[] {
 
 async function resolved({ store }: Cli, flags: TaskSpec): Promise<TaskSpec> {
   const spec = withFullPaths(flags, process.cwd())
-  return spec.after === undefined ? spec : { ...spec, after: (await findTask(store, spec.after)).id }
+  return spec.after === undefined
+    ? spec
+    : { ...spec, after: (await findTask(store, spec.after)).id }
 }
 
 async function save(cli: Cli, entry: Entry): Promise<Task> {

@@ -77,15 +77,3 @@ export async function readText(path: string, checkSize: (bytes: number) => void)
   const { decodeText } = await import('@host/attachments/text')
   return decodeText(await readBytes(path, checkSize), path)
 }
-
-/** False where there is no terminal to ask in. */
-export async function agrees(question: string): Promise<boolean> {
-  if (!process.stdin.isTTY) return false
-  const { createInterface } = await import('node:readline/promises')
-  const terminal = createInterface({ input: process.stdin, output: process.stderr })
-  // Ctrl-C and Ctrl-D close the prompt without an answer.
-  const closed = new Promise<string>((done) => terminal.once('close', () => done('')))
-  const answer = await Promise.race([terminal.question(`${question} [y/N] `).catch(() => ''), closed])
-  terminal.close()
-  return /^y(es)?$/i.test(answer.trim())
-}

@@ -38,7 +38,9 @@ async function main(args: string[]): Promise<void> {
     .version(version)
     .option('--json', 'print one JSON value')
     .configureHelp({ showGlobalOptions: true })
-    .configureOutput({ outputError: (text) => note(`zod: ${inline(text).replace(/^error: /, '')}`) })
+    .configureOutput({
+      outputError: (text) => note(`zod: ${inline(text).replace(/^error: /, '')}`),
+    })
     .addHelpText('after', ABOUT)
     .exitOverride()
 

@@ -3,7 +3,7 @@ import { createHostTools } from '@core/host-tools'
 import { createModels } from '@core/models'
 import { sleep } from '@core/ports/clock'
 import type { Run } from '@core/records'
-import { cancelRun, markRunsRead } from '@core/runs/actions'
+import { markRunsRead } from '@core/runs/actions'
 import { createScheduler } from '@core/scheduler/scheduler'
 import { read } from '@core/store/transact'
 import type { Cli, Result } from './action'
@@ -42,11 +42,7 @@ export async function runToEnd(cli: Cli, { id }: Run, { stream = false } = {}): 
     },
   })
 
-  const cancel = (): void =>
-    void cancelRun(cli, id).then(
-      () => scheduler.stop(id),
-      (error) => note(messageOf(error)),
-    )
+  const cancel = (): void => void scheduler.stop(id).catch((error) => note(messageOf(error)))
   process.once('SIGINT', cancel).once('SIGTERM', cancel)
   try {
     const isUnderWay = async (): Promise<boolean> =>

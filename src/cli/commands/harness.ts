@@ -41,7 +41,10 @@ export function register(program: Command): void {
 const allHarnesses = ({ store }: Cli): Promise<Harness[]> =>
   list(store, { table: 'harnesses', index: 'id' })
 
-const harnessJson = (harness: Harness): object => ({ ...harness, updatedAt: iso(harness.updatedAt) })
+const harnessJson = (harness: Harness): object => ({
+  ...harness,
+  updatedAt: iso(harness.updatedAt),
+})
 
 async function listHarnesses(cli: Cli): Promise<Result> {
   const harnesses = await allHarnesses(cli)

@@ -29,7 +29,11 @@ export function register(program: Command): void {
     .command('runs')
     .description('list runs, newest first')
     .option('--task <task>', "only this task's")
-    .option('--limit <n>', `at most this many (default: ${TABLE_ROWS}; all with --json)`, countFor('--limit'))
+    .option(
+      '--limit <n>',
+      `at most this many (default: ${TABLE_ROWS}; all with --json)`,
+      countFor('--limit'),
+    )
     .option('--unread', 'only those that you have not seen')
     .option('--failed', 'only failed runs of tasks')
     .addOption(new Option('--waiting', 'only those that wait for you').conflicts('failed'))
@@ -71,11 +75,20 @@ async function listRuns(cli: Cli, filters: Filters): Promise<Result> {
     const steps = await readSteps(store, run.id)
     json.push(runJson({ run, steps, report: reportOf(run, steps) }))
   }
-  if (filters.markRead) await markRunsRead(cli, runs.map(({ id }) => id))
+  if (filters.markRead)
+    await markRunsRead(
+      cli,
+      runs.map(({ id }) => id),
+    )
   const header = ['id', 'due', 'of', 'status', 'took', 'used', 'result']
   return {
     json,
-    text: () => table(header, runs.map((run) => cellsOf(run, clock.now())), 'No runs.'),
+    text: () =>
+      table(
+        header,
+        runs.map((run) => cellsOf(run, clock.now())),
+        'No runs.',
+      ),
     after() {
       if (!filters.limit && runs.length === TABLE_ROWS) note('There may be more. See --limit.')
     },

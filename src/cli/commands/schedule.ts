@@ -78,7 +78,8 @@ async function listUpcoming({ store, clock }: Cli, { days }: { days: number }): 
   ]
   return {
     json: due.map((each) => ({ ...each, at: iso(each.at) })),
-    text: () => table(['due', 'task', ''], due.map(row), `Nothing is due within ${plural(days, 'day')}.`),
+    text: () =>
+      table(['due', 'task', ''], due.map(row), `Nothing is due within ${plural(days, 'day')}.`),
   }
 }
 

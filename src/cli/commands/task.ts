@@ -78,6 +78,13 @@ async function show({ store }: Cli, task: Task): Promise<Result> {
 }
 
 async function run(cli: Cli, task: Task, { rehearse }: { rehearse?: boolean }): Promise<Result> {
+  const open = rehearse ? [] : ((await read(cli.store, 'progress', task.id))?.open ?? [])
+  const waiting = open.find(({ status }) => status === 'waiting')?.runId
+  if (waiting) {
+    throw new InputError(
+      `An earlier run waits for you. See \`zod run ${waiting}\`, then approve, reject or cancel it.`,
+    )
+  }
   const { runNow } = await import('@core/runs/actions')
   const { runToEnd } = await import('../runner')
   return runToEnd(cli, await runNow(cli, task.id, { rehearse }))
@@ -106,7 +113,11 @@ async function grant(
 async function revoke(cli: Cli, task: Task, named: string[]): Promise<Result> {
   const unknown = named.find((name) => !task.grants.includes(name))
   if (unknown) throw new InputError(`"${task.name}" has no grant "${unknown}".`)
-  return withGrants(cli, task, task.grants.filter((held) => !named.includes(held)))
+  return withGrants(
+    cli,
+    task,
+    task.grants.filter((held) => !named.includes(held)),
+  )
 }
 
 async function withGrants(cli: Cli, task: Task, wanted: string[]): Promise<Result> {

@@ -60,7 +60,9 @@ export function remarksOn({ run, report }: RunDetails): string[] {
     ...(run.error ? [run.error.message] : []),
     ...run.flags.map((flag) => FLAGS[flag]),
     ...run.notes,
-    ...simulated.map((call) => `It would have called ${call.name} ${JSON.stringify(call.arguments)}`),
+    ...simulated.map(
+      (call) => `It would have called ${call.name} ${JSON.stringify(call.arguments)}`,
+    ),
     ...(run.waiting?.asks ?? []).map((ask) => `${ask.text} ${JSON.stringify(ask.arguments)}`),
     run.waiting && `Answer with \`zod approve ${run.id}\` or \`zod reject ${run.id}\`.`,
     grants.length > 0 && `It needs leave to ${grants.map(describeGrant).join(', ')}.`,

@@ -54,7 +54,12 @@ function cellsOf(step: Step): Cell[] {
       return [scope + step.label, statusCell(result?.status ?? step.state), took, detail]
     }
     case 'stage':
-      return [step.key, statusCell(step.state), took, 'output' in step ? step.output.slice(0, 300) : '']
+      return [
+        step.key,
+        statusCell(step.state),
+        took,
+        'output' in step ? step.output.slice(0, 300) : '',
+      ]
     case 'watch':
       return ['watch', statusCell('ok'), took, plural(step.text.length, 'character')]
   }

@@ -122,7 +122,9 @@ export function readExport(json: string): ExportedRows {
   }
   const { tables } = check(Envelope, content, 'its heading')
   const rows = EXPORTED_TABLES.map((table) => {
-    tables[table]?.forEach((value, index) => check(ROWS[table], value, `${table}, row ${index + 1}`))
+    tables[table]?.forEach((value, index) =>
+      check(ROWS[table], value, `${table}, row ${index + 1}`),
+    )
     return [table, tables[table] ?? []]
   })
   return Object.fromEntries(rows) as ExportedRows

@@ -104,7 +104,7 @@ async function putTasks(tx: Transaction, rows: ExportedRows, now: number): Promi
 
 async function refuseLoop(tx: Transaction, task: Task): Promise<void> {
   const seen = new Set<string>()
-  for (let each: Task | undefined = task; each?.schedule.kind === 'after'; ) {
+  for (let each: Task | undefined = task; each?.schedule.kind === 'after';) {
     if (seen.has(each.id)) throw new InputError(`"${each.name}" would run after itself.`)
     seen.add(each.id)
     each = await tx.get('tasks', each.schedule.taskId)

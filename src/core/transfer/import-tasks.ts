@@ -106,7 +106,7 @@ function inOrderOfNeed(entries: Entry[]): Set<Entry> {
   const ordered = new Set<Entry>()
   for (const first of entries) {
     const chain: Entry[] = []
-    for (let entry: Entry | undefined = first; entry && !ordered.has(entry); ) {
+    for (let entry: Entry | undefined = first; entry && !ordered.has(entry);) {
       if (chain.includes(entry)) {
         throw new InputError(`${placeOf(entry.draft)}: That makes a loop: it runs after itself.`)
       }

@@ -1,4 +1,37 @@
+<script setup lang="ts">
+import { Eye, FolderOpen, Moon, Newspaper, PenLine } from '@lucide/vue'
+import { shallowRef, type Component } from 'vue'
+import { STARTERS, type Starter } from '@core/transfer/starters'
+import StarterDialog from './StarterDialog.vue'
+
+const ICONS: Record<string, Component> = {
+  'morning-brief': Newspaper,
+  'page-watcher': Eye,
+  'nightly-recap': Moon,
+  'folder-digest': FolderOpen,
+  'draft-critique-revise': PenLine,
+}
+
+const picked = shallowRef<Starter>()
+</script>
+
 <template>
-  <!-- PLACEHOLDER -->
-  <div />
+  <section aria-label="Starters" class="flex w-full flex-col gap-1.5 text-left">
+    <h2 class="section-title">Start from an example</h2>
+    <ul class="frame divide-y overflow-hidden">
+      <li v-for="starter in STARTERS" :key="starter.id">
+        <button
+          class="flex w-full cursor-pointer items-center gap-3 px-3 py-2 text-left -outline-offset-2 hover:bg-hover"
+          @click="picked = starter"
+        >
+          <component :is="ICONS[starter.id]" class="shrink-0 text-muted" />
+          <span class="min-w-0">
+            <span class="block font-medium">{{ starter.name }}</span>
+            <span class="block text-xs text-muted">{{ starter.description }}</span>
+          </span>
+        </button>
+      </li>
+    </ul>
+    <StarterDialog v-if="picked" :starter="picked" @close="picked = undefined" />
+  </section>
 </template>

@@ -1,4 +1,34 @@
+<script setup lang="ts">
+import { Download } from '@lucide/vue'
+import { ref } from 'vue'
+import SettingGroup from '../ui/SettingGroup.vue'
+import SettingRow from '../ui/SettingRow.vue'
+import { useToasts } from '../ui/toasts'
+import ImportButton from './ImportButton.vue'
+import { downloadExport } from './files'
+
+const exporting = ref(false)
+
+async function save(): Promise<void> {
+  exporting.value = true
+  await useToasts().attempt(downloadExport)
+  exporting.value = false
+}
+</script>
+
 <template>
-  <!-- PLACEHOLDER -->
-  <div />
+  <SettingGroup title="Export and import">
+    <SettingRow
+      label="Export everything"
+      hint="Tasks, harnesses, sessions, runs, memory and settings, in one file. No keys or other secrets."
+    >
+      <button class="btn btn-sm" :disabled="exporting" @click="save"><Download />Export</button>
+    </SettingRow>
+    <SettingRow
+      label="Import a file"
+      hint="An export, or a task file in YAML or JSON. You see what it adds first."
+    >
+      <ImportButton outlined />
+    </SettingRow>
+  </SettingGroup>
 </template>
