@@ -9,7 +9,7 @@ import { useLiveText } from '../state/live-text'
 import { useRunView } from '../state/run-view'
 import { useWorld } from '../state/world'
 import { useToasts } from '../ui/toasts'
-import { latestIn } from './live-answer'
+import { saidIn } from './live-answer'
 import RunCard from './RunCard.vue'
 import RunProgress from './RunProgress.vue'
 import TurnEnding from './TurnEnding.vue'
@@ -23,7 +23,7 @@ const props = defineProps<{ message?: AssistantMessage; run?: Run; question?: Us
 const view = useRunView(() => props.run?.id)
 const live = useLiveText(() => props.run?.id)
 const report = computed(() => props.message?.report ?? view.value?.report)
-const text = computed(() => props.message?.text ?? latestIn(live.value, 'main')?.text ?? '')
+const text = computed(() => props.message?.text ?? saidIn(live.value, 'main', view.value?.steps))
 
 const actions = computed((): ReplyActions | undefined => {
   if (!props.message) return undefined

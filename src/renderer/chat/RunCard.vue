@@ -6,7 +6,7 @@ import type { LiveText } from '../background/live'
 import ThinkingCard from '../cards/ThinkingCard.vue'
 import StatusMark from '../ui/StatusMark.vue'
 import HarnessStepLine from './HarnessStepLine.vue'
-import { latestIn } from './live-answer'
+import { latestIn, saidIn } from './live-answer'
 import ToolCallLine from './ToolCallLine.vue'
 
 const props = defineProps<{ report: RunReport; live?: Record<string, LiveText> }>()
@@ -35,7 +35,7 @@ const thoughts = computed(() => {
           v-for="step in report.harness.steps"
           :key="step.name"
           :step="step"
-          :live-text="live && latestIn(live, step.name)?.text"
+          :live-text="live && saidIn(live, step.name)"
         />
       </ol>
     </div>
