@@ -1,0 +1,145 @@
+import { createHash } from 'node:crypto'
+import { expect, test } from 'vitest'
+import { listMcp, type McpServer } from '@core/host-tools'
+import { startEverything, startHost, startSite } from './support'
+
+test('server-everything works over Streamable HTTP, and a stale session is opened again', async () => {
+  const { addServers, say } = await startHost()
+  const server = await startEverything('streamableHttp')
+  await addServers({ all: { url: server.url } })
+  expect(await say('all__echo', { message: 'one' })).toBe('Echo: one')
+  await server.kill()
+  await startEverything('streamableHttp', server.port)
+  expect(await say('all__echo', { message: 'two' })).toBe('Echo: two')
+})
+
+test('server-everything works over SSE, whether or not the config says so', async () => {
+  const { addServers, say } = await startHost()
+  const { url } = await startEverything('sse')
+  await addServers({ said: { url, type: 'sse' }, unsaid: { url } })
+  expect(await say('said/echo', { message: 'one' })).toBe('Echo: one')
+  expect(await say('unsaid/echo', { message: 'two' })).toBe('Echo: two')
+})
+
+/** An MCP server behind OAuth, which is its own authorization server. */
+async function startGuarded({ registers = true } = {}) {
+  const state = {
+    token: 'token-1',
+    refresh: 'refresh-1',
+    session: 's1',
+    challenge: '',
+    calls: 0,
+    cut: false,
+  }
+  const site = await startSite(({ url, method, headers, body }, response) => {
+    const { pathname, searchParams } = new URL(url, site.url)
+    const json = (value: object, status = 200) =>
+      response
+        .writeHead(status, { 'content-type': 'application/json', 'mcp-session-id': state.session })
+        .end(JSON.stringify(value))
+    if (pathname === '/about')
+      return json({ resource: `${site.url}/mcp`, authorization_servers: [site.url] })
+    if (pathname === '/.well-known/oauth-authorization-server') {
+      return json({
+        issuer: site.url,
+        authorization_endpoint: `${site.url}/authorize`,
+        token_endpoint: `${site.url}/token`,
+        registration_endpoint: registers ? `${site.url}/register` : undefined,
+        response_types_supported: ['code'],
+      })
+    }
+    if (pathname === '/register') return json({ ...JSON.parse(body), client_id: 'registered' })
+    if (pathname === '/authorize') {
+      state.challenge = searchParams.get('code_challenge')!
+      return response
+        .writeHead(302, {
+          location: `${searchParams.get('redirect_uri')}?code=c&state=${searchParams.get('state')}`,
+        })
+        .end()
+    }
+    if (pathname === '/token') {
+      const form = new URLSearchParams(body)
+      const proof = createHash('sha256')
+        .update(form.get('code_verifier') ?? '')
+        .digest('base64url')
+      if (proof !== state.challenge && form.get('refresh_token') !== state.refresh)
+        return json({ error: 'invalid_grant' }, 400)
+      return json({ access_token: state.token, refresh_token: state.refresh, token_type: 'Bearer' })
+    }
+    if (pathname !== '/mcp' || method !== 'POST')
+      return json({}, method === 'GET' && pathname === '/mcp' ? 405 : 404)
+    if (headers.authorization !== `Bearer ${state.token}`) {
+      return response
+        .writeHead(401, { 'www-authenticate': `Bearer resource_metadata="${site.url}/about"` })
+        .end()
+    }
+    const { id, method: asked, params } = JSON.parse(body)
+    const answer = (result: object) => json({ jsonrpc: '2.0', id, result })
+    if (asked === 'initialize')
+      return answer({ ...params, capabilities: { tools: {} }, serverInfo: params.clientInfo })
+    if (headers['mcp-session-id'] !== state.session) return json({}, 404)
+    if (asked === 'tools/list') return answer({ tools: [{ name: 'me' }] })
+    if (asked !== 'tools/call') return response.writeHead(202).end()
+    state.calls++
+    return state.cut
+      ? response.destroy()
+      : answer({ content: [{ type: 'text', text: `You are ${state.token}` }] })
+  })
+  return { state, requests: site.requests, url: `${site.url}/mcp` }
+}
+
+test('headers are sent, a forgotten session costs no second call, and a cut call is unknown', async () => {
+  const { addServers, say, call } = await startHost()
+  const { url, state } = await startGuarded()
+  await addServers({ work: { url, headers: { Authorization: 'Bearer token-1' } } })
+  state.session = 's2'
+  expect(await say('work/me')).toBe('You are [secret]')
+  state.cut = true
+  expect(await call('work/me', {}, { key: 'k' })).toEqual({ unknown: true })
+  expect(state.calls).toBe(2)
+})
+
+test('a sign-in is asked for, renews itself, and is never started by a run', async () => {
+  const opened: string[] = []
+  const openExternal = async (url: string) => void (opened.push(url), await fetch(url))
+  const host = await startHost({ openExternal })
+  const { url, state } = await startGuarded()
+
+  expect((await host.addServers({ work: { url } })).servers).toMatchObject([
+    { status: 'sign-in needed' },
+  ])
+  expect((await host.tools.list(null)).problems).toEqual([
+    expect.stringContaining('work: sign-in needed'),
+  ])
+  expect(await host.post('mcp/sign-in', { name: 'work' })).toMatchObject([
+    { status: 'running', signedIn: true },
+  ])
+  state.token = 'token-2'
+  expect(await host.say('work/me')).toBe('You are [secret]')
+
+  Object.assign(state, { token: 'token-3', refresh: 'revoked' })
+  expect(await host.say('work/me')).toMatch(/^Error: work: sign-in needed/)
+  expect(await listMcp(host.fetch)).toMatchObject([{ status: 'sign-in needed' }])
+  expect(opened).toHaveLength(1)
+})
+
+test("a server that registers no clients takes the user's client id and secret", async () => {
+  const { addServers, post } = await startHost({
+    openExternal: async (url) => void (await fetch(url)),
+  })
+  const { url, requests } = await startGuarded({ registers: false })
+  await addServers({ work: { url } })
+  await expect(post('mcp/sign-in', { name: 'work' })).rejects.toThrow('Enter a client ID')
+  const [server] = await post<McpServer[]>('mcp/sign-in', {
+    name: 'work',
+    clientId: 'mine',
+    clientSecret: 'hush',
+  })
+  expect(server!.status).toBe('running')
+  expect(requests.find(({ url }) => url === '/token')!.headers.authorization).toBe(
+    `Basic ${btoa('mine:hush')}`,
+  )
+  expect(await post('mcp/sign-out', { name: 'work' })).toMatchObject([
+    { status: 'sign-in needed', signedIn: false },
+  ])
+})

@@ -1,0 +1,134 @@
+import { execFileSync, spawn } from 'node:child_process'
+import { once } from 'node:events'
+import { mkdirSync, mkdtempSync, realpathSync, rmSync } from 'node:fs'
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http'
+import type { AddressInfo } from 'node:net'
+import { tmpdir } from 'node:os'
+import { join, resolve } from 'node:path'
+import { text } from 'node:stream/consumers'
+import { onTestFinished } from 'vitest'
+import { callHost } from '@core/call-host'
+import { createHostTools, importMcp } from '@core/host-tools'
+import type { Access } from '@core/ports/host'
+import type { HostOptions } from '@host/context'
+import { openHost } from '@host/host'
+
+const packaged = (name: string) =>
+  resolve(`node_modules/@modelcontextprotocol/${name}/dist/index.js`)
+export const EVERYTHING = packaged('server-everything')
+export const FILESYSTEM = packaged('server-filesystem')
+export const AWKWARD = resolve('tests/tools/awkward-server.js')
+export const PATIENT = { timeout: 30_000 }
+
+export const node = (...args: string[]) => ({ command: process.execPath, args })
+
+export function scratch() {
+  const folder = realpathSync(mkdtempSync(join(tmpdir(), 'zod-tools-')))
+  onTestFinished(() => rmSync(folder, { recursive: true, force: true }))
+  return folder
+}
+
+/** A real host on a new profile, closed when the test ends. */
+export async function startHost(options: Partial<HostOptions> = {}) {
+  const home = options.home ?? join(scratch(), 'profile')
+  mkdirSync(home, { recursive: true })
+  const logged: string[] = []
+  const log = (line: string) => void logged.push(line)
+  const host = await openHost({
+    holder: 'daemon',
+    home,
+    env: { PATH: process.env.PATH, TERM: 'dumb' },
+    log: { info: log, warn: log, error: log },
+    confirm: async () => true,
+    openExternal: async () => {},
+    ...options,
+  })
+  let closing: Promise<void> | undefined
+  const close = () => (closing ??= host.close())
+  onTestFinished(close)
+  const tools = createHostTools(host.fetch)
+  const never = new AbortController().signal
+  const accessOf = (access: Partial<Access>) => ({ grants: [], folders: [], ...access })
+  const call = (
+    name: string,
+    input = {},
+    { key, ...access }: Partial<Access> & { key?: string } = {},
+  ) => tools.call({ name, arguments: input, access: accessOf(access), key }, never)
+  return {
+    home,
+    logged,
+    close,
+    tools,
+    call,
+    store: host.store,
+    fetch: host.fetch,
+    /** The result's text, with a key of its own unless the tool fetches. */
+    async say(name: string, input = {}, access: Partial<Access> = {}) {
+      const outcome = await call(name, input, {
+        ...access,
+        key: name === 'fetch_url' ? undefined : crypto.randomUUID(),
+      })
+      if (!('result' in outcome)) throw new Error(`No result: ${JSON.stringify(outcome)}`)
+      return outcome.result.text
+    },
+    observe: (source: Parameters<typeof tools.observe>[0], access: Partial<Access> = {}) =>
+      tools.observe(source, accessOf(access), never),
+    post: <T>(path: string, body?: unknown) => callHost<T>(host.fetch, `/api/${path}`, body),
+    addServers: (mcpServers: object, trustMarks = false) =>
+      importMcp(host.fetch, JSON.stringify({ mcpServers }), { trustMarks }),
+  }
+}
+
+type Received = Pick<IncomingMessage, 'method' | 'headers'> & { url: string; body: string }
+
+export async function startSite(answer: (request: Received, response: ServerResponse) => unknown) {
+  const requests: Received[] = []
+  const server = createServer(async (request, response) => {
+    const { method, url = '', headers } = request
+    requests.push({ method, url, headers, body: await text(request) })
+    answer(requests.at(-1)!, response)
+  }).listen(0, '127.0.0.1')
+  await once(server, 'listening')
+  const close = () => void server.close().closeAllConnections()
+  onTestFinished(close)
+  const { port } = server.address() as AddressInfo
+  return {
+    port,
+    requests,
+    close,
+    url: `http://127.0.0.1:${port}`,
+    grant: `fetch_url:127.0.0.1:${port}`,
+  }
+}
+
+/** The real server-everything over HTTP. Left to itself, it would listen on every interface. */
+export async function startEverything(mode: 'streamableHttp' | 'sse', port = 0) {
+  const onLoopback = `
+    import { Server } from 'node:net'
+    const { listen } = Server.prototype
+    Server.prototype.listen = function () {
+      return listen.call(this, ${port}, '127.0.0.1', () => process.send(this.address().port))
+    }`
+  const args = [
+    '--import',
+    `data:text/javascript,${encodeURIComponent(onLoopback)}`,
+    EVERYTHING,
+    mode,
+  ]
+  const child = spawn(process.execPath, args, { stdio: ['ignore', 'ignore', 'ignore', 'ipc'] })
+  const exited = once(child, 'exit')
+  const kill = async () => void (child.kill('SIGKILL'), await exited)
+  onTestFinished(kill)
+  const [bound] = await once(child, 'message')
+  return {
+    kill,
+    port: bound as number,
+    url: `http://127.0.0.1:${bound}/${mode === 'sse' ? 'sse' : 'mcp'}`,
+  }
+}
+
+/** The living processes whose command line holds `mark`. */
+export function processesWith(mark: string) {
+  const lines = execFileSync('ps', ['-A', '-ww', '-o', 'args='], { encoding: 'utf8' }).split('\n')
+  return lines.filter((line) => line.includes(mark))
+}
