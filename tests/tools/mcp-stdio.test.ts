@@ -3,7 +3,8 @@ import { join } from 'node:path'
 import { expect, onTestFinished, test, vi } from 'vitest'
 import { importMcp, listMcp } from '@core/host-tools'
 import { vouchFor } from '@host/mcp/consent'
-import { AWKWARD, EVERYTHING, node, PATIENT, processesWith, scratch, startHost } from './support'
+import { AWKWARD, EVERYTHING, node, processesWith } from './servers'
+import { PATIENT, scratch, startHost } from './support'
 
 const KEY = 'sk-test-0123456789'
 
@@ -92,6 +93,23 @@ test('an action cut off by a crash or by quitting is unknown, and the server sta
   const next = await startHost({ home })
   expect(await next.call('odd/hang', { path }, { key: 'hang' })).toEqual({ unknown: true })
   expect(readFileSync(path, 'utf8')).toBe('written\n')
+})
+
+test('an action whose server was still starting at quit is known not to have happened', async () => {
+  const first = await startHost()
+  const slow = join(scratch(), 'slow')
+  const script = '[ -e "$0" ] && sleep 100; exec "$@"'
+  await first.addServers({
+    odd: { command: 'sh', args: ['-c', script, slow, process.execPath, AWKWARD] },
+  })
+  await first.close()
+  const { call, close, home, fetch } = await startHost({ home: first.home })
+  writeFileSync(slow, '')
+  const calling = call('odd/pid', {}, { key: 'k' }).catch(() => 'refused')
+  await expect.poll(() => listMcp(fetch), PATIENT).toMatchObject([{ status: 'starting' }])
+  await close()
+  expect(await calling).toBe('refused')
+  expect(await (await startHost({ home })).tools.recall('k')).toBe('absent')
 })
 
 test('a whole process tree ends on disable, when idle, on a failed connect and on quit', async () => {

@@ -1,10 +1,10 @@
-import { execFileSync, spawn } from 'node:child_process'
+import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { mkdirSync, mkdtempSync, realpathSync, rmSync } from 'node:fs'
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http'
 import type { AddressInfo } from 'node:net'
 import { tmpdir } from 'node:os'
-import { join, resolve } from 'node:path'
+import { join } from 'node:path'
 import { text } from 'node:stream/consumers'
 import { onTestFinished } from 'vitest'
 import { callHost } from '@core/call-host'
@@ -12,15 +12,9 @@ import { createHostTools, importMcp } from '@core/host-tools'
 import type { Access } from '@core/ports/host'
 import type { HostOptions } from '@host/context'
 import { openHost } from '@host/host'
+import { EVERYTHING } from './servers'
 
-const packaged = (name: string) =>
-  resolve(`node_modules/@modelcontextprotocol/${name}/dist/index.js`)
-export const EVERYTHING = packaged('server-everything')
-export const FILESYSTEM = packaged('server-filesystem')
-export const AWKWARD = resolve('tests/tools/awkward-server.js')
 export const PATIENT = { timeout: 30_000 }
-
-export const node = (...args: string[]) => ({ command: process.execPath, args })
 
 export function scratch() {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), 'zod-tools-')))
@@ -125,10 +119,4 @@ export async function startEverything(mode: 'streamableHttp' | 'sse', port = 0) 
     port: bound as number,
     url: `http://127.0.0.1:${bound}/${mode === 'sse' ? 'sse' : 'mcp'}`,
   }
-}
-
-/** The living processes whose command line holds `mark`. */
-export function processesWith(mark: string) {
-  const lines = execFileSync('ps', ['-A', '-ww', '-o', 'args='], { encoding: 'utf8' }).split('\n')
-  return lines.filter((line) => line.includes(mark))
 }

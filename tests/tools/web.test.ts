@@ -30,7 +30,7 @@ test('pages, feeds and JSON arrive as readable text', async () => {
   const get = (path: string) => say('fetch_url', { url: site.url + path }, { grants: [site.grant] })
 
   expect(await get('/page')).toBe(
-    `Shop & co\n\nKettle\n\n$PRICE\n\nBuy [${site.url}/buy?visit=$VISIT]\n\nSize | Stock\n1 l | 4`,
+    `Shop & co\n\nKettle\n\n$PRICE\n\nBuy [${site.url}/buy?visit=$VISIT]\nSize | Stock\n1 l | 4`,
   )
   expect(await get('/latin')).toBe('café')
   expect(await get('/rss')).toBe(

@@ -39,15 +39,16 @@ export async function readText(name: string, bytes: Buffer): Promise<string> {
 }
 
 async function pdfText(name: string, bytes: Buffer): Promise<string> {
-  const { extractText } = await import('unpdf')
-  const { text: pages } = await extractText(new Uint8Array(bytes)).catch((error: Error) => {
-    const locked = error.name === 'PasswordException'
-    throw new InputError(
-      locked
-        ? `${name} is locked with a password.`
-        : `${name} is not a readable PDF: ${messageOf(error)}`,
-    )
-  })
+  const { extractText, getDocumentProxy } = await import('unpdf')
+  // Its warnings would go to standard output, where a command prints JSON.
+  const pdf = await getDocumentProxy(new Uint8Array(bytes), { verbosity: 0 }).catch(
+    (error: Error) => {
+      if (error.name === 'PasswordException')
+        throw new InputError(`${name} is locked with a password.`)
+      throw new InputError(`${name} is not a readable PDF: ${messageOf(error)}`)
+    },
+  )
+  const { text: pages } = await extractText(pdf).finally(() => pdf.loadingTask.destroy())
   const text = pages.join('\n\n').trim()
   if (!text)
     throw new InputError(`${name} has no text. If it is a scan, attach its pages as images.`)

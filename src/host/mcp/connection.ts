@@ -4,7 +4,7 @@ import { messageOf } from '@core/errors'
 import type { McpServer } from '@core/host-tools'
 import type { JsonObject } from '@core/records'
 import type { HostContext } from '../context'
-import { OutcomeUnknown } from '../tools/tool'
+import { NotBegun, OutcomeUnknown } from '../tools/tool'
 import { whyUnreachable } from '../tools/web'
 import { connect, isClosed, isRefusedPost, isUnauthorized, mayHaveRun } from './connect'
 import { redactor } from './launch'
@@ -14,6 +14,7 @@ import type { Registry, Server } from './registry'
 
 const IDLE_MS = 5 * 60_000
 const LOG_TAIL_LENGTH = 16_000
+const LAST_ANSWERS_MS = 3_000
 const PING_LIMIT_MS = 10_000
 
 /** This host's link to one server: opened on first use, closed when idle, reopened after a crash. */
@@ -22,6 +23,7 @@ export class Connection {
   error: string | null = null
   failedAt = 0
   private link?: { client: Promise<Client>; abort: AbortController }
+  private running?: Client
   private calls = 0
   private idleTimer?: NodeJS.Timeout
   private output = ''
@@ -61,7 +63,7 @@ export class Connection {
   async stop(): Promise<void> {
     const { link } = this
     this.settle('idle')
-    link?.abort.abort(new Error('It was stopped.'))
+    link?.abort.abort(new NotBegun(`${this.server.name} was stopped as it started.`))
     const client = await link?.client.catch(() => undefined)
     await client?.close()
   }
@@ -72,16 +74,12 @@ export class Connection {
     signal: AbortSignal,
     mayRetry: boolean,
   ): ReturnType<typeof callTool> {
-    const opening = this.open()
-    const client = await opening
+    const client = await this.open()
     try {
       return await callTool(client, tool, input, signal)
     } catch (error) {
       if (mayHaveRun(error)) throw new OutcomeUnknown(this.explain(error))
-      if (this.link?.client === opening && (isRefusedPost(error) || isUnauthorized(error))) {
-        this.fail(error)
-        await client.close()
-      }
+      if (isRefusedPost(error) || isUnauthorized(error)) this.retire(client, error)
       // The server has forgotten the session and did nothing, so a second try is safe.
       if (mayRetry && isRefusedPost(error)) return this.send(tool, input, signal, false)
       throw new Error(this.explain(error), { cause: error })
@@ -108,30 +106,36 @@ export class Connection {
       signal.addEventListener('abort', () => void client?.close())
       await this.learnTools(client)
       signal.throwIfAborted()
-      this.follow(client, signal)
+      this.follow(client)
       return client
     } catch (error) {
       await client?.close()
-      if (!signal.aborted) this.fail(error)
+      signal.throwIfAborted()
+      this.fail(error)
       throw new Error(this.explain(error), { cause: error })
     }
   }
 
-  private follow(client: Client, signal: AbortSignal): void {
+  private follow(client: Client): void {
+    this.running = client
     this.status = 'running'
     this.idleTimer = setTimeout(() => this.calls === 0 && void this.stop(), IDLE_MS).unref()
     client.setNotificationHandler(ToolListChangedNotificationSchema, () => this.learnTools(client))
-    client.onclose = () => {
-      if (this.link?.abort.signal === signal) this.fail(new Error('It stopped by itself.'))
-    }
+    client.onclose = () => this.retire(client, new Error('It stopped by itself.'))
     // A remote server that goes away breaks its streams without closing the connection.
     let checking = false
     client.onerror = (error) => {
-      if (checking || isRefusedPost(error) || isUnauthorized(error)) return
+      if (
+        checking ||
+        this.server.transport === 'stdio' ||
+        isRefusedPost(error) ||
+        isUnauthorized(error)
+      )
+        return
       checking = true
       client.ping({ timeout: PING_LIMIT_MS }).then(
         () => (checking = false),
-        () => client.close(),
+        () => this.retire(client, error),
       )
     }
   }
@@ -144,6 +148,13 @@ export class Connection {
     this.registry.change(this.server.id, (server) => (server.tools = tools))
   }
 
+  /** The next call connects afresh. Those under way get a moment to hear that they were refused. */
+  private retire(client: Client, error: unknown): void {
+    if (this.running !== client) return
+    this.fail(error)
+    setTimeout(() => void client.close(), LAST_ANSWERS_MS).unref()
+  }
+
   private fail(error: unknown): void {
     this.settle(isUnauthorized(error) ? 'sign-in needed' : 'failed', this.explain(error))
     this.failedAt = Date.now()
@@ -152,7 +163,7 @@ export class Connection {
 
   private settle(status: McpServer['status'], error: string | null = null): void {
     clearTimeout(this.idleTimer)
-    this.link = this.idleTimer = undefined
+    this.link = this.running = this.idleTimer = undefined
     this.status = status
     this.error = error
   }

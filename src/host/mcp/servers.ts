@@ -1,4 +1,5 @@
 import type { HostContext } from '../context'
+import { NotBegun } from '../tools/tool'
 import type { Connection } from './connection'
 import type { Registry, Server } from './registry'
 
@@ -19,7 +20,7 @@ export function createServers(context: HostContext, registry: Registry): Servers
 
   async function connectionTo(server: Server): Promise<Connection> {
     const { Connection } = await import('./connection')
-    if (closed) throw new Error('Zod is closing.')
+    if (closed) throw new NotBegun('Zod is closing.')
     const connection = connections.get(server.id) ?? new Connection(context, registry, server)
     connections.set(server.id, connection)
     return connection

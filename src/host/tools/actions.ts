@@ -7,7 +7,7 @@ import { CALL_LIMIT_MS } from './tool'
 type Outcome = ToolResult | 'unknown'
 
 export interface Actions {
-  /** Does `act` unless this key has been seen, and then answers from the record. */
+  /** Does `act` unless the record has this key. `act` may reject only if it did nothing. */
   once(key: string, act: () => Promise<Outcome>): Promise<Outcome>
   recall(key: string): Promise<Outcome | 'absent'>
 }
@@ -37,16 +37,20 @@ export function createActions({ db }: Pick<HostContext, 'db'>): Actions {
       const known = await recall(key)
       return known === 'absent' ? 'unknown' : known
     }
-    const acting = act().then((outcome) => record(key, outcome))
+    const acting = act().then(
+      (outcome) => record(key, outcome),
+      (error) => {
+        db().prepare('DELETE FROM actions WHERE key = ?').run(key)
+        throw error
+      },
+    )
     underWay.set(key, acting)
     return acting.finally(() => underWay.delete(key))
   }
 
   function record(key: string, outcome: Outcome): Outcome {
     const result = outcome === 'unknown' ? null : JSON.stringify(outcome)
-    if (db().open) {
-      db().prepare('UPDATE actions SET holder = NULL, result = ? WHERE key = ?').run(result, key)
-    }
+    db().prepare('UPDATE actions SET holder = NULL, result = ? WHERE key = ?').run(result, key)
     return outcome
   }
 

@@ -49,6 +49,7 @@ export const calculator = defineTool({
   },
 })
 
+/** Reads an expression as people and models write it. */
 function plain(expression: string): string {
   return expression
     .trim()
@@ -57,6 +58,8 @@ function plain(expression: string): string {
     .replace(/÷/g, '/')
     .replace(/−/g, '-')
     .replace(/\bln\(/g, 'log(')
+    .replace(/\bmin\b(?!\s*\()/g, 'minute')
+    .replace(/\bsec\b(?!\s*\()/g, 'second')
 }
 
 function restrict(math: MathJsInstance, tree: MathNode): void {
@@ -73,9 +76,10 @@ function restrict(math: MathJsInstance, tree: MathNode): void {
 
 function show(math: MathJsInstance, value: unknown): string {
   if (typeof value === 'function') throw new InputError('A function needs arguments.')
-  // A whole number keeps all its digits.
-  const precision = math.isBigNumber(value) && value.isInteger() ? 64 : 15
-  return math.format(value, { precision, lowerExp: -9, upperExp: precision })
+  const isExact = math.isBigNumber(value) && value.isInteger() && value.abs().lt('1e60')
+  return isExact
+    ? value.toFixed()
+    : math.format(value, { precision: 15, lowerExp: -9, upperExp: 15 })
 }
 
 /** `vm` is here only for its timeout, which is the one way to stop synchronous work. */

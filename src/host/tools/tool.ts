@@ -1,11 +1,11 @@
 import { z } from 'zod'
 import { InputError } from '@core/errors'
 import type { Access, HostTool } from '@core/ports/host'
-import type { Grant, JsonObject, ToolResult } from '@core/records'
+import type { Grant, JsonObject } from '@core/records'
 
 export interface Tool {
   schema: HostTool
-  /** What it throws becomes an error that the model reads, but for the two classes below. */
+  /** What it throws becomes an error that the model reads, but for the classes below. */
   run(input: JsonObject, access: Access, signal: AbortSignal): Promise<string>
 }
 
@@ -21,6 +21,9 @@ export class NeedsGrant extends Error {
 
 /** A call went out and no answer came, so it may have taken effect. */
 export class OutcomeUnknown extends Error {}
+
+/** A call was stopped before it went out, so the run can make it again. */
+export class NotBegun extends Error {}
 
 /** No tool call lasts longer. */
 export const CALL_LIMIT_MS = 5 * 60_000
@@ -50,11 +53,6 @@ export function defineTool<Shape extends z.ZodRawShape>(definition: {
 export function issuesOf(error: z.ZodError): string {
   return error.issues.map(({ path, message }) => [path.join('.'), message].join(': ')).join('; ')
 }
-
-export const failure = (message: string): ToolResult => ({
-  status: 'error',
-  text: `Error: ${message}`,
-})
 
 export function cut(text: string, limit: number): string {
   if (text.length <= limit) return text

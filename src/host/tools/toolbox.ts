@@ -10,7 +10,7 @@ import { fetchUrl, readUrl } from './fetch-url'
 import { fileTools, readPath } from './files'
 import type { Folders } from './folders'
 import { searchHistory } from './history'
-import { cut, failure, NeedsGrant, OutcomeUnknown, type Tool } from './tool'
+import { cut, NeedsGrant, NotBegun, OutcomeUnknown, type Tool } from './tool'
 import { parseWebAddress } from './web'
 import type { WebSearch } from './web-search'
 
@@ -92,7 +92,10 @@ export function createToolbox(
   }
 }
 
-const failed = (error: unknown): ToolResult => failure(cut(messageOf(error), MAX_RESULT_LENGTH))
+function failed(error: unknown): ToolResult {
+  if (error instanceof NotBegun) throw error
+  return { status: 'error', text: `Error: ${cut(messageOf(error), MAX_RESULT_LENGTH)}` }
+}
 
 /** Bounded, yet different whenever the whole text is. */
 function comparable(text: string): string {
