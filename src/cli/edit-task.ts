@@ -1,6 +1,6 @@
 import { InputError } from '@core/errors'
 import { formatMoney, formatTokens, plural } from '@core/format'
-import { previewWatch } from '@core/host-tools'
+import { createHostTools, previewWatch } from '@core/host-tools'
 import { newId } from '@core/ids'
 import type { Task } from '@core/records'
 import { findTask, putTask, saveTask } from '@core/tasks/save'
@@ -91,7 +91,10 @@ async function forecastNote(cli: Cli, task: Task): Promise<Result['after']> {
   if (cli.json) return undefined
   const { createModels } = await import('@core/models')
   const { forecastOf } = await import('@core/tasks/forecast')
-  const forecast = await forecastOf({ ...cli, models: createModels(cli) }, task)
+  const forecast = await forecastOf(
+    { ...cli, models: createModels(cli), hostTools: createHostTools(cli.hostFetch) },
+    task,
+  )
   if (!forecast) return undefined
   const { runs, tokens, costUsd, tooFrequent } = forecast
   const cost = costUsd ? `, ${formatMoney(costUsd)}` : ''

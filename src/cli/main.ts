@@ -15,7 +15,8 @@ const MODULES: [commands: string[], load: Load][] = [
   [['daemon', 'web'], () => import('./commands/serve')],
   [['harness', 'starter'], () => import('./commands/harness')],
   [['tools', 'mcp'], () => import('./commands/tools')],
-  [['usage', 'budget', 'price'], () => import('./commands/usage')],
+  [['usage', 'budget'], () => import('./commands/usage')],
+  [['model'], () => import('./commands/model')],
   [['search', 'sessions', 'settings'], () => import('./commands/profile')],
   [['export', 'import', 'backup'], () => import('./commands/transfer')],
 ]

@@ -1,12 +1,12 @@
 import type { Command } from 'commander'
 import { InputError } from '@core/errors'
 import { formatMoney, formatUsage, plural } from '@core/format'
-import type { Provider, Spend, Usage } from '@core/records'
+import type { Spend, Usage } from '@core/records'
 import { addUsage, dayOf, NO_USAGE, spendId, tokensOf } from '@core/runs/spend'
 import { DAY_MS } from '@core/schedule/units'
 import { readSettings, updateSettings } from '@core/settings'
 import { list, read } from '@core/store/transact'
-import { parseCount, parseDollars, within } from '@core/transfer/values'
+import { orNone, parseCount, parseDollars, within } from '@core/transfer/values'
 import { action, type Cli, type Result } from '../action'
 import { countFor } from '../input'
 import { facts, table } from '../output/table'
@@ -23,15 +23,6 @@ export function register(program: Command): void {
     .option('--daily-tokens <n>', 'a number, or "none"')
     .option('--daily-cost <usd>', 'US dollars, or "none"')
     .action(action(budget))
-  program
-    .command('price')
-    .description("show the models' prices, or set one, for budgets in money")
-    .argument('[model]')
-    .option('--input <usd>', 'US dollars for a million input tokens')
-    .option('--output <usd>', 'US dollars for a million output tokens')
-    .option('--unset', 'forget its prices')
-    .option('--provider <name>', 'needed when several serve it')
-    .action(action(price))
 }
 
 const sum = (rows: Usage[]): Usage => rows.reduce((total, row) => addUsage(total, row), NO_USAGE)
@@ -83,8 +74,9 @@ async function budget(
 ): Promise<Result> {
   const limit = (flag: string, text: string, parse: (text: string) => number): number | undefined =>
     within(flag, () => {
-      if (text !== 'none' && parse(text) === 0) throw new InputError('a budget must be above zero.')
-      return text === 'none' ? undefined : parse(text)
+      const value = orNone(text, parse)
+      if (value === 0) throw new InputError('a budget must be above zero.')
+      return value
     })
   let { tokens, usd } = (await readSettings(store)).dailyBudget
   if (dailyTokens !== undefined) tokens = limit('--daily-tokens', dailyTokens, parseCount)
@@ -102,40 +94,4 @@ async function budget(
         'Used today': formatUsage(today) || 'nothing',
       }),
   }
-}
-
-interface PriceOptions {
-  input?: string
-  output?: string
-  unset?: boolean
-  provider?: string
-}
-
-async function price(cli: Cli, model: string | undefined, options: PriceOptions): Promise<Result> {
-  const { listProviders, updateModel } = await import('@core/models/providers')
-  const { input, output, unset, provider } = options
-  if (!(model ?? input ?? output ?? unset)) return pricesResult(await listProviders(cli))
-  if (!model || !(unset ?? (input && output))) {
-    throw new InputError('Name a model, and give both --input and --output, or --unset.')
-  }
-  const prices = unset
-    ? undefined
-    : {
-        inputPerMillion: within('--input', () => parseDollars(input ?? '')),
-        outputPerMillion: within('--output', () => parseDollars(output ?? '')),
-      }
-  return pricesResult([await updateModel(cli, { id: model, prices }, provider)])
-}
-
-function pricesResult(providers: Provider[]): Result {
-  const models = providers.flatMap(({ name, models }) =>
-    models.map(({ id, prices }) => ({ model: id, provider: name, prices: prices ?? null })),
-  )
-  const rows = models.map(({ model, provider, prices }) => [
-    model,
-    provider,
-    prices ? `$${prices.inputPerMillion} in, $${prices.outputPerMillion} out` : 'not set',
-  ])
-  const none = 'No model is set up. Set OPENAI_BASE_URL, OPENAI_API_KEY and ZOD_MODEL.'
-  return { json: models, text: () => table(['model', 'provider', 'a million tokens'], rows, none) }
 }

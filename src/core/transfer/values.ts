@@ -83,3 +83,7 @@ export function findNamed<T extends { id: string; name: string }>(
   const hint = known.length > 0 ? `Choose from: ${known.join(', ')}.` : 'There are none yet.'
   throw new InputError(`No ${what} is called "${idOrName}". ${hint}`)
 }
+
+/** For a setting that the word "none" clears. */
+export const orNone = <T>(text: string, parse: (text: string) => T): T | undefined =>
+  text.trim().toLowerCase() === 'none' ? undefined : parse(text)

@@ -1,18 +1,23 @@
 <script setup lang="ts">
-import { ref, useId } from 'vue'
+import { computed, ref, useId } from 'vue'
 import { messageOf } from '@core/errors'
 import { planStarter, type Starter } from '@core/transfer/starters'
 import { useNavigation } from '../shell/navigation'
 import { useData } from '../state/data'
 import { useWorld } from '../state/world'
-import AddFolder from '../tools/AddFolder.vue'
+import { useFolders } from '../tools/folders'
 import AppDialog from '../ui/AppDialog.vue'
 import FormField from '../ui/FormField.vue'
+import { useToasts } from '../ui/toasts'
 
 const { starter } = defineProps<{ starter: Starter }>()
 const emit = defineEmits<{ close: [] }>()
 
-const HINTS = { urls: 'RSS or Atom, with spaces between them.', url: undefined }
+const HINTS = {
+  urls: 'RSS or Atom, with spaces between them.',
+  url: undefined,
+  folder: 'Zod may then read the files in it.',
+}
 
 const data = useData()
 const navigation = useNavigation()
@@ -20,6 +25,15 @@ const form = useId()
 const answer = ref('')
 const error = ref('')
 const busy = ref(false)
+
+const { asks } = starter
+const folders = useFolders()
+const canPick = computed(() => asks?.kind === 'folder' && folders.settings?.canPick)
+if (asks?.kind === 'folder') void useToasts().attempt(folders.refresh)
+
+async function pick(): Promise<void> {
+  answer.value = (await useToasts().attempt(folders.pick)) ?? answer.value
+}
 
 async function add(): Promise<void> {
   busy.value = true
@@ -49,19 +63,24 @@ function show(taskName: string | undefined): void {
     :description="starter.description"
     @update:open="emit('close')"
   >
-    <div v-if="starter.asks?.kind === 'folder'" class="flex flex-col gap-2">
-      <p v-if="answer" class="font-medium wrap-anywhere">{{ answer }}</p>
-      <AddFolder v-else @added="answer = $event" />
-    </div>
     <form :id="form" class="contents" @submit.prevent="add">
       <FormField
-        v-if="starter.asks && starter.asks.kind !== 'folder'"
+        v-if="asks"
         v-slot="{ control }"
-        :label="starter.asks.label"
-        :hint="HINTS[starter.asks.kind]"
+        :label="asks.label"
+        :hint="HINTS[asks.kind]"
         :error
       >
-        <input v-model="answer" v-bind="control" class="input w-full" placeholder="https://" />
+        <div class="flex gap-2">
+          <input
+            v-model="answer"
+            v-bind="control"
+            class="input min-w-0 flex-1"
+            spellcheck="false"
+            :placeholder="asks.kind === 'folder' ? '~/Documents' : 'https://'"
+          />
+          <button v-if="canPick" type="button" class="btn" @click="pick">Choose…</button>
+        </div>
       </FormField>
       <p v-else-if="error" role="alert" class="text-xs text-error">{{ error }}</p>
       <p class="text-xs text-muted">You can change all of it afterwards.</p>
