@@ -7,7 +7,7 @@ const shown = computed(() => Object.entries(props.facts).filter(([, value]) => v
 </script>
 
 <template>
-  <dl class="grid grid-cols-[6rem_minmax(0,1fr)] gap-x-3 gap-y-1.5 tabular-nums">
+  <dl class="grid grid-cols-[6rem_minmax(0,1fr)] gap-x-3 gap-y-1.5">
     <template v-for="[name, value] in shown" :key="name">
       <dt class="text-muted">{{ name }}</dt>
       <dd class="break-words">{{ value }}</dd>

@@ -1,4 +1,5 @@
 <script setup lang="ts">
+import { useMediaQuery } from '@vueuse/core'
 import { computed, onBeforeUnmount, ref, useTemplateRef, watch } from 'vue'
 import RunDetail from '../activity/run/RunDetail.vue'
 import { useNavigation } from '../shell/navigation'
@@ -11,6 +12,8 @@ const navigation = useNavigation()
 const place = computed(() => navigation.drawer)
 const panel = useTemplateRef('panel')
 const savedId = ref<string>()
+const filter = ref('')
+const isFloating = useMediaQuery('(max-width: 1099px)')
 
 function showSaved(taskId: string): void {
   savedId.value = taskId
@@ -32,10 +35,15 @@ onBeforeUnmount(() => {
   if (opener instanceof HTMLElement && panel.value?.contains(document.activeElement)) opener.focus()
 })
 
-function onEscape(): void {
-  // Escape also closes a form's pickers, and one press too many must not cost an edit.
+/** The form stays, so that a stray key or click cannot cost an edit. */
+function giveWay(): void {
   if (place.value?.drawer !== 'form') navigation.closeDrawer()
 }
+
+watch(
+  () => navigation.page,
+  () => isFloating.value && giveWay(),
+)
 </script>
 
 <template>
@@ -43,8 +51,9 @@ function onEscape(): void {
     ref="panel"
     aria-label="Scheduler"
     tabindex="-1"
-    class="flex h-full w-105 max-w-full shrink-0 flex-col border-l bg-surface outline-none max-[1100px]:absolute max-[1100px]:right-0 max-[1100px]:z-30 max-[1100px]:shadow-2xl"
-    @keydown.esc="onEscape"
+    class="flex h-full w-105 max-w-full shrink-0 flex-col border-l bg-surface outline-none"
+    :class="{ 'absolute right-0 z-30 shadow-2xl': isFloating }"
+    @keydown.esc="giveWay"
   >
     <TaskForm
       v-if="place?.drawer === 'form'"
@@ -54,7 +63,7 @@ function onEscape(): void {
     />
     <TaskDetail v-else-if="place?.drawer === 'task'" :key="place.taskId" :task-id="place.taskId" />
     <RunDetail v-else-if="place?.drawer === 'run'" :key="place.runId" :run-id="place.runId" />
-    <TaskList v-else v-model:saved-id="savedId" />
+    <TaskList v-else v-model:saved-id="savedId" v-model:filter="filter" />
     <DeleteTaskDialog />
   </aside>
 </template>

@@ -43,7 +43,7 @@ test('a failed run opens at its failed step, and a retry repeats no finished one
   await expect(drawer.getByRole('deletion')).toHaveText('40')
   await expect(drawer.getByRole('insertion')).toHaveText('42')
 
-  await drawer.getByRole('button', { name: 'Back' }).click()
+  await drawer.getByRole('button', { name: 'Back', exact: true }).click()
   await drawer.getByRole('button', { name: 'Task actions' }).click()
   await app.getByRole('menuitem', { name: 'Edit' }).click()
   // 120 runs, at the mean of one that took 15 tokens and one that took 30.

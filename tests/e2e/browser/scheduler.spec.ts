@@ -86,8 +86,8 @@ test('a dead provider, or a spent budget, gives a failed run that names the caus
   expect(provider.requests).toEqual([])
   await button('See the run').click()
   await expect(drawer).toContainText(/Webhook\s*Failed after 1 try.*404/)
-  await button('Back').click()
-  await button('Back').click()
+  await field('Back').click()
+  await field('Back').click()
 
   await provider.close()
   await profile.addTask({ prompt: 'Unlucky', schedule })
@@ -124,14 +124,14 @@ test('a rehearsal writes nothing, and its grants are accepted with one click', a
 
   await button('Accept 1 grant').click()
   await expect(summary).toContainText('Granted')
-  await button('Back').click()
+  await field('Back').click()
   await button('Run now').click()
   await expect(drawer).toContainText('Done just now')
   expect(readFileSync(path, 'utf8')).toBe('hello')
 
   await button('Take back write_file').click()
   await button('Run now').click()
-  await button('Back').click()
+  await field('Back').click()
   await expect(row('Keep a log')).toContainText('Waiting for you')
   await button('Review').click()
   await button('Allow once').click()

@@ -28,7 +28,7 @@ const bar = computed(() => {
 
 <template>
   <li class="group/entry relative">
-    <span class="absolute top-6 -bottom-1 left-[7.5px] w-px bg-line group-last/entry:hidden" />
+    <span class="absolute top-5.5 -bottom-1.5 left-[7.5px] w-px bg-line group-last/entry:hidden" />
     <button
       class="group flex h-7 w-full items-center gap-2 text-left"
       :aria-expanded="isOpen"
@@ -36,7 +36,7 @@ const bar = computed(() => {
     >
       <StatusMark :status="entry.status" icon-only />
       <span class="min-w-0 flex-1 truncate group-hover:underline">{{ entry.title }}</span>
-      <span class="relative h-1.5 w-28 shrink-0 overflow-hidden rounded-full bg-hover">
+      <span class="relative h-1.5 w-36 shrink-0 overflow-hidden rounded-full bg-hover">
         <span
           class="absolute h-full min-w-0.75 rounded-full bg-current"
           :class="STATUSES[entry.status].colour"

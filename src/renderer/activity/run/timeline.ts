@@ -22,6 +22,7 @@ interface Round {
 }
 
 export const endOf = (entry: Entry): number => entry.startedAt + (entry.tookMs ?? 0)
+const scopeOf = (entry: Entry): string | undefined => entry.key.split('/')[0]
 
 function stepEntries(step: Step): Entry[] {
   const { key, startedAt } = step
@@ -107,8 +108,13 @@ export function roundsOf(
   }
   known.push(...failureEntry(run, known, lastEnd()))
 
+  // Harness steps can run side by side, and each still keeps its rounds together.
+  known.sort((a, b) => a.startedAt - b.startedAt)
+  const scopes = [...new Set(known.map(scopeOf))]
+  known.sort((a, b) => scopes.indexOf(scopeOf(a)) - scopes.indexOf(scopeOf(b)))
+
   const rounds = new Map<string, Entry[]>()
-  for (const entry of known.sort((a, b) => a.startedAt - b.startedAt)) {
+  for (const entry of known) {
     const title = titleOf(entry.key)
     rounds.set(title, [...(rounds.get(title) ?? []), entry])
   }

@@ -12,7 +12,7 @@ const id = useId()
       :id="id"
       v-model="checked"
       type="checkbox"
-      class="checkbox mt-0.5 checkbox-xs checkbox-primary"
+      class="checkbox mt-0.5 checkbox-sm checked:checkbox-primary"
       :aria-describedby="`${id}-hint`"
     />
     <div>

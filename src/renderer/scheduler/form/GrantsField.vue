@@ -28,7 +28,7 @@ const offered = computed(() => new Set([...held, ...guarded.value]))
         <input
           v-model="grants"
           type="checkbox"
-          class="checkbox checkbox-xs checkbox-primary"
+          class="checkbox checkbox-sm checked:checkbox-primary"
           :value="grant"
         />
         <span class="min-w-0 break-words">{{ describeGrant(grant) }}</span>

@@ -22,7 +22,7 @@ interface TaskForm {
   draft: ComputedRef<TaskDraft>
   /** What the plain words say, or why they were refused. Undefined when there are none. */
   understood: ComputedRef<Schedule | InputError | undefined>
-  /** By field. Empty until Save has been pressed, and up to date from then on. */
+  /** By field. Most wait until Save has been pressed. */
   errors: ComputedRef<Record<string, string | undefined>>
   timingAt(now: number): Timing
   /** Undefined when a field was refused. */
@@ -31,6 +31,9 @@ interface TaskForm {
 }
 
 const FORM: InjectionKey<TaskForm> = Symbol('task form')
+
+/** These say why the preview has gone, so they cannot wait for Save. */
+const CHECKED_AT_ONCE = ['at', 'every', 'days', 'cron']
 
 /** A new task's fields outlive the drawer, until they are saved or cancelled. */
 let unfinished: TaskFields | undefined
@@ -80,7 +83,9 @@ export function provideForm(start: FormStart): TaskForm {
   const refusal = shallowRef<InputError[]>([])
   watch(fields, () => (refusal.value = []))
   const errors = computed(() => {
-    const problems = tries.value > 0 ? [...problemsNow(), ...refusal.value] : []
+    const problems = [...problemsNow(), ...refusal.value].filter(
+      ({ field = '' }) => tries.value > 0 || CHECKED_AT_ONCE.includes(field),
+    )
     return Object.fromEntries(problems.map(({ field, message }) => [field, message]))
   })
 

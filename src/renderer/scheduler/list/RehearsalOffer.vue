@@ -15,8 +15,8 @@ const actions = useTaskActions()
     class="tinted mx-3 mt-3 flex animate-appear items-center gap-2 py-2 pr-1.5 pl-3 text-primary"
   >
     <div class="min-w-0 flex-1">
-      <p class="font-medium text-base-content">Saved. Try it first?</p>
-      <p class="text-xs text-muted">A rehearsal really reads, and only pretends to write.</p>
+      <p class="truncate font-medium text-base-content">Saved “{{ task.name }}”</p>
+      <p class="text-xs text-muted">Try it with real reads and no writes.</p>
     </div>
     <button class="btn btn-sm" @click="actions.rehearse(task.id)"><FlaskConical />Rehearse</button>
     <IconButton :icon="X" label="Dismiss" @click="$emit('dismiss')" />

@@ -1,7 +1,7 @@
 <script setup lang="ts">
 import { CalendarClock, Plus, Search } from '@lucide/vue'
 import { VList } from 'virtua/vue'
-import { computed, ref } from 'vue'
+import { computed } from 'vue'
 import { useNavigation } from '../../shell/navigation'
 import { useData } from '../../state/data'
 import { useNow } from '../../state/now'
@@ -18,10 +18,10 @@ import TaskRow from './TaskRow.vue'
 const FILTER_FROM = 8
 
 const savedId = defineModel<string>('savedId')
+const filter = defineModel<string>('filter', { required: true })
 const data = useData()
 const navigation = useNavigation()
 const now = useNow()
-const filter = ref('')
 
 const saved = computed(() => data.taskById.get(savedId.value ?? ''))
 // Apart from `items`, so that the list is sorted again at midnight and not every second.

@@ -50,7 +50,7 @@ const preview = computed(() => (hasFailed.value ? '' : props.progress?.lastRun?.
       </div>
       <div class="-mb-1 flex items-center gap-2">
         <p class="min-w-0 flex-1 truncate text-xs text-muted">
-          <span :class="{ 'text-error': hasFailed }">{{ state.last ?? 'Not run yet' }}</span>
+          <span :class="{ 'text-error': hasFailed }">{{ state.last ?? 'No result yet' }}</span>
           <template v-if="preview"> · {{ preview }}</template>
         </p>
         <div class="relative flex items-center">
