@@ -4,10 +4,11 @@ import type { AddressInfo } from 'node:net'
 import { createAdaptorServer } from '@hono/node-server'
 import { InputError, messageOf } from '@core/errors'
 import { openHost } from '@host/host'
-import { defaultHome } from '@host/profile'
 import cron from 'node-cron'
 import open from 'open'
 import { WebSocketServer } from 'ws'
+import { hostOptions } from '../action'
+import { note } from '../output/text'
 import { createWebApp } from './app'
 import { profileToken } from './guard'
 import { announce, confirmInTerminal } from './terminal'
@@ -16,7 +17,7 @@ import { announce, confirmInTerminal } from './terminal'
 const DEFAULT_PORT = 7_963
 const FIRST_HOUSEKEEPING_MS = 30_000
 
-const log = { info: () => {}, warn: console.error, error: console.error }
+const log = { info: () => {}, warn: note, error: note }
 
 async function listen(server: Server, port: number): Promise<number> {
   try {
@@ -31,18 +32,16 @@ async function listen(server: Server, port: number): Promise<number> {
 
 /** Serves browser mode until a signal stops it. */
 export async function serveWeb(options: { port?: number; open: boolean }): Promise<void> {
-  const home = defaultHome(process.env)
+  async function show(url: string): Promise<void> {
+    if (options.open) await open(url).catch(() => note('No browser could be opened.'))
+  }
+  const terminal = hostOptions(log)
   const host = await openHost({
-    home,
-    env: process.env,
-    log,
+    ...terminal,
     holder: 'app',
     confirm: confirmInTerminal,
-    async openExternal(url) {
-      // Over SSH the browser is on another computer.
-      console.log(`Open this address to go on: ${url}`)
-      if (options.open) await open(url)
-    },
+    // It is printed as well, because over SSH the browser is on another computer.
+    openExternal: (url) => terminal.openExternal(url).then(() => show(url)),
   })
   const sockets = new WebSocketServer({ noServer: true })
   let fetch: (request: Request, env: unknown) => Response | Promise<Response>
@@ -53,16 +52,16 @@ export async function serveWeb(options: { port?: number; open: boolean }): Promi
   }) as Server
 
   const housekeep = (): Promise<void> => host.housekeep().catch((e) => log.error(messageOf(e)))
-  const nightly = cron.schedule('30 3 * * *', housekeep)
+  const nightly = cron.schedule('30 3 * * *', housekeep, { suppressMissedWarning: true })
   const first = setTimeout(housekeep, FIRST_HOUSEKEEPING_MS)
   try {
-    const token = profileToken(home)
+    const token = profileToken(terminal.home)
     const port = await listen(server, options.port ?? DEFAULT_PORT)
     fetch = createWebApp(host, port, token).fetch
     const stopped = Promise.race(['SIGINT', 'SIGTERM', 'SIGHUP'].map((name) => once(process, name)))
     const url = `http://127.0.0.1:${port}/?token=${token}`
     announce(url, port)
-    if (options.open) await open(url).catch(() => log.warn('No browser could be opened.'))
+    await show(url)
     await stopped
   } finally {
     clearTimeout(first)

@@ -1,7 +1,7 @@
+import type { Ctx } from '@core/ctx'
 import type { Desktop } from '../../preload/api'
 import type { Runner } from '../background/runner'
 import type { BaseWorld } from '../background/world'
-import type { Ctx } from '@core/ctx'
 
 /** All that a page can act on. A commit to its store resolves once the page shows the change. */
 export interface World extends Ctx, Omit<BaseWorld, 'store'>, Omit<Runner, 'tick'> {

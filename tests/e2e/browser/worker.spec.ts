@@ -44,7 +44,18 @@ test('a task and a three-step harness that fall due after the tab closed are run
 
   const page = await web.open()
   await page.getByRole('button', { name: 'Scheduler' }).click()
-  await expect(page.getByText('It is 42.')).toBeVisible()
+  await expect(page.getByRole('article', { name: 'Sums' })).toContainText('It is 42.')
+  const essay = (await profile.rows('runs')).find(({ title }) => title === 'Essay on bees')!
+  const card = (await profile.rows('messages')).find(({ id }) => id === essay.messageId)
+  expect(card).toMatchObject({
+    text: 'Revise Critique Draft bees, done, done, done',
+    report: {
+      harness: {
+        name: 'Essay',
+        steps: ['draft', 'critique', 'revise'].map((name) => ({ name, status: 'done' })),
+      },
+    },
+  })
 })
 
 test('a run whose worker is stopped is finished, and only the call in flight is repeated', async ({

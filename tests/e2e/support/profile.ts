@@ -27,9 +27,11 @@ export function openProfile(home: string, env: Record<string, string>) {
       await link.close()
     }
   }
+  // A read that was under way when a tab or a window closed finds the archive the second time.
+  const reading: typeof connected = (work) => connected(work).catch(() => connected(work))
   const store: Store = {
-    get: (table, id) => connected((link) => link.store.get(table, id)),
-    scan: (scan) => connected((link) => link.store.scan(scan)),
+    get: (table, id) => reading((link) => link.store.get(table, id)),
+    scan: (scan) => reading((link) => link.store.scan(scan)),
     commit: (batch) => connected((link) => link.store.commit(batch)),
   }
   const ctx = { store, clock: systemClock }
