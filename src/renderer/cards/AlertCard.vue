@@ -7,7 +7,7 @@ defineProps<{ title: string; banner?: boolean }>()
 <template>
   <div
     class="tinted flex gap-2.5 px-3.5 py-2.5 text-sm text-error"
-    :class="{ 'border-l-4 border-l-error': banner }"
+    :class="{ 'border-error bg-error/12': banner }"
   >
     <component :is="banner ? ShieldX : CircleX" class="mt-0.5" />
     <div class="min-w-0 flex-1">

@@ -74,6 +74,8 @@ const functions = {
       themes,
       defaultColor: 'light-dark()',
       structure: 'inline',
+      // The first line also pays for compiling its grammar, which can outlast the default limit.
+      tokenizeTimeLimit: 10_000,
     })
   },
 }

@@ -1,7 +1,7 @@
 <script setup lang="ts">
 import type { Session } from '@core/records'
 import { ArrowUp, CalendarClock, Paperclip, Square, Workflow } from '@lucide/vue'
-import { computed, onMounted, useTemplateRef } from 'vue'
+import { computed, useTemplateRef, watch } from 'vue'
 import ModelPicker from '../providers/ModelPicker.vue'
 import { useNavigation } from '../shell/navigation'
 import { useData } from '../state/data'
@@ -21,7 +21,7 @@ const navigation = useNavigation()
 const { text, model, answering, canSend, submit } = useComposer(props.draftKey, () => props.session)
 const field = useTemplateRef('field')
 const picker = useTemplateRef('picker')
-onMounted(() => field.value?.focus())
+watch([field, () => navigation.page], () => field.value?.focus(), { flush: 'post' })
 
 const harnesses = computed(() => [
   ...data.harnesses.map(({ id, name }) => ({

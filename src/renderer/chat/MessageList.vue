@@ -25,7 +25,11 @@ const props = defineProps<{ session: Session }>()
 const data = useData()
 const navigation = useNavigation()
 const shown = useMessageWindow(() => props.session)
-const anchor = useScrolling(useTemplateRef('viewport'), useTemplateRef('content'), shown)
+const { anchor, hasMoreBelow } = useScrolling(
+  useTemplateRef('viewport'),
+  useTemplateRef('content'),
+  shown,
+)
 const foundId = ref<string>()
 
 const turns = computed(() => {
@@ -86,7 +90,7 @@ watch(
     </div>
   </div>
   <IconButton
-    v-if="anchor !== 'end'"
+    v-if="anchor !== 'end' && hasMoreBelow"
     :icon="ArrowDown"
     label="Go to the latest"
     class="floating absolute bottom-3 left-1/2 -ml-3.5 rounded-full"

@@ -17,28 +17,35 @@ export function useScrolling(
   viewport: Readonly<Ref<HTMLElement | null>>,
   content: Readonly<Ref<HTMLElement | null>>,
   { older, newer, atNewest }: Edges,
-): Ref<Anchor> {
+): { anchor: Ref<Anchor>; hasMoreBelow: Ref<boolean> } {
   const anchor = ref<Anchor>('end')
+  const hasMoreBelow = ref(false)
   let lastTop = 0
+
+  function measure(view: HTMLElement): number {
+    const below = view.scrollHeight - view.clientHeight - view.scrollTop
+    lastTop = view.scrollTop
+    hasMoreBelow.value = below >= END_PX || !atNewest.value
+    return below
+  }
 
   function settle(): void {
     const view = viewport.value
     if (!view) return
     if (anchor.value === 'end') view.scrollTop = view.scrollHeight
     else if (anchor.value) document.getElementById(anchor.value.messageId)?.scrollIntoView()
-    lastTop = view.scrollTop
+    measure(view)
   }
 
   function onScroll(): void {
     const view = viewport.value
     if (!view || (anchor.value && view.scrollTop === lastTop)) return
-    const below = view.scrollHeight - view.clientHeight - view.scrollTop
     const wentUp = view.scrollTop < lastTop
-    lastTop = view.scrollTop
+    const below = measure(view)
     // Content that shrinks also scrolls up, but leaves nothing below.
     if (wentUp && below > 1 && anchor.value === 'end') anchor.value = null
     if (anchor.value) return
-    if (!wentUp && below < END_PX && atNewest.value) anchor.value = 'end'
+    if (!wentUp && !hasMoreBelow.value) anchor.value = 'end'
     if (below < EDGE_PX) newer()
     if (view.scrollTop >= EDGE_PX) return
     // At the very top the browser would not keep the reader's place as older messages come in.
@@ -55,5 +62,5 @@ export function useScrolling(
     () => anchor.value !== 'end' && (anchor.value = null),
     { passive: true },
   )
-  return anchor
+  return { anchor, hasMoreBelow }
 }

@@ -3,7 +3,8 @@ import type { Settings } from '@core/records'
 import { DEFAULT_SYSTEM_PROMPT } from '@core/reply/prompt'
 import { updateSettings } from '@core/settings'
 import { promptSizeProblem } from '@core/tasks/draft'
-import { computed, ref } from 'vue'
+import { watchDebounced } from '@vueuse/core'
+import { computed, onBeforeUnmount, ref } from 'vue'
 import { keysOf, SHORTCUTS } from '../shell/shortcuts'
 import { THEMES } from '../shell/theme'
 import { useData } from '../state/data'
@@ -23,15 +24,22 @@ const prompt = ref(data.settings.systemPrompt ?? DEFAULT_SYSTEM_PROMPT)
 const problem = computed(() => promptSizeProblem(prompt.value)?.message)
 
 /** The built-in text is saved as null, so that it follows later versions of Zod. */
-function savePrompt(text: string): void {
-  prompt.value = text
-  if (!problem.value) void save({ systemPrompt: text === DEFAULT_SYSTEM_PROMPT ? null : text })
+function savePrompt(): void {
+  const systemPrompt = prompt.value === DEFAULT_SYSTEM_PROMPT ? null : prompt.value
+  if (!problem.value && systemPrompt !== data.settings.systemPrompt) void save({ systemPrompt })
 }
+watchDebounced(prompt, savePrompt, { debounce: 400 })
+onBeforeUnmount(savePrompt)
 
 function reset(): void {
   const before = prompt.value
-  savePrompt(DEFAULT_SYSTEM_PROMPT)
-  show('The built-in system prompt is back.', { undo: () => savePrompt(before) })
+  prompt.value = DEFAULT_SYSTEM_PROMPT
+  show('The built-in system prompt is back.', {
+    undo() {
+      prompt.value = before
+      savePrompt()
+    },
+  })
 }
 </script>
 
@@ -57,16 +65,10 @@ function reset(): void {
       label="System prompt"
       hide-label
       class="p-3"
-      hint="Saved when you leave the field. The bracketed lines teach the model to draw cards."
+      hint="Saved as you type. The bracketed lines teach the model to draw cards."
       :error="problem"
     >
-      <textarea
-        v-model="prompt"
-        v-bind="control"
-        rows="12"
-        class="textarea w-full"
-        @blur="savePrompt(prompt)"
-      />
+      <textarea v-model="prompt" v-bind="control" rows="12" class="textarea w-full" />
     </FormField>
   </SettingGroup>
   <SettingGroup title="Keyboard">

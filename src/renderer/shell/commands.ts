@@ -60,7 +60,7 @@ function namedCommands(): Command[] {
       opening(name, Workflow, { page: 'harnesses', harnessId: id }, 'Harness'),
     ),
     ...(Object.keys(SECTIONS) as SettingsSection[]).map((section) =>
-      opening(`${SECTIONS[section].title} settings`, Settings, { page: 'settings', section }),
+      opening(`Settings: ${SECTIONS[section].title}`, Settings, { page: 'settings', section }),
     ),
     ...THEMES.map(({ value, label }) => ({
       title: `${label} theme`,
@@ -111,8 +111,11 @@ export function useCommands(query: Ref<string>): {
   const named = computed(namedCommands)
   const commands = computed(() => {
     const words = typed.value.toLowerCase().split(/\s+/)
+    const leads = ({ title }: Command): number =>
+      Number(title.toLowerCase().startsWith(words.join(' ')))
     const matching = named.value
       .filter(({ title }) => words.every((word) => title.toLowerCase().includes(word)))
+      .sort((a, b) => leads(b) - leads(a))
       .slice(0, MOST_NAMED)
     const isListed = (hit: Hit): boolean =>
       hit.kind === 'session' && matching.some(({ title }) => title === hit.title)
