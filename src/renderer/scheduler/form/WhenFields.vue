@@ -25,7 +25,7 @@ const others = computed(() =>
 
 <template>
   <!-- Words that no longer say what the fields do would mislead. -->
-  <div class="flex flex-col gap-3" @input="fields.words = ''">
+  <div class="flex flex-col gap-3" @change="fields.words = ''">
     <SegmentedControl v-model="fields.mode" label="Schedule" :options="MODES" />
 
     <fieldset v-if="fields.mode === 'weekly'" aria-label="Days">
