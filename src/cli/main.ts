@@ -6,19 +6,19 @@ import { inline, note } from './output/text'
 type Load = () => Promise<{ register(program: Command): void }>
 
 /** Each module with the commands that it adds. Only the one that is asked for is loaded. */
-const MODULES: [commands: string[], load: Load][] = [
-  [['ask'], () => import('./commands/ask')],
-  [['task'], () => import('./commands/task')],
-  [['next', 'upcoming', 'pause', 'resume'], () => import('./commands/schedule')],
-  [['runs', 'run'], () => import('./commands/runs')],
-  [['approve', 'reject', 'cancel', 'retry'], () => import('./commands/decide')],
-  [['daemon', 'web'], () => import('./commands/serve')],
-  [['harness', 'starter'], () => import('./commands/harness')],
-  [['tools', 'mcp'], () => import('./commands/tools')],
-  [['usage', 'budget'], () => import('./commands/usage')],
-  [['model'], () => import('./commands/model')],
-  [['search', 'sessions', 'settings'], () => import('./commands/profile')],
-  [['export', 'import', 'backup'], () => import('./commands/transfer')],
+const MODULES: [heading: string, commands: string[], load: Load][] = [
+  ['Tasks', ['ask'], () => import('./commands/ask')],
+  ['Tasks', ['task'], () => import('./commands/task')],
+  ['Tasks', ['harness', 'starter'], () => import('./commands/harness')],
+  ['Tasks', ['next', 'upcoming', 'pause', 'resume'], () => import('./commands/schedule')],
+  ['Runners', ['daemon', 'web'], () => import('./commands/serve')],
+  ['Runs', ['runs', 'run'], () => import('./commands/runs')],
+  ['Runs', ['approve', 'reject', 'cancel', 'retry'], () => import('./commands/decide')],
+  ['Tools and cost', ['tools', 'mcp'], () => import('./commands/tools')],
+  ['Tools and cost', ['model'], () => import('./commands/model')],
+  ['Tools and cost', ['usage', 'budget'], () => import('./commands/usage')],
+  ['Profile', ['search', 'sessions', 'settings'], () => import('./commands/profile')],
+  ['Profile', ['export', 'import', 'backup'], () => import('./commands/transfer')],
 ]
 
 const ABOUT = `
@@ -46,8 +46,11 @@ async function main(args: string[]): Promise<void> {
     .exitOverride()
 
   const name = args.find((arg) => !arg.startsWith('-')) ?? ''
-  const wanted = MODULES.filter(([commands]) => commands.includes(name))
-  for (const [, load] of wanted.length > 0 ? wanted : MODULES) (await load()).register(program)
+  const wanted = MODULES.filter(([, commands]) => commands.includes(name))
+  for (const [heading, , load] of wanted.length > 0 ? wanted : MODULES) {
+    const { register } = await load()
+    register(program.commandsGroup(`${heading}:`))
+  }
   await program.parseAsync(args.length > 0 ? args : ['--help'], { from: 'user' })
 }
 

@@ -1,0 +1,71 @@
+import { readFileSync } from 'node:fs'
+import { expect, test } from 'vitest'
+import { setWebhook } from '@core/host-tools'
+import { saveTask } from '@core/tasks/save'
+import { EXPORTED_TABLES, exportProfile } from '@core/transfer/export'
+import { describeCounts } from '@core/transfer/plan'
+import { emptyProfile } from './profile'
+
+// Written by format 1, and never to be rewritten: each later version must open it whole.
+const SAMPLE = readFileSync(new URL('export-v1.json', import.meta.url), 'utf8')
+const changed = (change: (file: ReturnType<typeof JSON.parse>) => unknown) => {
+  const file = JSON.parse(SAMPLE)
+  change(file)
+  return JSON.stringify(file)
+}
+
+test('an export of format 1 opens whole, and a second import adds nothing', async () => {
+  const profile = await emptyProfile()
+  await profile.load(SAMPLE)
+  const { tables } = JSON.parse(SAMPLE)
+  for (const table of EXPORTED_TABLES) {
+    const kept = tables[table].map(({ nextDueAt, cursorSetAt, ...row }: never) => row)
+    expect(kept.length, table).toBeGreaterThan(0)
+    expect(await profile.rows(table), table).toMatchObject(kept)
+  }
+  expect(await profile.rows('counters')).toEqual([{ id: 'tasks', count: tables.tasks.length }])
+  expect(describeCounts((await profile.load(SAMPLE)).counts)).toBe('')
+})
+
+test('an import keeps a newer task, and sets off no missed or unfinished work', async () => {
+  const profile = await emptyProfile()
+  await profile.load(
+    changed(({ tables }) => {
+      for (const progress of tables.progress) progress.nextDueAt = 1
+      for (const task of tables.tasks) task.updatedAt = 1
+      tables.runs[0].status = 'running'
+    }),
+  )
+  expect((await profile.rows('runs'))[0]!.status).toBe('cancelled')
+  expect((await profile.rows('progress')).filter(({ nextDueAt }) => nextDueAt === 1)).toEqual([])
+
+  const [task] = await profile.rows('tasks')
+  await saveTask(profile, { ...task!, prompt: 'Newer' })
+  await profile.load(changed(({ tables }) => (tables.tasks[0].updatedAt = 2)))
+  expect((await profile.rows('tasks'))[0]!.prompt).toBe('Newer')
+})
+
+test('an export holds every row of a long table, and no secret', async () => {
+  const profile = await emptyProfile({ OPENAI_API_KEY: 'sk-hidden' })
+  const memory = Array.from({ length: 2_001 }, (_, n) => ({ id: `m${n}`, text: 'x', createdAt: n }))
+  await profile.load(changed(({ tables }) => (tables.memory = memory)))
+  await setWebhook(
+    profile.hostFetch,
+    (await profile.rows('tasks'))[0]!.id,
+    'http://127.0.0.1/hidden',
+  )
+  const exported = await exportProfile(profile.store, 0)
+  expect(JSON.parse(exported).tables.memory).toHaveLength(2_001)
+  expect(exported).not.toContain('hidden')
+})
+
+test.each([
+  ['newer Zod', changed((file) => (file.version = 2))],
+  ['cut short', SAMPLE.slice(0, -50)],
+  ['messages, row 2 (text)', changed(({ tables }) => delete tables.messages[1].text)],
+  ['not a time zone', changed(({ tables }) => (tables.tasks[0].timeZone = 'Mars/Olympus'))],
+])('an export that cannot be read changes nothing: %s', async (cause, text) => {
+  const profile = await emptyProfile()
+  await expect(profile.load(text)).rejects.toThrow(cause)
+  expect(await profile.rows('sessions')).toEqual([])
+})
