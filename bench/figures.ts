@@ -1,0 +1,23 @@
+export const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1]!
+
+/** The median of several tries, in ms. */
+export async function timed(tries: number, work: (n: number) => unknown) {
+  const took = []
+  for (let n = 0; n < tries; n++) {
+    const startedAt = performance.now()
+    await work(n)
+    took.push(performance.now() - startedAt)
+  }
+  return median(took)
+}
+
+const show = (value: number, unit: string) =>
+  `${Number(value.toPrecision(value < 100 ? 2 : 3))} ${unit}`.trim()
+
+/** A miss is reported and fails nothing, since it depends on the machine. */
+export function report(what: string, value: number, limit: number, unit: string, floor?: number) {
+  const against = floor === undefined ? '' : `, against ${show(floor, unit)}`
+  console.log(
+    `${value <= limit ? 'met   ' : 'MISSED'} ${what}: ${show(value, unit)} (at most ${show(limit, unit)}${against})`,
+  )
+}
