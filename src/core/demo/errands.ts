@@ -36,7 +36,7 @@ export const calculate: Script = (scene) => {
 
 export const tellTime: Script = (scene) =>
   /what (time|day)|(the|current|today's) (time|date)\b/i.test(scene.ask)
-    ? withTool(scene, 'current_time', {})
+    ? withTool(scene, 'current_time', {}, (now) => `It is ${now}.`)
     : undefined
 
 export const remember: Script = (scene) => {
@@ -46,7 +46,11 @@ export const remember: Script = (scene) => {
   const question = /(?:do you (?:remember|know)|^recall|^what(?: is|'s)(?= my\b))(?: about)?(.*)/i
   const [, topic] = question.exec(scene.ask) ?? []
   if (topic === undefined) return undefined
-  return withTool(scene, 'memory_search', { query: bare(topic).replace(/^(me|my)\b ?/i, '') })
+  const query = bare(topic).replace(/^(me|my)\b ?/i, '')
+  return withTool(scene, 'memory_search', { query }, (found) => {
+    const facts = Array.from(found.matchAll(/^\w+: "(.*)"$/gm), ([, saved]) => `- ${saved}`)
+    return facts.length > 0 ? `I remember this:\n\n${facts.join('\n')}` : found
+  })
 }
 
 export const remind: Script = (scene) => {

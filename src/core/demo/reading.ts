@@ -1,9 +1,11 @@
 import { plainText } from '../reply/plain'
+import { oneLine } from '../text'
 import { withTool, withTools, type Call, type Script } from './scene'
 
 const MAX_SOURCES = 5
 const MAX_LINES = 6
 const MAX_LINE_LENGTH = 200
+const NO_CHATS = 'There were no chats in the last day.'
 const URLS = /https?:\/\/[^\s<>"')]*[^\s<>"').,;:!?]/g
 const PATH = /(?:^|[\s"'`])((?:~|\.{1,2}|[A-Za-z]:)?[\\/][^\s"'`\d][^\s"'`]*[^\s"'`.,;:!?])/
 
@@ -11,13 +13,9 @@ const PATH = /(?:^|[\s"'`])((?:~|\.{1,2}|[A-Za-z]:)?[\\/][^\s"'`\d][^\s"'`]*[^\s
 export function excerpt(text: string): string {
   const lines = text
     .split('\n')
-    .map((line) => line.replace(/^[\s#>*•-]+/, '').trim())
+    .map((line) => oneLine(line.replace(/^[\s#>*•-]+/, '').replaceAll('\t', ' · '), MAX_LINE_LENGTH))
     .filter((line) => /[\p{L}\p{N}]/u.test(line))
-  const shown = lines
-    .slice(0, MAX_LINES)
-    .map(
-      (line) => `- ${line.length > MAX_LINE_LENGTH ? `${line.slice(0, MAX_LINE_LENGTH)}…` : line}`,
-    )
+  const shown = lines.slice(0, MAX_LINES).map((line) => `- ${line}`)
   const left = lines.length - shown.length
   return [...shown, ...(left > 0 ? [`- …and ${left} more`] : [])].join('\n') || 'It is empty.'
 }
@@ -42,10 +40,25 @@ export const recap: Script = (scene) => {
   if (!/search_history|\b(recap|sum up|summari[sz]e)\b.*\b(chats|sessions)\b/is.test(scene.ask)) {
     return undefined
   }
-  const input = { query: '', since: '24 hours' }
-  return withTool(scene, 'search_history', input, (text) => `The last day:\n\n${excerpt(text)}`)
+  if (scene.outcomes.some(({ name }) => name === 'end_run')) return NO_CHATS
+  return withTool(scene, 'search_history', { since: '24 hours' }, (found) => {
+    if (/^\d/m.test(found)) return `From the last day's chats:\n\n${excerpt(found.replace(/^\S+Z /gm, ''))}`
+    const mayEnd = scene.tools.includes('end_run') && scene.ask.includes('nothing to report')
+    return mayEnd ? [{ name: 'end_run', arguments: { outcome: 'quiet', reason: NO_CHATS } }] : NO_CHATS
+  })
 }
 
-/** For an attachment, a watched change or an earlier step's output. */
+export const reportWatched: Script = ({ material }) => {
+  const [, heading, text = ''] = /^### File: What (changed|is watched).*\n([^]*)/.exec(material) ?? []
+  if (!heading) return undefined
+  if (heading !== 'changed') return `This is the first check. It shows:\n\n${excerpt(text)}`
+  const section = (title: string, sign: string): string[] => {
+    const lines = text.split('\n').flatMap((line) => (line[0] === sign ? line.slice(1) : []))
+    return lines.length > 0 ? [`**${title}**\n\n${excerpt(lines.join('\n'))}`] : []
+  }
+  return [...section('New', '+'), ...section('Gone', '-')].join('\n\n')
+}
+
+/** For an attachment or an earlier step's output. */
 export const readMaterial: Script = ({ material }) =>
   material ? `This is how the text begins:\n\n${excerpt(plainText(material))}` : undefined

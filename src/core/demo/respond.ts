@@ -1,12 +1,18 @@
 import { estimateTokens } from '../models/tokens'
 import type { WireChunk, WireDelta, WireRequest } from '../models/wire'
 import { calculate, remember, remind, schedule, tellTime } from './errands'
-import { readFiles, readMaterial, readPages, recap } from './reading'
+import { readFiles, readMaterial, readPages, recap, reportWatched } from './reading'
 import { LABEL, sceneOf, type Move, type Scene, type Script } from './scene'
 import { acknowledge, OFFER, showCards } from './tour'
+import { brief, critique, draft, revise } from './writing'
 
 /** The first script that knows the prompt answers it. */
 const SCRIPTS: Script[] = [
+  reportWatched,
+  draft,
+  critique,
+  revise,
+  brief,
   remind,
   remember,
   schedule,

@@ -41,7 +41,7 @@ export function sceneOf({ messages, tools = [], tool_choice }: WireRequest): Sce
   const turn = messages.slice(messages.findLastIndex(({ role }) => role === 'user'))
   const prompt = textOf(turn[0]).replace(RUN_FACTS, '').replaceAll(LABEL, '').trim()
   const [paragraph = ''] = prompt.split(/\n\s*\n/, 1)
-  const ask = paragraph.slice(0, MAX_ASK_LENGTH)
+  const ask = paragraph.startsWith('### File: ') ? '' : paragraph.slice(0, MAX_ASK_LENGTH)
   const outcomes = turn
     .flatMap((message) => message.tool_calls ?? [])
     .map(({ id, function: call }) => {
@@ -83,5 +83,5 @@ export const withTool = (
   scene: Scene,
   name: string,
   input: JsonObject,
-  tell: (result: string) => string = (result) => result,
+  tell: (result: string) => Move = (result) => result,
 ): Move => withTools(scene, [{ name, arguments: input }], ([done]) => tell(done?.text ?? ''))

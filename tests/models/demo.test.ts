@@ -1,0 +1,117 @@
+import { mkdirSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { expect, onTestFinished, test } from 'vitest'
+import { CONNECT_A_MODEL, DEMO_PROMPTS } from '@core/demo/tour'
+import { createHostTools } from '@core/host-tools'
+import { systemClock as clock } from '@core/ports/clock'
+import type { Run } from '@core/records'
+import { readCard } from '@core/reply/cards'
+import { parseReply } from '@core/reply/sections'
+import { decide, runNow } from '@core/runs/actions'
+import { readRun } from '@core/runs/report'
+import { createScheduler } from '@core/scheduler/scheduler'
+import { sendChat } from '@core/sessions/chat'
+import { list } from '@core/store/transact'
+import { findTask } from '@core/tasks/save'
+import { planStarter, STARTERS } from '@core/transfer/starters'
+import { openModels, serve, tempHome } from './setup'
+
+/** The real loop and the real tools, with no provider set up. */
+async function openDemo() {
+  const { store, hostFetch, models } = await openModels()
+  const ctx = { store, clock, hostFetch }
+  const scheduler = createScheduler({
+    ...ctx,
+    models,
+    hostTools: createHostTools(hostFetch),
+    runner: 'command',
+    hasFirstPick: () => true,
+    onError: (error) => expect.fail(String(error)),
+  })
+  onTestFinished(() => scheduler.close())
+
+  async function finish({ id }: Run) {
+    await scheduler.start(id)
+    const { run, report } = (await readRun(store, id))!
+    if (process.env.SHOW) console.log(run.title, run.status, run.error, '\n' + run.reply)
+    return { ...run, report, tools: report.toolCalls.map(({ name }) => name) }
+  }
+  return {
+    ctx,
+    finish,
+    ask: async (text: string, harnessId?: string) => finish(await sendChat(ctx, { text, harnessId })),
+    runTask: async (name: string) => finish(await runNow(ctx, (await findTask(store, name)).id)),
+    async install(id: string, answer = '') {
+      await (await planStarter(ctx, STARTERS.find((starter) => starter.id === id)!, answer)).apply()
+    },
+  }
+}
+
+test('the demo really calls its tools, and labels every answer', async () => {
+  const { ask } = await openDemo()
+  for (const [prompt, tool, words] of [
+    ['What is (12 + 1,000) times 3?', 'calculator', '3036'],
+    ['Convert 2 km to m', 'calculator', '2000 m'],
+    ['Remember that I take my tea black.', 'memory_save', 'remember'],
+    ['What do you remember about tea?', 'memory_search', '- I take my tea black'],
+    ['What time is it?', 'current_time', String(new Date().getFullYear())],
+    ['Remind me in 10 minutes to stretch', 'set_timer', 'Scripted'],
+  ] as const) {
+    const run = await ask(prompt)
+    expect(run).toMatchObject({ status: 'done', flags: [], tools: [tool], report: { demo: true } })
+    expect(run.reply).toContain(words)
+    expect(run.reply).toContain('Scripted demo')
+  }
+  expect((await ask('What is 2 apples in pears?')).reply).toContain('[error:calculator]')
+})
+
+test('an unknown prompt is offered ones that work, and the sample task schedules no copy of itself', async () => {
+  const { ctx, ask, finish, runTask } = await openDemo()
+  const { reply } = await ask('Who won the cup?')
+  expect(reply.split('[suggestions]\n')[1]!.split('\n')).toEqual([...DEMO_PROMPTS, CONNECT_A_MODEL])
+  for (const prompt of DEMO_PROMPTS.slice(0, -1)) expect((await ask(prompt)).reply).not.toBe(reply)
+
+  const waiting = await ask(DEMO_PROMPTS.at(-1)!)
+  await decide(ctx, waiting.id, 'once')
+  await finish(waiting)
+  const [task] = await list(ctx.store, { table: 'tasks', index: 'id' })
+  expect(task!.schedule).toEqual({ kind: 'every', everyMs: 10_000 })
+  expect(await runTask(task!.id)).toMatchObject({ status: 'done', tools: ['current_time'] })
+})
+
+test('the demo shows all sixteen cards, with no line left over', async () => {
+  const { reply } = await (await openDemo()).ask('Show me every card')
+  const cards = parseReply(reply).map(readCard)
+  expect(new Set(cards.map(({ card }) => card.kind).filter((kind) => kind !== 'text')).size).toBe(16)
+  expect(cards.flatMap(({ unfit }) => unfit)).toEqual([])
+})
+
+test('the five starters give an answer from what they read', async () => {
+  const { ctx, ask, install, runTask } = await openDemo()
+  const { baseUrl } = await serve(undefined, { '/v1/news': { headline: 'Heat pumps sell out' } })
+  const folder = join(tempHome(), 'papers')
+  mkdirSync(folder)
+  writeFileSync(join(folder, 'old.txt'), 'Old')
+
+  await install('nightly-recap')
+  expect((await runTask('Nightly recap')).status).toBe('quiet')
+  await ask('What is 6 * 7?')
+  expect((await runTask('Nightly recap')).reply).toContain('6 * 7')
+
+  await install('morning-brief', `${baseUrl}/news`)
+  expect((await runTask('Morning brief')).reply).toMatch(/Your brief.*Heat pumps/s)
+  expect((await runTask('Morning brief')).reply).toContain('Nothing is new')
+
+  await install('page-watcher', `${baseUrl}/news`)
+  expect((await runTask('Watch 127.0.0.1')).reply).toMatch(/first check.*Heat pumps/s)
+
+  await install('folder-digest', folder)
+  expect((await runTask('Folder digest')).reply).toContain('old.txt')
+  writeFileSync(join(folder, 'new.txt'), 'New')
+  expect((await runTask('Folder digest')).reply).toMatch(/^\*\*New\*\*\s+- new.txt/)
+
+  await install('draft-critique-revise')
+  const harnesses = await list(ctx.store, { table: 'harnesses', index: 'id' })
+  const revised = await ask('Shorter notes', harnesses.find(({ steps }) => steps.length === 4)!.id)
+  expect(revised.reply).toMatch(/Shorter notes.*1 long sentence taken out/s)
+})
