@@ -33,16 +33,22 @@ async function openDemo() {
   async function finish({ id }: Run) {
     await scheduler.start(id)
     const { run, report } = (await readRun(store, id))!
-    if (process.env.SHOW) console.log(run.title, run.status, run.error, '\n' + run.reply)
     return { ...run, report, tools: report.toolCalls.map(({ name }) => name) }
   }
   return {
     ctx,
     finish,
-    ask: async (text: string, harnessId?: string) => finish(await sendChat(ctx, { text, harnessId })),
+    ask: async (text: string, harnessId?: string) =>
+      finish(await sendChat(ctx, { text, harnessId })),
     runTask: async (name: string) => finish(await runNow(ctx, (await findTask(store, name)).id)),
     async install(id: string, answer = '') {
-      await (await planStarter(ctx, STARTERS.find((starter) => starter.id === id)!, answer)).apply()
+      await (
+        await planStarter(
+          ctx,
+          STARTERS.find((starter) => starter.id === id)!,
+          answer,
+        )
+      ).apply({ withAccess: true })
     },
   }
 }
@@ -55,7 +61,7 @@ test('the demo really calls its tools, and labels every answer', async () => {
     ['Remember that I take my tea black.', 'memory_save', 'remember'],
     ['What do you remember about tea?', 'memory_search', '- I take my tea black'],
     ['What time is it?', 'current_time', String(new Date().getFullYear())],
-    ['Remind me in 10 minutes to stretch', 'set_timer', 'Scripted'],
+    ['Remind me in 10 minutes to stretch', 'set_timer', '"stretch"'],
   ] as const) {
     const run = await ask(prompt)
     expect(run).toMatchObject({ status: 'done', flags: [], tools: [tool], report: { demo: true } })
@@ -82,7 +88,9 @@ test('an unknown prompt is offered ones that work, and the sample task schedules
 test('the demo shows all sixteen cards, with no line left over', async () => {
   const { reply } = await (await openDemo()).ask('Show me every card')
   const cards = parseReply(reply).map(readCard)
-  expect(new Set(cards.map(({ card }) => card.kind).filter((kind) => kind !== 'text')).size).toBe(16)
+  expect(new Set(cards.map(({ card }) => card.kind).filter((kind) => kind !== 'text')).size).toBe(
+    16,
+  )
   expect(cards.flatMap(({ unfit }) => unfit)).toEqual([])
 })
 

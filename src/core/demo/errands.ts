@@ -36,7 +36,7 @@ export const calculate: Script = (scene) => {
 
 export const tellTime: Script = (scene) =>
   /what (time|day)|(the|current|today's) (time|date)\b/i.test(scene.ask)
-    ? withTool(scene, 'current_time', {}, (now) => `It is ${now}.`)
+    ? withTool(scene, 'current_time', {}, (now) => `It is ${now.replace(/ \(.*/, '')}.`)
     : undefined
 
 export const remember: Script = (scene) => {
@@ -59,7 +59,9 @@ export const remind: Script = (scene) => {
   const [, about = 'Time is up'] =
     /\b(?:to|about|that) (.+)/i.exec(scene.ask.replace(when, '')) ?? []
   const every = how?.toLowerCase() === 'every' && { every: span }
-  return withTool(scene, 'set_timer', { message: bare(about), in: span, ...every })
+  return withTool(scene, 'set_timer', { message: bare(about), in: span, ...every }, (set) =>
+    set.replace(/^Set \w+:/, 'I will remind you:'),
+  )
 }
 
 export const schedule: Script = (scene) => {

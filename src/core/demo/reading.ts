@@ -13,7 +13,9 @@ const PATH = /(?:^|[\s"'`])((?:~|\.{1,2}|[A-Za-z]:)?[\\/][^\s"'`\d][^\s"'`]*[^\s
 export function excerpt(text: string): string {
   const lines = text
     .split('\n')
-    .map((line) => oneLine(line.replace(/^[\s#>*•-]+/, '').replaceAll('\t', ' · '), MAX_LINE_LENGTH))
+    .map((line) =>
+      oneLine(line.replace(/^[\s#>*•-]+/, '').replaceAll('\t', ' · '), MAX_LINE_LENGTH),
+    )
     .filter((line) => /[\p{L}\p{N}]/u.test(line))
   const shown = lines.slice(0, MAX_LINES).map((line) => `- ${line}`)
   const left = lines.length - shown.length
@@ -42,14 +44,20 @@ export const recap: Script = (scene) => {
   }
   if (scene.outcomes.some(({ name }) => name === 'end_run')) return NO_CHATS
   return withTool(scene, 'search_history', { since: '24 hours' }, (found) => {
-    if (/^\d/m.test(found)) return `From the last day's chats:\n\n${excerpt(found.replace(/^\S+Z /gm, ''))}`
+    const asked = Array.from(found.matchAll(/^\S+Z ".*" user: (.+)/gm), ([, text = '']) => text)
+    // The recap's own earlier prompts are in the history too.
+    const chats = asked.filter((text) => !text.startsWith(scene.ask.slice(0, 40)))
+    if (chats.length > 0) return `In the last day you asked:\n\n${excerpt(chats.join('\n'))}`
     const mayEnd = scene.tools.includes('end_run') && scene.ask.includes('nothing to report')
-    return mayEnd ? [{ name: 'end_run', arguments: { outcome: 'quiet', reason: NO_CHATS } }] : NO_CHATS
+    return mayEnd
+      ? [{ name: 'end_run', arguments: { outcome: 'quiet', reason: NO_CHATS } }]
+      : NO_CHATS
   })
 }
 
 export const reportWatched: Script = ({ material }) => {
-  const [, heading, text = ''] = /^### File: What (changed|is watched).*\n([^]*)/.exec(material) ?? []
+  const [, heading, text = ''] =
+    /^### File: What (changed|is watched).*\n([^]*)/.exec(material) ?? []
   if (!heading) return undefined
   if (heading !== 'changed') return `This is the first check. It shows:\n\n${excerpt(text)}`
   const section = (title: string, sign: string): string[] => {

@@ -39,5 +39,7 @@ export const brief: Script = ({ ask, material }) => {
   const lines = items.split('\n')
   const fresh = lines.filter((line) => /^- (?!…)/.test(line) && !last.includes(line))
   if (fresh.length > 0) return `**Your brief**\n\n${fresh.join('\n')}`
-  return lines.some((line) => line.startsWith('- ')) ? 'Nothing is new since the last brief.' : excerpt(items)
+  return lines.some((line) => line.startsWith('- '))
+    ? 'Nothing is new since the last brief.'
+    : excerpt(items)
 }

@@ -3,10 +3,15 @@ import { saveHarness } from '@core/harness/save'
 import { drawerOf, expectAccessible } from '../support/drawer'
 import { expect, test } from '../support/fixtures'
 
-test('the editor explains problems at the step, follows a rename, keeps edits, and runs a test', async ({ app, provider, profile }) => {
+test('the editor explains problems at the step, follows a rename, keeps edits, and runs a test', async ({
+  app,
+  provider,
+  profile,
+}) => {
   provider.answer(({ prompt }) => `Heard: ${prompt}`)
   const press = (name: string) => app.getByRole('button', { name, exact: true }).click()
-  const step = (place: number) => app.getByRole('list', { name: 'Steps' }).getByRole('listitem').nth(place)
+  const step = (place: number) =>
+    app.getByRole('list', { name: 'Steps' }).getByRole('listitem').nth(place)
   await press('Harnesses')
   await expect(app.getByText('Draft, critique, revise')).toBeVisible()
   await press('New harness')
@@ -40,13 +45,23 @@ test('the editor explains problems at the step, follows a rename, keeps edits, a
   await app.getByRole('dialog').getByLabel('Input').fill('6 * 7')
   await press('Run')
   await expect(app.getByRole('main').getByText('Heard: Explain 42').last()).toBeVisible()
-  expect((await profile.rows('harnesses'))[0]!.steps).toMatchObject([{ name: 'sum' }, { needs: ['sum'] }])
+  expect((await profile.rows('harnesses'))[0]!.steps).toMatchObject([
+    { name: 'sum' },
+    { needs: ['sum'] },
+  ])
 })
 
-test('a harness is copied, exported, scheduled and deleted, but not while a task uses it', async ({ app, profile }) => {
+test('a harness is copied, exported, scheduled and deleted, but not while a task uses it', async ({
+  app,
+  profile,
+}) => {
   const steps = [{ kind: 'approval' as const, name: 'gate', prompt: 'Go on?' }]
   const { id } = await saveHarness(profile, { name: 'Gate', description: '', steps })
-  await profile.addTask({ prompt: 'Nightly', schedule: { kind: 'every', everyMs: 3_600_000 }, harnessId: id })
+  await profile.addTask({
+    prompt: 'Nightly',
+    schedule: { kind: 'every', everyMs: 3_600_000 },
+    harnessId: id,
+  })
   async function choose(menu: string, item: string) {
     await app.getByRole('button', { name: menu, exact: true }).click()
     await app.getByRole('menuitem', { name: item }).click()

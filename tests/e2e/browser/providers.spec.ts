@@ -11,7 +11,11 @@ async function send(page: Page, text: string) {
   await page.keyboard.press('Enter')
 }
 
-test('a provider is added from the demo, tested, priced, used and removed', async ({ app, provider, profile }) => {
+test('a provider is added from the demo, tested, priced, used and removed', async ({
+  app,
+  provider,
+  profile,
+}) => {
   provider.answer(({ headers }) =>
     headers.authorization === `Bearer ${KEY}` ? 'A real answer.' : { status: 401 },
   )
@@ -42,7 +46,9 @@ test('a provider is added from the demo, tested, priced, used and removed', asyn
   await expect(app.getByLabel('Default model')).toHaveValue(/\/test-model$/)
   const [saved] = await profile.rows('providers')
   expect(saved!.models[0]!.prices).toEqual({ inputPerMillion: 2, outputPerMillion: 8 })
-  expect(JSON.stringify(saved) + (await app.evaluate(() => JSON.stringify(localStorage)))).not.toContain(KEY)
+  expect(
+    JSON.stringify(saved) + (await app.evaluate(() => JSON.stringify(localStorage))),
+  ).not.toContain(KEY)
 
   await app.getByRole('button', { name: 'Edit Acme' }).click()
   await expect(dialog.getByLabel('API key')).toHaveAttribute('placeholder', /Saved/)
@@ -51,14 +57,22 @@ test('a provider is added from the demo, tested, priced, used and removed', asyn
   expect(await profile.zod('ask', 'Hello')).toContain('A real answer.')
 
   const model = { providerId: saved!.id, model: 'test-model' }
-  await profile.addTask({ prompt: 'Digest', schedule: { kind: 'every', everyMs: 3_600_000 }, model })
+  await profile.addTask({
+    prompt: 'Digest',
+    schedule: { kind: 'every', everyMs: 3_600_000 },
+    model,
+  })
   await app.getByRole('button', { name: 'Remove Acme' }).click()
   await expect(dialog).toContainText('used by "Digest"')
   await press('Remove')
   await expect(app.getByText('No model is connected')).toBeVisible()
 })
 
-test('the first start offers a local server once it is asked to look', async ({ web, provider, profile }) => {
+test('the first start offers a local server once it is asked to look', async ({
+  web,
+  provider,
+  profile,
+}) => {
   const { origin } = new URL(provider.baseUrl)
   await web.stop()
   Object.assign(profile.env, { OLLAMA_HOST: origin, LM_STUDIO_HOST: origin })
