@@ -1,3 +1,5 @@
+import { cpSync, readFileSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
 import { newId } from '@core/ids'
 import { saveHarness } from '@core/harness/save'
 import { runNow } from '@core/runs/actions'
@@ -116,4 +118,54 @@ test('the shell loads with the server gone, says so, and goes on when it is back
   await expect.poll(profile.hasRunner).toBe(true)
   await runNow(profile, task.id)
   await expect.poll(() => profile.rows('runs')).toMatchObject([{ status: 'done' }])
+})
+
+test('a new build takes the place of the cached one, online and then offline', async ({
+  app,
+  web,
+}) => {
+  const build = test.info().outputPath('out')
+  cpSync('out', build, { recursive: true })
+  const edit = (name: string, change: (text: string) => string) => {
+    const file = join(build, 'renderer', name)
+    writeFileSync(file, change(readFileSync(file, 'utf8')))
+  }
+  edit('index.html', (text) => text.replace('<body', '<body data-build="new"'))
+  edit('sw.js', (text) => `${text}\n// The new build`)
+
+  await workerIsInControl(app)
+  await web.stop()
+  await web.start(join(build, 'cli', 'main.js'))
+  await app.reload()
+  await expect(app.locator('body')).toHaveAttribute('data-build', 'new')
+
+  const cachedPage = () => app.evaluate(async () => (await caches.match('/'))?.text())
+  await expect.poll(cachedPage).toContain('data-build="new"')
+  await web.stop()
+  await app.reload()
+  await expect(app.locator('body')).toHaveAttribute('data-build', 'new')
+  await expect(app.getByRole('button', { name: 'Scheduler' })).toBeVisible()
+})
+
+test('with permission, the browser tells of a finished run once, however many tabs are open', async ({
+  app,
+  web,
+  context,
+  profile,
+  provider,
+}) => {
+  provider.answer(() => 'Rain at <noon>.')
+  await context.grantPermissions(['notifications'])
+  await workerIsInControl(app)
+  await web.open()
+  const task = await profile.addTask({ name: 'Weather', prompt: 'Look outside', schedule: never })
+  await runNow(profile, task.id)
+
+  const shown = () =>
+    app.evaluate(async () => {
+      const notifications = await (await navigator.serviceWorker.ready).getNotifications()
+      return notifications.map(({ title, body }) => ({ title, body }))
+    })
+  await expect.poll(shown).toEqual([{ title: 'Weather', body: 'Rain at <noon>.' }])
+  expect(await profile.rows('notices')).toEqual([])
 })

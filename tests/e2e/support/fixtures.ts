@@ -24,7 +24,7 @@ interface Fixtures {
     /** A new tab, by default in the test's own browser. */
     open(context?: BrowserContext): Promise<Page>
     stop(signal?: NodeJS.Signals): Promise<void>
-    start(): Promise<void>
+    start(program?: string): Promise<void>
   }
   /** A tab of browser mode that owns the profile. */
   app: Page
@@ -63,7 +63,7 @@ export const test = base.extend<Fixtures>({
         return page
       },
       stop: (signal) => server.stop(signal),
-      start: async () => void (server = await startWeb(profile.env, port)),
+      start: async (program) => void (server = await startWeb(profile.env, port, program)),
     })
     await server.stop()
   },

@@ -12,8 +12,8 @@ export async function freePort() {
 }
 
 /** Starts the built `zod web`. `url` is the address that it prints, with the token. */
-export async function startWeb(env: Record<string, string>, port: number) {
-  const child = spawn(process.execPath, ['bin/zod.js', 'web', '--no-open', `--port=${port}`], {
+export async function startWeb(env: Record<string, string>, port: number, program = 'bin/zod.js') {
+  const child = spawn(process.execPath, [program, 'web', '--no-open', `--port=${port}`], {
     env,
     stdio: ['ignore', 'pipe', 'inherit'],
   })
