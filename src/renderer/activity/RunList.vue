@@ -1,9 +1,9 @@
 <script setup lang="ts">
+import { formatDay } from '@core/format'
 import type { IndexOf } from '@core/store/tables'
 import { computed, ref } from 'vue'
 import { useLiveScan } from '../state/live-query'
 import { useNow } from '../state/now'
-import { formatDay } from '@core/format'
 import RunRow from './RunRow.vue'
 
 const PAGE = 40

@@ -1,9 +1,9 @@
 <script setup lang="ts">
+import { formatClock, formatExact, formatUsage, plural } from '@core/format'
 import type { Run } from '@core/records'
 import { previewOf } from '@core/runs/finish'
 import { computed } from 'vue'
 import { useNavigation } from '../shell/navigation'
-import { formatClock, formatExact, formatUsage, plural } from '@core/format'
 import { STATUSES } from '../ui/status'
 import StatusMark from '../ui/StatusMark.vue'
 import { statusOf } from './run-status'

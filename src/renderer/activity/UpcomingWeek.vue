@@ -1,4 +1,5 @@
 <script setup lang="ts">
+import { formatClock, formatDay, plural } from '@core/format'
 import { UNTIL_RESUMED } from '@core/records'
 import { CalendarClock } from '@lucide/vue'
 import { computed, reactive } from 'vue'
@@ -6,7 +7,6 @@ import { useNavigation } from '../shell/navigation'
 import { useData } from '../state/data'
 import { useNow } from '../state/now'
 import EmptyState from '../ui/EmptyState.vue'
-import { formatClock, formatDay, plural } from '@core/format'
 import { weekOf } from './week'
 
 const SHOWN_A_DAY = 12

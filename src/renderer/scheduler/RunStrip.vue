@@ -1,7 +1,7 @@
 <script setup lang="ts">
+import { formatExact } from '@core/format'
 import type { Progress } from '@core/records'
 import { computed } from 'vue'
-import { formatExact } from '@core/format'
 import { STATUSES, type Status } from '../ui/status'
 
 const props = defineProps<{ runs: Progress['recent'] }>()

@@ -3,11 +3,14 @@ import { useMediaQuery } from '@vueuse/core'
 import { computed, onBeforeUnmount, ref, useTemplateRef, watch } from 'vue'
 import RunDetail from '../activity/run/RunDetail.vue'
 import { useNavigation } from '../shell/navigation'
+import { useData } from '../state/data'
+import AlwaysOnOffer from './AlwaysOnOffer.vue'
 import DeleteTaskDialog from './DeleteTaskDialog.vue'
 import TaskForm from './form/TaskForm.vue'
 import TaskList from './list/TaskList.vue'
 import TaskDetail from './task/TaskDetail.vue'
 
+const data = useData()
 const navigation = useNavigation()
 const place = computed(() => navigation.drawer)
 const panel = useTemplateRef('panel')
@@ -64,6 +67,10 @@ watch(
     <TaskDetail v-else-if="place?.drawer === 'task'" :key="place.taskId" :task-id="place.taskId" />
     <RunDetail v-else-if="place?.drawer === 'run'" :key="place.runId" :run-id="place.runId" />
     <TaskList v-else v-model:saved-id="savedId" v-model:filter="filter" />
+    <!-- For a first task that came from a starter, a file or a chat. The form has its own. -->
+    <AlwaysOnOffer v-if="place?.drawer !== 'form' && data.tasks.length > 0" v-slot="{ settle }">
+      <button class="btn ml-auto btn-sm" @click="settle">Apply</button>
+    </AlwaysOnOffer>
     <DeleteTaskDialog />
   </aside>
 </template>

@@ -1,17 +1,19 @@
-import type { Task } from '@core/records'
+import { formatElapsed, formatRelative } from '@core/format'
+import type { Progress, Task } from '@core/records'
 import { describeTiming } from '@core/schedule/describe'
 import { taskStatus } from '@core/tasks/view'
 import { computed, type ComputedRef } from 'vue'
 import { useData } from '../state/data'
 import { useNow } from '../state/now'
-import { formatElapsed, formatRelative } from '@core/format'
 import { STATUSES, type Status } from '../ui/status'
 
 interface TaskState {
   summary: string
   status: Status
-  /** What it is doing now, or when it will: `Running · 0:14`, `Mon 09:00`, `Off`. */
-  outlook: string
+  /** Of its unfinished run: `Running · 0:14` */
+  activity: string | undefined
+  /** `Mon 09:00`, or why nothing is coming. */
+  next: string
   /** `Failed 12 min ago` */
   last: string | undefined
 }
@@ -28,25 +30,21 @@ export function useTaskState(source: () => Task): ComputedRef<TaskState> {
     return describeTiming(source(), { taskName })
   })
 
-  function outlookOf(task: Task): string {
-    const progress = data.progress.get(task.id)
-    const open = progress?.open[0]
-    if (open?.status === 'waiting') return 'Waiting for you'
-    if (open) {
-      const startedAt = data.openRuns.find((run) => run.id === open.runId)?.startedAt
-      const isTimed = open.status === 'running' && startedAt
-      return isTimed
-        ? `Running · ${formatElapsed(now.value - startedAt)}`
-        : STATUSES[open.status].word
-    }
+  function activityOf({ runId, status }: Progress['open'][number]): string {
+    if (status === 'waiting') return 'Waiting for you'
+    const startedAt = data.openRuns.find((run) => run.id === runId)?.startedAt
+    if (status !== 'running' || !startedAt) return STATUSES[status].word
+    return `Running · ${formatElapsed(now.value - startedAt)}`
+  }
+
+  function nextOf(task: Task, progress: Progress | undefined): string {
     if (progress?.finished) return 'Finished'
     if (!task.enabled) return 'Off'
     if (progress?.pausedByFailures) return 'Paused by failures'
-    if (!progress?.nextDueAt) return ''
-    if ((data.settings.pausedUntil ?? 0) > Math.max(progress.nextDueAt, now.value)) return 'Paused'
-    return progress.nextDueAt <= now.value
-      ? 'Due now'
-      : formatRelative(progress.nextDueAt, now.value)
+    const dueAt = progress?.nextDueAt
+    if (!dueAt) return ''
+    if ((data.settings.pausedUntil ?? 0) > Math.max(dueAt, now.value)) return 'Paused'
+    return dueAt <= now.value ? 'Due now' : formatRelative(dueAt, now.value)
   }
 
   return computed(() => {
@@ -60,7 +58,8 @@ export function useTaskState(source: () => Task): ComputedRef<TaskState> {
     return {
       summary: summary.value,
       status: shown(taskStatus(progress)),
-      outlook: outlookOf(task),
+      activity: progress?.open[0] && activityOf(progress.open[0]),
+      next: nextOf(task, progress),
       last: lastRun ? `${STATUSES[shown(lastRun.status)].word} ${ago}` : undefined,
     }
   })

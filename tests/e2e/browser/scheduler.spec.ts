@@ -87,6 +87,15 @@ test('a dead provider, or a spent budget, gives a failed run that names the caus
   await button('See the run').click()
   await expect(drawer).toContainText(/Webhook\s*Failed after 1 try.*404/)
   await field('Back').click()
+  for (let failures = 2; failures <= 5; failures++) {
+    await button('Run now').click()
+    await expect(drawer.getByRole('img', { name: 'Last runs' })).toHaveAccessibleName(
+      new RegExp(`(Failed.*){${failures}}`),
+    )
+  }
+  await expect(drawer).toContainText('Paused after 5 failed runs')
+  await button('Resume').click()
+  await expect(drawer.getByRole('switch')).toBeChecked()
   await field('Back').click()
 
   await provider.close()

@@ -3,6 +3,7 @@ import { formatUsage, plural } from '@core/format'
 import { setGrants } from '@core/tasks/save'
 import { FlaskConical } from '@lucide/vue'
 import { computed } from 'vue'
+import AskArguments from '../../approvals/AskArguments.vue'
 import GrantList from '../../scheduler/GrantList.vue'
 import { useData } from '../../state/data'
 import type { RunView } from '../../state/run-view'
@@ -36,15 +37,13 @@ async function accept(): Promise<void> {
       <span class="text-xs text-muted tabular-nums">{{ formatUsage(view.run.usage) }}</span>
     </p>
     <div v-if="simulated.length > 0">
-      <p class="section-title">It would have</p>
+      <p class="section-title">It would have called</p>
       <div v-for="call in simulated" :key="call.stepKey" class="mt-1.5">
         <StatusMark status="simulated" :label="call.name" class="gap-2" />
-        <p class="line-clamp-3 pl-6 font-mono text-xs break-all text-muted">
-          {{ JSON.stringify(call.arguments) }}
-        </p>
+        <AskArguments :values="call.arguments" class="mt-1" />
       </div>
     </div>
-    <p v-else-if="view.run.status !== 'failed'" class="text-muted">
+    <p v-else-if="['done', 'quiet'].includes(view.run.status)" class="text-muted">
       It would only have read and answered.
     </p>
     <div v-if="needed.length > 0 && task">

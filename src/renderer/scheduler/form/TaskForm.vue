@@ -3,10 +3,9 @@ import { nextTick, onMounted, ref, useTemplateRef } from 'vue'
 import { useNavigation } from '../../shell/navigation'
 import FormField from '../../ui/FormField.vue'
 import { useToasts } from '../../ui/toasts'
+import AlwaysOnOffer from '../AlwaysOnOffer.vue'
 import DrawerHeader from '../DrawerHeader.vue'
-import { useAlwaysOnOffer } from './always-on-offer'
 import BudgetSection from './BudgetSection.vue'
-import CheckField from './CheckField.vue'
 import DeliveryFields from './DeliveryFields.vue'
 import InputField from './InputField.vue'
 import NotifySection from './NotifySection.vue'
@@ -24,7 +23,7 @@ const emit = defineEmits<{ saved: [taskId: string] }>()
 const navigation = useNavigation()
 const { attempt } = useToasts()
 const { fields, errors, save, discard } = provideForm(props.start)
-const offer = useAlwaysOnOffer()
+const offer = useTemplateRef('offer')
 const element = useTemplateRef('element')
 const isSaving = ref(false)
 
@@ -37,7 +36,7 @@ async function submit(): Promise<void> {
   isSaving.value = true
   const task = await attempt(save)
   if (task) {
-    await attempt(offer.apply)
+    await offer.value?.settle()
     return emit('saved', task.id)
   }
   isSaving.value = false
@@ -90,15 +89,7 @@ function cancel(): void {
         <TimingSection />
       </div>
     </div>
-    <div v-if="offer.isOpen" class="grid grid-cols-2 gap-3 border-t bg-canvas px-4 py-3">
-      <CheckField v-model="offer.alwaysOn" label="Always-on" hint="Run with the window closed" />
-      <CheckField
-        v-if="offer.alwaysOn"
-        v-model="offer.launchAtLogin"
-        label="Launch at login"
-        hint="Start in the tray"
-      />
-    </div>
+    <AlwaysOnOffer ref="offer" />
     <div class="flex justify-end gap-2 border-t px-4 py-3">
       <button type="button" class="btn btn-ghost" @click="cancel">Cancel</button>
       <button class="btn px-5 btn-primary" :disabled="isSaving">Save</button>

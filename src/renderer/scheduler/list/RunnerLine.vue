@@ -1,4 +1,5 @@
 <script setup lang="ts">
+import { formatDate } from '@core/format'
 import { UNTIL_RESUMED } from '@core/records'
 import { updateSettings } from '@core/settings'
 import { Pause } from '@lucide/vue'
@@ -8,7 +9,6 @@ import { useNow } from '../../state/now'
 import { useRunners } from '../../state/runners'
 import { useWorld } from '../../state/world'
 import AppMenu from '../../ui/AppMenu.vue'
-import { formatDate } from '@core/format'
 import { useToasts } from '../../ui/toasts'
 
 const HOUR_MS = 3_600_000

@@ -58,7 +58,7 @@ const items = computed(() => {
     <EmptyState
       :icon="CalendarClock"
       title="Nothing is scheduled"
-      description="A task is a prompt that runs by itself, at the times you choose."
+      description="A task is a prompt that runs by itself."
     />
     <StarterList />
   </div>

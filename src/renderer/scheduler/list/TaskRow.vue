@@ -18,7 +18,6 @@ const navigation = useNavigation()
 const actions = useTaskActions()
 const state = useTaskState(() => props.task)
 
-const isBusy = computed(() => props.progress?.open.length)
 const hasFailed = computed(() => props.progress?.lastRun?.status === 'failed')
 const preview = computed(() => (hasFailed.value ? '' : props.progress?.lastRun?.preview))
 </script>
@@ -39,9 +38,9 @@ const preview = computed(() => (hasFailed.value ? '' : props.progress?.lastRun?.
         </button>
         <span
           class="shrink-0 text-xs tabular-nums"
-          :class="isBusy ? STATUSES[state.status].colour : 'text-muted'"
+          :class="state.activity ? STATUSES[state.status].colour : 'text-muted'"
         >
-          {{ state.outlook }}
+          {{ state.activity ?? state.next }}
         </span>
       </div>
       <div class="mt-0.5 flex items-center gap-3 pr-1.5 text-xs text-muted">

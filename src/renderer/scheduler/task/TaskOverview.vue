@@ -1,11 +1,11 @@
 <script setup lang="ts">
+import { formatUsage } from '@core/format'
 import type { Task, WatchSource } from '@core/records'
 import { dayOf, spendId } from '@core/runs/spend'
 import { computed } from 'vue'
 import { useData } from '../../state/data'
 import { useLiveRow } from '../../state/live-query'
 import { useNow } from '../../state/now'
-import { formatUsage } from '@core/format'
 import StatusMark from '../../ui/StatusMark.vue'
 import { describeBudgets } from '../budget-words'
 import FactList from '../FactList.vue'
@@ -30,7 +30,7 @@ const facts = computed(() => {
   const { harnessId, model, watch, delivery, webhook } = props.task
   return {
     Schedule: state.value.summary,
-    Next: state.value.outlook,
+    Next: state.value.next,
     Watches: watch && nameOf(watch.source),
     Harness: data.harnesses.find((harness) => harness.id === harnessId)?.name,
     Model: model?.model,
@@ -51,9 +51,9 @@ const facts = computed(() => {
       <button class="btn btn-sm" @click="actions.setEnabled(task.id, true)">Resume</button>
     </div>
     <StatusMark
-      v-else-if="state.last && !progress?.open.length"
+      v-else-if="state.activity ?? state.last"
       :status="state.status"
-      :label="state.last"
+      :label="state.activity ?? state.last"
       class="font-medium"
     />
     <TaskTrouble v-if="progress" :progress="progress" />
