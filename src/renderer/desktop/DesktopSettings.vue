@@ -38,7 +38,7 @@ const { value: atLogin, refresh: refreshAtLogin } = usePolled(desktop.launchesAt
     />
     <SettingRow label="Quick ask" hint="Starts a chat from any program. It is in the tray too.">
       <template v-if="status?.quickAskShortcut">
-        <kbd v-for="key in status.quickAskShortcut.split('+')" :key="key" class="kbd">{{
+        <kbd v-for="key in status.quickAskShortcut.split('+')" :key="key" class="kbd font-sans">{{
           key
         }}</kbd>
       </template>

@@ -50,7 +50,7 @@ useEventListener('blur', () => {
     <footer class="flex items-center gap-3 border-t bg-canvas py-2 pr-2 pl-4 text-xs">
       <p v-if="problem" role="alert" class="flex-1 text-error">{{ problem }}</p>
       <p v-else class="flex-1 text-muted [app-region:drag]">The answer opens in a new chat</p>
-      <span class="text-muted"><kbd class="kbd kbd-sm">Esc</kbd> to close</span>
+      <span class="text-muted"><kbd class="kbd font-sans kbd-sm">Esc</kbd> to close</span>
       <button class="btn btn-primary btn-sm" :disabled="sending || !text.trim()" @click="ask">
         Ask
       </button>

@@ -1,5 +1,5 @@
 <script setup lang="ts">
-import { formatDate } from '@core/format'
+import { formatClock } from '@core/format'
 import { UNTIL_RESUMED, type Settings } from '@core/records'
 import { HOUR_MS } from '@core/schedule/units'
 import { updateSettings } from '@core/settings'
@@ -29,7 +29,7 @@ const atOnce = computed({
 const pause = computed(() => {
   const until = data.settings.pausedUntil
   if (until === null || until <= now.value) return undefined
-  return `Paused until ${until === UNTIL_RESUMED ? 'you resume' : formatDate(until, now.value)}.`
+  return `Paused until ${until === UNTIL_RESUMED ? 'you resume' : formatClock(until)}.`
 })
 </script>
 
