@@ -46,11 +46,7 @@ export function startPageRunner(world: BaseWorld): PageRunner {
   setInterval(tidyOnceADay, KEEP_ALIVE_MS)
   navigator.serviceWorker?.addEventListener('controllerchange', sync)
   window.addEventListener('online', () => Promise.all([runner.tick(), sync()]))
-  window.addEventListener('pagehide', () => {
-    post()
-    void runner.scheduler.close()
-  })
-  // A page that comes back from the browser's history has a closed scheduler.
-  window.addEventListener('pageshow', ({ persisted }) => persisted && location.reload())
+  // There is no time left to hand runs back. The worker resumes them when their leases lapse.
+  window.addEventListener('pagehide', post)
   return { ...runner, sync }
 }
