@@ -10,9 +10,9 @@ export function seeded(seed: number) {
 }
 
 export function addTasks({ store, clock }: Ctx, drafts: Parameters<typeof newDraft>[0][]) {
+  const now = clock.now()
   return transact(store, async (tx) => {
-    for (const draft of drafts)
-      await putTask(tx, newDraft({ notify: 'never', ...draft }), clock.now())
+    for (const draft of drafts) await putTask(tx, newDraft({ notify: 'never', ...draft }), now)
   })
 }
 
