@@ -8,7 +8,7 @@ import { serve, withProvider } from './setup'
 const refuse = (error: string | object, status = 400): Answer => ({ status, error })
 
 test.each<[string, Answer, string, RegExp]>([
-  ['a wrong key', refuse('Nope', 401), 'fatal', /rejected the API key.*Settings/],
+  ['a wrong key', refuse('Nope', 401), 'fatal', /rejected the API key.*settings/],
   ['no credit', refuse('Pay', 402), 'fatal', /out of credit/],
   ['no quota', refuse({ code: 'insufficient_quota', message: 'x' }, 429), 'fatal', /out of credit/],
   ['an unknown model', refuse('The model `m` does not exist', 404), 'fatal', /no model "m"/],

@@ -5,8 +5,8 @@ import type { ModelRef, Prices, Provider, Settings } from '../records'
 import { list, read } from '../store/transact'
 import { isLocal } from './address'
 import { explain, hostDown, mend } from './failure'
-import { presetOf } from './presets'
-import { ENVIRONMENT_ID, listModels, readEnvironment, type Environment } from './proxy'
+import { ENVIRONMENT_ID, presetOf } from './presets'
+import { listModels, readEnvironment, type Environment } from './proxy'
 
 export const DEMO_MODEL: ModelRef = { providerId: 'demo', model: 'scripted' }
 

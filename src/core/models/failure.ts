@@ -2,6 +2,7 @@ import { InputError, messageOf } from '../errors'
 import { ModelError, type FaultKind } from '../ports/models'
 import type { JsonObject, Provider } from '../records'
 import { isLocal } from './address'
+import { ENVIRONMENT_ID } from './presets'
 
 export interface FailureFacts {
   /** `answer` is an error that the provider sent; the others are ways of getting no answer. */
@@ -48,7 +49,7 @@ export function factsOf(body: unknown, status?: number): FailureFacts {
 /** Says what happened and what to do next, and whether trying again can help. */
 export function explain(
   error: unknown,
-  target: { provider: Pick<Provider, 'name' | 'baseUrl'>; model: string },
+  target: { provider: Pick<Provider, 'id' | 'name' | 'baseUrl'>; model: string },
   now: number,
 ): ModelError {
   if (error instanceof ModelError) return error
@@ -88,7 +89,7 @@ export function explain(
 
 function explainAnswer(
   { status, message, codes = '', retryAfterMs }: FailureFacts,
-  { provider: { name, baseUrl }, model }: Parameters<typeof explain>[1],
+  { provider: { id, name, baseUrl }, model }: Parameters<typeof explain>[1],
   now: number,
 ): ModelError {
   const words = `${codes} ${message}`
@@ -100,7 +101,8 @@ function explainAnswer(
     return fatal(`The account at ${name} is out of credit or quota. Add some, or switch models.`)
   }
   if (status === 401 || BAD_KEY.test(words)) {
-    return fatal(`${name} rejected the API key. Enter a valid one in Settings or OPENAI_API_KEY.`)
+    const place = id === ENVIRONMENT_ID ? 'OPENAI_API_KEY' : "the provider's settings"
+    return fatal(`${name} rejected the API key. Put a valid one in ${place}.`)
   }
   if (NO_MODEL.test(words)) return fatal(`${name} has no model "${model}". Pick another model.`)
   if (status === 403) return fatal(`${name} denied access. Check what the API key may use.`)

@@ -8,6 +8,9 @@ export interface Preset {
   contextTokens?: number
 }
 
+/** The provider that `OPENAI_BASE_URL` and `OPENAI_API_KEY` give. */
+export const ENVIRONMENT_ID = 'environment'
+
 export const CUSTOM: Preset = { id: 'custom', name: 'Custom', baseUrl: '' }
 
 export const OPENAI: Preset = {

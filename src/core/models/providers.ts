@@ -10,7 +10,8 @@ import { parseBaseUrl } from './address'
 import { askModel } from './ask'
 import { DEMO_PROVIDER, providersOf, targetOf } from './choose'
 import { explain } from './failure'
-import { ENVIRONMENT_ID, listModels, readEnvironment } from './proxy'
+import { ENVIRONMENT_ID } from './presets'
+import { listModels, readEnvironment } from './proxy'
 
 type World = Ctx & { hostFetch: HostFetch }
 

@@ -9,8 +9,6 @@ import type { WireRequest } from './wire'
 /** The status with which the host passes on a provider's failure, as opposed to its own. */
 export const PROVIDER_FAILED = 502
 
-export const ENVIRONMENT_ID = 'environment'
-
 /** What `OPENAI_BASE_URL`, `OPENAI_API_KEY` and `ZOD_MODEL` say, less the key. */
 export interface Environment {
   provider: Provider | null

@@ -1,7 +1,7 @@
 import { InputError, messageOf } from '@core/errors'
 import { parseBaseUrl } from '@core/models/address'
-import { CUSTOM, OPENAI, presetAt } from '@core/models/presets'
-import { ENVIRONMENT_ID, type Environment } from '@core/models/proxy'
+import { CUSTOM, ENVIRONMENT_ID, OPENAI, presetAt } from '@core/models/presets'
+import { type Environment } from '@core/models/proxy'
 
 export function environmentOf(env: NodeJS.ProcessEnv): Environment {
   const model = env.ZOD_MODEL?.trim() || null

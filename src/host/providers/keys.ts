@@ -1,5 +1,6 @@
 import { InputError } from '@core/errors'
-import { ENVIRONMENT_ID, type Endpoint } from '@core/models/proxy'
+import { ENVIRONMENT_ID } from '@core/models/presets'
+import { type Endpoint } from '@core/models/proxy'
 import type { HostContext } from '../context'
 import { LockedSecretError } from '../secrets'
 import { environmentKey } from './environment'

@@ -1,6 +1,6 @@
 <script setup lang="ts">
 import { assumedContext } from '@core/models/choose'
-import { ENVIRONMENT_ID } from '@core/models/proxy'
+import { ENVIRONMENT_ID } from '@core/models/presets'
 import type { Provider } from '@core/records'
 import AppDialog from '../ui/AppDialog.vue'
 import ConnectionFields from './ConnectionFields.vue'

@@ -1,6 +1,6 @@
 <script setup lang="ts">
 import { plural } from '@core/format'
-import { ENVIRONMENT_ID } from '@core/models/proxy'
+import { ENVIRONMENT_ID } from '@core/models/presets'
 import type { Provider, Settings } from '@core/records'
 import { updateSettings } from '@core/settings'
 import { Plug, Plus, Trash } from '@lucide/vue'

@@ -126,6 +126,7 @@ export function useProviderForm(saved: Provider | undefined): ProviderForm {
     Object.assign(state, { busy: true, outcome: '', error: undefined })
     await work().catch((error: unknown) => {
       const field = error instanceof InputError ? error.field : undefined
+      state.outcome = ''
       state.error = { field, message: messageOf(error) }
     })
     state.busy = false
