@@ -4,6 +4,8 @@ import { drawerOf, expectAccessible } from '../support/drawer'
 import { expect, test } from '../support/fixtures'
 import type { Profile } from '../support/profile'
 
+test.use({ colorScheme: 'dark' })
+
 const schedule = { kind: 'every', everyMs: 6 * 3_600_000 } as const
 const run = async (profile: Profile, taskId: string) =>
   waitForRun(profile, (await runNow(profile, taskId)).id)

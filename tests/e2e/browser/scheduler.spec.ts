@@ -19,7 +19,7 @@ test('a one-time task runs and turns itself off, leaving the chat and its draft 
   await expect(app.getByRole('main')).toContainText('Hello there.')
   await message.fill('Half a thought')
 
-  const { begin, field, row, save } = await openDrawer(app)
+  const { begin, field, row, runNow, save } = await openDrawer(app)
   await begin('Make tea')
   await field('When').fill('in 1 hour')
   await save()
@@ -35,6 +35,15 @@ test('a one-time task runs and turns itself off, leaving the chat and its draft 
   await row('Make tea').getByRole('switch').click()
   await expect(app.getByRole('alert')).toContainText('no time left')
   await expect(row('Make tea').getByRole('switch')).not.toBeChecked()
+
+  // A result that is delivered to the session on screen spares its draft too.
+  await app.getByRole('button', { name: 'Schedule this' }).click()
+  await expect(field('Prompt')).toHaveValue('Half a thought')
+  await field('Deliver to').selectOption('An existing session')
+  await save()
+  await runNow('Half a thought')
+  await expect(app.getByRole('main')).toContainText(/Hello there.*The kettle is on/s)
+  await expect(message).toHaveValue('Half a thought')
 })
 
 test('a task can be run, cancelled, turned off, paused and deleted from its row', async ({
@@ -43,7 +52,8 @@ test('a task can be run, cancelled, turned off, paused and deleted from its row'
   profile,
 }) => {
   provider.answer(() => ({ text: 'Thinking', stall: true }))
-  await profile.addTask({ prompt: 'Slow', schedule })
+  const { id } = await profile.addTask({ prompt: 'Slow', schedule })
+  await profile.put('carryover', { id, note: 'Got as far as page 3.' })
   const { drawer, button, choose, row, runNow } = await openDrawer(app)
 
   await runNow('Slow')
@@ -62,6 +72,9 @@ test('a task can be run, cancelled, turned off, paused and deleted from its row'
   await expect(drawer.getByRole('heading', { name: 'Off' })).toBeVisible()
   expect(await profile.rows('progress')).toMatchObject([{ nextDueAt: null }])
 
+  await button('Slow').click()
+  await expect(drawer).toContainText('Got as far as page 3.')
+  await button('Back').click()
   await choose('Slow', 'Delete')
   await app.getByRole('dialog').getByRole('button', { name: 'Delete' }).click()
   await expect(drawer).toContainText('Nothing is scheduled')
