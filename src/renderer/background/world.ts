@@ -15,9 +15,16 @@ export interface BaseWorld {
   archive: Archive
 }
 
+/** A browser says only "Failed to fetch". */
+const webFetch: HostFetch = (path, init) =>
+  fetch(path, init).catch((cause: unknown) => {
+    if (init?.signal?.aborted) throw cause
+    throw new Error('`zod web` is not running, or cannot be reached.', { cause })
+  })
+
 export function openWorld(): BaseWorld {
   const store = openLocalStore()
-  const hostFetch: HostFetch = isDesktop ? appFetch : (path, init) => fetch(path, init)
+  const hostFetch = isDesktop ? appFetch : webFetch
   const archive = keepArchived({ store, hostFetch, takeOver: isDesktop ? 'always' : 'ask' })
   return { store, clock: systemClock, hostFetch, archive }
 }
