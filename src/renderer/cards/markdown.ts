@@ -15,7 +15,9 @@ markdown.renderer.rules.link_open = (tokens, index, options, _env, renderer) => 
   return renderer.renderToken(tokens, index, options)
 }
 
-export type Block = { html: string } | { code: string; language: string }
+const TASK_BOX = /(<li>(?:\n<p>)?)\[([ xX])\] /g
+
+type Block = { html: string } | { code: string; language: string }
 
 export const renderInline = (text: string): string => markdown.renderInline(text)
 
@@ -62,9 +64,15 @@ function topLevel(tokens: Token[]): Token[][] {
 
 function toBlock(tokens: Token[], env: Env): Block {
   const [first] = tokens
-  if (first?.type !== 'fence')
-    return { html: markdown.renderer.render(tokens, markdown.options, env) }
-  return { code: first.content.replace(/\n$/, ''), language: first.info.trim() }
+  if (first?.type === 'fence')
+    return { code: first.content.replace(/\n$/, ''), language: first.info.trim() }
+  const html = markdown.renderer.render(tokens, markdown.options, env)
+  return {
+    html: html.replace(
+      TASK_BOX,
+      (_, item: string, tick: string) => `${item}${tick === ' ' ? '☐' : '☑'} `,
+    ),
+  }
 }
 
 function offsetOfLine(text: string, line: number): number {

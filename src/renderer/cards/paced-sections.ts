@@ -1,8 +1,9 @@
 import { createReplyParser, type Section } from '@core/reply/sections'
 import { nextTick, onScopeDispose, shallowRef, watch, type Ref } from 'vue'
 
-const FIRST_SLICE = 8_000
-const SLICE = 2_000
+// In characters. Later slices also grow with the reply, so that a huge one takes few redraws.
+const FIRST_SLICE = 4_000
+const SLICE = 1_000
 /** How many times as long as a redraw took the page is then left alone. */
 const REST_FACTOR = 4
 
@@ -28,7 +29,7 @@ export function usePacedSections(text: () => string, streaming: () => boolean): 
     const startedAt = performance.now()
 
     if (!text().startsWith(fed)) [parser, fed] = [createReplyParser(), '']
-    const next = text().slice(0, Math.max(FIRST_SLICE, fed.length + SLICE, fed.length * 1.02))
+    const next = text().slice(0, Math.max(FIRST_SLICE, fed.length + SLICE, fed.length * 1.01))
     parser.push(next.slice(fed.length))
     fed = next
     behind = fed.length < text().length

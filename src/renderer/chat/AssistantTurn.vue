@@ -18,7 +18,12 @@ import { sendSuggestion } from './turns'
 const ApprovalCard = defineAsyncComponent(() => import('../approvals/ApprovalCard.vue'))
 
 /** It has a `run` while that is open, and then a `message`. */
-const props = defineProps<{ message?: AssistantMessage; run?: Run; question?: UserMessage }>()
+const props = defineProps<{
+  message?: AssistantMessage
+  run?: Run
+  question?: UserMessage
+  fromTask?: boolean
+}>()
 
 const view = useRunView(() => props.run?.id)
 const live = useLiveText(() => props.run?.id)
@@ -55,6 +60,7 @@ const actions = computed((): ReplyActions | undefined => {
       :message="message"
       :report="message.report"
       :question="question"
+      :from-task="fromTask"
     />
   </div>
 </template>

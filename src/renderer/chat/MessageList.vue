@@ -19,6 +19,7 @@ interface Turn {
   run?: Run
   /** The message that this answers, when nothing has followed. */
   question?: UserMessage
+  fromTask?: boolean
 }
 
 const props = defineProps<{ session: Session }>()
@@ -36,10 +37,16 @@ const turns = computed(() => {
   const messages = shown.messages.value
   const saved = messages.map((message, index): Turn => {
     if (message.role === 'user') return { id: message.id, said: message }
-    const before = index === messages.length - 1 && shown.atNewest.value && messages[index - 1]
-    const question =
-      before && before.role === 'user' && before.origin !== 'task' ? before : undefined
-    return { id: message.id, answer: message, question }
+    const before = messages[index - 1]
+    const asked = before?.role === 'user' ? before : undefined
+    const fromTask = asked?.origin === 'task'
+    const isLast = index === messages.length - 1 && shown.atNewest.value
+    return {
+      id: message.id,
+      answer: message,
+      fromTask,
+      question: isLast && !fromTask ? asked : undefined,
+    }
   })
   // An open run has the id that its message will have, so the answer is not drawn a second time.
   const open = data.openRuns
@@ -78,14 +85,20 @@ watch(
     <h1 class="sr-only">{{ session.title }}</h1>
     <div ref="content" class="mx-auto max-w-3xl px-3 py-4 text-base">
       <article
-        v-for="{ id, said, answer, run, question } in turns"
+        v-for="{ id, said, answer, run, question, fromTask } in turns"
         :id="id"
         :key="id"
         class="group/turn scroll-mt-6 rounded-box px-3 py-1.5"
         :class="{ 'animate-found': id === foundId }"
       >
         <UserTurn v-if="said" :message="said" />
-        <AssistantTurn v-else :message="answer" :run="run" :question="question" />
+        <AssistantTurn
+          v-else
+          :message="answer"
+          :run="run"
+          :question="question"
+          :from-task="fromTask"
+        />
       </article>
     </div>
   </div>

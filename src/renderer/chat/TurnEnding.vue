@@ -17,6 +17,7 @@ const props = defineProps<{
   message: AssistantMessage
   report: RunReport
   question?: UserMessage
+  fromTask?: boolean
 }>()
 const navigation = useNavigation()
 const { attempt } = useToasts()
@@ -34,7 +35,9 @@ const facts = computed(() => {
   <div class="space-y-2 text-sm">
     <RunProblem v-if="report.status === 'failed' && report.error" :error="report.error">
       <button v-if="question && !didWork" class="btn btn-sm" @click="askAgain">Try again</button>
-      <button v-else class="btn btn-sm" @click="goOn">Retry from here</button>
+      <button v-else-if="question || fromTask" class="btn btn-sm" @click="goOn">
+        Retry from here
+      </button>
     </RunProblem>
     <p v-if="report.status === 'cancelled'" class="flex flex-wrap items-center gap-2">
       <StatusMark status="cancelled" class="shrink!" :label="report.error?.message" />

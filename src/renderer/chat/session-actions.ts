@@ -1,7 +1,9 @@
 import type { Message, Session } from '@core/records'
 import { transcriptOf } from '@core/reply/transcript'
 import { markRunsRead } from '@core/runs/actions'
+import { readSteps } from '@core/runs/report'
 import { deleteSession, updateSession } from '@core/sessions/manage'
+import { isOpen } from '@core/store/tables'
 import { list, transact } from '@core/store/transact'
 import { Download, Mail, Pencil, Pin, PinOff, Trash } from '@lucide/vue'
 import { shallowRef } from 'vue'
@@ -71,6 +73,9 @@ async function deleteWithUndo(session: Session): Promise<void> {
   const drafts = useDrafts()
   const draft = drafts.textOf(session.id)
   const messages = await messagesOf(session.id)
+  const all = await list(world.store, { table: 'runs', index: 'session', prefix: [session.id] })
+  const runs = all.filter(({ trigger, status }) => trigger === 'chat' && !isOpen(status))
+  const steps = await Promise.all(runs.map(({ id }) => readSteps(world.store, id)))
   leave(session.id)
   await deleteSession(world, session.id)
   drafts.setText(session.id, '')
@@ -79,6 +84,8 @@ async function deleteWithUndo(session: Session): Promise<void> {
     await transact(world.store, (tx) => {
       tx.put('sessions', session)
       for (const message of messages) tx.put('messages', message)
+      for (const run of runs) tx.put('runs', run)
+      for (const step of steps.flat()) tx.put('steps', step)
     })
     drafts.setText(session.id, draft)
   }
