@@ -1,6 +1,6 @@
 import AxeBuilder from '@axe-core/playwright'
 import type { Page } from '@playwright/test'
-import { conversation, say, sidebar } from '../support/chat'
+import { conversation, sidebar } from '../support/chat'
 import { expect, test } from '../support/fixtures'
 
 test.use({ demo: true, reducedMotion: 'reduce' })
