@@ -67,7 +67,7 @@ export function readWeekdays(text: string): number[] | undefined {
 
 /** "2027-03-01", "1 March 2027", "March 1st". With no year it is the next such day from `today`. */
 export function readDate(text: string, today: number): number | undefined {
-  const iso = /^(\d{4})-(\d\d)-(\d\d)$/.exec(text)
+  const iso = /^(\d{4})[-/](\d\d?)[-/](\d\d?)$/.exec(text)
   if (iso) return existingDay(Number(iso[1]), Number(iso[2]) - 1, Number(iso[3]))
   const dayFirst = text.replace(/^([a-z]+) (\d{1,2})(?:st|nd|rd|th)?\b/, '$2 $1')
   const [, date, name = '', year] =

@@ -10,8 +10,15 @@ export interface WallTime {
   time: string
 }
 
+let local = { zone: 'UTC', second: NaN }
+
+/** Asked at most once a second: a list needs it for every task, and a laptop can change zones. */
 export function localZone(): string {
-  return new Intl.DateTimeFormat().resolvedOptions().timeZone ?? 'UTC'
+  const second = Math.floor(Date.now() / SECOND_MS)
+  if (second !== local.second) {
+    local = { zone: new Intl.DateTimeFormat().resolvedOptions().timeZone ?? 'UTC', second }
+  }
+  return local.zone
 }
 
 const formats = new Map<string, Intl.DateTimeFormat>()

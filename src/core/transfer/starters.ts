@@ -8,7 +8,7 @@ import { oneLine } from '../text'
 import type { TaskSpec } from './keys'
 import type { ImportPlan } from './plan'
 import type { HostCtx } from './save-tasks'
-import { parseWebUrl, sameName, within } from './values'
+import { parseWebUrl, sameName } from './values'
 
 export interface Starter {
   id: string
@@ -75,7 +75,7 @@ export async function planStarter(
   answer: string,
 ): Promise<ImportPlan> {
   if (asks && !answer.trim()) throw new InputError(`${name} needs: ${asks.label.toLowerCase()}.`)
-  const filled = asks && within(asks.label, () => asks.fill(answer.trim()))
+  const filled = asks?.fill(answer.trim())
 
   // The list shows on every empty page, so the readers load only when a starter is picked.
   const { readTaskFile } = await import('./task-file')

@@ -33,7 +33,7 @@ export function harnessToYaml(harness: HarnessSpec, providers: Provider[] = []):
 function parse(text: string): unknown {
   const document = parseDocument(text, { merge: true, logLevel: 'error' })
   const [error] = document.errors
-  if (error) throw unreadable(error)
+  if (error) throw unreadable(error, text)
   // Keep what was typed: `9.30` is a time and `007` a name. Only a tool's arguments have types.
   visit(document, {
     Pair: (_, { key }) =>
@@ -47,16 +47,17 @@ function parse(text: string): unknown {
   try {
     return document.toJS()
   } catch (cause) {
-    throw unreadable(cause)
+    throw unreadable(cause, text)
   }
 }
 
-function unreadable(error: unknown): InputError {
-  const why = messageOf(error).split('\n')[0]?.replace(/:$/, '')
-  const hint = /alias|compact mapping/i.test(why ?? '')
-    ? ' Text that starts with * or holds ": " needs quotes.'
-    : ''
-  return new InputError(`This is not valid YAML or JSON: ${why}.${hint}`)
+function unreadable(error: unknown, text: string): InputError {
+  const why = messageOf(error).split('\n')[0]?.replace(/:$/, '') ?? ''
+  const hints = [
+    /alias|compact mapping/i.test(why) && ' Text that starts with * or holds ": " needs quotes.',
+    text.includes('\u00a0') && ' It holds no-break spaces, as text copied from a page can.',
+  ]
+  return new InputError(`This is not valid YAML or JSON: ${why}.${hints.filter(Boolean).join('')}`)
 }
 
 function specFromEntry(entry: unknown): TaskSpec {

@@ -23,7 +23,7 @@ export function oneOf<const T extends string>(text: string, choices: readonly T[
 
 /** "5000", "50,000", "50k", "1.5M". */
 export function parseCount(text: string): number {
-  const [, digits, scale] = /^(\d+(?:\.\d+(?=[km]))?|\d{1,3}(?:[,_ ]\d{3})+)([km])?$/.exec(
+  const [, digits, scale] = /^(\d+(?:\.\d+(?=[km])|\.00?)?|\d{1,3}(?:[,_ ]\d{3})+)([km])?$/.exec(
     text.trim().toLowerCase(),
   ) ?? [text]
   const count = Number(digits?.replace(/[,_ ]/g, '')) * (scale === 'm' ? 1e6 : scale ? 1e3 : 1)
@@ -41,7 +41,7 @@ export function parseWebUrl(text: string): string {
   const url = text.trim()
   if (/^https?:\/\//i.test(url) && URL.canParse(url)) return url
   // Not quoted, because a webhook's address is a secret.
-  throw new InputError('this needs an address that starts with http:// or https://.')
+  throw new InputError('Give an address that starts with https:// or http://.')
 }
 
 export const isObject = (value: unknown): value is JsonObject =>

@@ -1,0 +1,88 @@
+import { InputError } from '@core/errors'
+import { setWebhook } from '@core/host-tools'
+import type { Task } from '@core/records'
+import { runNow } from '@core/runs/actions'
+import { read } from '@core/store/transact'
+import { deleteTask, setGrants, setTaskEnabled } from '@core/tasks/save'
+import { noteIfNothingRuns, type Cli, type Result } from './action'
+import { taskFacts, taskJson, taskResult, viewOf } from './output/task'
+import { inline, printable } from './output/text'
+
+export async function show({ store }: Cli, task: Task): Promise<Result> {
+  const { readKnown, specOfTask } = await import('@core/transfer/task-spec')
+  const { stringify } = await import('yaml')
+  const view = await viewOf(store, task)
+  const settings = specOfTask(task, await readKnown(store))
+  return {
+    json: { ...taskJson(view), settings },
+    text: () => `${taskFacts(view)}\n\n${printable(stringify(settings)).trimEnd()}`,
+  }
+}
+
+export async function run(
+  cli: Cli,
+  task: Task,
+  { rehearse }: { rehearse?: boolean },
+): Promise<Result> {
+  const open = rehearse ? [] : ((await read(cli.store, 'progress', task.id))?.open ?? [])
+  const waiting = open.find(({ status }) => status === 'waiting')?.runId
+  if (waiting) {
+    throw new InputError(
+      `An earlier run waits for you. See \`zod run ${waiting}\`, then approve, reject or cancel it.`,
+    )
+  }
+  const { runToEnd } = await import('./runner')
+  return runToEnd(cli, await runNow(cli, task.id, { rehearse }))
+}
+
+export const enable = (cli: Cli, task: Task): Promise<Result> => turn(cli, task, true)
+export const disable = (cli: Cli, task: Task): Promise<Result> => turn(cli, task, false)
+
+async function turn(cli: Cli, task: Task, on: boolean): Promise<Result> {
+  const changed = await setTaskEnabled(cli, task.id, on)
+  if (on) await noteIfNothingRuns(cli)
+  return taskResult(cli.store, changed, on ? 'Enabled' : 'Disabled')
+}
+
+export async function grant(
+  cli: Cli,
+  task: Task,
+  named: string[],
+  { from }: { from?: string },
+): Promise<Result> {
+  const rehearsal = from === undefined ? undefined : await read(cli.store, 'runs', from)
+  if (from !== undefined && !(rehearsal?.taskId === task.id && rehearsal.neededGrants)) {
+    throw new InputError(`"${from}" is not a finished rehearsal of "${task.name}".`)
+  }
+  if (!rehearsal && named.length === 0) throw new InputError('Name a tool, or give --from RUN.')
+  return withGrants(cli, task, [...task.grants, ...named, ...(rehearsal?.neededGrants ?? [])])
+}
+
+export async function revoke(cli: Cli, task: Task, named: string[]): Promise<Result> {
+  const unknown = named.find((name) => !task.grants.includes(name))
+  if (unknown) throw new InputError(`"${task.name}" has no grant "${unknown}".`)
+  return withGrants(
+    cli,
+    task,
+    task.grants.filter((held) => !named.includes(held)),
+  )
+}
+
+async function withGrants(cli: Cli, task: Task, wanted: string[]): Promise<Result> {
+  const grants = [...new Set(wanted)]
+  await setGrants(cli, task.id, grants)
+  return {
+    json: { ...taskJson(await viewOf(cli.store, task)), grants },
+    text: () => inline(`Grants of "${task.name}": ${grants.join(', ') || 'none'}.`),
+  }
+}
+
+export async function remove(cli: Cli, task: Task): Promise<Result> {
+  const view = await viewOf(cli.store, task)
+  await deleteTask(cli, task.id)
+  if (task.webhook) await setWebhook(cli.hostFetch, task.id, null)
+  return {
+    json: taskJson({ ...view, enabled: false, nextRunAt: null }),
+    text: () => inline(`Deleted "${task.name}".`),
+  }
+}
