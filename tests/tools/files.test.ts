@@ -177,6 +177,7 @@ test('text, PDF, docx and images are read as attachments', async () => {
     'old.csv is not UTF-8 text',
   )
   await expect(read('tool.bin', Buffer.from([1, 0, 2]))).rejects.toThrow('tool.bin is not text')
+  await expect(read('none.txt', '')).rejects.toThrow('none.txt is empty')
   await expect(read('bad.pdf', 'nothing')).rejects.toThrow('bad.pdf is not a readable PDF')
   await expect(read('bad.docx', 'nothing')).rejects.toThrow('bad.docx is not a readable docx')
   await expect(read('sums.xlsx', 'PK')).rejects.toThrow('Save it as CSV')

@@ -10,6 +10,7 @@ test.each([
   ['Claude Desktop', `{ "globalShortcut": "", "mcpServers": { ${NOTES} } }`],
   ['VS Code', `\uFEFF{\r\n// mine\r\n"inputs": [], "servers": { ${NOTES}, }, /* end */ }`],
   ["VS Code's settings", `{ "editor.fontSize": 12, "mcp": { "servers": { ${NOTES} } } }`],
+  ['a README', `\`\`\`json\n{ "mcpServers": { ${NOTES} } }\n\`\`\`\n`],
   ['a bare list', `{ ${NOTES} }`],
   ['a fragment', `  ${NOTES}, // from the README`],
 ])('a config from %s imports', (_, text) => {

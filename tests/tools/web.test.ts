@@ -48,6 +48,7 @@ test('a fetch is bounded, and its failures name the cause', async () => {
   const site = await startSite(({ url }, response) => {
     if (url === '/bomb')
       response.setHeader('content-encoding', 'gzip').end(gzipSync(Buffer.alloc(20e6, 'a')))
+    else if (url === '/deep') response.end(`<html>${'<div>'.repeat(900_000)}`)
     else if (url === '/long') response.end('a'.repeat(150_000))
     else response.writeHead(url === '/loop' ? 302 : 404, { location: '/loop' }).end()
   })
@@ -55,6 +56,7 @@ test('a fetch is bounded, and its failures name the cause', async () => {
 
   expect(await get(`${site.url}/bomb`)).toMatch(/^Error: .* more than 5 MB/)
   expect(await get(`${site.url}/long`)).toMatch(/a\n\[Cut: 50000 more characters/)
+  expect(await get(`${site.url}/deep`)).toBe('Error: Reading the page took longer than 4 seconds.')
   expect(await get(`${site.url}/loop`)).toMatch(/^Error: .* redirected more than 10 times/)
   expect(await get(`${site.url}/gone`)).toMatch(/^Error: .* status 404/)
   expect(await get('file:///notes.txt')).toMatch(/^Error: .* must start with http/)

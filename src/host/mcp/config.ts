@@ -62,8 +62,8 @@ export function parseConfig(text: string): {
 function parseJson(given: string): unknown {
   if (given.length > MAX_CONFIG_LENGTH) throw new InputError('The config is larger than 1 MB.')
   if (!given.trim()) throw new InputError('The config is empty.')
-  // A server's instructions often show its entry without the braces around it.
-  const text = given.replace(/^\uFEFF/, '').replace(/^\s*".*/s, '{$&\n}')
+  // A server's instructions often show it in a code fence, or without the braces around it.
+  const text = given.replace(/^\uFEFF?(```\w*)?|```\s*$/g, '').replace(/^\s*".*/s, '{$&\n}')
   const errors: ParseError[] = []
   const value: unknown = parse(text, errors, { allowTrailingComma: true })
   if (!errors[0]) return value

@@ -3,6 +3,7 @@ import { ToolListChangedNotificationSchema } from '@modelcontextprotocol/sdk/typ
 import { messageOf } from '@core/errors'
 import type { McpServer } from '@core/host-tools'
 import type { JsonObject } from '@core/records'
+import { oneLine } from '@core/text'
 import type { HostContext } from '../context'
 import { NotBegun, OutcomeUnknown } from '../tools/tool'
 import { whyUnreachable } from '../tools/web'
@@ -16,6 +17,9 @@ const IDLE_MS = 5 * 60_000
 const LOG_TAIL_LENGTH = 16_000
 const LAST_ANSWERS_MS = 3_000
 const PING_LIMIT_MS = 10_000
+const MAX_REASON_LENGTH = 500
+const SIGN_IN_NEEDED =
+  'sign-in needed. Sign in under Settings, Tools or with `zod mcp sign-in`, or check its headers.'
 
 /** This host's link to one server: opened on first use, closed when idle, reopened after a crash. */
 export class Connection {
@@ -78,11 +82,11 @@ export class Connection {
     try {
       return await callTool(client, tool, input, signal)
     } catch (error) {
-      if (mayHaveRun(error)) throw new OutcomeUnknown(this.explain(error))
+      if (mayHaveRun(error)) throw new OutcomeUnknown(this.failure(error).message)
       if (isRefusedPost(error) || isUnauthorized(error)) this.retire(client, error)
       // The server has forgotten the session and did nothing, so a second try is safe.
       if (mayRetry && isRefusedPost(error)) return this.send(tool, input, signal, false)
-      throw new Error(this.explain(error), { cause: error })
+      throw this.failure(error)
     }
   }
 
@@ -112,7 +116,7 @@ export class Connection {
       await client?.close()
       signal.throwIfAborted()
       this.fail(error)
-      throw new Error(this.explain(error), { cause: error })
+      throw this.failure(error)
     }
   }
 
@@ -158,7 +162,7 @@ export class Connection {
   private fail(error: unknown): void {
     this.settle(isUnauthorized(error) ? 'sign-in needed' : 'failed', this.explain(error))
     this.failedAt = Date.now()
-    this.context.log.warn(`MCP server ${this.error}`)
+    this.context.log.warn(`MCP server ${this.server.name}: ${this.error}`)
   }
 
   private settle(status: McpServer['status'], error: string | null = null): void {
@@ -169,14 +173,16 @@ export class Connection {
   }
 
   private explain(error: unknown): string {
-    const { name, target } = this.server
-    if (isUnauthorized(error))
-      return `${name}: sign-in needed. Sign in under Settings, Tools, or check its headers.`
-    if (error instanceof TypeError && error.cause)
-      return `${name}: ${whyUnreachable(target, error)}`
-    if (!isClosed(error)) return `${name}: ${this.redact(messageOf(error)).slice(0, 1_000)}`
+    if (isUnauthorized(error)) return SIGN_IN_NEEDED
+    if (error instanceof TypeError && error.cause) return whyUnreachable(this.server.target, error)
+    if (!isClosed(error)) return oneLine(this.redact(messageOf(error)), MAX_REASON_LENGTH)
     const lines = this.logTail().trim().split('\n')
     const telling = lines.findLast((line) => /error\b/i.test(line)) ?? lines.at(-1)
-    return `${name}: It stopped before it answered.${telling ? ` Its log says: ${telling.trim().slice(0, 300)}` : ''}`
+    const hint = telling ? ` Its log says: ${oneLine(telling, MAX_REASON_LENGTH)}` : ''
+    return `It stopped before it answered.${hint}`
+  }
+
+  private failure(cause: unknown): Error {
+    return new Error(`${this.server.name}: ${this.explain(cause)}`, { cause })
   }
 }

@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto'
+import { setTimeout as sleep } from 'node:timers/promises'
 import type { McpServer, McpToolView } from '@core/host-tools'
 import type { Tool } from '../tools/tool'
 import type { Registry, Server, ServerTool } from './registry'
@@ -6,8 +7,9 @@ import type { Servers } from './servers'
 
 /** Providers take 128 tools, and Zod's own need room too. */
 const MAX_OFFERED = 100
-/** A server that could not start is left alone for this long, so that it does not slow every run. */
-const RETRY_AFTER_MS = 30_000
+// A server that has never answered must not slow every run.
+const PROBE_WAIT_MS = 10_000
+const RETRY_AFTER_MS = 5 * 60_000
 
 export interface McpTools {
   list(only: string[] | null): Promise<{ tools: Tool[]; problems: string[] }>
@@ -43,12 +45,19 @@ export function createMcpTools(registry: Registry, servers: Servers): McpTools {
     const rested = (server: Server): boolean =>
       Math.abs(Date.now() - (servers.peek(server)?.failedAt ?? 0)) > RETRY_AFTER_MS
     await servers.sweep()
-    await Promise.all(
-      pick()
-        .filter((server) => !server.tools && rested(server))
-        .map(servers.probe),
-    )
+    const probes = pick()
+      .filter((server) => !server.tools && rested(server))
+      .map(servers.probe)
+    if (probes.length > 0)
+      await Promise.race([Promise.all(probes), sleep(PROBE_WAIT_MS, null, { ref: false })])
     return pick()
+  }
+
+  function problemsOf(server: Server): string[] {
+    const { status, error } = servers.peek(server) ?? {}
+    // One that merely crashed starts again at its next call.
+    if (server.tools && status !== 'sign-in needed') return []
+    return [`${server.name}: ${error ?? 'It is still starting, so its tools are left out.'}`]
   }
 
   return {
@@ -57,11 +66,7 @@ export function createMcpTools(registry: Registry, servers: Servers): McpTools {
       const tools = asked
         .flatMap(toolsOf)
         .filter(({ schema }) => !only || only.includes(schema.label))
-      const problems = asked.flatMap((server) => {
-        const { status, error } = servers.peek(server) ?? {}
-        // One that merely crashed starts again at its next call.
-        return error && (!server.tools || status === 'sign-in needed') ? [error] : []
-      })
+      const problems = asked.flatMap(problemsOf)
       if (tools.length > MAX_OFFERED) {
         problems.push(
           `Only ${MAX_OFFERED} of ${tools.length} MCP tools are offered. Switch some off under Settings, Tools.`,

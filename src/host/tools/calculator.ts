@@ -1,7 +1,7 @@
-import { runInNewContext } from 'node:vm'
 import type { MathJsInstance, MathNode } from 'mathjs'
 import { z } from 'zod'
 import { InputError } from '@core/errors'
+import { TookTooLong, withinTimeLimit } from './time-limit'
 import { defineTool } from './tool'
 
 const MAX_EXPRESSION_LENGTH = 2_000
@@ -39,13 +39,21 @@ export const calculator = defineTool({
     if (expression.length > MAX_EXPRESSION_LENGTH) {
       throw new InputError(`The expression is longer than ${MAX_EXPRESSION_LENGTH} characters.`)
     }
-    // The one-file build loads ten times as fast as the package's thousand modules.
+    // The one-file build loads much faster than the package's many modules.
     const { default: bundle } = await import('mathjs/lib/browser/math.js')
     const math = (loaded ??= bundle.create({ number: 'BigNumber' }))
     const tree = math.parse(plain(expression))
     restrict(math, tree)
     const compiled = tree.compile()
-    return withinTimeLimit(() => show(math, compiled.evaluate()))
+    try {
+      return withinTimeLimit('The calculation', TIME_LIMIT_MS, () =>
+        show(math, compiled.evaluate()),
+      )
+    } catch (error) {
+      // It was stopped at an arbitrary point, so its state cannot be trusted.
+      if (error instanceof TookTooLong) loaded = undefined
+      throw error
+    }
   },
 })
 
@@ -80,16 +88,4 @@ function show(math: MathJsInstance, value: unknown): string {
   return isExact
     ? value.toFixed()
     : math.format(value, { precision: 15, lowerExp: -9, upperExp: 15 })
-}
-
-/** `vm` is here only for its timeout, which is the one way to stop synchronous work. */
-function withinTimeLimit(work: () => string): string {
-  try {
-    return runInNewContext('work()', { work }, { timeout: TIME_LIMIT_MS }) as string
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') throw error
-    // It was stopped at an arbitrary point, so its state cannot be trusted.
-    loaded = undefined
-    throw new InputError(`The calculation took longer than ${TIME_LIMIT_MS / 1000} seconds.`)
-  }
 }

@@ -1,5 +1,6 @@
 import { Hono } from 'hono'
 import { z } from 'zod'
+import { InputError } from '@core/errors'
 import { checkAttachmentSize } from '@core/host-tools'
 import { readBytes } from '../attachments/read'
 import type { HostContext } from '../context'
@@ -91,6 +92,7 @@ export function toolRoutes(context: HostContext): Hono {
       const name = z.string().parse(c.req.query('name'))
       const bytes = Buffer.from(await c.req.arrayBuffer())
       checkAttachmentSize(name, bytes.length)
+      if (bytes.length === 0) throw new InputError(`${name} is empty.`)
       return c.json(await readBytes(name, bytes))
     })
     .route('/mcp', mcpRoutes(context, registry, servers))

@@ -19,11 +19,12 @@ const sending = ref(false)
 
 const asks = computed(() => run.waiting?.asks ?? [])
 const allTools = computed(() => asks.value.every(({ kind }) => kind === 'tool'))
-const heading = computed(() =>
-  asks.value.some(({ kind }) => kind === 'unknown')
-    ? 'Did this happen?'
-    : 'Waiting for your approval',
-)
+const heading = computed(() => {
+  if (asks.value.every(({ kind }) => kind === 'unknown')) return 'Did this happen?'
+  return asks.value.every(({ kind }) => kind === 'task')
+    ? 'Schedule this?'
+    : 'Waiting for your approval'
+})
 
 // An answer to one request must never carry over to the next.
 watch([() => run.id, () => run.waiting?.expiresAt], () => (answers.value = {}))
@@ -43,7 +44,7 @@ async function answer(answered: Ask[], decision: Decision): Promise<void> {
   <section v-if="run.waiting" aria-label="Approval" class="tinted p-3 text-sm text-warning">
     <div class="flex flex-wrap items-center justify-between gap-x-3">
       <StatusMark status="waiting" :label="heading" class="font-medium" />
-      <span class="text-xs text-muted">Expires {{ formatDate(run.waiting.expiresAt, now) }}</span>
+      <span class="text-xs text-muted">Expires: {{ formatDate(run.waiting.expiresAt, now) }}</span>
     </div>
     <fieldset :disabled="sending" class="min-w-0 divide-y text-base-content">
       <div

@@ -97,7 +97,7 @@ const items = computed((): MenuItem[] => [
       v-if="server.status === 'failed'"
       class="-mt-1 pr-4 pb-3 pl-10 text-xs break-words text-error"
     >
-      {{ server.error?.replace(`${server.name}: `, '') }}
+      {{ server.error }}
     </p>
     <p v-if="overCap > 0" class="-mt-1 pr-4 pb-3 pl-10 text-xs text-warning">
       Models take only so many tools, so {{ overCap }} of these are not offered. Switch off those
