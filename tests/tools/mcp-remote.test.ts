@@ -1,7 +1,8 @@
 import { createHash } from 'node:crypto'
-import { expect, test } from 'vitest'
+import { expect, onTestFinished, test } from 'vitest'
 import { listMcp, type McpServer } from '@core/host-tools'
-import { startEverything, startHost, startSite } from './support'
+import { startEverything } from './servers'
+import { startHost, startSite } from './support'
 
 test('server-everything works over Streamable HTTP, and a stale session is opened again', async () => {
   const { addServers, say } = await startHost()
@@ -9,13 +10,14 @@ test('server-everything works over Streamable HTTP, and a stale session is opene
   await addServers({ all: { url: server.url } })
   expect(await say('all__echo', { message: 'one' })).toBe('Echo: one')
   await server.kill()
-  await startEverything('streamableHttp', server.port)
+  onTestFinished((await startEverything('streamableHttp', server.port)).kill)
   expect(await say('all__echo', { message: 'two' })).toBe('Echo: two')
 })
 
 test('server-everything works over SSE, whether or not the config says so', async () => {
   const { addServers, say } = await startHost()
-  const { url } = await startEverything('sse')
+  const { url, kill } = await startEverything('sse')
+  onTestFinished(kill)
   await addServers({ said: { url, type: 'sse' }, unsaid: { url } })
   expect(await say('said/echo', { message: 'one' })).toBe('Echo: one')
   expect(await say('unsaid/echo', { message: 'two' })).toBe('Echo: two')

@@ -1,4 +1,3 @@
-import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { mkdirSync, mkdtempSync, realpathSync, rmSync } from 'node:fs'
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http'
@@ -12,7 +11,6 @@ import { createHostTools, importMcp } from '@core/host-tools'
 import type { Access } from '@core/ports/host'
 import type { HostOptions } from '@host/context'
 import { openHost } from '@host/host'
-import { EVERYTHING } from './servers'
 
 export const PATIENT = { timeout: 30_000 }
 
@@ -92,31 +90,5 @@ export async function startSite(answer: (request: Received, response: ServerResp
     close,
     url: `http://127.0.0.1:${port}`,
     grant: `fetch_url:127.0.0.1:${port}`,
-  }
-}
-
-/** The real server-everything over HTTP. Left to itself, it would listen on every interface. */
-export async function startEverything(mode: 'streamableHttp' | 'sse', port = 0) {
-  const onLoopback = `
-    import { Server } from 'node:net'
-    const { listen } = Server.prototype
-    Server.prototype.listen = function () {
-      return listen.call(this, ${port}, '127.0.0.1', () => process.send(this.address().port))
-    }`
-  const args = [
-    '--import',
-    `data:text/javascript,${encodeURIComponent(onLoopback)}`,
-    EVERYTHING,
-    mode,
-  ]
-  const child = spawn(process.execPath, args, { stdio: ['ignore', 'ignore', 'ignore', 'ipc'] })
-  const exited = once(child, 'exit')
-  const kill = async () => void (child.kill('SIGKILL'), await exited)
-  onTestFinished(kill)
-  const [bound] = await once(child, 'message')
-  return {
-    kill,
-    port: bound as number,
-    url: `http://127.0.0.1:${bound}/${mode === 'sse' ? 'sse' : 'mcp'}`,
   }
 }

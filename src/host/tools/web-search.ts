@@ -59,11 +59,13 @@ export function createWebSearch(context: HostContext): WebSearch {
     async run({ query }, _access, stop) {
       const [url, init] = searchRequest(file.read(), query, (await context.secrets.get(KEY)) ?? '')
       const signal = AbortSignal.any([stop, AbortSignal.timeout(TIME_LIMIT_MS)])
-      const response = await (context.fetch ?? fetch)(url.href, { ...init, signal }).catch(
-        (error) => {
-          throw new InputError(whyUnreachable(url.host, error))
-        },
-      )
+      const response = await (context.fetch ?? fetch)(url.href, {
+        ...init,
+        signal,
+        redirect: 'error',
+      }).catch((error) => {
+        throw new InputError(whyUnreachable(url.host, error))
+      })
       const answer = Answer.safeParse(await response.json().catch(() => null))
       if (!response.ok || !answer.success) {
         const hint =

@@ -2,14 +2,14 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 
 import { join } from 'node:path'
 import type { ElectronApplication } from '@playwright/test'
 import { runNow } from '@core/runs/actions'
-import { AWKWARD, FILESYSTEM, node, processesWith } from '../../tools/servers'
+import { AWKWARD, FILESYSTEM, node, processesWith, startEverything } from '../../tools/servers'
 import { expect, test, windowOf } from '../support/fixtures'
 import type { Profile } from '../support/profile'
 
 const KEY = 'mcp-key-0123456789'
 
 /** The real server-filesystem behind a wrapper that logs what it is sent, and a stubborn server. */
-async function addServers(profile: Profile, { loseAnswer = false } = {}) {
+async function addServers(profile: Profile, { loseAnswer = false, more = {} } = {}) {
   const scratch = test.info().outputPath()
   const folder = join(scratch, 'notes')
   const [sent, config] = [join(scratch, 'sent.log'), join(scratch, 'config.json')]
@@ -18,7 +18,10 @@ async function addServers(profile: Profile, { loseAnswer = false } = {}) {
   const filter = loseAnswer ? ' | grep --line-buffered -v "Successfully wrote"' : ''
   const args = ['-c', `tee -a "$0" | "$@"${filter}`, sent, process.execPath, FILESYSTEM, folder]
   const odd = { ...node(AWKWARD, scratch, 'stubborn'), env: { API_KEY: KEY } }
-  writeFileSync(config, JSON.stringify({ mcpServers: { fs: { command: 'sh', args }, odd } }))
+  writeFileSync(
+    config,
+    JSON.stringify({ mcpServers: { fs: { command: 'sh', args }, odd, ...more } }),
+  )
   await profile.zod('mcp', 'import', config, '--yes', '--trust-marks')
   return {
     folder,
@@ -49,11 +52,14 @@ test('with no window a run reads through MCP and asks before it writes; after a 
   profile,
   provider,
 }) => {
-  const { folder, scratch, digest, writes } = await addServers(profile)
+  const remote = await startEverything('streamableHttp')
+  const more = { all: { url: remote.url } }
+  const { folder, scratch, digest, writes } = await addServers(profile, { more })
   provider.answer(({ toolResults }) => {
     const rounds = [
       { name: 'fs__list_directory', arguments: { path: folder } },
-      { name: 'fs__write_file', arguments: { path: digest, content: toolResults[0] } },
+      { name: 'all__echo', arguments: { message: toolResults[0] } },
+      { name: 'fs__write_file', arguments: { path: digest, content: toolResults[1] } },
     ]
     return rounds[toolResults.length] ? { toolCalls: [rounds[toolResults.length]!] } : 'Written.'
   })
@@ -79,8 +85,9 @@ test('with no window a run reads through MCP and asks before it writes; after a 
   await expect
     .poll(() => profile.rows('runs'))
     .toMatchObject([{ status: 'done', reply: 'Written.' }])
-  expect(readFileSync(digest, 'utf8')).toBe('[FILE] monday.txt')
+  expect(readFileSync(digest, 'utf8')).toBe('Echo: [FILE] monday.txt')
   expect(writes()).toBe(1)
+  await remote.kill()
 
   await test.step('no secret is anywhere but in the secrets folder', async () => {
     const page = await windowOf(app)
