@@ -44,6 +44,12 @@ test.each([
   'notes.md',
 ])('%s is no link', (text) => expect(renderInline(text)).not.toContain('<a'))
 
+test('an image is only a link, and its text cannot leave it', () => {
+  expect(renderInline('![<b>"](https://a.example/"x)')).toMatch(
+    /^<a href="https:[^>]*>&lt;b&gt;&quot;<\/a>$/,
+  )
+})
+
 test('a copied reply is ordinary Markdown', () => {
   expect(markdownOf('Hi\n[todos]\n[x] a\n[code:md]\na ``` b\n[divider]')).toBe(
     'Hi\n\n- [x] a\n\n````md\na ``` b\n````\n\n---',

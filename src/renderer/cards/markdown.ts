@@ -6,13 +6,19 @@ const markdown = new MarkdownIt({ html: false, linkify: true, breaks: true })
 markdown.validateLink = isOutsideLink
 // `notes.md` and `setup.py` are file names far more often than they are sites.
 markdown.linkify.set({ fuzzyLink: false })
-// An image becomes a link: loading it would tell its server what the reply chose to tell.
-markdown.disable('image')
-markdown.renderer.rules.link_open = (tokens, index, options, _env, renderer) => {
-  const link = tokens[index]
-  const attributes = { ...OPEN_OUTSIDE, title: String(link?.attrGet('href')) }
-  for (const [name, value] of Object.entries(attributes)) link?.attrSet(name, value)
-  return renderer.renderToken(tokens, index, options)
+
+const { escapeHtml } = markdown.utils
+
+function openLink(href: unknown): string {
+  const attributes = Object.entries({ href, ...OPEN_OUTSIDE, title: href })
+  return `<a ${attributes.map(([name, value]) => `${name}="${escapeHtml(String(value))}"`).join(' ')}>`
+}
+
+markdown.renderer.rules.link_open = (tokens, index) => openLink(tokens[index]?.attrGet('href'))
+// An image becomes a link: loading it would tell its server whatever the reply put in the address.
+markdown.renderer.rules.image = (tokens, index) => {
+  const image = tokens[index]
+  return `${openLink(image?.attrGet('src'))}${escapeHtml(image?.content || 'Image')}</a>`
 }
 
 const TASK_BOX = /(<li>(?:\n<p>)?)\[([ xX])\] /g

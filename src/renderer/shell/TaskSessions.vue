@@ -1,5 +1,6 @@
 <script setup lang="ts">
 import { formatDate } from '@core/format'
+import { MINUTE_MS } from '@core/schedule/units'
 import { ChevronDown, ChevronRight } from '@lucide/vue'
 import { computed, ref, watch } from 'vue'
 import { useData } from '../state/data'
@@ -28,6 +29,13 @@ const sessions = useLiveScan<'sessions'>(() =>
     : null,
 )
 
+/** Runs that share a minute are told apart by their seconds. */
+function timeOf(at: number): string {
+  const minutes = new Set(sessions.value.map(({ updatedAt }) => Math.floor(updatedAt / MINUTE_MS)))
+  const seconds = `:${String(new Date(at).getSeconds()).padStart(2, '0')}`
+  return formatDate(at, Date.now()) + (minutes.size < sessions.value.length ? seconds : '')
+}
+
 watch(
   () => recent.value.some(({ id, pinned }) => id === navigation.sessionId && !pinned),
   (holdsCurrent) => (open.value ||= holdsCurrent),
@@ -51,7 +59,7 @@ watch(
       v-for="session in sessions"
       :key="session.id"
       :session="session"
-      :label="session.title === name ? formatDate(session.updatedAt, Date.now()) : undefined"
+      :label="session.title === name ? timeOf(session.updatedAt) : undefined"
     />
     <SideRow
       v-if="sessions.length >= limit"

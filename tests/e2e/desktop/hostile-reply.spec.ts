@@ -55,7 +55,7 @@ test('a hostile reply runs nothing, navigates nowhere and requests nothing', asy
 
   // A whole further turn shows that the app is not covered, and gives a request time to arrive.
   await say(page, 'Are you there?')
-  await expect(conversation(page).getByRole('article').last()).toContainText(/Still here.*tokens/)
+  await expect(conversation(page).getByRole('article').last()).toContainText(/Still here.*tokens/s)
   expect(await page.evaluate(() => 'ran' in window)).toBe(false)
   expect(page.frames().map((each) => each.url())).toEqual([address, 'about:srcdoc'])
   expect(connections).toBe(0)
