@@ -41,7 +41,10 @@ export interface WebhookPost {
 /** The host as a run sees it. A method rejects only when the host itself cannot be reached. */
 export interface HostTools {
   /** In a stable order. `problems` names servers that could not be asked, and what to do. */
-  list(only: string[] | null): Promise<{ tools: HostTool[]; problems: string[] }>
+  list(
+    only: string[] | null,
+    signal?: AbortSignal,
+  ): Promise<{ tools: HostTool[]; problems: string[] }>
   call(call: HostCall, signal: AbortSignal): Promise<HostOutcome>
   /** An action's result, waited for if under way. `unknown` was cut off; `absent` never arrived. */
   recall(key: string): Promise<ToolResult | 'unknown' | 'absent'>

@@ -1,4 +1,12 @@
-import type { Attachment, JsonObject, ModelRef, ModelReply, Prices, RunError } from '../records'
+import type {
+  Attachment,
+  JsonObject,
+  ModelRef,
+  ModelReply,
+  Prices,
+  RunError,
+  Usage,
+} from '../records'
 
 /** A conversation before it is fitted to a model and put in the OpenAI shape. */
 export type Turn =
@@ -45,7 +53,13 @@ export class ModelError extends Error {
   constructor(
     readonly kind: FaultKind,
     message: string,
-    readonly details: { retryAfterMs?: number; partialText?: string; fix?: RunError['fix'] } = {},
+    readonly details: {
+      retryAfterMs?: number
+      partialText?: string
+      fix?: RunError['fix']
+      /** What the call used although it failed, as when the model thought and gave no answer. */
+      usage?: Usage
+    } = {},
   ) {
     super(message)
   }

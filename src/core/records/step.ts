@@ -12,6 +12,8 @@ export interface ModelReply {
   demo: boolean
   /** For the user: the answer was cut short, tools were dropped, the fallback answered. */
   notes: string[]
+  /** It reached its length limit. */
+  cutShort?: boolean
   /** Provider data that goes back with this message within the turn, to the same model only. */
   echo?: JsonObject
 }

@@ -19,6 +19,8 @@ export interface ToolCall {
 export interface ToolResult {
   status: 'ok' | 'error' | 'rejected' | 'simulated'
   text: string
+  /** On an error that may pass: there was no network, or the site was down, slow or overloaded. */
+  fault?: 'offline' | 'busy'
 }
 
 export interface Memory {
