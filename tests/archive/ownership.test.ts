@@ -7,8 +7,9 @@ import { callHost } from '@core/call-host'
 import type { Host } from '@host/host'
 import { createSqliteStore, openDatabase } from '@host/sqlite'
 import { noChromium, useChromium, type Tab } from '../store/browser'
+import { everything } from '../store/everything'
 import { memory, put, tempFolder } from '../store/rows'
-import { command, everything, hold, idsIn } from './profile'
+import { command, hold, idsIn } from './profile'
 
 describe.skipIf(noChromium)('zod-bg and its archive', () => {
   let home: string

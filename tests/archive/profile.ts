@@ -1,9 +1,9 @@
 import { onTestFinished } from 'vitest'
-import { pagesOf } from '@core/archive/rows'
 import type { Store } from '@core/store/port'
 import type { HostOptions } from '@host/context'
 import { openHost } from '@host/host'
 import { connect } from '@host/profile'
+import { everything } from '../store/everything'
 
 const ignore = () => undefined
 
@@ -25,12 +25,6 @@ export async function command(home: string) {
   const connection = await connect(optionsFor(home))
   onTestFinished(connection.close)
   return connection
-}
-
-export async function everything(store: Store) {
-  const rows = []
-  for await (const page of pagesOf(store)) rows.push(...page)
-  return rows
 }
 
 export const idsIn = async (store: Store) => (await everything(store)).map(({ id }) => id)

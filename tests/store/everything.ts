@@ -1,0 +1,8 @@
+import { pagesOf } from '@core/archive/rows'
+import type { Store } from '@core/store/port'
+
+export async function everything(store: Store) {
+  const rows = []
+  for await (const page of pagesOf(store)) rows.push(...page)
+  return rows
+}
