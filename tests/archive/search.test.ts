@@ -75,6 +75,7 @@ test('hits come newest first and say where to open', async () => {
   const delivered = { status: 'done', reply: 'more beans', sessionId: 's', messageId: 's/2' }
   const failed = {
     status: 'failed',
+    reply: '',
     error: { message: 'No beans' },
     sessionId: null,
     messageId: null,
@@ -94,6 +95,13 @@ test('hits come newest first and say where to open', async () => {
   expect(await search(hostFetch, { query: 'beans', limit: 1 })).toHaveLength(1)
   expect(await search(hostFetch, { query: '' })).toEqual([])
   await expect(search(hostFetch, { query: 'a', limit: 0 })).rejects.toThrow('limit')
+})
+
+test('a reply is found by what it says, not by its markers or its thinking', async () => {
+  const { store, find } = await profileWith()
+  const reply = message('s', 1, '[thinking]\nThey want radishes.\n[/thinking]\nSow **leeks** now.')
+  await put(store, 'messages', { ...reply, role: 'assistant', report: null })
+  expect([await find('leeks'), await find('radishes')]).toEqual([['Sow leeks now.'], []])
 })
 
 test('the snippet of a long message shows the match', async () => {

@@ -1,6 +1,6 @@
-import { spawn } from 'node:child_process'
+import { spawn, spawnSync } from 'node:child_process'
 import { once } from 'node:events'
-import { readFileSync, statSync } from 'node:fs'
+import { cpSync, readFileSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { text } from 'node:stream/consumers'
 import { describe, expect, onTestFinished, test } from 'vitest'
@@ -72,10 +72,24 @@ test('a full disk is reported, and all that was called saved is kept', async () 
   expect(await read(store, 'memory', 'later')).toBeDefined()
 })
 
+let script: Promise<string> | undefined
+const writerScript = () => (script ??= bundle('tests/store/writer.ts', 'es'))
+
+test('where the prebuilt SQLite would crash and none was compiled, the fix is named', async () => {
+  const cwd = tempFolder()
+  const manifest = 'node_modules/better-sqlite3/package.json'
+  cpSync(manifest, join(cwd, manifest))
+  const oldNode = "Object.defineProperty(process.versions, 'napi', { value: '9' });"
+  const { stderr } = spawnSync(process.execPath, ['--input-type=module', '-', 'file', '1'], {
+    cwd,
+    input: oldNode + (await writerScript()),
+  })
+  expect(String(stderr)).toMatch(/^InputError: .*compiler.*`npm rebuild`/m)
+})
+
 describe('several processes', () => {
-  let script: Promise<string> | undefined
   async function startWriter(file: string, times: number) {
-    const code = await (script ??= bundle('tests/store/writer.ts', 'es'))
+    const code = await writerScript()
     const child = spawn(process.execPath, ['--input-type=module', '-', file, String(times)], {
       stdio: ['pipe', 'pipe', 'inherit'],
     })

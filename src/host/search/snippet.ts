@@ -1,11 +1,11 @@
-import { plain } from './words'
+import { fold } from './words'
 
 /** About `chars` of the text on one line, starting shortly before the first word's match. */
 export function snippetOf(text: string, words: string[][], chars: number): string {
   const line = text.replace(/\s+/g, ' ').trim()
   if (line.length <= chars) return line
   const tokens = words[0] ?? []
-  const match = plain(line).search(new RegExp(tokens.join('[^\\p{L}\\p{N}]*'), 'u'))
+  const match = fold(line).search(new RegExp(tokens.join('[^\\p{L}\\p{N}]*'), 'u'))
   const start = Math.max(0, offsetBeforeFolding(line, match) - Math.floor(chars / 4))
   const end = start + chars
   // A cut can fall inside an emoji.
@@ -17,7 +17,7 @@ export function snippetOf(text: string, words: string[][], chars: number): strin
 function offsetBeforeFolding(line: string, folded: number): number {
   let left = folded
   for (const piece of line.matchAll(/\S{1,20} ?| /gu)) {
-    const { length } = plain(piece[0])
+    const { length } = fold(piece[0])
     if (left < length) return piece.index + Math.max(0, left)
     left -= length
   }

@@ -1,4 +1,5 @@
 import type { Message, Run, Session } from '@core/records'
+import { plainText } from '@core/reply/plain'
 import { isOpen, type Table, type Tables } from '@core/store/tables'
 
 const ACCENTS = /[\u0300-\u036f\ufe0e\ufe0f]/g
@@ -18,7 +19,7 @@ const UNSPACED =
 const TOKEN = /[\p{L}\p{N}\p{M}\p{So}]+/gu
 
 /** Lower case, without accents. */
-export function plain(text: string): string {
+export function fold(text: string): string {
   return text
     .normalize('NFKD')
     .toLowerCase()
@@ -32,7 +33,7 @@ export function plain(text: string): string {
  * a token, so that a phrase query finds a word of any length in the middle of a sentence.
  */
 export function tokensOf(text: string): string[] {
-  return plain(text).replace(UNSPACED, ' $& ').match(TOKEN) ?? []
+  return fold(text).replace(UNSPACED, ' $& ').match(TOKEN) ?? []
 }
 
 /** What can be found of a row, and the time that it is listed under. */
@@ -46,13 +47,16 @@ export function searchableOf(
   }
   if (table === 'messages') {
     const message = value as Message
-    const files = message.role === 'user' ? message.attachments.map((file) => file.name) : []
-    return { text: [message.text, ...files].join('\n'), at: message.createdAt }
+    const text =
+      message.role === 'user'
+        ? [message.text, ...message.attachments.map((file) => file.name)].join('\n')
+        : plainText(message.text)
+    return { text, at: message.createdAt }
   }
   if (table !== 'runs') return undefined
   const run = value as Run
   // A chat turn is found by its messages, and a run with nothing to say is not worth finding.
   if (run.trigger === 'chat' || run.status === 'skipped' || isOpen(run.status)) return undefined
-  const said = [run.reply, run.error?.message].filter(Boolean).join('\n')
+  const said = [plainText(run.reply), run.error?.message].filter(Boolean).join('\n')
   return said ? { text: `${run.title}: ${said}`, at: run.finishedAt ?? run.createdAt } : undefined
 }

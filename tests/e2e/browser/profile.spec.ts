@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import type { Page } from '@playwright/test'
 import { runNow } from '@core/runs/actions'
 import { readSettings } from '@core/settings'
-import { archived, everythingIn } from '../support/archive'
+import { everythingArchived, everythingIn } from '../support/archive'
 import { expectAccessible, openDrawer } from '../support/drawer'
 import { expect, test } from '../support/fixtures'
 
@@ -22,8 +22,7 @@ test('a profile moves from the command line to a browser, and on to another', as
   provider,
   browser,
 }) => {
-  const at = new Date(Date.now() + 5_000).toISOString()
-  await profile.zod('task', 'add', '--name', 'Early', '--prompt', 'Hi', '--at', at)
+  await profile.zod('task', 'add', '--name', 'Early', '--prompt', 'Hi', '--at', 'in 3 seconds')
   const first = await web.open()
   await expect(useHere(first)).toBeVisible()
   await expectAccessible(first)
@@ -59,7 +58,7 @@ test('search, restore and recovery keep one profile whole', async ({
   provider.answer(() => 'Le café de 東京 ouvre demain.')
   const task = await profile.addTask({ name: 'Kept', prompt: 'Report', schedule })
   await runNow(profile, task.id)
-  await expect.poll(() => archived(profile.home, 'messages')).toHaveLength(2)
+  await expect.poll(() => profile.zod('search', 'cafe')).toContain('ouvre demain')
 
   await test.step('a hit opens at its message', async () => {
     await goTo(app, 'cafe 東京', /ouvre demain/)
@@ -88,7 +87,7 @@ test('search, restore and recovery keep one profile whole', async ({
     await web.stop()
     rmSync(join(profile.home, 'zod.sqlite'))
     await web.start()
-    await expect.poll(() => profile.zod('search', 'cafe').catch(String)).toContain('ouvre demain')
+    await expect.poll(() => everythingArchived(profile.home)).toEqual(before)
   })
 
   await test.step("the browser's discarded storage is loaded again", async () => {

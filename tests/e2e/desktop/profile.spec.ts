@@ -4,7 +4,7 @@ import { join } from 'node:path'
 import type { ElectronApplication } from '@playwright/test'
 import { openDatabase } from '@host/sqlite'
 import { expect, test, windowOf } from '../support/fixtures'
-import { archived, everythingIn } from '../support/archive'
+import { everythingArchived, everythingIn } from '../support/archive'
 import { openDrawer } from '../support/drawer'
 
 async function kill(app: ElectronApplication) {
@@ -34,15 +34,14 @@ test('a profile begun on the command line outlives the loss of either store', as
     profile.zod('task', 'add', '--name', name, '--prompt', name, ...schedule)
 
   await test.step('a task added before the first start runs under --hidden', async () => {
-    const schedule = { kind: 'once', at: Date.now() + 2_000 } as const
-    await profile.addTask({ name: 'Early', prompt: 'Early', schedule })
+    await add('Early', '--at', 'in 3 seconds')
     await add('Yearly', '--every', '365d')
     const app = await launch({ args: ['--hidden'] })
     await expect
       .poll(() => profile.rows('runs'))
       .toMatchObject([{ status: 'done', runner: 'main' }])
     expect(await app.evaluate(({ BrowserWindow }) => BrowserWindow.getAllWindows().length)).toBe(0)
-    await expect.poll(() => archived(home, 'messages')).toHaveLength(2)
+    await expect.poll(() => profile.zod('search', 'hello')).toContain('Early')
     await kill(app)
   })
 
@@ -52,7 +51,7 @@ test('a profile begun on the command line outlives the loss of either store', as
     await expect(add('Refused', '--every', '1h')).rejects.toThrow('Start it')
   })
 
-  const before = await everythingIn(profile.store)
+  let before = await everythingIn(profile.store)
 
   await test.step("without Chromium's storage, everything is back and no run repeats", async () => {
     rmSync(join(home, 'electron'), { recursive: true, maxRetries: 10 })
@@ -68,6 +67,7 @@ test('a profile begun on the command line outlives the loss of either store', as
     // A run that has been through the scheduler shows that it has looked at the older tasks too.
     await profile.zod('task', 'run', 'While open')
     expect(provider.requests).toHaveLength(2)
+    before = await everythingIn(profile.store)
     await app.close()
   })
 
@@ -76,10 +76,8 @@ test('a profile begun on the command line outlives the loss of either store', as
     writeFileSync(join(home, 'zod.sqlite'), randomBytes(100_000))
     await expect(profile.zod('task', 'list')).rejects.toThrow('Start Zod')
     await launch({ args: ['--hidden'] })
-    await expect.poll(() => archived(home, 'runs')).toHaveLength(2)
-    expect(await everythingIn(profile.store)).toEqual(expect.arrayContaining(before))
-    expect(await archived(home, 'tasks')).toHaveLength(3)
-    expect(await archived(home, 'messages')).toHaveLength(4)
+    await expect.poll(() => everythingArchived(home)).toEqual(before)
+    expect(await everythingIn(profile.store)).toEqual(before)
   })
 })
 

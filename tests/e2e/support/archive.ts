@@ -1,7 +1,5 @@
 import { join } from 'node:path'
 import type { Store } from '@core/store/port'
-import type { Table } from '@core/store/tables'
-import { list } from '@core/store/transact'
 import { createSqliteStore, openDatabase } from '@host/sqlite'
 import { everything } from '../../store/everything'
 
@@ -9,11 +7,11 @@ import { everything } from '../../store/everything'
 export const everythingIn = async (store: Store) =>
   (await everything(store)).filter(({ table }) => table !== 'notices')
 
-/** A table as the SQLite file has it, whoever owns the profile. Empty while the file is junk. */
-export async function archived<T extends Table>(home: string, table: T) {
+/** What the SQLite file holds, whoever owns the profile. Empty while the file is junk. */
+export async function everythingArchived(home: string) {
   try {
     const db = openDatabase(join(home, 'zod.sqlite'))
-    return await list(createSqliteStore(db), { table, index: 'id' }).finally(() => db.close())
+    return await everythingIn(createSqliteStore(db)).finally(() => db.close())
   } catch (error) {
     if ((error as { code?: string }).code === 'SQLITE_NOTADB') return []
     throw error
