@@ -3,7 +3,7 @@ import type { Store } from '@core/store/port'
 import { createApi, type Api } from './api'
 import type { HostOptions } from './context'
 import { createArchiveFile, isDamaged, type ArchiveFile } from './profile/archive-file'
-import { keepHouse } from './profile/housekeeping'
+import { createHousekeeping } from './profile/housekeeping'
 import { holdProfile, type Holder } from './profile/lock'
 import { noteOwner, readOwnership, setOwnership } from './profile/owner'
 import { createSqliteStore } from './sqlite'
@@ -26,6 +26,7 @@ export async function openHost(
   const file = createArchiveFile(options)
   const api = createApi(options, file, holder === 'app')
   const archive = createSqliteStore(holder === 'app' ? file.whole : file.db)
+  const keepHouse = createHousekeeping(home, file)
   const attached = new Set<{ store: Store }>()
   const truth = (): Store => [...attached].at(-1)?.store ?? archive
   const store: Store = {
@@ -73,7 +74,7 @@ export async function openHost(
       attached.add(entry)
       return () => void attached.delete(entry)
     },
-    housekeep: (now = Date.now()) => keepHouse(home, file, now).catch(mend),
+    housekeep: (now = Date.now()) => keepHouse(now).catch(mend),
   }
 }
 

@@ -73,6 +73,7 @@ test('damage deep in the file is found before it can become a backup', async () 
   const bytes = readFileSync(join(home, 'zod.sqlite'))
   writeFileSync(join(home, 'zod.sqlite'), bytes.fill('junk', bytes.length - 40_000))
 
+  await expect(idsIn((await command(home)).store)).rejects.toThrow('zod backup restore')
   const host = await hold(home, 'daemon')
   await expect(host.housekeep()).rejects.toThrow('is damaged')
   expect(await listBackups(host.fetch)).toEqual([])

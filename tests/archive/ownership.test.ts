@@ -1,4 +1,4 @@
-import { rmSync, writeFileSync } from 'node:fs'
+import { readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import type { BrowserContext } from '@playwright/test'
 import { beforeEach, describe, expect, test } from 'vitest'
@@ -202,6 +202,21 @@ describe.skipIf(noChromium)('zod-bg and its archive', () => {
       expect(await idsIn((await command(home)).store)).toEqual(['a'])
     },
   )
+
+  test('damage deep in the archive is found after a start, and mended', async () => {
+    const tab = await ownerWith('a')
+    await put(tab.store, 'memory', memory('long', 'x'.repeat(100_000)))
+    await flush(tab)
+    await host!.housekeep()
+    await quit()
+    const bytes = readFileSync(join(home, 'zod.sqlite'))
+    writeFileSync(join(home, 'zod.sqlite'), bytes.fill('junk', bytes.length - 40_000))
+
+    host = await hold(home, 'app')
+    await host.housekeep()
+    await flush(tab)
+    expect(await everything(host.store)).toEqual(await everything(tab.store))
+  })
 
   test('a restore reaches the open app', async () => {
     const tab = await ownerWith('a')

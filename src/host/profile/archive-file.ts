@@ -9,7 +9,7 @@ import { notedOwner, readOwnership, setOwnership } from './owner'
 const AWAITS_APP =
   "This profile's archive was lost, and the app has not filled it again yet. Start Zod to do that."
 
-export class DamagedArchive extends InputError {}
+class DamagedArchive extends InputError {}
 
 /** The profile's SQLite file, opened on first use. */
 export interface ArchiveFile {

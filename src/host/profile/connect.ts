@@ -3,7 +3,7 @@ import type { Store } from '@core/store/port'
 import type { Api } from '../api'
 import type { HostOptions } from '../context'
 import { createSqliteStore } from '../sqlite'
-import { createArchiveFile } from './archive-file'
+import { createArchiveFile, damagedArchive, isDamaged } from './archive-file'
 import { addressPath, readLine } from './home'
 import { currentHolder } from './lock'
 import { notedOwner } from './owner'
@@ -26,10 +26,18 @@ export async function connect(options: HostOptions): Promise<Connection> {
 
   // The file opens on first use, so that a backup can be restored over one that does not open.
   const file = createArchiveFile(options)
+  const archive = createSqliteStore(file.whole)
+  const explain = (error: unknown): never => {
+    throw isDamaged(error) ? damagedArchive(options.home) : error
+  }
   let api: Promise<Api> | undefined
   return {
     via: notedOwner(options.home) ? 'archive' : 'sqlite',
-    store: createSqliteStore(file.whole),
+    store: {
+      get: (table, id) => archive.get(table, id).catch(explain),
+      scan: (scan) => archive.scan(scan).catch(explain),
+      commit: (batch) => archive.commit(batch).catch(explain),
+    },
     async hostFetch(path, init) {
       api ??= import('../api').then(({ createApi }) => createApi(options, file, false))
       return (await api).fetch(path, init)

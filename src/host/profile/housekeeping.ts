@@ -1,3 +1,4 @@
+import type { Database } from 'better-sqlite3'
 import { DAY_MS } from '@core/schedule/units'
 import { isSound } from '../sqlite/database'
 import { isEmpty } from '../sqlite/rows'
@@ -8,21 +9,32 @@ import { readOwnership } from './owner'
 
 const KEEP_ACTIONS_MS = 90 * DAY_MS
 
-/** Does its work once a day, however often it is called. */
-export async function keepHouse(home: string, file: ArchiveFile, now: number): Promise<void> {
-  const today = new Date(now).toDateString()
-  const done = backupsIn(home).some(
-    ({ kind, at }) => kind === 'daily' && new Date(at).toDateString() === today,
-  )
-  const db = file.db()
-  // A backup of a lost or damaged archive would push a good one out.
-  if (done || isEmpty(db) || readOwnership(db).state === 'lost') return
-  if (!isSound(db)) throw damagedArchive(home)
+const sameDay = (a: number, b: number): boolean =>
+  new Date(a).toDateString() === new Date(b).toDateString()
+
+/** Checks the file once after starting. The rest is done once a day, however often it is asked. */
+export function createHousekeeping(
+  home: string,
+  file: ArchiveFile,
+): (now: number) => Promise<void> {
+  let checked = false
+  return async (now) => {
+    const due = !backupsIn(home).some(({ kind, at }) => kind === 'daily' && sameDay(at, now))
+    const db = file.db()
+    // A backup of a damaged or lost archive would push a good one out.
+    if ((due || !checked) && !isSound(db)) throw damagedArchive(home)
+    checked = true
+    if (!due || isEmpty(db) || readOwnership(db).state === 'lost') return
+    tidy(db, now)
+    await backUp(home, db, 'daily', now)
+    pruneBackups(home)
+  }
+}
+
+function tidy(db: Database, now: number): void {
   // Words of deleted rows match nothing, but stay in the file until this merge. Erasing them with
   // each delete instead costs milliseconds a row in a large profile.
   db.exec("INSERT INTO search (search) VALUES ('optimize')")
-  await backUp(home, db, 'daily', now)
-  pruneBackups(home)
   // An action that was cut off keeps its row: without one it would pass for never begun.
   sql(db, 'DELETE FROM actions WHERE started_at < ? AND result IS NOT NULL').run(
     now - KEEP_ACTIONS_MS,

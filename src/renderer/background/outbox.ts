@@ -40,9 +40,9 @@ export function readBacklog(
 }
 
 /** Takes only a number that the archive has acknowledged. Prunes in batches, to write seldom. */
-export function pruneOutbox(db: LocalDb, shipped: number): Promise<void> {
-  return db.write(async (tx, head) => {
-    if (shipped - head.prunedTo < 2 * KEPT_COMMITS) return
+export async function pruneOutbox(db: LocalDb, shipped: number): Promise<void> {
+  if (await db.read((_tx, head) => shipped - head.prunedTo < 2 * KEPT_COMMITS)) return
+  await db.write(async (tx, head) => {
     const prunedTo = shipped - KEPT_COMMITS
     await tx.objectStore('outbox').delete(IDBKeyRange.upperBound(prunedTo))
     await putHead(tx, { ...head, prunedTo })

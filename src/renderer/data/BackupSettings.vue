@@ -30,7 +30,7 @@ function confirm(backup: Backup): void {
 <template>
   <SettingGroup
     title="Backups"
-    description="One is made each day, and the last seven are kept. Keys are not in them."
+    description="One a day, without your keys. The last seven are kept."
   >
     <template #actions>
       <button class="btn btn-sm" :disabled="busy" @click="backUp">Back up now</button>

@@ -1,5 +1,4 @@
 <script setup lang="ts">
-import TransferSettings from '../transfer/TransferSettings.vue'
 import SettingGroup from '../ui/SettingGroup.vue'
 import BackupSettings from './BackupSettings.vue'
 import RetentionRow from './RetentionRow.vue'
@@ -19,5 +18,4 @@ import RetentionRow from './RetentionRow.vue'
     />
   </SettingGroup>
   <BackupSettings />
-  <TransferSettings />
 </template>

@@ -12,10 +12,10 @@ const { standing } = defineProps<{ standing: Standing }>()
 const SCREENS = {
   elsewhere: {
     icon: AppWindow,
-    title: 'Zod is in use somewhere else',
+    title: 'Your profile is not in this browser',
     description:
-      'This profile was last used in another browser, the desktop app or the command line. ' +
-      'Using it here brings your tasks and sessions along, and the other place stops running them.',
+      'It was last used in another browser, the desktop app or the command line, or this ' +
+      "browser's storage was cleared. Bringing it here stops the other place from running it.",
   },
   loading: {
     icon: DatabaseBackup,
@@ -36,6 +36,12 @@ const screen = computed(() => {
   return desktop || busy.value ? 'loading' : 'elsewhere'
 })
 
+/** The screen can appear while the user is typing, and a stray key must not press the button. */
+function focusScreen(event: Event): void {
+  event.preventDefault()
+  ;(event.target as HTMLElement).focus()
+}
+
 async function useHere(): Promise<void> {
   busy.value = true
   failure.value = undefined
@@ -55,6 +61,7 @@ async function useHere(): Promise<void> {
       <DialogContent
         class="fixed inset-0 z-50 grid place-content-center justify-items-center bg-canvas outline-none"
         :aria-describedby="undefined"
+        @open-auto-focus="focusScreen"
       >
         <DialogTitle class="sr-only">Profile</DialogTitle>
         <EmptyState v-bind="SCREENS[screen]" aria-live="polite">

@@ -31,8 +31,8 @@ test('a profile moves from the command line to a browser, and on to another', as
 
   const elsewhere = await browser.newContext()
   const second = await web.open(elsewhere)
-  await second.keyboard.press('Escape')
   await expect(useHere(second)).toBeVisible()
+  for (const key of ['Enter', 'Escape']) await second.keyboard.press(key)
   await expect(second.getByRole('button', { name: 'Scheduler' })).toBeHidden()
   await useHere(second).click()
   await expect(useHere(first)).toBeVisible()
