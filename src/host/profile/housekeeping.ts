@@ -35,8 +35,8 @@ function tidy(db: Database, now: number): void {
   // Words of deleted rows match nothing, but stay in the file until this merge. Erasing them with
   // each delete instead costs milliseconds a row in a large profile.
   db.exec("INSERT INTO search (search) VALUES ('optimize')")
-  // An action that was cut off keeps its row: without one it would pass for never begun.
-  sql(db, 'DELETE FROM actions WHERE started_at < ? AND result IS NOT NULL').run(
-    now - KEEP_ACTIONS_MS,
-  )
+  // The mark moves first, so that a forgotten action never passes for one that did not begin.
+  const oldest = now - KEEP_ACTIONS_MS
+  sql(db, 'UPDATE action_record SET complete_since = max(complete_since, ?)').run(oldest)
+  sql(db, 'DELETE FROM actions WHERE started_at < ? AND result IS NOT NULL').run(oldest)
 }

@@ -27,4 +27,9 @@ export const MIGRATIONS = [
 
   CREATE TABLE actions (key TEXT PRIMARY KEY, holder TEXT, started_at INTEGER, result TEXT);
   `,
+  `
+  -- An action intended after this time, and with no row, never began. An earlier one may have.
+  CREATE TABLE action_record (complete_since INTEGER NOT NULL);
+  INSERT INTO action_record VALUES (unixepoch('subsec') * 1000);
+  `,
 ]
