@@ -33,8 +33,12 @@ const pages = readdirSync('src/renderer')
 export default defineConfig({
   main: {
     resolve: { alias },
-    // Chunks lie beside the entry, so that a path from import.meta is the same in all of them.
-    build: { rolldownOptions: { output: { chunkFileNames: '[name]-[hash].js' } } },
+    // Bundled libraries load faster, and leave SQLite as the only package in the installers.
+    build: {
+      externalizeDeps: false,
+      license: { fileName: 'licenses.md' },
+      rolldownOptions: { output: { chunkFileNames: '[name]-[hash].js' } },
+    },
   },
   preload: {
     resolve: { alias },

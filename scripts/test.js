@@ -73,7 +73,14 @@ async function desktopSetup() {
   return problem ? { problem } : { wrapper: [...(xvfb ?? []), ...bus] }
 }
 
-if (run([process.execPath, 'scripts/build.js']).status === 0) {
+/** Every suite needs SQLite. Where it is not compiled, this command names the fix in one line. */
+function hasSqlite() {
+  const env = { ...process.env, ZOD_HOME: join(reports, 'profile') }
+  const stdio = ['ignore', 'ignore', 'inherit']
+  return spawnSync(process.execPath, ['bin/zod.js', 'runs', '--json'], { env, stdio }).status === 0
+}
+
+if (run([process.execPath, 'scripts/build.js']).status === 0 && hasSqlite()) {
   runVitest()
   runPlaywright('browser', browserSetup())
   runPlaywright('desktop', await desktopSetup())
