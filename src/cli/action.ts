@@ -1,5 +1,6 @@
 import type { Command } from 'commander'
 import { systemClock, type Clock } from '@core/ports/clock'
+import { readSettings } from '@core/settings'
 import type { HostOptions, Logger } from '@host/context'
 import { connect, defaultHome, type Connection } from '@host/profile'
 import { agrees } from './output/question'
@@ -57,7 +58,13 @@ function print(result: Result, json: boolean): void {
   result.after?.()
 }
 
+export async function noteIfPaused({ store, clock }: Cli): Promise<void> {
+  const { pausedUntil } = await readSettings(store)
+  if ((pausedUntil ?? 0) > clock.now()) note('All tasks are paused. `zod resume` ends that.')
+}
+
 export async function noteIfNothingRuns(cli: Cli): Promise<void> {
+  await noteIfPaused(cli)
   if (await cli.hasRunner()) return
   const cure = cli.via === 'sqlite' ? 'Start `zod daemon`, or open the app.' : 'Open the app.'
   note(`Nothing is running that would fire tasks. ${cure}`)

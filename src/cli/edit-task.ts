@@ -9,7 +9,7 @@ import { TASK_KEYS, type TaskKey, type TaskSpec } from '@core/transfer/keys'
 import { allowInHost, dryRun, entryOf, forgetInHost, type Entry } from '@core/transfer/save-tasks'
 import { readKnown, specOfTask } from '@core/transfer/task-spec'
 import { SCHEDULE_NAMES } from '@core/transfer/timing-spec'
-import { splitNames } from '@core/transfer/values'
+import { parseToolList, splitNames } from '@core/transfer/values'
 import { noteIfNothingRuns, type Cli, type Result } from './action'
 import { withFullPaths } from './input'
 import { taskResult } from './output/task'
@@ -83,8 +83,21 @@ async function save(cli: Cli, entry: Entry): Promise<Task> {
     const { status, text } = await previewWatch(hostFetch, task.watch.source, task)
     if (status === 'error') note(`The watch cannot read its path. ${text} See --folder.`)
   }
+  await noteUnknownTools(cli, entry.spec)
   if (task.enabled) await noteIfNothingRuns(cli)
   return task
+}
+
+/** A misspelt grant would show only when a run stops to ask. Checking MCP names starts servers. */
+async function noteUnknownTools(cli: Cli, { allow = [], tools = [] }: TaskSpec): Promise<void> {
+  const names = parseToolList([...allow, ...tools]).filter((name) => !/[/:]/.test(name))
+  if (names.length === 0) return
+  const { OWN_TOOLS } = await import('@core/tools')
+  const hosted = await createHostTools(cli.hostFetch).list(names)
+  const known = [...OWN_TOOLS, ...hosted.tools].map(({ name }) => name)
+  for (const name of names.filter((each) => !known.includes(each))) {
+    note(`There is no tool named "${name}" now. \`zod tools\` lists them.`)
+  }
 }
 
 async function forecastNote(cli: Cli, task: Task): Promise<Result['after']> {

@@ -109,6 +109,17 @@ describe.concurrent('tasks left alone', () => {
     ])
   })
 
+  test('a misspelt tool and a pause are pointed out', async (context) => {
+    const { zod, json } = await openShell(context)
+    await json('pause', '1h')
+    const { stderr } = await zod(...ADD, '--allow', 'writefile', '--tools', 'notify,read_file')
+    expect(stderr.match(/no tool named "\w+"/g)).toEqual(['no tool named "writefile"'])
+    expect(stderr).toContain('All tasks are paused')
+    await json('resume')
+    const { stdout, stderr: after } = await zod('upcoming', '--days', '1', '--json')
+    expect([JSON.parse(stdout), after]).toMatchObject([[{ name: 'job' }], ''])
+  })
+
   test('a file gives access only with --yes, and a profile moves by export', async (context) => {
     const { zod, json, write, profile, folder } = await openShell(context)
     const file = write('t.yaml', 'tasks:\n- {name: a, prompt: Go, every: 1h, allow: write_file}')

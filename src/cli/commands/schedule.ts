@@ -12,7 +12,7 @@ import { list, read } from '@core/store/transact'
 import { TIMING_KEYS } from '@core/transfer/keys'
 import { timingFromSpec } from '@core/transfer/timing-spec'
 import { within } from '@core/transfer/values'
-import { action, noteIfNothingRuns, type Cli, type Result } from '../action'
+import { action, noteIfNothingRuns, noteIfPaused, type Cli, type Result } from '../action'
 import { addKeys, countFor, specOf } from '../input'
 import { table } from '../output/table'
 import { iso } from '../output/text'
@@ -56,7 +56,9 @@ async function next(
   return { json: times.map(iso), text: () => `${describeTiming(timing)}\n${table([], rows)}` }
 }
 
-async function listUpcoming({ store, clock }: Cli, { days }: { days: number }): Promise<Result> {
+async function listUpcoming(cli: Cli, { days }: { days: number }): Promise<Result> {
+  const { store, clock } = cli
+  await noteIfPaused(cli)
   const now = clock.now()
   const to = now + days * DAY_MS
   const due: { at: number; taskId: string; name: string; more: number }[] = []

@@ -3,7 +3,7 @@ import type { Task } from '@core/records'
 import { list } from '@core/store/transact'
 import { taskView } from '@core/tasks/view'
 import { KEY_GROUPS } from '@core/transfer/keys'
-import { action, type Cli, type Result } from '../action'
+import { action, noteIfPaused, type Cli, type Result } from '../action'
 import { addKeys, collect, specOf } from '../input'
 import type * as manage from '../manage-task'
 import { taskJson, taskTable } from '../output/task'
@@ -53,7 +53,9 @@ async function edit(cli: Cli, task: Task, options: { unset?: string[] }): Promis
   return (await import('../edit-task')).editTask(cli, task, specOf(flags), unset)
 }
 
-async function listTasks({ store }: Cli): Promise<Result> {
+async function listTasks(cli: Cli): Promise<Result> {
+  const { store } = cli
+  await noteIfPaused(cli)
   const tasks = await list(store, { table: 'tasks', index: 'id' })
   const rows = await list(store, { table: 'progress', index: 'id' })
   const progress = new Map(rows.map((row) => [row.id, row]))

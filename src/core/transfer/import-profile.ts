@@ -1,5 +1,6 @@
 import type { Ctx } from '../ctx'
 import { InputError } from '../errors'
+import { ENVIRONMENT_ID } from '../models/proxy'
 import type { Run, Session, Task } from '../records'
 import { describeTiming } from '../schedule/describe'
 import { isOpen } from '../store/tables'
@@ -125,9 +126,10 @@ function atRest({ webhook, ...run }: Run, now: number): Run {
 }
 
 function notesOn({ providers, tasks }: ExportedRows): string[] {
-  const addresses = providers.map(({ baseUrl }) => baseUrl).join(', ')
+  const saved = providers.filter(({ id }) => id !== ENVIRONMENT_ID)
+  const addresses = saved.map(({ baseUrl }) => baseUrl).join(', ')
   return [
-    providers.length > 0 && `An export holds no keys. Enter them again for ${addresses}.`,
+    saved.length > 0 && `An export holds no keys. Enter them again for ${addresses}.`,
     tasks.some(({ webhook }) => webhook) && 'An export holds no webhook addresses. Set them again.',
     tasks.some(({ folders }) => folders.length > 0) &&
       'The folders that tasks use must be allowed again on another computer.',

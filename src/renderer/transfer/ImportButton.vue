@@ -58,7 +58,7 @@ const confirm = (): Promise<void> =>
     <PlanSummary v-if="plan" v-model:with-access="withAccess" :plan />
     <p v-else-if="busy" role="status" class="text-muted">Reading the file…</p>
     <p v-if="error" role="alert" class="tinted p-3 wrap-anywhere text-error">
-      Nothing was imported. {{ error }}
+      <span class="block font-medium">Nothing was imported</span>{{ error }}
     </p>
     <template #actions>
       <button class="btn btn-ghost" @click="open = false">Cancel</button>

@@ -53,7 +53,7 @@ const MOST_LISTED = 100
     </ul>
     <label class="flex items-center gap-2 text-base-content">
       <input v-model="withAccess" type="checkbox" class="checkbox checkbox-sm" />
-      Allow this. Otherwise it is imported without.
+      Give this access. If you do not, the rest is still imported.
     </label>
   </section>
   <p v-for="note in plan.notes" :key="note" class="text-xs wrap-anywhere text-muted">{{ note }}</p>
