@@ -51,7 +51,7 @@ export function createHostTools(hostFetch: HostFetch): HostTools {
   return {
     list: (only) => ask('tools/list', { only }),
     call: (call, signal) => ask('tools/call', call, signal),
-    recall: (key) => ask('tools/recall', { key }),
+    recall: (key, intendedAt) => ask('tools/recall', { key, intendedAt }),
     observe: (source, access, signal) => ask('tools/observe', { source, access }, signal),
     postWebhook: (post) => ask('webhooks/post', post),
   }

@@ -88,7 +88,7 @@ test("a task's folders narrow the allowed ones and never widen them, and the pro
 test('an action happens once for its key, across a restart too', async () => {
   const { call, tools, close, home, folder } = await withFolder()
   const append = { path: 'log.txt', content: 'x', append: true }
-  expect(await tools.recall('k')).toBe('absent')
+  expect(await tools.recall('k', Date.now())).toBe('absent')
   const [first, second] = await Promise.all([
     call('write_file', append, { key: 'k' }),
     call('write_file', append, { key: 'k' }),
@@ -97,13 +97,23 @@ test('an action happens once for its key, across a restart too', async () => {
   await close()
 
   const next = await startHost({ home })
-  expect({ result: await next.tools.recall('k') }).toEqual(first)
+  expect({ result: await next.tools.recall('k', Date.now()) }).toEqual(first)
   expect(await next.call('write_file', append, { key: 'k' })).toEqual(first)
   expect(await next.call('write_file', append)).toMatchObject({ result: { status: 'error' } })
   expect(
     (await next.observe({ kind: 'tool', tool: 'write_file', arguments: append })).text,
   ).toContain('cannot be watched')
   expect(readFileSync(join(folder, 'log.txt'), 'utf8')).toBe('x')
+})
+
+test('an action from before the record was lost is unknown, so that it is not repeated', async () => {
+  const { call, close, home } = await withFolder()
+  const intendedAt = Date.now()
+  await call('write_file', { path: 'a.txt', content: 'x' }, { key: 'k' })
+  await close()
+  rmSync(join(home, 'zod.sqlite'))
+  const { tools } = await startHost({ home })
+  expect(await tools.recall('k', intendedAt)).toBe('unknown')
 })
 
 test('a watch sees a change anywhere in a long file, and a new file in a folder', async () => {

@@ -82,7 +82,7 @@ test('an action cut off by a crash or by quitting is unknown, and the server sta
   await addServers({ odd: node(AWKWARD) })
   const before = await say('odd/pid')
   expect(await call('odd/crash', {}, { key: 'crash' })).toEqual({ unknown: true })
-  expect(await tools.recall('crash')).toBe('unknown')
+  expect(await tools.recall('crash', Date.now())).toBe('unknown')
   expect(await say('odd/pid')).toMatch(new RegExp(`^(?!${before}$)\\d+$`))
 
   const path = join(scratch(), 'out.txt')
@@ -109,7 +109,7 @@ test('an action whose server was still starting at quit is known not to have hap
   await expect.poll(() => listMcp(fetch), PATIENT).toMatchObject([{ status: 'starting' }])
   await close()
   expect(await calling).toBe('refused')
-  expect(await (await startHost({ home })).tools.recall('k')).toBe('absent')
+  expect(await (await startHost({ home })).tools.recall('k', Date.now())).toBe('absent')
 })
 
 test('a whole process tree ends on disable, when idle, on a failed connect and on quit', async () => {

@@ -73,7 +73,7 @@ export function toolStep(env: RunEnv, toolbox: Toolbox, place: Place, call: Tool
 
   async function advance(step: ToolStep | undefined): Promise<void> {
     if (step?.state === 'asked') throw new Parked({ asks: [step.ask] })
-    if (step?.state === 'intended') return recover(step.attemptKey)
+    if (step?.state === 'intended') return recover(step.attemptKey, step.startedAt)
     if (step?.state !== 'decided') {
       const about = await question()
       return about ? needLeave(about) : perform([])
@@ -141,8 +141,8 @@ export function toolStep(env: RunEnv, toolbox: Toolbox, place: Place, call: Tool
     return needLeave(fetchQuestion(outcome.needs, outcome.url), allowed)
   }
 
-  async function recover(attemptKey: string): Promise<void> {
-    const known = await hostTools.recall(attemptKey).catch(hostUnreachable)
+  async function recover(attemptKey: string, intendedAt: number): Promise<void> {
+    const known = await hostTools.recall(attemptKey, intendedAt).catch(hostUnreachable)
     if (typeof known !== 'string') return journal.save(finished(known))
     // Under the same key, so that it happens once even if the first request is still on its way.
     if (known === 'absent' && tool) return callHost(tool, [label], attemptKey)

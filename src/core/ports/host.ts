@@ -47,7 +47,7 @@ export interface HostTools {
   ): Promise<{ tools: HostTool[]; problems: string[] }>
   call(call: HostCall, signal: AbortSignal): Promise<HostOutcome>
   /** An action's result, waited for if under way. `unknown` was cut off; `absent` never arrived. */
-  recall(key: string): Promise<ToolResult | 'unknown' | 'absent'>
+  recall(key: string, intendedAt: number): Promise<ToolResult | 'unknown' | 'absent'>
   /** The text to compare. A path gives a file's content, or a folder's names, sizes and dates. */
   observe(source: WatchSource, access: Access, signal: AbortSignal): Promise<ToolResult>
   postWebhook(post: WebhookPost): Promise<{ error?: string; retry?: boolean }>

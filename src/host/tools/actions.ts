@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { newId } from '@core/ids'
+import type { HostTools } from '@core/ports/host'
 import type { ToolResult } from '@core/records'
 import type { HostContext } from '../context'
 import { CALL_LIMIT_MS } from './tool'
@@ -9,7 +10,7 @@ type Outcome = ToolResult | 'unknown'
 export interface Actions {
   /** Does `act` unless the record has this key. `act` may reject only if it did nothing. */
   once(key: string, act: () => Promise<Outcome>): Promise<Outcome>
-  recall(key: string): Promise<Outcome | 'absent'>
+  recall: HostTools['recall']
 }
 
 interface ActionRow {
@@ -29,14 +30,11 @@ export function createActions({ db }: Pick<HostContext, 'db'>): Actions {
   const underWay = new Map<string, Promise<Outcome>>()
 
   async function once(key: string, act: () => Promise<Outcome>): Promise<Outcome> {
-    // The row comes first, so that no row means for certain that nothing was done.
+    // The row comes first, so that no row means that nothing was done.
     const { changes } = db()
       .prepare('INSERT OR IGNORE INTO actions (key, holder, started_at) VALUES (?, ?, ?)')
       .run(key, holder, Date.now())
-    if (changes === 0) {
-      const known = await recall(key)
-      return known === 'absent' ? 'unknown' : known
-    }
+    if (changes === 0) return (await lookUp(key)) ?? 'unknown'
     const acting = act().then(
       (outcome) => record(key, outcome),
       (error) => {
@@ -54,12 +52,20 @@ export function createActions({ db }: Pick<HostContext, 'db'>): Actions {
     return outcome
   }
 
-  async function recall(key: string): Promise<Outcome | 'absent'> {
+  async function recall(key: string, intendedAt: number): Promise<Outcome | 'absent'> {
+    const known = await lookUp(key)
+    if (known) return known
+    // A missing row proves nothing about a time before the file was made anew or pruned.
+    const since = db().prepare<[], number>('SELECT complete_since FROM action_record').pluck().get()
+    return since !== undefined && since <= intendedAt ? 'absent' : 'unknown'
+  }
+
+  async function lookUp(key: string): Promise<Outcome | undefined> {
     const acting = underWay.get(key)
     if (acting) return acting
     for (;;) {
       const row = db().prepare<[string], ActionRow>('SELECT * FROM actions WHERE key = ?').get(key)
-      if (!row) return 'absent'
+      if (!row) return undefined
       if (row.result !== null) return JSON.parse(row.result) as ToolResult
       if (!isUnderWayElsewhere(row)) return 'unknown'
       await sleep(POLL_MS)

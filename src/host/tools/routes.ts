@@ -22,7 +22,7 @@ const Call = z.object({
   access: Access,
   key: z.string().optional(),
 })
-const Recall = z.object({ key: z.string() })
+const Recall = z.object({ key: z.string(), intendedAt: z.number() })
 const Observe = z.object({
   access: Access,
   source: z.discriminatedUnion('kind', [
@@ -63,9 +63,10 @@ export function toolRoutes(context: HostContext): Hono {
     .post('/tools/call', async (c) =>
       c.json(await toolbox.call(Call.parse(await c.req.json()), c.req.raw.signal)),
     )
-    .post('/tools/recall', async (c) =>
-      c.json(await toolbox.recall(Recall.parse(await c.req.json()).key)),
-    )
+    .post('/tools/recall', async (c) => {
+      const { key, intendedAt } = Recall.parse(await c.req.json())
+      return c.json(await toolbox.recall(key, intendedAt))
+    })
     .post('/tools/observe', async (c) => {
       const { source, access } = Observe.parse(await c.req.json())
       return c.json(await toolbox.observe(source, access, c.req.raw.signal))
