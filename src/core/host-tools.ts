@@ -49,7 +49,7 @@ export function createHostTools(hostFetch: HostFetch): HostTools {
         .finally(() => signal?.removeEventListener('abort', abort))
     })
   return {
-    list: (only) => ask('tools/list', { only }),
+    list: (only, signal) => ask('tools/list', { only }, signal),
     call: (call, signal) => ask('tools/call', call, signal),
     recall: (key, intendedAt) => ask('tools/recall', { key, intendedAt }),
     observe: (source, access, signal) => ask('tools/observe', { source, access }, signal),

@@ -3,6 +3,7 @@ import { expect, test } from 'vitest'
 import { setWebhook } from '@core/host-tools'
 import type { WebhookFormat } from '@core/records'
 import { isPublicAddress, reachOf } from '@host/tools/download'
+import { faultOf } from '@host/tools/web'
 import { startHost, startSite } from './support'
 
 const PAGE = `<!doctype html><title>Shop &amp; co</title><script>track(${'$VISIT'})</script><nav>Home</nav>
@@ -138,6 +139,25 @@ test('a watched page changes only when its words do', async () => {
     text: 'Error: Nothing on the page matches ".gone".',
   })
   expect((await look('p[[')).text).toContain('is not a CSS selector')
+})
+
+test('a failed check says whether its fault may pass', async () => {
+  const { observe } = await startHost()
+  const site = await startSite(({ url }, response) =>
+    url === '/cut' ? response.destroy() : response.writeHead(Number(url.slice(1))).end(),
+  )
+  const faultAt = async (path: string) =>
+    (await observe({ kind: 'url', url: site.url + path })).fault
+  expect(await Promise.all(['/503', '/429', '/cut', '/404'].map(faultAt))).toEqual([
+    'busy',
+    'busy',
+    'busy',
+    undefined,
+  ])
+  site.close()
+  expect(await faultAt('/200')).toBe('busy')
+  const cause = Object.assign(new Error('getaddrinfo'), { code: 'EAI_AGAIN' })
+  expect(faultOf(new TypeError('fetch failed', { cause }))).toBe('offline')
 })
 
 test('web search is offered once it is set up, and each engine is asked in its own way', async () => {

@@ -5,7 +5,7 @@ import { Agent, fetch, type Response } from 'undici'
 import { InputError } from '@core/errors'
 import type { Grant } from '@core/records'
 import { NeedsGrant } from './tool'
-import { parseWebAddress, whyUnreachable } from './web'
+import { parseWebAddress, StatusError, whyUnreachable } from './web'
 
 const MAX_BYTES = 5_000_000
 const MAX_REDIRECTS = 10
@@ -59,13 +59,13 @@ async function request(url: URL, grants: Grant[], signal: AbortSignal): Promise<
     const response = await fetch(url, { dispatcher, headers, signal, redirect: 'manual' })
     const location = response.headers.get('location')
     if (location && response.status >= 300 && response.status < 400) return location
-    if (!response.ok) throw new InputError(`${url.host} answered with status ${response.status}.`)
+    if (!response.ok) throw new StatusError(url.host, response.status)
     const contentType = response.headers.get('content-type') ?? ''
     return { url, contentType, bytes: await readBounded(response, url) }
   } catch (error) {
-    if (error instanceof InputError) throw error
+    if (error instanceof InputError || error instanceof StatusError) throw error
     if (error instanceof Error && error.cause instanceof NeedsGrant) throw error.cause
-    throw new InputError(whyUnreachable(url.host, error))
+    throw new Error(whyUnreachable(url.host, error), { cause: error })
   } finally {
     void dispatcher.destroy()
   }

@@ -11,7 +11,7 @@ import { fileTools, readPath } from './files'
 import type { Folders } from './folders'
 import { searchHistory } from './history'
 import { cut, NeedsGrant, NotBegun, OutcomeUnknown, type Tool } from './tool'
-import { parseWebAddress } from './web'
+import { faultOf, parseWebAddress } from './web'
 import type { WebSearch } from './web-search'
 
 const MAX_RESULT_LENGTH = 100_000
@@ -48,7 +48,7 @@ export function createToolbox(
         (error) =>
           error instanceof NeedsGrant
             ? { needs: error.grant, url: error.url.href }
-            : { result: failed(error) },
+            : { result: failedRead(error) },
       )
     }
     // An action outlives the runner that asked for it, so that the next one finds its result.
@@ -87,7 +87,7 @@ export function createToolbox(
     observe: (source, access, signal) =>
       look(source, access, signal).then(
         (text) => ({ status: 'ok', text: comparable(text) }),
-        failed,
+        failedRead,
       ),
   }
 }
@@ -96,6 +96,9 @@ function failed(error: unknown): ToolResult {
   if (error instanceof NotBegun) throw error
   return { status: 'error', text: `Error: ${cut(messageOf(error), MAX_RESULT_LENGTH)}` }
 }
+
+/** Only a read is worth trying again: an action's key would be answered from the record. */
+const failedRead = (error: unknown): ToolResult => ({ ...failed(error), fault: faultOf(error) })
 
 /** Bounded, yet different whenever the whole text is. */
 function comparable(text: string): string {

@@ -3,7 +3,7 @@ import { z } from 'zod'
 import { InputError, messageOf } from '@core/errors'
 import type { HostTools, WebhookPost } from '@core/ports/host'
 import type { HostContext } from '../context'
-import { parseWebAddress, whyUnreachable } from '../tools/web'
+import { isBusyStatus, parseWebAddress, whyUnreachable } from '../tools/web'
 import { payloadOf } from './payload'
 
 const TIME_LIMIT_MS = 15_000
@@ -65,7 +65,7 @@ async function send(context: HostContext, post: WebhookPost): ReturnType<HostToo
     if (ok) return {}
     return {
       error: `${url.host} answered with status ${status}.`,
-      retry: status >= 500 || status === 429 || status === 408,
+      retry: isBusyStatus(status),
     }
   } catch (error) {
     return { error: whyUnreachable(url.host, error), retry: true }
