@@ -175,6 +175,7 @@ test('the fallback answers for a model that fails, and the first half-answer is 
 
   const reply = await call()
   expect(reply).toMatchObject({ text: 'Whole', model: { providerId: 'b', model: 'm2' } })
+  expect(reply.usage.outputTokens).toBe(1 + 5)
   expect(reply.notes[0]).toMatch(/fallback, m2, answered.*Acme/)
   expect(deltas.map(({ type }) => type)).toEqual(['text', 'restart', 'text'])
   expect(await failure()).toMatchObject({

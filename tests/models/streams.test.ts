@@ -183,7 +183,10 @@ test.each<[string, Answer, RegExp]>([
   ['a dropped connection', { text: 'Half', cut: true }, /broke off/],
 ])('%s is a passing failure that keeps the partial text', async (_, answer, message) => {
   const error = await failureOf(answer)
-  expect(error).toMatchObject({ kind: 'busy', details: { partialText: 'Half' } })
+  expect(error).toMatchObject({
+    kind: 'busy',
+    details: { partialText: 'Half', usage: { estimated: true } },
+  })
   expect(error.message).toMatch(message)
 })
 
@@ -196,10 +199,16 @@ test('a web page with status 200 is a failure, and one plain completion is an an
 })
 
 test('an answer that was cut short, refused or empty says so', async () => {
-  expect((await replyTo({ text: 'Once', finishReason: 'length' })).notes[0]).toMatch(/cut short/)
+  expect(await replyTo({ text: 'Once', finishReason: 'length' })).toMatchObject({
+    cutShort: true,
+    notes: [expect.stringMatching(/cut short/)],
+  })
   expect(await replyTo({ events: [delta({ refusal: 'No.' }), finish()] })).toMatchObject({
     text: 'No.',
     notes: ['m refused to answer.'],
   })
-  expect((await failureOf({ text: ' ' })).message).toMatch(/empty answer/)
+  expect(await failureOf({ text: ' ' })).toMatchObject({
+    message: expect.stringMatching(/empty answer/),
+    details: { usage: { outputTokens: 5 } },
+  })
 })

@@ -1,13 +1,13 @@
 import { ModelError, type Delta, type ModelRequest } from '../ports/models'
-import type { ModelReply } from '../records'
-import { addUsage } from '../runs/spend'
+import type { ModelReply, Usage } from '../records'
+import { addUsage, NO_USAGE } from '../runs/spend'
 import type { Answer } from './answer'
 import { DEMO_PROVIDER, refOf, type Target } from './choose'
 import { exchange, type Line } from './exchange'
 import { explain, Failure, mend } from './failure'
 import { isOverflow, quirkBehind } from './quirks'
 import { prepare, type Prepared, type Quirks } from './request'
-import { usageOf } from './usage'
+import { usageOf, type Written } from './usage'
 
 /** Enough for each quirk of one model, and for a request a tenth as long as the first. */
 const MAX_TRIES = 7
@@ -25,32 +25,37 @@ export async function askModel(
 ): Promise<{ reply: ModelReply; quirks: Quirks }> {
   let quirks = known
   let overflowed = Infinity
-  const answers: [Answer, Prepared][] = []
+  let usage: Usage | undefined
 
   for (let tries = 1; ; tries++) {
     const prepared = prepare(request, target, quirks)
     if (prepared.inputTokens > target.contextTokens || prepared.inputTokens >= overflowed) {
       throw tooLong(target, prepared)
     }
-    const streamed = { text: '', reasoning: '' }
+    const streamed = { text: '', reasoning: '', toolCalls: [] }
+    const paidFor = (written: Written): Usage =>
+      addUsage(usage ?? NO_USAGE, usageOf(written, prepared.inputTokens, target.prices))
     let change: Quirks | undefined
     try {
       const answer = await exchange(line, target.provider, prepared.body, (type, text) => {
         streamed[type] += text
         onDelta({ type, text })
       })
-      answers.push([answer, prepared])
+      usage = paidFor(answer)
+      // Ollama, for one, ignores `tool_choice`.
       const disobeyed = prepared.body.tool_choice && answer.toolCalls.length > 0
-      if (!disobeyed) return { reply: replyOf(answer, prepared, answers, request, target), quirks }
+      if (!disobeyed) return { reply: replyOf(answer, prepared, usage, request, target), quirks }
       change = { noToolChoice: true }
     } catch (error) {
       line.signal.throwIfAborted()
+      if (error instanceof ModelError) throw error
+      if (streamed.text || streamed.reasoning) usage = paidFor(streamed)
       const facts = error instanceof Failure ? error.facts : undefined
       change = facts && tries < MAX_TRIES ? quirkBehind(facts, prepared, quirks) : undefined
       if (!change) {
         if (facts && isOverflow(facts)) throw tooLong(target, prepared)
         const { kind, message, details } = explain(error, target, line.clock.now())
-        throw new ModelError(kind, message, { ...details, partialText: streamed.text })
+        throw new ModelError(kind, message, { ...details, partialText: streamed.text, usage })
       }
       if (change.maxInputTokens !== undefined) overflowed = prepared.inputTokens
     }
@@ -68,7 +73,7 @@ const tooLong = ({ model }: Target, { inputTokens }: Prepared): ModelError =>
 function replyOf(
   answer: Answer,
   prepared: Prepared,
-  paidFor: [Answer, Prepared][],
+  usage: Usage,
   request: ModelRequest,
   target: Target,
 ): ModelReply {
@@ -78,25 +83,26 @@ function replyOf(
   const shortfall = shortfallOf(answer, isEmpty, target.model)
   // After a tool has done the work, a model may rightly have nothing to add.
   if (isEmpty && request.turns.at(-1)?.role !== 'tool') {
-    throw new ModelError('fatal', `${shortfall} Try again, or pick another model.`)
+    throw new ModelError('fatal', `${shortfall} Try again, or pick another model.`, { usage })
   }
   return {
     text,
     reasoning,
     toolCalls,
-    usage: paidFor
-      .map(([each, { inputTokens }]) => usageOf(each, inputTokens, target.prices))
-      .reduce((total, more) => addUsage(total, more)),
+    usage,
     model: refOf(target),
     demo: target.provider === DEMO_PROVIDER,
     notes: shortfall ? [...prepared.notes, shortfall] : prepared.notes,
+    ...(isCutShort(answer) && { cutShort: true }),
     ...(toolCalls.length > 0 && Object.keys(echo).length > 0 && { echo }),
   }
 }
 
+/** Mistral says `model_length` when the context ran out. */
+const isCutShort = (answer: Answer): boolean => answer.finishReason?.endsWith('length') ?? false
+
 function shortfallOf(answer: Answer, isEmpty: boolean, model: string): string | undefined {
-  if (answer.finishReason?.endsWith('length'))
-    return 'The answer was cut short at its length limit.'
+  if (isCutShort(answer)) return 'The answer was cut short at its length limit.'
   if (answer.finishReason === 'content_filter') return "The provider's filter stopped the answer."
   if (answer.refused) return `${model} refused to answer.`
   return isEmpty ? `${model} gave an empty answer.` : undefined

@@ -2,6 +2,7 @@ import type { Ctx } from '../ctx'
 import type { HostFetch } from '../ports/host'
 import { ModelError, type Models } from '../ports/models'
 import type { ModelRef, ModelReply } from '../records'
+import { addUsage, NO_USAGE } from '../runs/spend'
 import { readSettings } from '../settings'
 import { askModel } from './ask'
 import { createChooser, refOf, sameModel, type Target } from './choose'
@@ -45,7 +46,8 @@ export function createModels({ store, clock, hostFetch }: Ctx & { hostFetch: Hos
       const second = await attempt(fallbackModel).catch(asModelError)
       if (second instanceof ModelError) throw bothFailed(first, second)
       const note = `The fallback, ${second.model.model}, answered. ${first.message}`
-      return { ...second, notes: [note, ...second.notes] }
+      const usage = addUsage(first.details.usage ?? NO_USAGE, second.usage)
+      return { ...second, usage, notes: [note, ...second.notes] }
     },
   }
 }
@@ -58,10 +60,12 @@ function asModelError(error: unknown): ModelError {
 
 /** Worth trying again if either fault can pass. */
 function bothFailed(first: ModelError, second: ModelError): ModelError {
+  const [used, more] = [first.details.usage, second.details.usage]
   const { kind, details } = first.kind === 'fatal' ? second : first
   return new ModelError(kind, `${first.message}\nThe fallback failed too. ${second.message}`, {
     retryAfterMs: details.retryAfterMs,
     partialText: first.details.partialText || second.details.partialText,
+    usage: used && more ? addUsage(used, more) : (used ?? more),
     fix: first.details.fix ?? second.details.fix,
   })
 }

@@ -3,13 +3,15 @@ import type { Answer } from './answer'
 import { estimateTokens } from './tokens'
 import type { WireUsage } from './wire'
 
+export type Written = Pick<Answer, 'text' | 'reasoning' | 'toolCalls' | 'usage'>
+
 const TICKS_PER_USD = 1e10
 
 export const costOf = ({ inputTokens, outputTokens }: Usage, prices: Prices): number =>
   (inputTokens * prices.inputPerMillion + outputTokens * prices.outputPerMillion) / 1e6
 
 /** What the provider reported, with estimates for the rest. A cost that it reports is the bill. */
-export function usageOf(answer: Answer, estimatedInput: number, prices?: Prices): Usage {
+export function usageOf(answer: Written, estimatedInput: number, prices?: Prices): Usage {
   const reported = answer.usage ?? {}
   const input = reported.prompt_tokens ?? 0
   // xAI and Gemini bill reasoning as output, but count it only in the total.

@@ -1,7 +1,10 @@
 import { startProvider } from '../../support/provider'
 import { expect, test, windowOf } from '../support/fixtures'
 
-test("on the desktop, Stop hangs up on the provider, and Chromium's network faults are named", async ({ launch, provider }) => {
+test("on the desktop, Stop hangs up on the provider, and Chromium's network faults are named", async ({
+  launch,
+  provider,
+}) => {
   const page = await windowOf(await launch())
   const chat = page.getByRole('main')
   async function send(text: string) {
