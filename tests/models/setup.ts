@@ -11,7 +11,7 @@ import type { Cipher } from '@host/context'
 import { openHost } from '@host/host'
 import { startProvider, type Script } from '../support/provider'
 
-export const WEATHER = { name: 'weather', description: 'Looks it up', parameters: {} }
+const WEATHER = { name: 'weather', description: 'Looks it up', parameters: {} }
 
 export function tempHome() {
   const home = mkdtempSync(join(tmpdir(), 'zod-models-'))

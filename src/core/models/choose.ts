@@ -8,7 +8,7 @@ import { explain, hostDown, mend } from './failure'
 import { ENVIRONMENT_ID, presetOf } from './presets'
 import { listModels, readEnvironment, type Environment } from './proxy'
 
-export const DEMO_MODEL: ModelRef = { providerId: 'demo', model: 'scripted' }
+const DEMO_MODEL: ModelRef = { providerId: 'demo', model: 'scripted' }
 
 export const DEMO_PROVIDER: Provider = {
   id: DEMO_MODEL.providerId,
