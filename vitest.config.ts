@@ -1,11 +1,7 @@
-import { fileURLToPath } from 'node:url'
 import { defineConfig } from 'vitest/config'
-
-const layer = (name: string): string => fileURLToPath(new URL(`src/${name}`, import.meta.url))
+import { alias } from './scripts/layers.js'
 
 export default defineConfig({
-  resolve: {
-    alias: { '@core': layer('core'), '@host': layer('host'), '@renderer': layer('renderer') },
-  },
+  resolve: { alias },
   test: { include: ['tests/**/*.test.ts'], testTimeout: 60_000, hookTimeout: 60_000 },
 })

@@ -31,7 +31,7 @@ export function createPicker(
     for (const run of runs) {
       const slot = run.trigger === 'chat' ? run.id : slots[0]
       if (slot === undefined) continue
-      if (isPaused(settings, now) && run.trigger !== 'chat' && run.trigger !== 'manual') {
+      if (isPaused(settings, now) && waitsOutPause(run)) {
         nextAt = Math.min(nextAt, settings.pausedUntil ?? Infinity)
       } else if (!isReady(run, now)) {
         nextAt = Math.min(nextAt, run.readyAt ?? Infinity)
@@ -47,4 +47,9 @@ export function createPicker(
     seenSince = seen
     return { picks, nextAt }
   }
+}
+
+/** What the user starts, approves or retries goes ahead during Pause all. */
+function waitsOutPause({ trigger, startedAt, backoffMs }: Run): boolean {
+  return trigger !== 'chat' && trigger !== 'manual' && (startedAt === null || backoffMs > 0)
 }

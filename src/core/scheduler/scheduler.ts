@@ -1,12 +1,10 @@
 import { sleep } from '../ports/clock'
-import type { RunnerKind, Settings } from '../records'
-import { claimRun, freeSlots } from '../runs/claim'
-import type { World } from '../runs/env'
-import { execute, HandedBack, Stopped } from '../runs/execute'
+import type { Settings } from '../records'
+import { freeSlots } from '../runs/claim'
+import { HandedBack, Stopped } from '../runs/execute'
 import { cancelIn } from '../runs/finish'
-import { LeaseLost } from '../runs/lease'
-import { postWebhook } from '../runs/webhook'
 import { read, transact } from '../store/transact'
+import { createActiveRuns, type ActiveOptions } from './active'
 import { doChores } from './chores'
 import { createPicker } from './pick'
 import { readQueue, survey } from './survey'
@@ -18,11 +16,8 @@ const POLL_MS = 200
 /** A tick this much later than planned means that the machine slept. */
 const OVERSLEPT_MS = 5_000
 
-export interface SchedulerOptions extends World {
-  runner: RunnerKind
+export interface SchedulerOptions extends ActiveOptions {
   hasFirstPick(settings: Settings): boolean
-  onError(error: unknown): void
-  onActive?(count: number): void
 }
 
 export interface Scheduler {
@@ -43,18 +38,10 @@ export interface Scheduler {
   close(): Promise<void>
 }
 
-interface Active {
-  token: string
-  controller: AbortController
-  done: Promise<void>
-}
-
 export function createScheduler(options: SchedulerOptions): Scheduler {
   const { store, clock, runner, onError } = options
   const pick = createPicker(runner, options.hasFirstPick)
-  const active = new Map<string, Active>()
-  const posting = new Map<string, Promise<void>>()
-  const claiming = new Set<Promise<unknown>>()
+  const active = createActiveRuns(options, () => ticks && void tick())
   let ticking: Promise<void> | undefined
   let tickAgain = false
   /** A runner that never ticks, such as a command, runs only what it is told to start. */
@@ -64,70 +51,29 @@ export function createScheduler(options: SchedulerOptions): Scheduler {
   let wakeAt = Infinity
   let cancelTimer = (): void => undefined
 
-  async function launch(
-    runId: string,
-    slot: string,
-    settings: Settings,
-  ): Promise<Active | undefined> {
-    // A run that was parked a moment ago may still be on its way out.
-    await active.get(runId)?.done
-    const claim = closed ? undefined : await claimRun(options, { runId, slot, runner, settings })
-    if (!claim) return undefined
-    const controller = new AbortController()
-    const done = execute(options, claim, controller)
-      .catch(onError)
-      .finally(() => {
-        if (active.get(runId) === entry) active.delete(runId)
-        options.onActive?.(active.size)
-        if (ticks) void tick()
-      })
-    const entry = { token: claim.lease.token, controller, done }
-    active.set(runId, entry)
-    options.onActive?.(active.size)
-    return entry
-  }
-
-  function claim(runId: string, slot: string, settings: Settings): Promise<Active | undefined> {
-    const launching = launch(runId, slot, settings).finally(() => claiming.delete(launching))
-    claiming.add(launching)
-    return launching
-  }
-
-  function post(runId: string): void {
-    if (!posting.has(runId))
-      posting.set(
-        runId,
-        postWebhook(options, runId)
-          .catch(onError)
-          .finally(() => posting.delete(runId)),
-      )
-  }
-
   /** One look at the store. Gives the time of the next. */
   async function pass(): Promise<number> {
     const slept = heldUntil > 0 || clock.now() - wakeAt > OVERSLEPT_MS
     heldUntil = 0
-    // Listed before the survey, which cannot show the lease of a run claimed meanwhile.
-    const mine = [...active.values()]
+    const stopLost = active.watchLeases()
     const { settings, chores, queue } = await survey(options)
-    for (const { token, controller } of mine)
-      if (!queue.leases.some((lease) => lease.token === token)) controller.abort(new LeaseLost())
+    stopLost(queue.leases)
 
-    chores.lapsed = chores.lapsed.filter((id) => !active.has(id))
-    chores.webhooks.forEach(post)
-    const busy = [chores.lapsed, chores.orphans, chores.expired, chores.tasks, chores.timers].some(
-      (ids) => ids.length > 0,
-    )
-    if (busy) await doChores(options, chores, slept)
+    for (const id of chores.webhooks) void active.post(id)
+    const lapsed = chores.lapsed.filter((id) => !active.has(id))
+    const { changed, errors } = await doChores(options, { ...chores, lapsed }, slept)
+    if (errors.length > 0) onError(errors[0])
 
-    const { picks, nextAt } = pick(busy ? await readQueue(store) : queue, settings, clock.now())
-    await Promise.all(picks.map(({ runId, slot }) => claim(runId, slot, settings)))
-    if (busy || picks.length > 0) tickAgain = true
-    // A webhook that is due stays so until its attempt is committed.
-    return Math.min(
-      Math.max(chores.nextAt, chores.webhooks.length > 0 ? clock.now() + POLL_MS : 0),
-      nextAt,
-    )
+    const { leases, runs } = changed ? await readQueue(store) : queue
+    // A run that has just parked is still on its way out, and ticks again when it has left.
+    const others = runs.filter(({ id }) => !active.has(id))
+    const { picks, nextAt } = pick({ leases, runs: others }, settings, clock.now())
+    await Promise.all(picks.map(({ runId, slot }) => active.claim(runId, slot, settings)))
+    if (changed || picks.length > 0) tickAgain = true
+
+    // A chore that failed stays due, and so does a webhook until its attempt is committed.
+    const restMs = errors.length > 0 ? RETRY_TICK_MS : chores.webhooks.length > 0 ? POLL_MS : 0
+    return Math.min(Math.max(chores.nextAt, clock.now() + restMs), nextAt)
   }
 
   async function tickUntilSettled(): Promise<void> {
@@ -160,6 +106,7 @@ export function createScheduler(options: SchedulerOptions): Scheduler {
   }
 
   async function start(runId: string): Promise<void> {
+    await active.leave(runId)
     for (let tries = 0; !closed; tries++) {
       const [run, { settings, chores, queue }] = await Promise.all([
         read(store, 'runs', runId),
@@ -167,37 +114,30 @@ export function createScheduler(options: SchedulerOptions): Scheduler {
       ])
       if (run?.status !== 'queued') break
       const slot = run.trigger === 'chat' ? runId : freeSlots(queue.leases, settings)[0]
-      if (slot !== undefined && (await claim(runId, slot, settings))) break
+      if (slot !== undefined && (await active.claim(runId, slot, settings))) break
       // With no other runner alive, a crashed one would keep its slot for ever.
       const lapsed = chores.lapsed.filter((id) => !active.has(id))
       await doChores(options, { ...chores, lapsed, tasks: [], timers: [] }, false)
       if (tries > 0) await sleep(clock, POLL_MS)
     }
-    await active.get(runId)?.done
-    if (!ticks) await postWebhook(options, runId)
-  }
-
-  async function stop(runId: string): Promise<void> {
-    const here = active.get(runId)
-    here?.controller.abort(new Stopped())
-    await here?.done
-    await transact(store, (tx) => cancelIn(tx, runId, 'You stopped it.', clock.now()))
+    await active.leave(runId)
+    if (!ticks) await active.post(runId)
   }
 
   async function shutDown(reason?: Error): Promise<void> {
     closed = true
     cancelTimer()
-    await Promise.allSettled([ticking, ...claiming])
-    if (reason) for (const { controller } of active.values()) controller.abort(reason)
-    await Promise.all([...active.values()].map(({ done }) => done))
-    if (!reason) await Promise.all(posting.values())
+    await Promise.all([active.close(reason), ticking])
   }
 
   return {
     tick,
     start,
-    stop,
-    activeCount: () => active.size,
+    async stop(runId) {
+      await active.leave(runId, new Stopped())
+      await transact(store, (tx) => cancelIn(tx, runId, 'You stopped it.', clock.now()))
+    },
+    activeCount: active.count,
     nextWakeAt: () => (wakeAt === Infinity ? null : wakeAt),
     hold(untilMs) {
       heldUntil = untilMs

@@ -1,0 +1,47 @@
+import { expect, test } from 'vitest'
+import { setWebhook } from '../../src/core/host-tools'
+import { UNTIL_RESUMED } from '../../src/core/records'
+import { decide } from '../../src/core/runs/actions'
+import { updateSettings } from '../../src/core/settings'
+import { transact } from '../../src/core/store/transact'
+import { call, HOUR, rounds, testWorld } from './world'
+
+test('a task that cannot be read is reported, and holds up no other', async () => {
+  const world = await testWorld()
+  const daily = { kind: 'daily', time: '09:00' } as const
+  const [broken, sound] = [
+    await world.addTask({ schedule: daily }),
+    await world.addTask({ schedule: daily }),
+  ]
+  await transact(world.store, (tx) => tx.put('tasks', { ...broken, timeZone: 'Mars/Olympus' }))
+  const errors: unknown[] = []
+  await world.startRunner({ onError: (error) => errors.push(error) })
+  await world.advance(HOUR)
+  expect(await world.runs()).toMatchObject([{ taskId: sound.id, status: 'done' }])
+  expect(String(errors[0])).toContain('Mars/Olympus')
+})
+
+test('a run that the user approves goes on during Pause all', async () => {
+  const world = await testWorld(
+    rounds(call('write_file', { path: 'a.txt', content: 'x' }), 'Done.'),
+  )
+  await world.addTask()
+  const runner = await world.startRunner()
+  await world.advance(HOUR)
+  await updateSettings(world.store, { pausedUntil: UNTIL_RESUMED })
+  const { id } = await decide(world, (await world.runs())[0]!.id, 'once')
+  await runner.tick()
+  await world.settle()
+  expect((await world.run(id)).status).toBe('done')
+})
+
+test('a run that ends while its runner drains still tries its webhook', async () => {
+  let drained: Promise<void> | undefined
+  const world = await testWorld(() => ((drained = runner.drain()), 'Done.'))
+  const task = await world.addTask({ webhook: { format: 'json' } })
+  await setWebhook(world.host.fetch, task.id, `${world.provider.baseUrl}/models`)
+  const runner = await world.startRunner()
+  await world.advance(HOUR)
+  await drained
+  expect(await world.runs()).toMatchObject([{ status: 'done', webhook: { state: 'sent' } }])
+})
