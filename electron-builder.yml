@@ -9,9 +9,11 @@ files:
   - out/{main,preload,renderer}/**
   - resources/**
   # What was compiled here for an old Node must not ship: Electron uses the prebuilt binary.
-  - '!node_modules/better-sqlite3/{build,deps,src}/**'
+  - from: node_modules/better-sqlite3
+    to: node_modules/better-sqlite3
+    filter: [package.json, LICENSE, lib/**, prebuilds/**]
 asarUnpack: ['**/*.node']
-npmRebuild: false
+beforeBuild: build/bundled.js
 electronLanguages: [en, en-US]
 
 electronFuses:

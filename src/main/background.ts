@@ -6,9 +6,8 @@ import { dayOf } from '@core/runs/spend'
 import { readSettings } from '@core/settings'
 import type { Host } from '@host/host'
 import type { Requests } from '../preload/api'
-import { createBridge } from './bridge'
+import { afterCommits, createBridge } from './bridge'
 import { createControls } from './controls'
-import { onMessage } from './ipc'
 import { log } from './log'
 import { createLookout } from './lookout'
 import { liveLeases } from './overview'
@@ -36,11 +35,10 @@ const FIRST_HOUSEKEEPING_MS = 30_000
 const OPTIONS = { suppressMissedWarning: true }
 
 export function startBackground(host: Host, window: MainWindow, quickAsk: QuickAsk): Background {
-  // A commit that the crash cut off may have gone through, so everything is read again.
-  const bridge = createBridge(() => setTimeout(changed, 1_000))
-  const { store } = bridge
+  const bridge = createBridge(changed)
+  const store = afterCommits(bridge.store, changed)
   const ctx = { store, clock }
-  const runner = createRunner(bridge, host.fetch)
+  const runner = createRunner({ bridge, hostFetch: host.fetch, onCommit: () => lookout.look() })
   const controls = createControls({ ctx, runner, window, quickAsk, onChange: changed })
   const lookout = createLookout({ store, runner, ...controls })
   const detach = host.attach(store)
@@ -73,7 +71,6 @@ export function startBackground(host: Host, window: MainWindow, quickAsk: QuickA
     cron.schedule('17 * * * *', () => void housekeep().catch(log.error), OPTIONS),
   ]
   setTimeout(() => void housekeep().catch(log.error), FIRST_HOUSEKEEPING_MS)
-  onMessage('changed', changed)
   changed()
 
   const isAlwaysOn = async (): Promise<boolean> => controls.isAlwaysOn(await readSettings(store))
@@ -90,16 +87,15 @@ export function startBackground(host: Host, window: MainWindow, quickAsk: QuickA
         leases = await liveLeases(store)
         if (await isAlwaysOn()) leases = leases.filter(({ runner }) => runner === 'page')
       } while (leases.length > 0 && !window.isOpen())
-      // The page may be gone before its last nudge is heard.
-      changed()
     },
     async close() {
+      lookout.stop()
       for (const job of jobs) await job.destroy()
       await runner.close()
       const giveUpAt = clock.now() + HAND_BACK_MS
       while ((await liveLeases(store)).length > 0 && clock.now() < giveUpAt) await delay(POLL_MS)
       detach()
-      await bridge.flush()
+      await bridge.end()
     },
   }
 }

@@ -3,7 +3,7 @@ import { MessageChannelMain, WebContentsView, type MessagePortMain } from 'elect
 import type { LiveEvent } from '@core/scheduler/scheduler'
 import type { Store } from '@core/store/port'
 import { connectStore, type Channel } from '@core/store/remote'
-import type { BridgeCalls, Order, ToPage } from '../preload/api'
+import type { BridgeCalls, BridgeEvents, Order, ToPage } from '../preload/api'
 import { log } from './log'
 import { ORIGIN, webPreferences } from './pages'
 
@@ -11,7 +11,8 @@ export interface Bridge {
   /** Opens the page whenever it is needed. A call that a crash cut off rejects. */
   store: Store
   open(): Promise<void>
-  flush(): Promise<void>
+  /** For good. It waits for the archive first. */
+  end(): Promise<void>
   /** Waits for the archive first, and stays open if a call arrives meanwhile. */
   closeIfIdleFor(idleMs: number): Promise<void>
   /** These two are for other pages, and there are none to hear them while the bridge is closed. */
@@ -26,18 +27,25 @@ interface Page {
   close(): void
 }
 
-/** Only a page of the app's origin can open its IndexedDB, so main reaches it through one. */
-export function createBridge(onCrash: () => void): Bridge {
+const REOPEN_DELAY_MS = 1_000
+
+/**
+ * Only a page of the app's origin can open its IndexedDB, so main reaches it through one.
+ * `changed` is called whenever the store may hold something that main did not write.
+ */
+export function createBridge(changed: () => void): Bridge {
   let page: Page | undefined
   let pending = 0
   let usedAt = 0
+  let ended = false
 
   async function use<T>(call: (store: Store) => Promise<T>): Promise<T> {
-    const used = (page ??= openPage((reason) => {
+    if (ended) throw new Error('Zod is quitting.')
+    const used = (page ??= openPage(changed, (reason) => {
       if (page !== used) return
       log.warn(`The bridge page ended (${reason}).`)
       close()
-      onCrash()
+      setTimeout(changed, REOPEN_DELAY_MS)
     }))
     pending++
     try {
@@ -67,7 +75,11 @@ export function createBridge(onCrash: () => void): Bridge {
       commit: (batch) => use((store) => store.commit(batch)),
     },
     open: () => use(async () => {}),
-    flush,
+    async end() {
+      await flush()
+      ended = true
+      close()
+    },
     async closeIfIdleFor(idleMs) {
       const lastUse = usedAt
       if (!page || pending > 0 || performance.now() - usedAt < idleMs) return
@@ -79,7 +91,13 @@ export function createBridge(onCrash: () => void): Bridge {
   }
 }
 
-function openPage(onGone: (reason: string) => void): Page {
+/** The bridge keeps quiet about main's own commits, so whoever makes one tells the rest. */
+export const afterCommits = (store: Store, listener: () => void): Store => ({
+  ...store,
+  commit: (batch) => store.commit(batch).finally(listener),
+})
+
+function openPage(changed: () => void, onGone: (reason: string) => void): Page {
   // A view that belongs to no window draws nothing, and is never counted among the windows.
   const view = new WebContentsView({
     webPreferences: { ...webPreferences(), backgroundThrottling: false },
@@ -87,8 +105,8 @@ function openPage(onGone: (reason: string) => void): Page {
   const { webContents } = view
   const [forStore, forCalls] = [new MessageChannelMain(), new MessageChannelMain()]
   const store = connectStore(channelOf(forStore.port1))
-  const calls = createBirpc<BridgeCalls>(
-    {},
+  const calls = createBirpc<BridgeCalls, BridgeEvents>(
+    { changed },
     // Loading a large archive takes as long as it takes.
     { ...channelOf(forCalls.port1), eventNames: ['order', 'live'], timeout: -1 },
   )
@@ -97,6 +115,8 @@ function openPage(onGone: (reason: string) => void): Page {
     await webContents.loadURL(`${ORIGIN}/bridge.html`)
     webContents.postMessage('bridge' satisfies keyof ToPage, null, [forStore.port2, forCalls.port2])
     await calls.ready()
+    // Nobody was listening while there was no page.
+    changed()
   }
 
   const ready = load()

@@ -1,9 +1,9 @@
-import { ipcMain, type IpcMainEvent, type IpcMainInvokeEvent, type WebContents } from 'electron'
+import { ipcMain, type IpcMainInvokeEvent, type WebContents } from 'electron'
 import { messageOf } from '@core/errors'
-import type { Requests, ToMain, ToPage } from '../preload/api'
+import type { Requests, ToPage } from '../preload/api'
 import { isOurs } from './pages'
 
-function isTrusted({ senderFrame }: IpcMainEvent | IpcMainInvokeEvent): boolean {
+function isTrusted({ senderFrame }: IpcMainInvokeEvent): boolean {
   return senderFrame?.parent === null && isOurs(senderFrame.url)
 }
 
@@ -17,12 +17,6 @@ export function answerRequests(requests: () => Promise<Requests>): void {
     } catch (error) {
       return { error: messageOf(error) }
     }
-  })
-}
-
-export function onMessage(channel: keyof ToMain, listener: () => void): void {
-  ipcMain.on(channel, (event) => {
-    if (isTrusted(event)) listener()
   })
 }
 

@@ -14,6 +14,7 @@ export interface Lookout {
   look(): void
   /** Looks if something changes by the clock alone, such as a pause ending. */
   tick(): void
+  stop(): void
 }
 
 interface Options {
@@ -33,6 +34,7 @@ export function createLookout({ store, runner, actions, isAlwaysOn }: Options): 
   const showInTray = createTray(actions)
   let looking = false
   let stale = false
+  let stopped = false
   let lookAgainAt = Infinity
   let blocker: number | undefined
 
@@ -58,7 +60,7 @@ export function createLookout({ store, runner, actions, isAlwaysOn }: Options): 
 
   function look(): void {
     stale = looking
-    if (looking) return
+    if (looking || stopped) return
     looking = true
     void refresh()
       .catch((error) => {
@@ -75,6 +77,7 @@ export function createLookout({ store, runner, actions, isAlwaysOn }: Options): 
 
   return {
     look,
+    stop: () => void (stopped = true),
     tick() {
       if (Date.now() >= lookAgainAt) look()
     },

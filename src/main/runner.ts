@@ -4,13 +4,14 @@ import { createModels } from '@core/models'
 import { systemClock as clock } from '@core/ports/clock'
 import type { HostFetch } from '@core/ports/host'
 import { createScheduler } from '@core/scheduler/scheduler'
-import type { Bridge } from './bridge'
+import { afterCommits, type Bridge } from './bridge'
 import { log } from './log'
+import { cacheReads } from './read-cache'
 
 /** The scheduler as main runs it: switched on and off, and held while the machine sleeps. */
 export interface Runner {
   setOn(on: boolean): void
-  /** After a commit. */
+  /** After a commit that is not the scheduler's own. */
   nudge(): void
   /** The safety net. It reads the store only when the clock says that something needs it. */
   tick(): void
@@ -31,8 +32,21 @@ const SETTLE_MS = 20_000
 /** Being awake this long with no word of it means that the word was lost. */
 const SURELY_AWAKE_TICKS = 120
 
-export function createRunner(bridge: Bridge, hostFetch: HostFetch): Runner {
-  const { store } = bridge
+interface Options {
+  bridge: Bridge
+  hostFetch: HostFetch
+  onCommit(): void
+}
+
+export function createRunner({ bridge, hostFetch, onCommit }: Options): Runner {
+  // A run can set a timer or make a task. The next tick is soon enough to learn of that.
+  let committed = false
+  const store = cacheReads(
+    afterCommits(bridge.store, () => {
+      committed = true
+      onCommit()
+    }),
+  )
   const scheduler = createScheduler({
     store,
     clock,
@@ -51,6 +65,8 @@ export function createRunner(bridge: Bridge, hostFetch: HostFetch): Runner {
   let wasOnline = net.isOnline()
 
   function nudge(): void {
+    committed = false
+    store.clear()
     if (on) void scheduler.tick()
   }
 
@@ -86,7 +102,7 @@ export function createRunner(bridge: Bridge, hostFetch: HostFetch): Runner {
       ticksAsleep = stillAsleep ? ticksAsleep + 1 : 0
       if (ticksAsleep > SURELY_AWAKE_TICKS) wake()
       const due = now >= Math.max(heldUntil, scheduler.nextWakeAt() ?? FOR_EVER)
-      if (due || now < tickedAt || (online && !wasOnline)) nudge()
+      if (due || committed || now < tickedAt || (online && !wasOnline)) nudge()
       tickedAt = now
       wasOnline = online
     },

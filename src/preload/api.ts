@@ -44,12 +44,12 @@ export interface BridgeCalls {
   live(event: LiveEvent): void
 }
 
-/** Messages that need no answer, by channel. */
-export interface ToMain {
-  /** Somebody committed to the store. */
-  changed: []
+export interface BridgeEvents {
+  /** The page or the worker has committed. */
+  changed(): void
 }
 
+/** Messages from main, by channel. */
 export interface ToPage {
   navigate: [destination: Destination]
   /** Carries two ports, on which the bridge page serves the store and `BridgeCalls`. */

@@ -1,6 +1,6 @@
 import { contextBridge, ipcRenderer, type IpcRendererEvent } from 'electron'
 import type { Destination } from '@core/destination'
-import type { Desktop, Requests, ToMain, ToPage } from './api'
+import type { Desktop, Requests, ToPage } from './api'
 
 function request<K extends keyof Requests>(name: K): Requests[K] {
   const invoke = async (...args: unknown[]): Promise<unknown> => {
@@ -21,9 +21,6 @@ function listen<K extends keyof ToPage>(
 ): void {
   ipcRenderer.on(channel, (event, ...args) => listener(event, ...(args as ToPage[K])))
 }
-
-new BroadcastChannel('zod-changes').onmessage = () =>
-  ipcRenderer.send('changed' satisfies keyof ToMain)
 
 listen('bridge', ({ ports }) => window.postMessage('bridge', location.origin, ports))
 

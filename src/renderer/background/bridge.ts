@@ -1,6 +1,7 @@
 import { createBirpc } from 'birpc'
+import type { Store } from '@core/store/port'
 import { serveStore, type Channel } from '@core/store/remote'
-import type { BridgeCalls } from '../../preload/api'
+import type { BridgeCalls, BridgeEvents } from '../../preload/api'
 import { giveOrder } from './bridge-orders'
 import { publishLive } from './live'
 import { openWorld } from './world'
@@ -14,6 +15,15 @@ const calls: BridgeCalls = {
   live: publishLive,
 }
 
+/** Main's commits whose nudge has yet to come back. Main needs no word of those. */
+let echoes = 0
+
+const commit: Store['commit'] = async (batch) => {
+  const committed = await store.commit(batch)
+  if (committed) echoes++
+  return committed
+}
+
 const channelOf = (port: MessagePort): Channel => ({
   post: (message) => port.postMessage(message),
   on: (listener) => (port.onmessage = ({ data }) => listener(data)),
@@ -22,6 +32,10 @@ const channelOf = (port: MessagePort): Channel => ({
 // The preload passes on the ports that main sends.
 window.addEventListener('message', ({ source, ports: [forStore, forCalls] }) => {
   if (source !== window || !forStore || !forCalls) return
-  serveStore(store, channelOf(forStore))
-  createBirpc(calls, channelOf(forCalls))
+  serveStore({ ...store, commit }, channelOf(forStore))
+  const main = createBirpc<BridgeEvents, BridgeCalls>(calls, {
+    ...channelOf(forCalls),
+    eventNames: ['changed'],
+  })
+  store.onChange(() => (echoes > 0 ? echoes-- : main.changed()))
 })

@@ -1,0 +1,43 @@
+import { once } from 'node:events'
+import { createServer } from 'node:http'
+import type { AddressInfo } from 'node:net'
+import { expect, test, windowOf } from '../support/fixtures'
+
+const PAGES: Record<string, [type: string, body: string]> = {
+  '/page': ['text/html', '<title>News</title><p>Pumps are <b>cheaper</b>.</p>'],
+  '/feed': [
+    'application/rss+xml',
+    '<rss version="2.0"><channel><title>News</title><item><title>Prices fell</title></item></channel></rss>',
+  ],
+}
+
+test("main's bundled libraries read a PDF, a document, a page and a feed", async ({
+  launch,
+  provider,
+}) => {
+  const site = createServer(({ url }, response) => {
+    const [type, body] = PAGES[url!]!
+    response.writeHead(200, { 'content-type': type, connection: 'close' }).end(body)
+  })
+  await once(site.listen(0, '127.0.0.1').unref(), 'listening')
+  const origin = `http://127.0.0.1:${(site.address() as AddressInfo).port}`
+  const toolCalls = Object.keys(PAGES).map((path) => ({
+    name: 'fetch_url',
+    arguments: { url: origin + path },
+  }))
+  provider.answer(({ toolResults }) => (toolResults.length > 0 ? 'Read.' : { toolCalls }))
+
+  const page = await windowOf(await launch())
+  const files = ['report.pdf', 'plan.docx'].map((name) => `tests/tools/samples/${name}`)
+  const chooser = page.waitForEvent('filechooser')
+  await page.getByRole('button', { name: 'Attach files' }).click()
+  await (await chooser).setFiles(files)
+  await page.getByRole('textbox', { name: 'Message' }).fill(`Compare with ${origin}/page`)
+  await page.getByRole('button', { name: 'Send' }).click()
+
+  await expect.poll(() => provider.requests.length).toBe(2)
+  const { prompt, toolResults } = provider.requests[1]!
+  expect(prompt).toMatch(/Quarterly report[^]*Plan for Zoë/)
+  expect(toolResults.join('\n')).toMatch(/Pumps are cheaper[^]*Prices fell/)
+  site.close()
+})

@@ -1,0 +1,84 @@
+import { spawn } from 'node:child_process'
+import { once } from 'node:events'
+import { existsSync, readdirSync, readFileSync, readlinkSync } from 'node:fs'
+import { createRequire } from 'node:module'
+import { dirname, join } from 'node:path'
+import { chromium } from '@playwright/test'
+import { build } from 'electron-builder'
+import { sandboxArgs } from '../../../scripts/machine.js'
+import { lacks, soon } from '../support/desktop'
+import { expect, test } from '../support/fixtures'
+import { freePort } from '../support/web'
+
+test.skip(...lacks('gio'))
+
+const COMPILED_SQLITE = 'node_modules/better-sqlite3/build/Release'
+
+/** Packages the Electron that the tests run on. An old one cannot load the prebuilt SQLite. */
+async function buildPackage(output: string) {
+  const electronDist = dirname(createRequire(import.meta.url)('electron'))
+  const compiled = { from: COMPILED_SQLITE, to: COMPILED_SQLITE, filter: ['better_sqlite3.node'] }
+  await build({
+    linux: ['dir'],
+    config: {
+      electronDist,
+      electronVersion: readFileSync(join(electronDist, 'version'), 'utf8').trim(),
+      directories: { output },
+      files: process.env.ELECTRON_OVERRIDE_DIST_PATH ? [compiled] : [],
+    },
+  })
+  const folder = readdirSync(output).find((name) => name.endsWith('-unpacked'))!
+  return join(output, folder, 'zod-desktop')
+}
+
+test('the Linux package, in a folder with a space, launches at login and runs a task', async ({
+  profile,
+  provider,
+}) => {
+  test.setTimeout(300_000)
+  provider.answer(({ toolResults: [result] }) =>
+    result
+      ? `It is ${result}.`
+      : { toolCalls: [{ name: 'calculator', arguments: { expression: '6 * 7' } }] },
+  )
+  const program = await buildPackage(join(profile.home, 'My Apps'))
+  const env = { ...profile.env, XDG_CONFIG_HOME: join(profile.home, 'config') }
+  const entry = join(env.XDG_CONFIG_HOME, 'autostart/zod.desktop')
+
+  // The fuses shut out Playwright's launcher, so it joins the window as it would a browser.
+  const port = await freePort()
+  const args = [...sandboxArgs, `--remote-debugging-port=${port}`]
+  const first = spawn(program, args, {
+    env: { ...env, ELECTRON_RUN_AS_NODE: '1' },
+    stdio: 'ignore',
+  })
+  try {
+    await expect.poll(profile.hasRunner).toBe(true)
+    const browser = await chromium.connectOverCDP(`http://127.0.0.1:${port}`)
+    const page = browser
+      .contexts()[0]!
+      .pages()
+      .find((one) => one.url() === 'app://zod/')!
+    await page.getByRole('button', { name: 'Settings' }).click()
+    await page.getByText('Background', { exact: true }).click()
+    await page.getByLabel('Launch at login').check()
+    await expect.poll(() => existsSync(entry)).toBe(true)
+  } finally {
+    if (first.kill()) await once(first, 'exit')
+  }
+
+  // A login knows nothing of ZOD_HOME, so the entry has to.
+  const login = spawn('gio', ['launch', entry], { env: { ...env, ZOD_HOME: '' }, stdio: 'ignore' })
+  expect(await once(login, 'exit')).toEqual([0, null])
+  try {
+    await expect.poll(profile.hasRunner).toBe(true)
+    await profile.addTask({ prompt: 'Six times seven', schedule: soon(2_000) })
+    await expect
+      .poll(() => profile.rows('runs'))
+      .toMatchObject([{ status: 'done', runner: 'main', reply: 'It is 42.' }])
+  } finally {
+    const lock = readlinkSync(join(profile.home, 'electron/SingletonLock'))
+    process.kill(Number(lock.split('-').at(-1)))
+    await expect.poll(() => profile.hasRunner().catch(() => true)).toBe(false)
+  }
+})
