@@ -9,9 +9,8 @@ import { sandboxArgs } from '../scripts/machine.js'
 import { median } from './figures'
 
 type Env = Record<string, string>
-export type Started = ReturnType<typeof start>
 
-export function start(program: string, args: string[], env: Env) {
+function start(program: string, args: string[], env: Env) {
   const startedAt = Date.now()
   const child = spawn(program, args, { env, stdio: ['pipe', 'pipe', 'ignore'] })
   const exited = once(child, 'exit')

@@ -1,5 +1,4 @@
 import { expect, test } from 'vitest'
-import { setWebhook } from '../../src/core/host-tools'
 import { UNTIL_RESUMED } from '../../src/core/records'
 import { decide } from '../../src/core/runs/actions'
 import { updateSettings } from '../../src/core/settings'
@@ -33,15 +32,4 @@ test('a run that the user approves goes on during Pause all', async () => {
   await runner.tick()
   await world.settle()
   expect((await world.run(id)).status).toBe('done')
-})
-
-test('a run that ends while its runner drains still tries its webhook', async () => {
-  let drained: Promise<void> | undefined
-  const world = await testWorld(() => ((drained = runner.drain()), 'Done.'))
-  const task = await world.addTask({ webhook: { format: 'json' } })
-  await setWebhook(world.host.fetch, task.id, `${world.provider.baseUrl}/models`)
-  const runner = await world.startRunner()
-  await world.advance(HOUR)
-  await drained
-  expect(await world.runs()).toMatchObject([{ status: 'done', webhook: { state: 'sent' } }])
 })

@@ -1,7 +1,7 @@
 import type { Lease, RunnerKind, Settings } from '../records'
 import { claimRun } from '../runs/claim'
 import type { World } from '../runs/env'
-import { execute } from '../runs/execute'
+import { execute, HandedBack } from '../runs/execute'
 import { LeaseLost } from '../runs/lease'
 import { postWebhook } from '../runs/webhook'
 
@@ -21,8 +21,8 @@ export interface ActiveRuns {
   /** Call it before reading the leases, which cannot show that of a run claimed meanwhile. */
   watchLeases(): (leases: Lease[]) => void
   post(runId: string): Promise<void>
-  /** Claims no more. A reason aborts the runs; without one they finish, webhooks included. */
-  close(reason?: Error): Promise<void>
+  /** Claims no more, and hands the runs back. */
+  close(): Promise<void>
 }
 
 interface Entry {
@@ -86,12 +86,10 @@ export function createActiveRuns(options: ActiveOptions, onLeft: () => void): Ac
           if (!leases.some((lease) => lease.token === token)) controller.abort(new LeaseLost())
       }
     },
-    async close(reason) {
+    async close() {
       closed = true
       await Promise.allSettled(claims)
-      const ids = [...entries.keys()]
-      await Promise.all(ids.map((id) => leave(id, reason)))
-      if (!reason) await Promise.all([...posts.values(), ...ids.map(post)])
+      await Promise.all([...entries.keys()].map((id) => leave(id, new HandedBack())))
     },
   }
 }

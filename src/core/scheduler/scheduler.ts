@@ -1,7 +1,7 @@
 import { sleep } from '../ports/clock'
 import type { Settings } from '../records'
 import { freeSlots } from '../runs/claim'
-import { HandedBack, Stopped } from '../runs/execute'
+import { Stopped } from '../runs/execute'
 import { cancelIn } from '../runs/finish'
 import { read, transact } from '../store/transact'
 import { createActiveRuns, type ActiveOptions } from './active'
@@ -32,8 +32,6 @@ export interface Scheduler {
   nextWakeAt(): number | null
   /** Ticks take nothing up before this time. Replaces an earlier hold. */
   hold(untilMs: number): void
-  /** Takes nothing new, and waits for the active runs. */
-  drain(): Promise<void>
   /** Takes nothing new, and hands the active runs back. */
   close(): Promise<void>
 }
@@ -124,12 +122,6 @@ export function createScheduler(options: SchedulerOptions): Scheduler {
     if (!ticks) await active.post(runId)
   }
 
-  async function shutDown(reason?: Error): Promise<void> {
-    closed = true
-    cancelTimer()
-    await Promise.all([active.close(reason), ticking])
-  }
-
   return {
     tick,
     start,
@@ -143,7 +135,10 @@ export function createScheduler(options: SchedulerOptions): Scheduler {
       heldUntil = untilMs
       if (ticks) arm(untilMs)
     },
-    drain: () => shutDown(),
-    close: () => shutDown(new HandedBack()),
+    async close() {
+      closed = true
+      cancelTimer()
+      await Promise.all([active.close(), ticking])
+    },
   }
 }
