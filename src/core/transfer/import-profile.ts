@@ -1,6 +1,6 @@
 import type { Ctx } from '../ctx'
 import { InputError } from '../errors'
-import { ENVIRONMENT_ID } from '../models/proxy'
+import { ENVIRONMENT_ID } from '../models/presets'
 import type { Run, Session, Task } from '../records'
 import { describeTiming } from '../schedule/describe'
 import { isOpen } from '../store/tables'
