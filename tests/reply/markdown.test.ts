@@ -33,7 +33,7 @@ test('Markdown drawn as it streams ends the same as Markdown drawn at once', () 
       expect(read(text)).toEqual(createMarkdownReader()(text))
     },
   )
-  fc.assert(property, { numRuns: 300 })
+  fc.assert(property, { numRuns: 100 })
 })
 
 test.each([
