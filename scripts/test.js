@@ -13,10 +13,10 @@ const file = join(reports, 'report.json')
 const total = { passed: 0, failed: 0, skipped: 0 }
 const skips = new Set()
 
-function run([program, ...args]) {
+function run([program, ...args], stdio = 'inherit') {
   rmSync(file, { force: true })
   const env = { ...process.env, PLAYWRIGHT_JSON_OUTPUT_FILE: file }
-  const { status } = spawnSync(program, args, { stdio: 'inherit', env })
+  const { status } = spawnSync(program, args, { stdio, env })
   return { status, report: existsSync(file) ? JSON.parse(readFileSync(file, 'utf8')) : undefined }
 }
 
@@ -48,12 +48,10 @@ function noteSkips({ specs = [], suites = [] }) {
 
 /** A project that cannot run here is only listed, which counts its tests as skipped. */
 function runPlaywright(project, { problem, wrapper = [] }) {
-  const { status, report } = run([
-    ...wrapper,
-    ...PLAYWRIGHT,
-    `--project=${project}`,
-    ...(problem ? ['--list', '--reporter=json'] : ['--reporter=list,json']),
-  ])
+  const command = [...wrapper, ...PLAYWRIGHT, `--project=${project}`]
+  const { status, report } = problem
+    ? run([...command, '--list', '--reporter=json'], 'ignore')
+    : run([...command, '--reporter=list,json'])
   count(status, report?.stats.expected, report?.stats.unexpected, report?.stats.skipped)
   if (problem) skips.add(`Skipped the ${project} suite: ${problem}.`)
   else noteSkips(report ?? {})

@@ -65,6 +65,7 @@ test('the document holds no message or key, and brings tasks back when all else 
   await web.start()
   await app.goto(web.url)
 
+  await expect.poll(profile.hasRunner).toBe(true)
   await expect.poll(() => profile.rows('tasks')).toEqual([task])
   expect(await profile.rows('memory')).toMatchObject([{ text: 'Likes ferns' }])
   expect(await profile.rows('runs')).toEqual([])
