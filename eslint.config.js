@@ -30,7 +30,7 @@ export default ts.config(
       '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
     },
   },
-  { files: ['tests/**'], rules: { '@typescript-eslint/no-non-null-assertion': 'off' } },
+  { files: ['tests/**', 'bench/**'], rules: { '@typescript-eslint/no-non-null-assertion': 'off' } },
   imports(
     'core',
     noElectron,
