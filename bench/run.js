@@ -3,6 +3,8 @@ import { spawnSync } from 'node:child_process'
 import { cpus, totalmem } from 'node:os'
 
 if (process.platform !== 'linux') throw new Error('The benchmark reads /proc, so it needs Linux.')
+// Reading these slows every start of Node, which would flatter the ratios.
+delete process.env.NODE_EXTRA_CA_CERTS
 const run = (program, ...args) => spawnSync(program, args, { stdio: 'inherit' }).status ?? 1
 
 console.log(
