@@ -41,13 +41,15 @@ const choices = [
 
 <template>
   <div
-    class="flex min-h-9 shrink-0 items-center gap-2 border-b py-1.5 pr-2.5 pl-4 text-xs"
+    class="flex min-h-9 shrink-0 items-center border-b py-1.5 pr-2.5 pl-4 text-xs"
     :class="pause ? 'bg-warning/6 text-warning' : 'text-muted'"
   >
     <p class="min-w-0 flex-1">{{ pause ?? runners.whenTasksRun }}{{ load }}</p>
     <button v-if="pause" class="btn btn-xs" @click="attempt(() => pauseUntil(null))">Resume</button>
     <AppMenu v-else-if="data.tasks.length > 0" label="Pause all" :items="choices">
-      <button class="btn btn-ghost text-muted btn-xs"><Pause class="size-3" />Pause all</button>
+      <button class="btn btn-ghost px-1 text-muted btn-xs">
+        <Pause class="size-3" />Pause all
+      </button>
     </AppMenu>
   </div>
 </template>
