@@ -1,11 +1,11 @@
 import type { Ctx } from './ctx'
+import { DAY_MS } from './schedule/units'
 import { removeRun, removeSession } from './sessions/manage'
 import { readSettings } from './settings'
 import type { Scan, Store } from './store/port'
 import { isOpen, type Table, type Tables } from './store/tables'
 import { list, transact, type Transaction } from './store/transact'
 
-const DAY_MS = 24 * 3_600_000
 const KEEP_NOTICES_DAYS = 7
 const BATCH = 100
 
@@ -25,8 +25,10 @@ export async function applyRetention({ store, clock }: Ctx): Promise<void> {
   if (keepRunSessionsDays !== null) {
     const to = before(keepRunSessionsDays)
     await sweep(store, { table: 'sessions', index: 'disposable', to }, async (tx, session) => {
-      if (!session.pinned && !session.written && session.updatedAt <= to)
-        await removeSession(tx, session.id)
+      if (session.pinned || session.written || session.updatedAt > to) return
+      // A watch can be quiet for months, and still has this session to report to.
+      const progress = await tx.get('progress', session.taskId ?? '')
+      if (progress?.keptSessionId !== session.id) await removeSession(tx, session.id)
     })
   }
   await sweep(

@@ -17,6 +17,9 @@ export function oneLine(text: string, length: number): string {
   )
 }
 
+/** A tool's error, without the word that marks it for a model. */
+export const causeIn = (error: string): string => error.replace(/^Error: /, '')
+
 export function quoteNames(named: { name: string }[]): string {
   return named.map(({ name }) => `"${name}"`).join(', ')
 }

@@ -2,6 +2,8 @@ import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { typedHosts } from '../../src/core/agent/typed-hosts'
+import { saveHarness } from '../../src/core/harness/save'
+import { importMcp } from '../../src/core/host-tools'
 import { decide } from '../../src/core/runs/actions'
 import { takeNotices } from '../../src/core/runs/notices'
 import { readRun } from '../../src/core/runs/report'
@@ -53,6 +55,17 @@ test('an unwatched model can fail its run, but cannot quiet one whose tools all 
   world.state.script = rounds(quiet)
   expect(await world.runNow(task.id)).toMatchObject({ status: 'quiet', sessionId: null })
   expect(await takeNotices(world.store)).toEqual([])
+})
+
+test('a run cannot be quiet while a server that its task names is out of reach', async () => {
+  const world = await testWorld(rounds(call('end_run', { outcome: 'quiet' }), 'No mail tool.'))
+  const mail = { command: join(world.folder, 'missing') }
+  await importMcp(world.host.fetch, JSON.stringify({ mcpServers: { mail } }))
+  const task = await world.addTask({ onlyIfNews: true, tools: ['mail/unread'] })
+  expect(await world.runNow(task.id)).toMatchObject({
+    status: 'done',
+    notes: [expect.stringContaining('mail')],
+  })
 })
 
 test('a request with every built-in tool is at most 8 kB, and only its last message varies', async () => {
@@ -139,6 +152,28 @@ test('typed hosts are sites, not file names or mail addresses', () => {
       'localhost:3000',
     ],
   ])
+})
+
+test('neither a variable nor a CSS selector is taken for a site', async () => {
+  const world = await testWorld()
+  const steps = [
+    { kind: 'agent', name: 'news', prompt: 'Go.' },
+    { kind: 'agent', name: 'write', prompt: '{{ steps.news }}' },
+  ] as const
+  const harness = await saveHarness(world, { name: 'h', description: '', steps: [...steps] })
+  const source = { kind: 'url', url: world.provider.baseUrl, selector: 'div.info' } as const
+  const task = await world.addTask({
+    harnessId: harness.id,
+    watch: { source, stopAfterReport: false },
+  })
+  expect((await world.runNow(task.id)).plan!.typedHosts).toEqual([new URL(source.url).host])
+})
+
+test('a timer that is absurdly far off is an error that the model reads', async () => {
+  const timer = call('set_timer', { message: 'x', in: '999999999999 days' })
+  const world = await testWorld(rounds(timer, 'Sorry.'))
+  expect((await world.chat('Remind me.')).reply).toBe('Sorry.')
+  expect(world.provider.requests[1]!.toolResults[0]).toContain('ten years')
 })
 
 test('a task is made only in chat, after the user confirms, and has no grants', async () => {

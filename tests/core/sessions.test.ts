@@ -2,7 +2,8 @@ import { expect, test } from 'vitest'
 import { applyRetention } from '../../src/core/housekeeping'
 import { sendChat } from '../../src/core/sessions/chat'
 import { deleteSession, updateSession } from '../../src/core/sessions/manage'
-import { DAY, testWorld } from './world'
+import type { Store } from '../../src/core/store/port'
+import { call, DAY, HOUR, MINUTE, rounds, testWorld } from './world'
 
 test("a follow-up in a task's kept session sees what the task said", async () => {
   const world = await testWorld((_, index) => `Answer ${index}.`)
@@ -83,4 +84,35 @@ test('retention spares sessions that the user wrote in or pinned', async () => {
   )
   expect(await world.messages(ids[2]!)).toEqual([])
   expect((await world.rows('steps')).map(({ runId }) => runId)).toEqual([fresh.id])
+})
+
+test('retention spares the session that a task still delivers to', async () => {
+  const world = await testWorld()
+  const task = await world.addTask({ delivery: { kind: 'kept' } })
+  const { sessionId } = await world.runNow(task.id)
+  world.clock.jump(91 * DAY)
+  await applyRetention(world)
+  expect(await world.runNow(task.id)).toMatchObject({ sessionId, notes: [] })
+})
+
+test('of two messages sent to one session at once, one is refused', async () => {
+  const world = await testWorld()
+  const sessionId = (await world.chat('Hello.')).sessionId!
+  let other: Promise<unknown> | undefined
+  const get: Store['get'] = async (table, id) => {
+    await (other ??= sendChat(world, { text: 'First.', sessionId }))
+    return world.store.get(table, id)
+  }
+  await expect(
+    sendChat({ ...world, store: { ...world.store, get } }, { text: 'Second.', sessionId }),
+  ).rejects.toThrow('still being answered')
+})
+
+test("the timers that a task's runs set all ring in one session", async () => {
+  const world = await testWorld(rounds(call('set_timer', { message: 'Tea', in: '1m' }), 'Set.'))
+  await world.addTask()
+  await world.startRunner()
+  await world.advance(3 * HOUR + 2 * MINUTE)
+  const chats = (await world.rows('sessions')).filter(({ taskId }) => taskId === null)
+  expect(chats).toMatchObject([{ title: 'Reminders', nextPosition: 3 }])
 })

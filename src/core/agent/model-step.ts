@@ -1,6 +1,6 @@
 import { ModelError, type ModelRequest } from '../ports/models'
 import type { ModelReply } from '../records'
-import { reserve, settle } from '../runs/budget'
+import { failIfCutOff, reserve, settle } from '../runs/budget'
 import type { RunEnv } from '../runs/env'
 import type { Place } from '../runs/journal'
 import { withRetries } from '../runs/retry'
@@ -23,23 +23,28 @@ export async function modelStep(
 async function callModel(env: RunEnv, place: Place, request: ModelRequest): Promise<ModelReply> {
   const { clock, signal } = env
   signal.throwIfAborted()
-  const reserved = await reserve(env, request)
+  const reserved = await reserve(env, place.scope, request)
   const bounded = reserved ? { ...request, maxOutputTokens: reserved.usage.outputTokens } : request
   const live = { runId: env.run.id, stepKey: place.key }
   const startedAt = clock.now()
 
   env.onLive?.({ ...live, delta: { type: 'restart' } })
-  const reply = await env.models
+  const answer = await env.models
     .call(bounded, signal, (delta) => env.onLive?.({ ...live, delta }))
     .catch(async (error: unknown) => {
-      // A call that was cut off may have been billed, so only one that gave nothing is refunded.
-      if (reserved && error instanceof ModelError && !error.details.partialText)
-        await env.hold.commit((tx, run) => settle(tx, run, reserved, NO_USAGE, clock.now()))
+      // After an abort nobody knows what was billed, so the estimate stays.
+      if (!(error instanceof ModelError)) throw error
+      const { usage } = error.details
+      if (reserved || usage)
+        await env.hold.commit((tx, run) =>
+          settle(tx, run, reserved, usage ?? NO_USAGE, clock.now()),
+        )
       throw error
     })
+  if (reserved) await failIfCutOff(env, reserved, answer)
 
-  if (reserved?.capsMoney && reply.usage.costUsd === undefined && !reply.demo)
-    env.notes.add(NO_PRICE)
+  const unpriced = reserved?.capsMoney && answer.usage.costUsd === undefined && !answer.demo
+  const reply = unpriced ? { ...answer, notes: [...answer.notes, NO_PRICE] } : answer
   const tookMs = Math.max(0, clock.now() - startedAt)
   await env.journal.save(async (tx, run) => {
     await settle(tx, run, reserved, reply.usage, clock.now())

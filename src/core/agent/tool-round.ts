@@ -1,21 +1,16 @@
 import type { Ask, ToolCall, ToolResult } from '../records'
 import { Parked, type RunEnv } from '../runs/env'
-import type { Place } from '../runs/journal'
 import { withRetries } from '../runs/retry'
-import { toolStep } from './tool-step'
+import { toolStep, type PlacedCall } from './tool-step'
 import type { Toolbox } from './toolbox'
 
 /** Runs a round's calls in order. Those that need leave are asked about together, before any runs. */
 export async function runCalls(
   env: RunEnv,
   toolbox: Toolbox,
-  calls: { call: ToolCall; place: Place }[],
+  calls: PlacedCall[],
 ): Promise<{ call: ToolCall; result: ToolResult }[]> {
-  const steps = calls.map(({ call, place }) => ({
-    call,
-    place,
-    ...toolStep(env, toolbox, place, call),
-  }))
+  const steps = calls.map((placed) => ({ ...placed, ...toolStep(env, toolbox, placed) }))
   const asks: Ask[] = []
   for (const step of steps) {
     const ask = await step.askFirst()

@@ -10,7 +10,6 @@ import type { OwnTool } from '../tools/tool'
 import type { Toolbox } from './toolbox'
 import { accessOf, fetchQuestion, questionAbout, unknownOutcome, type Question } from './trust'
 
-const failure = (message: string): ToolResult => ({ status: 'error', text: `Error: ${message}` })
 const REJECTED: ToolResult = {
   status: 'rejected',
   text: 'The user rejected this call. Do not try it again.',
@@ -24,6 +23,13 @@ const SIMULATED: ToolResult = {
   text: 'This is a rehearsal, so it was not really done. Go on as if it had worked.',
 }
 
+export interface PlacedCall {
+  call: ToolCall
+  place: Place
+  /** Sees the host's result before it is journaled, and may throw a fault to have it tried again. */
+  check?(result: ToolResult): void
+}
+
 export interface PendingCall {
   /** Journals and gives the question that the call waits on, if there is one. */
   askFirst(): Promise<Ask | undefined>
@@ -32,7 +38,11 @@ export interface PendingCall {
 }
 
 /** One tool call's way through the journal: asked, decided, intended, finished. */
-export function toolStep(env: RunEnv, toolbox: Toolbox, place: Place, call: ToolCall): PendingCall {
+export function toolStep(
+  env: RunEnv,
+  toolbox: Toolbox,
+  { call, place, check }: PlacedCall,
+): PendingCall {
   const { journal, clock, hostTools, signal } = env
   const tool = toolbox.find(call.name)
   const label = tool?.label ?? call.name
@@ -56,6 +66,8 @@ export function toolStep(env: RunEnv, toolbox: Toolbox, place: Place, call: Tool
     tookMs: Math.max(0, clock.now() - startedAt),
     ...(neededGrant && { neededGrant }),
   })
+  const fail = (message: string): Promise<void> =>
+    journal.save(finished({ status: 'error', text: `Error: ${message}` }))
   const question = async (): Promise<Question | undefined> =>
     tool && call.brokenArguments === undefined ? questionAbout(env, tool, call) : undefined
 
@@ -85,17 +97,9 @@ export function toolStep(env: RunEnv, toolbox: Toolbox, place: Place, call: Tool
 
   async function perform(allowed: Grant[]): Promise<void> {
     if (!tool)
-      return journal.save(
-        finished(
-          failure([`There is no tool named "${call.name}".`, ...toolbox.problems].join(' ')),
-        ),
-      )
+      return fail([`There is no tool named "${call.name}".`, ...toolbox.problems].join(' '))
     if (call.brokenArguments !== undefined)
-      return journal.save(
-        finished(
-          failure(`The arguments are not a JSON object: ${clip(call.brokenArguments, 200)}`),
-        ),
-      )
+      return fail(`The arguments are not a JSON object: ${clip(call.brokenArguments, 200)}`)
     if (tool.effect === 'own') return performOwn(tool)
     if (tool.effect !== 'act') return callHost(tool, allowed)
     if (env.run.rehearsal) return journal.save(finished(SIMULATED))
@@ -121,7 +125,7 @@ export function toolStep(env: RunEnv, toolbox: Toolbox, place: Place, call: Tool
       })
     } catch (error) {
       if (!(error instanceof InputError)) throw error
-      await journal.save(finished(failure(error.message)))
+      await fail(error.message)
     }
   }
 
@@ -136,9 +140,10 @@ export function toolStep(env: RunEnv, toolbox: Toolbox, place: Place, call: Tool
       .catch(hostUnreachable)
     // What an aborted call gives is no result. If it acted, the host's record will tell.
     signal.throwIfAborted()
-    if ('result' in outcome) return journal.save(finished(outcome.result))
     if ('unknown' in outcome) return needLeave(unknownOutcome(label))
-    return needLeave(fetchQuestion(outcome.needs, outcome.url), allowed)
+    if ('needs' in outcome) return needLeave(fetchQuestion(outcome.needs, outcome.url), allowed)
+    check?.(outcome.result)
+    return journal.save(finished(outcome.result))
   }
 
   async function recover(attemptKey: string, intendedAt: number): Promise<void> {

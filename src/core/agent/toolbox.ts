@@ -37,14 +37,18 @@ export function offerFor(
 export async function listTools(
   { hostTools }: Pick<World, 'hostTools'>,
   { only, unwatched }: Offer,
+  signal?: AbortSignal,
 ): Promise<Toolbox> {
-  const hosted = only?.length === 0 ? { tools: [], problems: [] } : await hostTools.list(only)
+  const hosted =
+    only?.length === 0 ? { tools: [], problems: [] } : await hostTools.list(only, signal)
   const own = OWN_TOOLS.filter(({ name }) => only?.includes(name) ?? true)
+  // Without a tool that the task names, finding nothing is no news that all is well.
+  const lacking = only !== null && hosted.problems.length > 0
   const tools: Tool[] = [
     ...own.map(labelled),
     ...hosted.tools,
     // Last, so that chats and tasks share as long a prefix as they can.
-    ...(unwatched ? runTools(unwatched.mayBeQuiet).map(labelled) : []),
+    ...(unwatched ? runTools(unwatched.mayBeQuiet && !lacking).map(labelled) : []),
   ]
   return {
     schemas: tools.map(({ name, description, parameters }) => ({ name, description, parameters })),
@@ -55,7 +59,9 @@ export async function listTools(
 }
 
 export async function openToolbox(env: RunEnv, scope: string, offer: Offer): Promise<Toolbox> {
-  const toolbox = await withRetries(env, scope, () => listTools(env, offer).catch(hostUnreachable))
+  const toolbox = await withRetries(env, scope, () =>
+    listTools(env, offer, env.signal).catch(hostUnreachable),
+  )
   for (const problem of toolbox.problems) env.notes.add(problem)
   return toolbox
 }

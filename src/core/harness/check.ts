@@ -17,6 +17,15 @@ export function needsOf(steps: HarnessStep[], index: number): string[] {
   return steps[index]?.needs ?? (above ? [above.name] : [])
 }
 
+/** The other steps that may be running while this one is: neither waits for the other. */
+export function alongside(steps: HarnessStep[], name: string): HarnessStep[] {
+  const own = steps.findIndex((step) => step.name === name)
+  const before = pathsFrom(steps, own)
+  return steps.filter(
+    (step, index) => index !== own && !before.has(step.name) && !pathsFrom(steps, index).has(name),
+  )
+}
+
 export function harnessProblems({
   name,
   steps,

@@ -2,8 +2,10 @@ import { runAgentChat } from '../agent/loop'
 import { systemTurn } from '../agent/opening'
 import { runCalls } from '../agent/tool-round'
 import { offerFor, openToolbox } from '../agent/toolbox'
-import type { Attachment, HarnessStep } from '../records'
+import { ModelError } from '../ports/models'
+import type { Attachment, HarnessStep, ToolResult } from '../records'
 import { Parked, RunFailure, type RunEnv } from '../runs/env'
+import { causeIn } from '../text'
 import { mapStrings } from './template'
 
 export interface StageInput {
@@ -61,10 +63,15 @@ async function toolStage(
     saved?.type === 'tool'
       ? saved.call
       : { id: key, name: tool, arguments: mapStrings(step.arguments, fill) }
-  const [outcome] = await runCalls(env, toolbox, [{ call, place: { key, scope: name, round: 0 } }])
+  // No model is there to read an error and try again. A step that may fail does not wait long.
+  function check({ fault, text }: ToolResult): void {
+    if (fault) throw new ModelError(step.onError === 'continue' ? 'busy' : fault, causeIn(text))
+  }
+  const place = { key, scope: name, round: 0 }
+  const [outcome] = await runCalls(env, toolbox, [{ call, place, check }])
   const { status, text = '' } = outcome?.result ?? {}
   if (status === 'rejected') throw new RunFailure(`You rejected ${tool}.`)
-  if (status === 'error') throw new RunFailure(text.replace(/^Error: /, ''))
+  if (status === 'error') throw new RunFailure(causeIn(text))
   return text
 }
 

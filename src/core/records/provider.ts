@@ -46,6 +46,6 @@ export interface Spend extends Usage {
   day: string
   scope: string
   title: string
-  /** The user has been told that the day's budget ran out. */
-  stopNoticed?: boolean
+  /** The budget that the user has been told ran out. A changed one that runs out is news again. */
+  noticedBudget?: Budget
 }

@@ -17,7 +17,7 @@ export interface RunError {
   fix?: 'providers' | 'budget' | 'tools'
 }
 
-/** What a run does. Fixed when it first starts, so that an edit cannot change it halfway. */
+/** What a run does. Fixed when it starts, so that an edit cannot change it halfway. */
 export interface Plan {
   prompt: string
   harness: Harness | null
@@ -78,7 +78,10 @@ export interface Run {
   /** Set while it is running. */
   leaseId: string | null
   waiting: { asks: Ask[]; expiresAt: number } | null
-  retries: { at: number; stepKey: string; reason: string; offline: boolean }[]
+  /** The latest only, so `tries` counts each step's faults of that kind so far. */
+  retries: { at: number; stepKey: string; reason: string; offline: boolean; tries?: number }[]
+  /** The user asked it to go on after it had ended. */
+  retried?: boolean
   /** Crashes since the last new step. */
   crashes: number
   runningMs: number

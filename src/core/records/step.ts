@@ -1,5 +1,6 @@
 import type { ModelRef, Usage } from './provider'
 import type { Ask, Decision } from './run'
+import type { Attachment } from './session'
 import type { Grant, JsonObject, ToolCall, ToolResult } from './tool'
 
 export interface ModelReply {
@@ -47,6 +48,12 @@ export type StageStep = StepBase & { type: 'stage' } & (
   )
 
 /** What a watch saw, kept so that a resumed run reports the same change. */
-export type WatchStep = StepBase & { type: 'watch'; text: string; tookMs: number }
+export type WatchStep = StepBase & {
+  type: 'watch'
+  text: string
+  /** What the model is given. */
+  shown?: Attachment
+  tookMs: number
+}
 
 export type Step = ModelStep | ToolStep | StageStep | WatchStep

@@ -70,4 +70,6 @@ export interface Carryover {
   note?: string
   /** The watched text as it was when last reported. */
   watched?: string
+  /** Where that text came from, as `sourceKey` gives it. */
+  watchedSource?: string
 }

@@ -2,11 +2,12 @@ import type { Ctx } from '../ctx'
 import { InputError } from '../errors'
 import { newId } from '../ids'
 import { sleep } from '../ports/clock'
-import type { Ask, Decision, Grant, Run } from '../records'
+import type { Ask, Decision, Grant, Plan, Run } from '../records'
 import { isOpen } from '../store/tables'
 import { read, transact, type Transaction } from '../store/transact'
 import { requireTask } from '../tasks/save'
 import { cancelIn } from './finish'
+import { meansOf } from './plan'
 import { newTaskRun, putRun, requeued } from './queue'
 import { END_RUN } from './report'
 
@@ -46,7 +47,10 @@ export function retryRun({ store, clock }: Ctx, runId: string): Promise<Run> {
       throw new InputError(
         `Only a failed or cancelled run can be retried. This one is ${failed.status}.`,
       )
-    if (failed.taskId !== null) await requireTask(tx, failed.taskId)
+    const means =
+      failed.taskId === null
+        ? await meansOfChat(tx, failed)
+        : meansOf(await requireTask(tx, failed.taskId))
     await reopenFailedSteps(tx, failed)
     if (failed.messageId !== null) tx.delete('messages', failed.messageId)
 
@@ -55,7 +59,8 @@ export function retryRun({ store, clock }: Ctx, runId: string): Promise<Run> {
     const run: Run = {
       ...rest,
       ...{ messageId: null, finishedAt: null, reply: '', error: null, unread: false },
-      ...{ retries: [], notes: [], crashes: 0, runningMs: 0 },
+      ...{ retries: [], notes: [], crashes: 0, runningMs: 0, retried: true },
+      plan: failed.plan && { ...failed.plan, ...means },
     }
     await putRun(tx, run, now)
     return run
@@ -109,6 +114,16 @@ async function requireRun(tx: Transaction, id: string): Promise<Run> {
   const run = await tx.get('runs', id)
   if (!run) throw new InputError(`No run has the id "${id}".`)
   return run
+}
+
+async function meansOfChat(tx: Transaction, run: Run): Promise<Pick<Plan, 'model'>> {
+  const sessionId = run.sessionId ?? ''
+  const session = await tx.get('sessions', sessionId)
+  const from = run.plan?.historyBefore
+  const later = await tx.scan({ table: 'messages', index: 'session', prefix: [sessionId], from })
+  if (later.some((message) => message.role === 'user' && message.origin !== 'task'))
+    throw new InputError('That session has a later message. Send this one again instead.')
+  return { model: session?.model ?? null }
 }
 
 async function record(tx: Transaction, run: Run, ask: Ask, decision: Decision): Promise<void> {

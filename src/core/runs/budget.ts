@@ -1,7 +1,9 @@
-import { formatMoney } from '../format'
+import { formatMoney, plural } from '../format'
+import { alongside } from '../harness/check'
 import { costOf } from '../models/usage'
 import type { ModelRequest } from '../ports/models'
-import type { Budget, Prices, Run, Usage } from '../records'
+import type { Budget, ModelReply, Prices, Run, Usage } from '../records'
+import { readSettings } from '../settings'
 import { read, type Transaction } from '../store/transact'
 import { RunFailure, type RunEnv } from './env'
 import { addUsage, charge, dayOf, readSpend, tokensOf } from './spend'
@@ -16,42 +18,47 @@ export interface Reservation {
   usage: Usage
   /** Money is capped, so a call of unknown cost is worth a note. */
   capsMoney: boolean
+  /** The limit that left room for less than the longest answer, if one did. */
+  tightest?: Limit
 }
 
 interface Limit {
   name: string
   budget: Budget
-  /** The row of the day's spend that it caps; none for the run's own. */
-  scope?: string
-  /** How many runs may draw on it at once. */
+  /** How many calls may draw on it at once. */
   sharers: number
+  /** For a daily limit: the row of spend that it caps, and the one that notes who has been told. */
+  scopes?: { capped: string; told: string }
 }
 
 /** Throws when a budget has no room for the call. Gives nothing when no budget applies. */
 export async function reserve(
   env: RunEnv,
+  scope: string,
   request: ModelRequest,
 ): Promise<Reservation | undefined> {
-  const limits = await limitsOn(env)
+  const limits = await limitsOn(env, scope)
   if (limits.length === 0) return undefined
   const { inputTokens, prices } = await env.models.quote(request)
 
   const outcome = await env.hold.commit(async (tx, run) => {
     const day = dayOf(env.clock.now())
     let outputTokens = LONGEST_ANSWER_TOKENS
+    let tightest: Limit | undefined
     for (const limit of limits) {
-      const spent =
-        limit.scope === undefined ? run.usage : await readSpend(tx, day, limit.scope, run.title)
+      const spent = await spentUnder(tx, run, day, limit)
       const room = roomForAnswer(limit.budget, spent, inputTokens, prices)
-      if (room < SHORTEST_ANSWER_TOKENS) return stop(tx, run, day, limit, spent)
-      // Reserving all that is left would stop the other runs with nothing really spent.
-      const share = Math.max(Math.floor(room / limit.sharers), USEFUL_ANSWER_TOKENS)
-      outputTokens = Math.min(outputTokens, room, share)
+      if (room < SHORTEST_ANSWER_TOKENS)
+        return stop(tx, run, day, limit, 'has no room for another model call')
+      // Reserving all that is left would stop the other calls with nothing really spent.
+      const share = Math.min(room, Math.max(Math.floor(room / limit.sharers), USEFUL_ANSWER_TOKENS))
+      if (share < outputTokens) [outputTokens, tightest] = [share, limit]
     }
     const cost = prices && { costUsd: costOf({ inputTokens, outputTokens }, prices) }
     const usage = { inputTokens, outputTokens, ...cost }
     await charge(tx, run, day, (total) => addUsage(total, usage))
-    return { day, usage, capsMoney: limits.some(({ budget }) => budget.usd !== undefined) }
+    const capsMoney = limits.some(({ budget }) => budget.usd !== undefined)
+    return { day, usage, capsMoney, tightest }
   })
   if (outcome instanceof RunFailure) throw outcome
   return outcome
@@ -70,25 +77,51 @@ export function settle(
   )
 }
 
-async function limitsOn({ store, run, plan, settings }: RunEnv): Promise<Limit[]> {
-  if (run.taskId === null) return []
-  const task = await read(store, 'tasks', run.taskId)
+/** Half an answer must not pass for a result. It is paid for but not journaled, so a retry asks again. */
+export async function failIfCutOff(
+  { hold, clock }: RunEnv,
+  reserved: Reservation,
+  { cutShort, usage }: ModelReply,
+): Promise<void> {
+  const { day, tightest } = reserved
+  const allowed = reserved.usage.outputTokens
+  if (!cutShort || !tightest || (usage.outputTokens < allowed && !usage.estimated)) return
+  throw await hold.commit(async (tx, run) => {
+    await settle(tx, run, reserved, usage, clock.now())
+    return stop(tx, run, day, tightest, `cut the answer off after ${plural(allowed, 'token')}`)
+  })
+}
+
+async function limitsOn({ store, run, plan, journal }: RunEnv, scope: string): Promise<Limit[]> {
+  const { taskId } = run
+  if (taskId === null) return []
+  const [task, settings] = await Promise.all([read(store, 'tasks', taskId), readSettings(store)])
+  const others = alongside(plan.harness?.steps ?? [], scope).filter(
+    ({ name, kind }) => kind === 'agent' && !('output' in (journal.get(name) ?? {})),
+  )
+  const sharers = 1 + others.length
   const limits: Limit[] = [
-    { name: "This run's budget", budget: plan.runBudget, sharers: 1 },
+    { name: "This run's budget", budget: plan.runBudget, sharers },
     {
       name: "This task's daily budget",
       budget: task?.dailyBudget ?? {},
-      scope: run.taskId,
-      sharers: 1,
+      sharers,
+      scopes: { capped: taskId, told: taskId },
     },
     {
       name: 'The daily budget of all tasks',
       budget: settings.dailyBudget,
-      scope: 'all',
-      sharers: settings.maxActiveRuns,
+      sharers: settings.maxActiveRuns + others.length,
+      // A task that never notifies must not use up the one notice that all tasks share.
+      scopes: { capped: 'all', told: task?.notify === 'never' ? taskId : 'all' },
     },
   ]
   return limits.filter(({ budget }) => budget.tokens !== undefined || budget.usd !== undefined)
+}
+
+async function spentUnder(tx: Transaction, run: Run, day: string, limit: Limit): Promise<Usage> {
+  if (limit.scopes) return readSpend(tx, day, limit.scopes.capped, run.title)
+  return ((await tx.get('runs', run.id)) ?? run).usage
 }
 
 function roomForAnswer(
@@ -109,23 +142,23 @@ async function stop(
   run: Run,
   day: string,
   limit: Limit,
-  spent: Usage,
+  what: string,
 ): Promise<RunFailure> {
   const { tokens, usd } = limit.budget
+  const spent = await spentUnder(tx, run, day, limit)
   const amounts = [
     tokens !== undefined &&
       `${tokensOf(spent).toLocaleString('en')} of ${tokens.toLocaleString('en')} tokens`,
     usd !== undefined && `${formatMoney(spent.costUsd ?? 0)} of ${formatMoney(usd)}`,
   ]
-  const message = `${limit.name} has no room for another model call: ${amounts.filter(Boolean).join(' and ')} used.`
-  if (limit.scope === undefined) return new RunFailure(message, { fix: 'budget' })
+  const message = `${limit.name} ${what}: ${amounts.filter(Boolean).join(' and ')} used.`
+  if (!limit.scopes) return new RunFailure(message, { fix: 'budget' })
 
-  const row = await readSpend(tx, day, limit.scope, run.title)
-  if (!run.rehearsal) tx.put('spend', { ...row, stopNoticed: true })
-  const repeated = row.stopNoticed === true && run.trigger !== 'manual'
+  const row = await readSpend(tx, day, limit.scopes.told, run.title)
+  if (!run.rehearsal) tx.put('spend', { ...row, noticedBudget: limit.budget })
   return new RunFailure(`${message} It starts again at midnight.`, {
     fix: 'budget',
     excused: true,
-    repeated,
+    repeated: row.noticedBudget?.tokens === tokens && row.noticedBudget?.usd === usd,
   })
 }

@@ -11,6 +11,7 @@ import { addNotice } from './notices'
 import { perform } from './perform'
 import { putRun, requeued } from './queue'
 import { readSteps, repliesIn } from './report'
+import { withReplays } from './retry'
 
 const ANSWER_WITHIN_MS = 24 * 3_600_000
 /** After this long, whoever sent a chat message has probably looked away. */
@@ -61,7 +62,7 @@ export async function execute(
   }
 
   try {
-    const outcome = await perform(env).then(
+    const outcome = await withReplays(env, () => perform(env)).then(
       ({ text, quiet }): Ending => ({ status: quiet ? 'quiet' : 'done', reply: text }),
       (error: unknown) =>
         outcomeOf(

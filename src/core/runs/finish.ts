@@ -7,11 +7,12 @@ import { isOpen } from '../store/tables'
 import type { Transaction } from '../store/transact'
 import { isEnabled } from '../tasks/progress'
 import { oneLine } from '../text'
+import { carryOver } from './carry-over'
 import { deliver } from './deliver'
 import { dropLease } from './lease'
 import { addNotice } from './notices'
 import { putRun } from './queue'
-import { finishedCalls, flagsOf, KEEP_NOTE, repliesIn } from './report'
+import { finishedCalls, flagsOf, repliesIn } from './report'
 
 const FAILURES_TO_PAUSE = 5
 
@@ -37,7 +38,8 @@ export async function endRun(
   const task =
     open.taskId === null || open.rehearsal ? undefined : await tx.get('tasks', open.taskId)
   let run = settled(open, steps, ending, now)
-  const news = (run.status === 'done' || run.status === 'failed') && !ending.repeated
+  const askedFor = run.trigger === 'manual' || run.retried
+  const news = (run.status === 'done' || run.status === 'failed') && (askedFor || !ending.repeated)
   if (run.trigger === 'chat' || (task && news)) run = await deliver(tx, run, task, steps, now)
   if (task && news) {
     run.unread = true
@@ -47,9 +49,9 @@ export async function endRun(
   await putRun(tx, run, now)
   if (!task) return run
 
-  const reportedChange = await carryOver(tx, run, steps)
   const before = await tx.get('progress', task.id)
   if (!before) return run
+  const reportedChange = await carryOver(tx, run, steps, before)
   const progress = progressAfter(before, run, ending)
   const stop = reportedChange && task.watch?.stopAfterReport
   tx.put('progress', stop ? { ...progress, finished: true, nextDueAt: null } : progress)
@@ -126,30 +128,6 @@ function progressAfter(before: Progress, run: Run, ending: Ending): Progress {
   const failuresInARow = before.failuresInARow + 1
   const pause = failuresInARow >= FAILURES_TO_PAUSE && { pausedByFailures: true, nextDueAt: null }
   return { ...progress, failuresInARow, ...pause }
-}
-
-/**
- * Only a run that succeeded moves these on, so what a failed one saw is offered again.
- * Returns whether the run reported on what it watches.
- */
-async function carryOver(tx: Transaction, run: Run, steps: Step[]): Promise<boolean> {
-  if (run.taskId === null || (run.status !== 'done' && run.status !== 'quiet')) return false
-  const before = await tx.get('carryover', run.taskId)
-  const watched = steps.find((step) => step.type === 'watch')?.text
-  const note = finishedCalls(steps).findLast(
-    ({ call, result }) => call.name === KEEP_NOTE && result.status === 'ok',
-  )
-  if (run.status === 'done' || watched !== undefined || note)
-    tx.put('carryover', {
-      ...before,
-      id: run.taskId,
-      ...(run.status === 'done' && { result: run.reply }),
-      ...(watched !== undefined && { watched }),
-      ...(note && { note: String(note.call.arguments.note) }),
-    })
-  // A first check has no change to report, unless the model was free to stay quiet and did not.
-  const isReport = before?.watched !== undefined || run.plan?.onlyIfNews === true
-  return run.status === 'done' && run.flags.length === 0 && watched !== undefined && isReport
 }
 
 function tell(tx: Transaction, task: Task, run: Run, paused: boolean, now: number): void {

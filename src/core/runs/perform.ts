@@ -14,7 +14,7 @@ export async function perform(env: RunEnv): Promise<Answer> {
     history(env),
     run.taskId === null ? undefined : read(store, 'carryover', run.taskId),
   ])
-  const change = plan.watch && (await checkWatch(env, plan.watch.source, carried?.watched))
+  const change = plan.watch && (await checkWatch(env, plan.watch.source, carried))
   if (plan.watch && !change) return { text: '', quiet: true }
 
   const asked = run.trigger === 'chat' ? messages.at(-1) : undefined

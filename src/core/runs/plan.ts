@@ -1,6 +1,6 @@
 import { typedHosts } from '../agent/typed-hosts'
-import { templatesOf } from '../harness/template'
-import type { Harness, Plan, Progress, Run, Session, Task } from '../records'
+import { fill, templatesOf } from '../harness/template'
+import type { Harness, Plan, Progress, Run, Session, Task, WatchSource } from '../records'
 import { localZone } from '../schedule/zone'
 import type { Transaction } from '../store/transact'
 import { DEFAULT_DEADLINE_MS } from '../tasks/draft'
@@ -35,30 +35,27 @@ export async function withPlan(
   if (harness === undefined) return "The task's harness no longer exists."
   const session = await targetSession(tx, task, progress)
 
-  const { prompt, model, tools, folders, deadlineMs, runBudget, onlyIfNews, watch, timeZone } = task
-  const typed = task.author === 'user' ? `${prompt} ${JSON.stringify(watch?.source ?? '')}` : ''
+  const { prompt, onlyIfNews, watch, timeZone } = task
+  const typed = task.author === 'user' ? typedHosts(`${prompt} ${addressesIn(watch?.source)}`) : []
   return {
     ...run,
     title: task.name,
     sessionId: run.rehearsal ? null : (session?.id ?? null),
     previousRunId: progress?.lastSuccess?.runId ?? null,
     plan: {
-      ...{
-        prompt,
-        harness,
-        model,
-        tools,
-        folders,
-        deadlineMs,
-        runBudget,
-        onlyIfNews,
-        watch,
-        timeZone,
-      },
-      typedHosts: [...typedHosts(typed), ...hostsIn(harness)],
+      ...{ prompt, harness, onlyIfNews, watch, timeZone },
+      ...meansOf(task),
+      typedHosts: [...typed, ...hostsIn(harness)],
       historyBefore: session?.nextPosition ?? 0,
     },
   }
+}
+
+type Means = Pick<Plan, 'model' | 'tools' | 'folders' | 'deadlineMs' | 'runBudget'>
+
+/** What a run works with, as against what it is to do. Changing these is how a failure is mended. */
+export function meansOf({ model, tools, folders, deadlineMs, runBudget }: Task): Means {
+  return { model, tools, folders, deadlineMs, runBudget }
 }
 
 /** Where a task delivers, if that exists. The kept session also stands in for a deleted one. */
@@ -73,6 +70,13 @@ export async function targetSession(
   return progress?.keptSessionId ? tx.get('sessions', progress.keptSessionId) : undefined
 }
 
+// A selector like `div.info` and a variable like `{{ steps.news }}` read as sites, and are none.
+function addressesIn(source: WatchSource | undefined): string {
+  if (source?.kind === 'url') return source.url
+  return source?.kind === 'tool' ? JSON.stringify(source.arguments) : ''
+}
+
 function hostsIn(harness: Harness | null): string[] {
-  return harness ? typedHosts(harness.steps.flatMap(templatesOf).join(' ')) : []
+  const templates = harness?.steps.flatMap(templatesOf) ?? []
+  return templates.flatMap((template) => typedHosts(fill(template, () => '{}')))
 }

@@ -4,14 +4,16 @@ import { sleep } from '../ports/clock'
 import { ModelError } from '../ports/models'
 import type { Run } from '../records'
 import { Parked, RunFailure, type RunEnv } from './env'
+import { StoreFailed } from './hold'
+import { LeaseLost } from './lease'
 
 const QUICK_DELAYS_MS = [400, 1_200]
 const LONGEST_QUICK_WAIT_MS = 20_000
 const BACKOFFS_MS = [2_000, 6_000, 20_000, 60_000, 180_000]
 const LONGEST_BACKOFF_MS = 3_600_000
 const LONGEST_OFFLINE_BACKOFF_MS = 60_000
-/** For a task with no next due time to end the trying. */
-const GIVE_UP_OFFLINE_MS = 24 * 3_600_000
+/** A day of trying. Tries are counted rather than hours, which would pass in sleep too. */
+const MAX_OFFLINE_TRIES = 24 * 60
 const KEPT_RETRIES = 30
 
 /** Tries a step again after a passing fault: in place when that is quick, otherwise by parking. */
@@ -28,16 +30,32 @@ export async function withRetries<T>(
       if (!(fault instanceof ModelError)) throw fault
       const quick = isWatched(env.run) || fault.kind === 'refused'
       const delayMs = await env.hold.commit((tx, run) => {
-        const at = env.clock.now()
-        const next = nextDelayMs(run, stepKey, fault, quick, at)
-        const retry = { at, stepKey, reason: fault.message, offline: fault.kind === 'offline' }
+        const offline = fault.kind === 'offline'
+        const last = run.retries.findLast(
+          (retry) => retry.stepKey === stepKey && retry.offline === offline,
+        )
+        const tries = (last?.tries ?? 0) + 1
+        const retry = { at: env.clock.now(), stepKey, reason: fault.message, offline, tries }
         tx.put('runs', { ...run, retries: [...run.retries, retry].slice(-KEPT_RETRIES) })
-        return next
+        return nextDelayMs(fault, tries, quick)
       })
       if (!quick) throw new Parked({ backoffMs: delayMs })
       await sleep(env.clock, delayMs, env.signal)
     }
   }
+}
+
+/**
+ * Any read of the store can fail, as when the bridge page crashes. Work that stops for no reason of
+ * the run's own is replayed from the journal, with as few tries as a refused connection gets.
+ */
+export function withReplays<T>(env: RunEnv, work: () => Promise<T>): Promise<T> {
+  return withRetries(env, '@run', () =>
+    work().catch((error: unknown) => {
+      const known = [Parked, RunFailure, LeaseLost, StoreFailed].some((to) => error instanceof to)
+      throw known ? error : new ModelError('refused', messageOf(error))
+    }),
+  )
 }
 
 /** A host that cannot be reached is a passing fault, like a provider that cannot. */
@@ -49,29 +67,20 @@ export function hostUnreachable(error: unknown): never {
 const isWatched = ({ trigger }: Run): boolean => trigger === 'chat' || trigger === 'manual'
 
 /** Throws when it is time to give up. */
-function nextDelayMs(
-  run: Run,
-  stepKey: string,
-  fault: ModelError,
-  quick: boolean,
-  now: number,
-): number {
-  const { retryAfterMs = 0, ...details } = fault.details
+function nextDelayMs(fault: ModelError, tries: number, quick: boolean): number {
+  const { retryAfterMs = 0, fix, partialText } = fault.details
   const offline = fault.kind === 'offline'
   const giveUp = (advice = ''): RunFailure =>
-    new RunFailure(fault.message + advice, { ...details, excused: offline })
+    new RunFailure(fault.message + advice, { fix, partialText, excused: offline })
   if (fault.kind === 'fatal') throw giveUp()
   if (retryAfterMs > (quick ? LONGEST_QUICK_WAIT_MS : LONGEST_BACKOFF_MS))
     throw giveUp(` Try again in ${formatDuration(retryAfterMs)}.`)
 
-  const tries = run.retries.filter(
-    (retry) => retry.stepKey === stepKey && retry.offline === offline,
-  ).length
   if (offline && !quick) {
-    if (now - (run.startedAt ?? now) > GIVE_UP_OFFLINE_MS) throw giveUp()
-    return Math.min(1_000 * 2 ** (tries + 1), LONGEST_OFFLINE_BACKOFF_MS)
+    if (tries > MAX_OFFLINE_TRIES) throw giveUp()
+    return Math.min(1_000 * 2 ** tries, LONGEST_OFFLINE_BACKOFF_MS)
   }
-  const delayMs = (quick ? QUICK_DELAYS_MS : BACKOFFS_MS)[tries]
+  const delayMs = (quick ? QUICK_DELAYS_MS : BACKOFFS_MS)[tries - 1]
   if (delayMs === undefined) throw giveUp()
   return Math.max(delayMs, retryAfterMs)
 }

@@ -26,9 +26,10 @@ export async function readSpend(
   tx: Transaction,
   day: string,
   scope: string,
-  title: string,
+  taskName: string,
 ): Promise<Spend> {
   const id = spendId(day, scope)
+  const title = scope === 'all' ? 'All tasks' : scope === 'chat' ? 'Chat' : taskName
   return (await tx.get('spend', id)) ?? { id, day, scope, title, ...NO_USAGE }
 }
 
@@ -39,11 +40,8 @@ export async function charge(
   day: string,
   change: (total: Usage) => Usage,
 ): Promise<void> {
-  const rows = await Promise.all(
-    run.taskId === null
-      ? [readSpend(tx, day, 'chat', 'Chat')]
-      : [readSpend(tx, day, run.taskId, run.title), readSpend(tx, day, 'all', 'All tasks')],
-  )
+  const scopes = run.taskId === null ? ['chat'] : [run.taskId, 'all']
+  const rows = await Promise.all(scopes.map((scope) => readSpend(tx, day, scope, run.title)))
   for (const row of rows) tx.put('spend', { ...row, ...change(row) })
   tx.put('runs', { ...run, usage: change(run.usage) })
 }

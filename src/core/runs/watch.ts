@@ -1,8 +1,10 @@
 import { structuredPatch } from 'diff'
 import { textFile } from '../agent/opening'
 import { accessOf } from '../agent/trust'
-import type { Attachment, WatchSource } from '../records'
-import { clip } from '../text'
+import { ModelError } from '../ports/models'
+import type { Attachment, Carryover, WatchSource } from '../records'
+import { causeIn, clip } from '../text'
+import { lastWatched } from './carry-over'
 import { RunFailure, type RunEnv } from './env'
 import { hostUnreachable, withRetries } from './retry'
 
@@ -15,18 +17,21 @@ const MAX_CHANGED_LINES = 1_000
 export async function checkWatch(
   env: RunEnv,
   source: WatchSource,
-  before: string | undefined,
+  carried: Carryover | undefined,
 ): Promise<Attachment | null> {
+  const before = lastWatched(carried, source)
   const saved = env.journal.get(KEY)
-  if (saved?.type === 'watch') return shown(before, saved.text)
+  if (saved?.type === 'watch') return saved.shown ?? describe(before, saved.text)
 
   const startedAt = env.clock.now()
   const text = await withRetries(env, KEY, () => observe(env, source))
   // An unchanged check is not journaled, or each would store the whole text again.
   if (text === before && !env.run.rehearsal) return null
   const tookMs = Math.max(0, env.clock.now() - startedAt)
-  await env.journal.save({ key: KEY, scope: KEY, round: 0, type: 'watch', text, startedAt, tookMs })
-  return shown(before, text)
+  const shown = describe(before, text)
+  const place = { key: KEY, scope: KEY, round: 0 }
+  await env.journal.save({ ...place, type: 'watch', text, shown, startedAt, tookMs })
+  return shown
 }
 
 async function observe(env: RunEnv, source: WatchSource): Promise<string> {
@@ -35,12 +40,11 @@ async function observe(env: RunEnv, source: WatchSource): Promise<string> {
     .catch(hostUnreachable)
   env.signal.throwIfAborted()
   if (result.status === 'ok') return result.text
-  throw new RunFailure(
-    `The watch could not check its source: ${result.text.replace(/^Error: /, '')}`,
-  )
+  const message = `The watch could not check its source: ${causeIn(result.text)}`
+  throw result.fault ? new ModelError(result.fault, message) : new RunFailure(message)
 }
 
-function shown(before: string | undefined, text: string): Attachment {
+function describe(before: string | undefined, text: string): Attachment {
   const patch =
     before === undefined || before === text
       ? undefined

@@ -22,7 +22,7 @@ export async function postWebhook(
 
   await transact(store, async (tx) => {
     const run = await tx.get('runs', runId)
-    if (run?.webhook?.state !== 'pending') return
+    if (run?.webhook?.state !== 'pending' || keyOf(run) !== post.idempotencyKey) return
     const { attempts } = run.webhook
     const backoffMs = retry ? BACKOFFS_MS[attempts - 1] : undefined
     const state = error === undefined ? 'sent' : backoffMs === undefined ? 'failed' : 'pending'
@@ -53,21 +53,22 @@ async function takeAttempt(
     ...run,
     webhook: { ...run.webhook, attempts: run.webhook.attempts + 1, nextAt: now + ATTEMPT_MS },
   })
-  const finishedAt = run.finishedAt ?? now
   return {
     taskId: task.id,
     format: task.webhook.format,
-    // A retried run ends a second time, with a result of its own.
-    idempotencyKey: `${run.id}-${finishedAt.toString(36)}`,
+    idempotencyKey: keyOf(run),
     run: {
       id: run.id,
       task: task.name,
       status: run.status,
       text: textOf(run),
-      finishedAt: new Date(finishedAt).toISOString(),
+      finishedAt: new Date(run.finishedAt ?? now).toISOString(),
     },
   }
 }
+
+/** A retried run ends a second time, with a result of its own. */
+const keyOf = ({ id, finishedAt }: Run): string => `${id}-${finishedAt?.toString(36)}`
 
 function textOf({ error, flags, reply }: Run): string {
   return (

@@ -1,4 +1,4 @@
-import type { Progress, Task } from '../records'
+import type { Task } from '../records'
 import { endFromOutside } from '../runs/finish'
 import { dueBetween } from '../schedule/next'
 import type { Transaction } from '../store/transact'
@@ -23,7 +23,6 @@ export async function takeUpDue(tx: Transaction, taskId: string, now: number): P
   if (!task) return tx.delete('progress', taskId)
 
   if (progress.nextDueAt <= now) {
-    await giveUpOffline(tx, progress, now)
     await catchUp(tx, task, progress.nextDueAt, now)
   } else if (progress.cursorSetAt <= now) {
     // Not due, and the clock has not moved back: another runner was here first.
@@ -77,7 +76,9 @@ async function catchUp(tx: Transaction, task: Task, first: number, now: number):
 }
 
 /** A run that is waiting for the network makes way for the next due time. */
-async function giveUpOffline(tx: Transaction, progress: Progress, now: number): Promise<void> {
+export async function giveUpOffline(tx: Transaction, taskId: string, now: number): Promise<void> {
+  const progress = await tx.get('progress', taskId)
+  if (!progress || (progress.nextDueAt ?? Infinity) > now) return
   const [head] = progress.open
   const run = head?.status === 'queued' ? await tx.get('runs', head.runId) : undefined
   const retry = run?.retries.at(-1)

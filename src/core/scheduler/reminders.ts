@@ -3,23 +3,24 @@ import { addNotice } from '../runs/notices'
 import { append, newSession } from '../sessions/append'
 import type { Transaction } from '../store/transact'
 
+/** The one session of all timers that have none of their own. */
+const REMINDERS = 'reminders'
+
 /** A timer that is due gives a message and a notice, once however many times it was missed. */
 export async function ringTimer(tx: Transaction, id: string, now: number): Promise<void> {
   const timer = await tx.get('timers', id)
   if (!timer || timer.dueAt > now) return
-  const home = timer.sessionId === null ? undefined : await tx.get('sessions', timer.sessionId)
+  const home =
+    (await tx.get('sessions', timer.sessionId ?? REMINDERS)) ??
+    (await tx.get('sessions', REMINDERS)) ??
+    newSession({ id: REMINDERS, title: 'Reminders' }, now)
   const message = {
     id: newId(),
     role: 'assistant',
     text: `Reminder: ${timer.message}`,
     report: null,
   } as const
-  const { id: sessionId } = append(
-    tx,
-    home ?? newSession({ title: 'Reminders' }, now),
-    [message],
-    now,
-  )
+  const { id: sessionId } = append(tx, home, [message], now)
   addNotice(
     tx,
     { kind: 'reminder', title: 'Reminder', body: timer.message, sessionId, messageId: message.id },

@@ -72,13 +72,19 @@ async function sessionFor(tx: Transaction, input: ChatInput, now: number): Promi
       now,
     )
 
-  for (const status of ['queued', 'running', 'waiting'])
-    for (const run of await tx.scan({ table: 'runs', index: 'open', prefix: [status] })) {
-      if (run.trigger !== 'chat' || run.sessionId !== sessionId) continue
-      if (status !== 'waiting') throw new InputError('The last message is still being answered.')
-      if (replaceFrom === undefined) await cancelIn(tx, run.id, 'You wrote again instead.', now)
-      else await removeRun(tx, run.id)
-    }
+  // Whoever starts a turn also writes the session, so this read guards the scans that follow.
+  await tx.get('sessions', sessionId)
+  const open = await Promise.all([
+    tx.scan({ table: 'runs', index: 'ready', prefix: ['chat'] }),
+    tx.scan({ table: 'runs', index: 'open', prefix: ['running'] }),
+    tx.scan({ table: 'runs', index: 'open', prefix: ['waiting'] }),
+  ])
+  for (const run of open.flat()) {
+    if (run.trigger !== 'chat' || run.sessionId !== sessionId) continue
+    if (run.status !== 'waiting') throw new InputError('The last message is still being answered.')
+    if (replaceFrom === undefined) await cancelIn(tx, run.id, 'You wrote again instead.', now)
+    else await removeRun(tx, run.id)
+  }
 
   const session = await tx.get('sessions', sessionId)
   if (!session) throw new InputError(`No session has the id "${sessionId}".`)

@@ -64,7 +64,7 @@ export function deleteTask({ store, clock }: Ctx, id: string): Promise<Task> {
 }
 
 /** Cancels its unfinished runs. Its past runs and sessions stay. */
-export async function removeTask(tx: Transaction, id: string, now: number): Promise<Task> {
+async function removeTask(tx: Transaction, id: string, now: number): Promise<Task> {
   const task = await requireTask(tx, id)
   const followers = await tx.scan({ table: 'tasks', index: 'after', prefix: [id] })
   if (followers.length > 0)

@@ -3,12 +3,14 @@ import { newId } from '../ids'
 import { MIN_INTERVAL_MS } from '../limits'
 import type { Timer } from '../records'
 import { describeDuration } from '../schedule/describe'
+import { DAY_MS } from '../schedule/units'
 import { parseDuration } from '../schedule/words'
 import { isZone } from '../schedule/zone'
 import { wallTime } from '../text'
 import { optionalText, requiredText, textArguments, type OwnTool } from './tool'
 
 const MAX_TIMERS = 100
+const LONGEST_TIMER_MS = 3_653 * DAY_MS
 
 export const currentTime: OwnTool = {
   name: 'current_time',
@@ -34,12 +36,13 @@ export const setTimer: OwnTool = {
       throw new InputError('A timer can repeat at most once a second.')
     if ((await tx.scan({ table: 'timers', index: 'id', limit: MAX_TIMERS })).length >= MAX_TIMERS)
       throw new InputError(`There are already ${MAX_TIMERS} timers. Cancel one first.`)
-    const dueAt =
-      now + parseDuration(optionalText(input, 'in') ?? every ?? requiredText(input, 'in'))
+    const inMs = parseDuration(optionalText(input, 'in') ?? every ?? requiredText(input, 'in'))
+    if (Math.max(inMs, everyMs ?? 0) > LONGEST_TIMER_MS)
+      throw new InputError('A timer can wait at most ten years.')
     const timer = {
       id: newId(),
       message: requiredText(input, 'message'),
-      dueAt,
+      dueAt: now + inMs,
       everyMs,
       sessionId: run.sessionId,
     }

@@ -86,7 +86,8 @@ function titleOf(key: string): string {
   const [scope = '', round] = key.split('/')
   if (scope === '@watch') return 'Watch'
   if (scope === '@end') return 'End'
-  if (round === undefined) return scope
+  if (scope === '@run') return 'Run'
+  if (Number.isNaN(Number(round))) return scope === 'main' ? 'Tool list' : scope
   return `${scope === 'main' ? '' : `${scope} · `}Round ${Number(round) + 1}`
 }
 
