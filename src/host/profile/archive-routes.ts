@@ -71,7 +71,10 @@ export function archiveRoutes(home: string, file: ArchiveFile): Hono {
   post('/step-down', z.object({}), () => handover.steppedDown())
   post('/replaced/rows', INPUT.replacedRows, (page) => addToReplaced(home, page.at, page.changes))
   post('/replaced/finish', INPUT.replacedFinish, ({ at }) => finishBackup(home, 'replaced', at))
-  post('/rows', INPUT.rows, (page) => createSqliteStore(file.db).scan({ ...page, index: 'id' }))
+  post('/rows', INPUT.rows, (page) => {
+    handover.renew()
+    return createSqliteStore(file.db).scan({ ...page, index: 'id' })
+  })
   post('/own', INPUT.own, ({ storeId, rev, shipped }) => {
     if (!recordOwner(file.db(), storeId, rev, shipped)) return false
     noteOwner(home, storeId)

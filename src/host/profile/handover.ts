@@ -7,6 +7,8 @@ export interface Handover {
   /** Resolves when the owner has stepped down, or has not been heard from for a while. */
   claim(): Promise<void>
   isClaimed(): boolean
+  /** The claimant is still loading. */
+  renew(): void
   /** The owner has been in touch. */
   heard(): void
   steppedDown(): void
@@ -27,6 +29,7 @@ export function createHandover(): Handover {
       })
     },
     isClaimed: () => performance.now() - claimedAt < CLAIM_MS,
+    renew: () => void (claimedAt = performance.now()),
     heard: () => void (heardAt = performance.now()),
     steppedDown: () => waiting.splice(0).forEach((resolve) => resolve()),
     finish: () => void (claimedAt = -Infinity),

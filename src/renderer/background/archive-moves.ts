@@ -39,13 +39,13 @@ export async function refill(link: Link, { rev }: ArchiveStatus): Promise<void> 
 export async function takeOver(link: Link, status: ArchiveStatus): Promise<void> {
   if ((await readHead(link)).state === 'open') await changeHead(link, { state: 'closed' })
   const { id: storeId, state, empty, last } = await readHead(link)
-  if (status.owner !== storeId) await link.call('claim', {})
   // A restore has already kept what was shipped, and half a load is only part of the archive.
   const kept = status.owner === storeId && status.state === 'restored' && status.shipped === last
   if (!empty && !kept && state !== 'loading') await exportRows(link)
 
   // A command may write to the archive while it is being read. Then it is read again.
   for (;;) {
+    if (status.owner !== storeId) await link.call('claim', {})
     const { rev, empty: nothing } = await link.call<ArchiveStatus>('status', { storeId })
     const shipped = await load(link, rev)
     if (await link.call('own', { storeId, rev, shipped })) {

@@ -1,3 +1,5 @@
+import { spawn } from 'node:child_process'
+import { once } from 'node:events'
 import { rmSync } from 'node:fs'
 import { join } from 'node:path'
 import type { Page } from '@playwright/test'
@@ -22,12 +24,20 @@ test('a profile moves from the command line to a browser, and on to another', as
   provider,
   browser,
 }) => {
+  // A run that is under way moves too, though its lease stays behind.
+  provider.answer((_, index) => (index === 0 ? { stall: true } : 'Done.'))
+  await profile.addTask({ name: 'Cut off', prompt: 'Hi', schedule })
+  const command = spawn(process.execPath, ['bin/zod.js', 'task', 'run', 'Cut off'], { env: profile.env })
+  await expect.poll(() => provider.requests).toHaveLength(1)
+  command.kill('SIGKILL')
+  await once(command, 'exit')
+
   await profile.zod('task', 'add', '--name', 'Early', '--prompt', 'Hi', '--at', 'in 3 seconds')
   const first = await web.open()
   await expect(useHere(first)).toBeVisible()
   await expectAccessible(first)
   await useHere(first).click()
-  await expect.poll(() => profile.rows('runs')).toMatchObject([{ status: 'done' }])
+  await expect.poll(() => profile.rows('runs')).toMatchObject([{ status: 'done' }, { status: 'done' }])
 
   const elsewhere = await browser.newContext()
   const second = await web.open(elsewhere)
@@ -44,7 +54,7 @@ test('a profile moves from the command line to a browser, and on to another', as
 
   await useHere(first).click()
   await expect((await openDrawer(first)).row('Later')).toBeVisible()
-  expect(provider.requests).toHaveLength(1)
+  expect(provider.requests).toHaveLength(3)
   await elsewhere.close()
 })
 
