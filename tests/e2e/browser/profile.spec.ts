@@ -27,7 +27,9 @@ test('a profile moves from the command line to a browser, and on to another', as
   // A run that is under way moves too, though its lease stays behind.
   provider.answer((_, index) => (index === 0 ? { stall: true } : 'Done.'))
   await profile.addTask({ name: 'Cut off', prompt: 'Hi', schedule })
-  const command = spawn(process.execPath, ['bin/zod.js', 'task', 'run', 'Cut off'], { env: profile.env })
+  const command = spawn(process.execPath, ['bin/zod.js', 'task', 'run', 'Cut off'], {
+    env: profile.env,
+  })
   await expect.poll(() => provider.requests).toHaveLength(1)
   command.kill('SIGKILL')
   await once(command, 'exit')
@@ -37,7 +39,9 @@ test('a profile moves from the command line to a browser, and on to another', as
   await expect(useHere(first)).toBeVisible()
   await expectAccessible(first)
   await useHere(first).click()
-  await expect.poll(() => profile.rows('runs')).toMatchObject([{ status: 'done' }, { status: 'done' }])
+  await expect
+    .poll(() => profile.rows('runs'))
+    .toMatchObject([{ status: 'done' }, { status: 'done' }])
 
   const elsewhere = await browser.newContext()
   const second = await web.open(elsewhere)
