@@ -105,6 +105,30 @@ test('each mode saves the schedule that its sentence describes', async ({ app, p
   await expect(field('Task to follow')).toHaveAccessibleDescription(/loop/)
 })
 
+test('an unsaved edit outlives Close, and undoes nothing saved since', async ({ app, profile }) => {
+  const schedule = { kind: 'every', everyMs: 3_600_000 } as const
+  await profile.addTask({ name: 'Papers', prompt: 'Look', schedule, grants: ['write_file'] })
+  const { drawer, button, choose, field, row, save } = await openDrawer(app)
+  await choose('Papers', 'Edit')
+  await field('Prompt').fill('Look harder')
+  await button('Close').click()
+  await profile.zod('task', 'edit', 'Papers', '--name', 'Reading', '--unset', 'allow')
+  await openDrawer(app)
+  await choose('Reading', 'Edit')
+  await expect(drawer).toContainText('Your unsaved changes')
+  await save()
+  expect(await profile.rows('tasks')).toMatchObject([
+    { name: 'Reading', prompt: 'Look harder', grants: [] },
+  ])
+
+  await choose('Reading', 'Edit')
+  await field('Prompt').fill('Never mind')
+  await button('Cancel').click()
+  await expect(row('Reading')).toBeVisible()
+  await choose('Reading', 'Edit')
+  await expect(field('Prompt')).toHaveValue('Look harder')
+})
+
 test('an edit changes only what was edited', async ({ app, profile }) => {
   const before = await profile.addTask({
     prompt: 'Look for new papers',

@@ -22,7 +22,7 @@ const emit = defineEmits<{ saved: [taskId: string] }>()
 
 const navigation = useNavigation()
 const { attempt } = useToasts()
-const { fields, errors, save, discard } = provideForm(props.start)
+const { fields, isResumed, errors, save, discard } = provideForm(props.start)
 const offer = useTemplateRef('offer')
 const element = useTemplateRef('element')
 const isSaving = ref(false)
@@ -62,6 +62,9 @@ function cancel(): void {
   >
     <div class="relative flex-1 overflow-y-auto">
       <div class="flex flex-col gap-4 p-4">
+        <p v-if="isResumed" role="status" class="text-xs text-warning">
+          Your unsaved changes are still here. Cancel drops them.
+        </p>
         <FormField v-slot="{ control }" label="Prompt" :error="errors.prompt">
           <textarea
             v-bind="control"

@@ -50,7 +50,9 @@ async function check(): Promise<void> {
         class="frame max-h-48 overflow-y-auto bg-canvas p-2.5 text-xs break-words whitespace-pre-wrap"
         v-text="clip(seen.text, SHOWN_CHARS) || '(nothing)'"
       />
-      <p v-else role="alert" class="text-xs break-words text-error">{{ seen.text }}</p>
+      <p v-else role="alert" class="text-xs break-words text-error">
+        {{ seen.text.replace(/^Error: /, '') }}
+      </p>
     </template>
   </div>
 </template>

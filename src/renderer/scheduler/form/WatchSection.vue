@@ -1,5 +1,6 @@
 <script setup lang="ts">
 import { computedAsync } from '@vueuse/core'
+import { computed } from 'vue'
 import { useWorld } from '../../state/world'
 import FormField from '../../ui/FormField.vue'
 import { useToasts } from '../../ui/toasts'
@@ -14,13 +15,20 @@ import WatchPreview from './WatchPreview.vue'
 const { hostTools } = useWorld()
 const { fields, errors, draft } = useForm()
 
-async function listReaders(): Promise<Record<string, string>> {
-  const { tools } = await hostTools.list(null)
-  const readers = tools.filter((tool) => tool.effect === 'read').map((tool) => tool.label)
-  return sameAs(fields.tool ? [fields.tool, ...readers] : readers)
-}
 // Lazy, because listing the tools starts the MCP servers.
-const readers = computedAsync(listReaders, {}, { lazy: true, onError: useToasts().fail })
+const tools = computedAsync(
+  async () => (await hostTools.list(null)).tools.filter(({ effect }) => effect === 'read'),
+  [],
+  { lazy: true, onError: useToasts().fail },
+)
+const readers = computed(() =>
+  sameAs([...tools.value.map(({ label }) => label), fields.tool].filter(Boolean)),
+)
+const argumentsHint = computed(() => {
+  const tool = tools.value.find(({ label }) => label === fields.tool)
+  const names = Object.keys(tool?.parameters.properties ?? {})
+  return names.length > 0 ? `A JSON object. It takes: ${names.join(', ')}.` : undefined
+})
 </script>
 
 <template>
@@ -60,7 +68,12 @@ const readers = computedAsync(listReaders, {}, { lazy: true, onError: useToasts(
     />
     <template v-else-if="fields.watch === 'tool'">
       <ChoiceField v-model="fields.tool" label="Tool" :choices="readers" :error="errors.watch" />
-      <FormField v-slot="{ control }" label="Arguments" :error="errors.toolArguments">
+      <FormField
+        v-slot="{ control }"
+        label="Arguments"
+        :hint="argumentsHint"
+        :error="errors.toolArguments"
+      >
         <textarea
           v-bind="control"
           v-model="fields.toolArguments"

@@ -12,6 +12,7 @@ import type { ComputedRef, InjectionKey } from 'vue'
 import { useData } from '../../state/data'
 import { useWorld } from '../../state/world'
 import { draftOf, fieldsOf, formProblems, type TaskFields } from './fields'
+import { forgetEdit, resumeEdit } from './kept-edits'
 
 export type FormStart = Extract<Destination, { drawer: 'form' }>
 
@@ -19,6 +20,8 @@ interface TaskForm {
   fields: TaskFields
   /** The task being edited, as it is saved now. */
   stored: ComputedRef<Task | undefined>
+  /** It opened with an edit that was left unsaved. */
+  isResumed: boolean
   draft: ComputedRef<TaskDraft>
   /** What the plain words say, or why they were refused. Undefined when there are none. */
   understood: ComputedRef<Schedule | InputError | undefined>
@@ -60,7 +63,9 @@ export function provideForm(start: FormStart): TaskForm {
   const stored = computed(() => data.taskById.get(start.taskId ?? ''))
   const opened = stored.value ?? blankDraft(start)
   const resumed = start.taskId || start.prompt || start.harnessId ? undefined : unfinished
-  const fields = reactive(resumed ?? fieldsOf(opened, clock.now()))
+  const edit = stored.value && resumeEdit(stored.value, clock.now())
+  const isResumed = edit?.isResumed ?? false
+  const fields = reactive(edit?.fields ?? resumed ?? fieldsOf(opened, clock.now()))
   fields.sessionId ||= start.sessionId ?? ''
   if (!start.taskId) unfinished = fields
 
@@ -112,6 +117,7 @@ export function provideForm(start: FormStart): TaskForm {
 
   function discard(): void {
     if (unfinished === fields) unfinished = undefined
+    if (start.taskId) forgetEdit(start.taskId)
   }
 
   async function save(): Promise<Task | undefined> {
@@ -128,7 +134,7 @@ export function provideForm(start: FormStart): TaskForm {
     }
   }
 
-  const form = { fields, stored, draft, understood, errors, timingAt, save, discard }
+  const form = { fields, stored, isResumed, draft, understood, errors, timingAt, save, discard }
   provide(FORM, form)
   return form
 }
