@@ -48,7 +48,19 @@ export function checkedZone(name: string): string {
   return name
 }
 
+// Intl is slow, and all the tasks of a zone ask about the same few instants around each midnight.
+const offsets = new Map<string, Map<number, number>>()
+const OFFSETS_KEPT = 500
+
 function offsetAt(at: number, zone: string): number {
+  const known = offsets.get(zone) ?? new Map<number, number>()
+  if (known.size >= OFFSETS_KEPT) known.clear()
+  const offset = known.get(at) ?? readOffset(at, zone)
+  offsets.set(zone, known.set(at, offset))
+  return offset
+}
+
+function readOffset(at: number, zone: string): number {
   const [, sign, hours = 0, minutes = 0, seconds = 0] =
     /GMT([+-])(\d+):(\d+)(?::(\d+))?/.exec(offsetFormat(zone).format(at)) ?? []
   const size = Number(hours) * HOUR_MS + Number(minutes) * MINUTE_MS + Number(seconds) * SECOND_MS

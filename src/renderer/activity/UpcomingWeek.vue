@@ -2,12 +2,13 @@
 import { formatClock, formatDay, plural } from '@core/format'
 import { UNTIL_RESUMED } from '@core/records'
 import { CalendarClock } from '@lucide/vue'
+import { computedAsync } from '@vueuse/core'
 import { computed, reactive } from 'vue'
 import { useNavigation } from '../shell/navigation'
 import { useData } from '../state/data'
 import { useNow } from '../state/now'
 import EmptyState from '../ui/EmptyState.vue'
-import { weekOf } from './week'
+import { runsThatDay, weekOf, type Day } from './week'
 
 const SHOWN_A_DAY = 12
 
@@ -23,12 +24,18 @@ const activeIds = computed(() =>
 const minute = computed(() => now.value - (now.value % 60_000))
 const isPaused = computed(() => data.settings.pausedUntil === UNTIL_RESUMED)
 
-const days = computed(() => {
+const days = computedAsync(async () => {
   if (isPaused.value) return []
   const tasks = activeIds.value.split(' ').flatMap((id) => data.taskById.get(id) ?? [])
-  const week = weekOf(tasks, minute.value, Math.max(minute.value, data.settings.pausedUntil ?? 0))
+  const afterMs = Math.max(minute.value, data.settings.pausedUntil ?? 0)
+  const week = await weekOf(tasks, minute.value, afterMs)
   return week.filter((day) => day.entries.length > 0)
 })
+
+const shown = ({ startAt, entries }: Day): (Day['entries'][number] & { count: number })[] =>
+  entries
+    .slice(0, opened.has(startAt) ? undefined : SHOWN_A_DAY)
+    .map((entry) => ({ ...entry, count: runsThatDay(entry) }))
 </script>
 
 <template>
@@ -36,9 +43,7 @@ const days = computed(() => {
     <section v-for="{ startAt, entries } in days" :key="startAt">
       <h2 class="section-title px-2.5 pb-1">{{ formatDay(startAt, minute) }}</h2>
       <button
-        v-for="{ task, firstAt, count } in opened.has(startAt)
-          ? entries
-          : entries.slice(0, SHOWN_A_DAY)"
+        v-for="{ task, firstAt, count } in shown({ startAt, entries })"
         :key="task.id"
         class="flex h-8 w-full items-center gap-3 rounded-box px-2.5 text-left hover:bg-hover"
         @click="navigation.go({ drawer: 'task', taskId: task.id })"
@@ -56,7 +61,7 @@ const days = computed(() => {
       </button>
     </section>
     <EmptyState
-      v-if="days.length === 0"
+      v-if="days?.length === 0"
       :icon="CalendarClock"
       :title="isPaused ? 'All tasks are paused' : 'Nothing is due this week'"
     />
