@@ -1,7 +1,7 @@
 import type { MenuItemConstructorOptions as Item } from 'electron'
 import type { Destination } from '@core/destination'
 import { UNTIL_RESUMED, type Run } from '@core/records'
-import { plainText } from '@core/reply/plain'
+import { plainLine } from '@core/reply/plain'
 import { destinationOf } from '@core/runs/announce'
 import { DAY_MS, HOUR_MS } from '@core/schedule/units'
 import { oneLine } from '@core/text'
@@ -87,7 +87,7 @@ const label = (name: string, detail: string): string =>
   `${oneLine(name, 32)} · ${oneLine(detail, 40)}`.replaceAll('&', '&&')
 
 const resultOf = ({ status, error, reply }: Run): string =>
-  status === 'failed' ? `Failed: ${error?.message ?? ''}` : plainText(reply.slice(0, 2_000))
+  status === 'failed' ? `Failed: ${error?.message ?? ''}` : plainLine(reply.slice(0, 2_000))
 
 /** Never "today": the menu may stay as it is past midnight. */
 function when(at: number): string {

@@ -1,5 +1,5 @@
 import { readCard } from '@core/reply/cards'
-import { plainText } from '@core/reply/plain'
+import { plainLine, plainText } from '@core/reply/plain'
 import { DEFAULT_SYSTEM_PROMPT } from '@core/reply/prompt'
 import { parseReply } from '@core/reply/sections'
 import { expect, test } from 'vitest'
@@ -91,6 +91,11 @@ test('a preview has the words of a reply and none of its marks', () => {
   const reply =
     '[thinking] hm\n\n## **2 * 3** is [six](https://a.example)\n[viz]\na_b: 6\n[suggestions]\nMore'
   expect(plainText(reply)).toBe('2 * 3 is six\na_b: 6')
+})
+
+test('a preview on one line keeps the items of a list apart, without their bullets', () => {
+  const reply = 'To buy:\n\n- tea\n  * green\n- milk\n\nWrap up.\n-3 outside\n[badges]\nCold'
+  expect(plainLine(reply)).toBe('To buy: tea · green · milk · Wrap up. -3 outside · Cold')
 })
 
 test('the default system prompt teaches all sixteen cards in 1.6 kB', () => {

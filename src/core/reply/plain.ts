@@ -1,6 +1,8 @@
 import { readCard, type Card } from './cards'
 import { parseReply } from './sections'
 
+const BULLET = /^[-*+•] +/
+
 /**
  * What a reply says, for a preview or a notification: no markers, no Markdown marks, and neither
  * thinking nor suggestions. The result is still untrusted text.
@@ -12,6 +14,23 @@ export function plainText(reply: string): string {
     .map((words) => words.trim())
     .filter((words) => words !== '')
     .join('\n')
+}
+
+/** The same for one line, where headings, cards and a list's items need something between them. */
+export function plainLine(reply: string): string {
+  const lines = plainText(reply)
+    .split('\n')
+    .map((line) => line.trim())
+    .filter((line) => line !== '')
+  return lines
+    .map((line, index) => {
+      const before = lines[index - 1]
+      const words = line.replace(BULLET, '')
+      if (before === undefined) return words
+      const isApart = !(BULLET.test(line) ? /:$/ : /[.,:;!?…]$/).test(before)
+      return (isApart ? ' · ' : ' ') + words
+    })
+    .join('')
 }
 
 function wordsOf(card: Card): string[] {

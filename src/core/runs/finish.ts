@@ -1,6 +1,6 @@
 import { newId } from '../ids'
 import type { Progress, Run, RunError, Step, Task } from '../records'
-import { plainText } from '../reply/plain'
+import { plainLine } from '../reply/plain'
 import { allowsTime } from '../schedule/series'
 import { enqueue, withRecent } from '../scheduler/enqueue'
 import { isOpen } from '../store/tables'
@@ -113,7 +113,7 @@ function settled(run: Run, steps: Step[], ending: Ending, now: number): Run {
 }
 
 export function previewOf(run: Run): string {
-  return oneLine(run.error?.message ?? plainText(run.reply.slice(0, 4_000)), 200)
+  return oneLine(run.error?.message ?? plainLine(run.reply.slice(0, 4_000)), 200)
 }
 
 function progressAfter(before: Progress, run: Run, ending: Ending): Progress {

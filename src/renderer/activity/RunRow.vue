@@ -50,6 +50,7 @@ const preview = computed(() => props.run.waiting?.asks[0]?.text ?? previewOf(pro
         </time>
       </span>
       <span
+        v-if="preview || !untitled"
         class="block truncate text-xs"
         :class="run.status === 'failed' ? 'text-error' : 'text-muted'"
       >
