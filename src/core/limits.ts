@@ -6,3 +6,5 @@ export const MAX_TASK_FILE_BYTES = 5_000_000
 export const MAX_IMPORT_BYTES = 250_000_000
 export const MAX_HARNESS_STEPS = 50
 export const MAX_TOOL_ROUNDS = 6
+/** A task that calls a model more often than this gets a warning. */
+export const FREQUENT_MS = 10 * 60_000

@@ -1,4 +1,7 @@
+import { once } from 'node:events'
 import { mkdirSync, writeFileSync } from 'node:fs'
+import { createServer } from 'node:http'
+import type { AddressInfo } from 'node:net'
 import { join } from 'node:path'
 import { expect, onTestFinished, test } from 'vitest'
 import { CONNECT_A_MODEL, DEMO_PROMPTS } from '@core/demo/tour'
@@ -71,17 +74,20 @@ test('the demo really calls its tools, and labels every answer', async () => {
   expect((await ask('What is 2 apples in pears?')).reply).toContain('[error:calculator]')
 })
 
-test('an unknown prompt is offered ones that work, and the sample task schedules no copy of itself', async () => {
+test('an unknown prompt is offered ones that work, and the sample task stays on the demo and schedules no copy of itself', async () => {
   const { ctx, ask, finish, runTask } = await openDemo()
   const { reply } = await ask('Who won the cup?')
   expect(reply.split('[suggestions]\n')[1]!.split('\n')).toEqual([...DEMO_PROMPTS, CONNECT_A_MODEL])
   for (const prompt of DEMO_PROMPTS.slice(0, -1)) expect((await ask(prompt)).reply).not.toBe(reply)
 
   const waiting = await ask(DEMO_PROMPTS.at(-1)!)
+  const dates = waiting.waiting!.asks[0]!.text.split('Next: ')[1]!.split(' · ')
+  expect(new Set(dates).size).toBe(3)
   await decide(ctx, waiting.id, 'once')
   await finish(waiting)
   const [task] = await list(ctx.store, { table: 'tasks', index: 'id' })
   expect(task!.schedule).toEqual({ kind: 'every', everyMs: 10_000 })
+  expect(task!.model).toEqual({ providerId: 'demo', model: 'scripted' })
   expect(await runTask(task!.id)).toMatchObject({ status: 'done', tools: ['current_time'] })
 })
 
@@ -92,6 +98,23 @@ test('the demo shows all sixteen cards, with no line left over', async () => {
     16,
   )
   expect(cards.flatMap(({ unfit }) => unfit)).toEqual([])
+})
+
+test('the recap leaves out what tasks said, and a brief of a feed lists headlines', async () => {
+  const { install, runTask } = await openDemo()
+  const item = '<item><title>Bridge opens</title><link>http://127.0.0.1/a</link></item>'
+  const server = createServer((_, response) => {
+    response.setHeader('content-type', 'application/rss+xml')
+    response.end(`<rss version="2.0"><channel><title>Town</title>${item}</channel></rss>`)
+  })
+  await once(server.listen(0, '127.0.0.1'), 'listening')
+  onTestFinished(() => void server.close().closeAllConnections())
+  await install('morning-brief', `http://127.0.0.1:${(server.address() as AddressInfo).port}`)
+  expect((await runTask('Morning brief')).reply).toContain('- [Bridge opens](http://127.0.0.1/a)')
+
+  await install('nightly-recap')
+  const { status, report } = await runTask('Nightly recap')
+  expect([status, report.toolCalls[0]!.result]).toEqual(['quiet', 'Nothing was found.'])
 })
 
 test('the five starters give an answer from what they read', async () => {

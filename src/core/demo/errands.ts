@@ -72,7 +72,15 @@ export const schedule: Script = (scene) => {
   const mayAsk = scene.tools.includes('schedule_task') && !scene.tools.includes('end_run')
   if (!mayAsk && scene.outcomes[0]?.name !== 'schedule_task') return undefined
   const task = splitSchedule(scene.ask.replace(/^schedule( a (sample )?task)?:? /i, ''))
-  return task && withTool(scene, 'schedule_task', task)
+  return (
+    task &&
+    withTool(scene, 'schedule_task', task, (made) =>
+      made.replace(
+        /^(Scheduled ".*") \(\w+\)(.*)/,
+        '$1$2 Open the Scheduler to see its runs or turn it off.',
+      ),
+    )
+  )
 }
 
 /** Takes the longest schedule off either end of the words. */

@@ -22,12 +22,23 @@ export function excerpt(text: string): string {
   return [...shown, ...(left > 0 ? [`- …and ${left} more`] : [])].join('\n') || 'It is empty.'
 }
 
+/** A feed's items, each as a link. Empty for any other page. */
+function headlines(text: string): string {
+  const items = text.matchAll(/^## (.+)\n(?:.+\n)?(https?:[^\s()]+)$/gm)
+  return Array.from(items, ([, title = '', link]) => {
+    const linked = `[${title.replace(/[[\]]/g, '')}](${link})`
+    return linked.length > MAX_LINE_LENGTH ? title : linked
+  }).join('\n')
+}
+
 export const readPages: Script = (scene) => {
   const urls = [...new Set(scene.ask.match(URLS))].slice(0, MAX_SOURCES)
   if (urls.length === 0) return undefined
   const calls = urls.map((url): Call => ({ name: 'fetch_url', arguments: { url } }))
   return withTools(scene, calls, (pages) =>
-    pages.map((page) => `**${page.arguments.url}**\n\n${excerpt(page.text)}`).join('\n\n'),
+    pages
+      .map((page) => `**${page.arguments.url}**\n\n${excerpt(headlines(page.text) || page.text)}`)
+      .join('\n\n'),
   )
 }
 
@@ -45,7 +56,7 @@ export const recap: Script = (scene) => {
   if (scene.outcomes.some(({ name }) => name === 'end_run')) return NO_CHATS
   return withTool(scene, 'search_history', { since: '24 hours' }, (found) => {
     const asked = Array.from(found.matchAll(/^\S+Z ".*" user: (.+)/gm), ([, text = '']) => text)
-    // The recap's own earlier prompts are in the history too.
+    // Asked in a chat, the request for a recap is in the history too.
     const chats = asked.filter((text) => !text.startsWith(scene.ask.slice(0, 40)))
     if (chats.length > 0) return `In the last day you asked:\n\n${excerpt(chats.join('\n'))}`
     const mayEnd = scene.tools.includes('end_run') && scene.ask.includes('nothing to report')

@@ -1,15 +1,15 @@
 import { sampleRequest } from '../agent/opening'
+import { FREQUENT_MS } from '../limits'
 import { costOf } from '../models/usage'
 import type { Timing, Usage } from '../records'
 import type { World } from '../runs/env'
 import { addUsage, NO_USAGE, tokensOf } from '../runs/spend'
 import { dueBetween, nextOccurrence } from '../schedule/next'
-import { DAY_MS, MINUTE_MS } from '../schedule/units'
+import { DAY_MS } from '../schedule/units'
 import { read } from '../store/transact'
 import type { TaskDraft } from './draft'
 
 const MONTH_MS = 30 * DAY_MS
-const FREQUENT_MS = 10 * MINUTE_MS
 const RUNS_AVERAGED = 5
 /** A guess, for a task that has not run yet. */
 const ANSWER_TOKENS = 400

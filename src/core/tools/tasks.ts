@@ -1,10 +1,11 @@
 import { InputError } from '../errors'
-import { MAX_PROMPT_BYTES } from '../limits'
-import type { JsonObject, Run } from '../records'
+import { FREQUENT_MS, MAX_PROMPT_BYTES } from '../limits'
+import type { JsonObject, ModelRef, Run } from '../records'
 import { describeTiming } from '../schedule/describe'
 import { upcoming } from '../schedule/next'
+import { MINUTE_MS } from '../schedule/units'
 import { parseWhen } from '../schedule/words'
-import { read } from '../store/transact'
+import { read, type Transaction } from '../store/transact'
 import { draftProblems, newDraft, type TaskDraft } from '../tasks/draft'
 import { putTask, switchTask } from '../tasks/save'
 import { taskView } from '../tasks/view'
@@ -25,11 +26,20 @@ export const scheduleTask: OwnTool = {
   makesTask: true,
   async confirm(input, { run, plan }) {
     const timing = { ...draftFrom(input, run, plan.timeZone), anchorAt: run.createdAt }
-    const dates = upcoming(timing, run.createdAt, 3).map((at) => wallTime(at, plan.timeZone))
-    return `${describeTiming(timing)}. Next: ${dates.join(' · ')}`
+    const gap = gapOf(timing, run.createdAt)
+    const dates = upcoming(timing, run.createdAt, 3).map(
+      (at) =>
+        wallTime(at, plan.timeZone) +
+        (gap < MINUTE_MS ? new Date(at).toISOString().slice(16, 19) : ''),
+    )
+    const warning = gap < FREQUENT_MS ? ' That is very often, and each run calls the model.' : ''
+    return `${describeTiming(timing)}.${warning} Next: ${dates.join(' · ')}`
   },
   async run(input, { tx, run, now, timeZone }) {
-    const task = await putTask(tx, draftFrom(input, run, timeZone), now)
+    const draft = draftFrom(input, run, timeZone)
+    // A forgotten sample task must not start to cost money once a real model is connected.
+    if (gapOf(draft, now) < FREQUENT_MS) draft.model = await demoModelOf(tx, run)
+    const task = await putTask(tx, draft, now)
     return `Scheduled "${task.name}" (${task.id}): ${describeTiming(task)}.`
   },
 }
@@ -69,6 +79,19 @@ export const cancelTask: OwnTool = {
     const task = await switchTask(tx, requiredText(input, 'id'), false, now)
     return `"${task.name}" is off. The user can turn it on again or delete it in the Scheduler.`
   },
+}
+
+/** The time between its first two runs. */
+function gapOf(draft: TaskDraft, now: number): number {
+  const [first = 0, second = Infinity] = upcoming({ ...draft, anchorAt: now }, now, 2)
+  return second - first
+}
+
+/** Null unless the demo is answering this run. */
+async function demoModelOf(tx: Transaction, run: Run): Promise<ModelRef | null> {
+  const steps = await tx.scan({ table: 'steps', index: 'run', prefix: [run.id] })
+  const replies = steps.flatMap((step) => (step.type === 'model' ? [step.reply] : []))
+  return replies.find(({ demo }) => demo)?.model ?? null
 }
 
 /** Read as of the user's message, so that the task made is the one that was confirmed. */

@@ -9,8 +9,17 @@ import { searchableOf, tokensOf } from './words'
 
 const MAX_WORDS = 32
 const MAX_WORD_CHARS = 200
+/** A task's run delivers two messages: its prompt, which says where it came from, and the reply. */
+const IN_A_CHAT = `tbl = 'messages' AND value ->> 'id' NOT IN (
+  SELECT replace(value ->> 'id', '-prompt', ending)
+  FROM rows, (SELECT '-prompt' AS ending UNION SELECT '-reply')
+  WHERE searchable_at >= @since AND value ->> 'origin' = 'task')`
 
-export function searchArchive(db: Database, request: SearchQuery): Hit[] {
+export function searchArchive(
+  db: Database,
+  request: SearchQuery,
+  { chatsOnly = false } = {},
+): Hit[] {
   const { query, since, limit = 50, snippetChars = 160 } = request
   const words = query
     .split(/\s+/)
@@ -21,7 +30,7 @@ export function searchArchive(db: Database, request: SearchQuery): Hit[] {
 
   const hits = new Map<string, Hit>()
   // A run repeats its message, and a title repeats a first message: each pair is one hit.
-  for (const n of matches(db, words, since ?? 0, limit * 3)) {
+  for (const n of matches(db, words, since ?? 0, limit * 3, chatsOnly)) {
     const row = sql(db, 'SELECT tbl, value FROM rows WHERE n = ?').get(n) as
       { tbl: Table; value: string } | undefined
     if (!row) continue
@@ -46,17 +55,24 @@ function phraseOf(tokens: string[]): string {
   return phrase.length > 1 ? `"${phrase}"*` : `"${phrase}"`
 }
 
-function matches(db: Database, words: string[][], since: number, limit: number): number[] {
-  const newest = 'searchable_at >= ? ORDER BY searchable_at DESC, n DESC LIMIT ?'
+function matches(
+  db: Database,
+  words: string[][],
+  since: number,
+  limit: number,
+  chatsOnly: boolean,
+): number[] {
+  const only = chatsOnly ? `AND ${IN_A_CHAT}` : ''
+  const newest = `searchable_at >= @since ${only} ORDER BY searchable_at DESC, n DESC LIMIT @limit`
   if (words.length === 0) {
-    return sql<number>(db, `SELECT n FROM rows WHERE ${newest}`).pluck().all(since, limit)
+    return sql<number>(db, `SELECT n FROM rows WHERE ${newest}`).pluck().all({ since, limit })
   }
   return sql<number>(
     db,
     `SELECT n FROM search CROSS JOIN rows ON n = search.rowid WHERE search MATCH ? AND ${newest}`,
   )
     .pluck()
-    .all(words.map(phraseOf).join(' '), since, limit)
+    .all(words.map(phraseOf).join(' '), { since, limit })
 }
 
 function placeOf(db: Database, table: Table, value: Tables[Table]): Omit<Hit, 'at' | 'snippet'> {

@@ -24,7 +24,9 @@ export function searchHistory({ db }: Pick<HostContext, 'db'>): Tool {
       if (!query.trim() && !since) throw new InputError('Give a query, or since, or both.')
       const limit = query.trim() ? MAX_MATCHES : MAX_LISTED
       const from = since ? parseSince(since, Date.now()) : undefined
-      const hits = searchArchive(db(), { query, since: from, limit, snippetChars: SNIPPET_LENGTH })
+      const request = { query, since: from, limit, snippetChars: SNIPPET_LENGTH }
+      // One frequent task would fill the whole list, and crowd out the chats.
+      const hits = searchArchive(db(), request, { chatsOnly: !query.trim() })
       const lines = hits
         .toReversed()
         .map(

@@ -36,8 +36,10 @@ async function use(server: FoundProvider): Promise<void> {
   <div class="flex flex-col gap-2.5">
     <div class="flex flex-wrap items-center gap-2">
       <slot><p class="min-w-48 flex-1 text-muted">Running Ollama or LM Studio?</p></slot>
-      <button class="btn btn-sm" :disabled="looking" @click="look">Look on this computer</button>
-      <slot name="actions" />
+      <div class="flex gap-2">
+        <button class="btn btn-sm" :disabled="looking" @click="look">Look on this computer</button>
+        <slot name="actions" />
+      </div>
     </div>
     <div role="status" class="flex flex-col gap-2 empty:hidden">
       <p v-if="found?.length === 0" class="text-muted">
