@@ -13,7 +13,7 @@ import { parseToolList, splitNames } from '@core/transfer/values'
 import { noteIfNothingRuns, type Cli, type Result } from './action'
 import { withFullPaths } from './input'
 import { taskResult } from './output/task'
-import { note } from './output/text'
+import { inline, note } from './output/text'
 
 /** Keys that only make sense together. A new first key, or its removal, clears the others. */
 const WATCH_KEYS: TaskKey[] = ['watch', 'watch-path', 'watch-tool', 'selector', 'watch-args']
@@ -83,9 +83,19 @@ async function save(cli: Cli, entry: Entry): Promise<Task> {
     const { status, text } = await previewWatch(hostFetch, task.watch.source, task)
     if (status === 'error') note(`The watch cannot read its path. ${text} See --folder.`)
   }
+  await noteUnwatchable(cli, entry.spec['watch-tool'])
   await noteUnknownTools(cli, entry.spec)
   if (task.enabled) await noteIfNothingRuns(cli)
   return task
+}
+
+/** Otherwise the first sign would be a failed run. */
+async function noteUnwatchable({ hostFetch }: Cli, name: string | undefined): Promise<void> {
+  if (name === undefined) return
+  const { tools } = await createHostTools(hostFetch).list([name])
+  if (tools.some(({ effect }) => effect !== 'act')) return
+  const cure = tools.length > 0 && name.includes('/') ? ' See `zod mcp trust-marks`.' : ''
+  note(inline(`"${name}" is not a read-only tool that can be watched, so checks will fail.${cure}`))
 }
 
 /** A misspelt grant would show only when a run stops to ask. Checking MCP names starts servers. */
@@ -112,7 +122,8 @@ async function forecastNote(cli: Cli, task: Task): Promise<Result['after']> {
   const { runs, tokens, costUsd, tooFrequent } = forecast
   const cost = costUsd ? `, ${formatMoney(costUsd)}` : ''
   return () => {
-    note(`In a month: ${plural(runs, 'run')}, about ${formatTokens(tokens)} tokens${cost}.`)
+    const count = task.watch ? `${plural(runs, 'check')}, up to` : `${plural(runs, 'run')}, about`
+    note(`In a month: ${count} ${formatTokens(tokens)} tokens${cost}.`)
     if (tooFrequent) note('That is very often for a model. --daily-tokens or --daily-cost caps it.')
   }
 }

@@ -15,6 +15,7 @@ const MODULES: [heading: string, commands: string[], load: Load][] = [
   ['Runs', ['runs', 'run'], () => import('./commands/runs')],
   ['Runs', ['approve', 'reject', 'cancel', 'retry'], () => import('./commands/decide')],
   ['Tools and cost', ['tools', 'mcp'], () => import('./commands/tools')],
+  ['Tools and cost', ['web-search'], () => import('./commands/web-search')],
   ['Tools and cost', ['model'], () => import('./commands/model')],
   ['Tools and cost', ['usage', 'budget'], () => import('./commands/usage')],
   ['Profile', ['search', 'sessions', 'settings'], () => import('./commands/profile')],

@@ -5,6 +5,7 @@ import { sleep } from '@core/ports/clock'
 import type { Run } from '@core/records'
 import { markRunsRead } from '@core/runs/actions'
 import { createScheduler } from '@core/scheduler/scheduler'
+import { updateSession } from '@core/sessions/manage'
 import { read } from '@core/store/transact'
 import type { Cli, Result } from './action'
 import { replyWriter } from './output/reply'
@@ -57,5 +58,9 @@ export async function runToEnd(cli: Cli, { id }: Run, { stream = false } = {}): 
   }
   if (!cli.json) await markRunsRead(cli, [id])
   const details = await requireRun(store, id)
+  const { trigger, sessionId } = details.run
+  if (!cli.json && trigger === 'chat' && sessionId) {
+    await updateSession(cli, sessionId, { unread: false })
+  }
   return runResult(details, { streamed: streamed.text.trim() === details.run.reply.trim() })
 }

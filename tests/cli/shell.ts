@@ -36,7 +36,7 @@ export async function openShell(
     const ended = once(child, 'close').then(([status]) => ({ status, ...output }))
     const stop = (signal: NodeJS.Signals) => (child.kill(signal), ended)
     onTestFinished(async () => void (await stop('SIGKILL')))
-    return { output, ended, stop }
+    return { input: child.stdin, output, ended, stop }
   }
 
   const zod = (...args: string[]) => start(...args).ended

@@ -1,9 +1,12 @@
+import { spawn } from 'node:child_process'
+import { once } from 'node:events'
 import { existsSync, mkdirSync, readFileSync } from 'node:fs'
-import { join } from 'node:path'
+import { join, resolve } from 'node:path'
 import { text } from 'node:stream/consumers'
 import { describe, expect, test } from 'vitest'
+import { onPath } from '../../scripts/machine.js'
 import type { Script } from '../support/provider'
-import { openShell } from './shell'
+import { openShell, until } from './shell'
 
 const ADD = ['task', 'add', '--name', 'job', '--prompt', 'Go', '--daily', '9am']
 const writes: Script = ({ toolResults: [result] }) =>
@@ -28,6 +31,36 @@ describe.concurrent('tasks left alone', () => {
     expect(await json('approve', run.id, '--always')).toMatchObject({ status: 'done' })
     expect(readFileSync(log, 'utf8')).toBe('x')
     expect(await profile.rows('tasks')).toMatchObject([{ grants: ['write_file'] }])
+  })
+
+  test('ask --folder works in that folder, whichever others are allowed', async (context) => {
+    const { json, folder, log } = await withWriter(context)
+    mkdirSync(join(folder, 'drafts'))
+    await json('ask', 'Go', '--folder', 'drafts', '--allow', 'write_file')
+    expect([existsSync(log), existsSync(join(folder, 'drafts/log.txt'))]).toEqual([false, true])
+  })
+
+  test('an answer that was printed is not unread in the app', async (context) => {
+    const { zod, profile } = await openShell(context, () => 'Hello.')
+    await zod('ask', 'Hi')
+    expect(await profile.rows('sessions')).toMatchObject([{ unread: false }])
+  })
+
+  test('web search is set up with no window, and a key is never an argument', async (context) => {
+    const { zod, json, site, start } = await openShell(
+      context,
+      ({ toolResults: [result] }) =>
+        result ?? { toolCalls: [{ name: 'web_search', arguments: { query: 'tea' } }] },
+    )
+    const results = [{ title: 'All about tea', url: 'http://127.0.0.1/tea' }]
+    const url = await site((_, response) => response.end(JSON.stringify({ results })))
+    await json('web-search', 'searxng', url)
+    expect((await json('ask', 'Go')).reply).toContain('All about tea')
+
+    expect(await zod('web-search', 'brave', 'a-key')).toMatchObject({ status: 2 })
+    const piped = start('web-search', 'brave')
+    piped.input.end('a-key\n')
+    expect((await piped.ended).stdout).toBe('Web search uses brave.\n')
   })
 
   test('a rehearsal writes nothing, and its grants can be accepted', async (context) => {
@@ -115,10 +148,34 @@ describe.concurrent('tasks left alone', () => {
     const { stderr } = await zod(...ADD, '--allow', 'writefile', '--tools', 'notify,read_file')
     expect(stderr.match(/no tool named "\w+"/g)).toEqual(['no tool named "writefile"'])
     expect(stderr).toContain('All tasks are paused')
+    const edited = await zod('task', 'edit', 'job', '--watch-tool', 'write_file')
+    expect(edited.stderr).toContain('"write_file" is not a read-only tool')
     await json('resume')
     const { stdout, stderr: after } = await zod('upcoming', '--days', '1', '--json')
     expect([JSON.parse(stdout), after]).toMatchObject([[{ name: 'job' }], ''])
   })
+
+  // util-linux's `script` gives the command a terminal.
+  test.skipIf(process.platform !== 'linux' || !onPath('script'))(
+    'in a terminal, Ctrl-C imports nothing and yes gives the access',
+    async (context) => {
+      const { write, profile, folder } = await openShell(context)
+      write('t.yaml', 'tasks:\n- {name: a, prompt: Go, every: 1h, allow: write_file}')
+      async function answer(keys: string) {
+        const env = { ...profile.env, NODE: process.execPath, BIN: resolve('bin/zod.js') }
+        const command = '"$NODE" "$BIN" import t.yaml'
+        const terminal = spawn('script', ['-qc', command, '/dev/null'], { env, cwd: folder })
+        let shown = ''
+        terminal.stdout.on('data', (text) => (shown += text))
+        await until(() => shown.includes('[y/N]'))
+        terminal.stdin.write(keys)
+        await once(terminal, 'exit')
+        return profile.rows('tasks')
+      }
+      expect(await answer('\x03')).toEqual([])
+      expect(await answer('y\r')).toMatchObject([{ grants: ['write_file'] }])
+    },
+  )
 
   test('a file gives access only with --yes, and a profile moves by export', async (context) => {
     const { zod, json, write, profile, folder } = await openShell(context)

@@ -30,7 +30,7 @@ export const withChatOptions = (command: Command): Command =>
   command
     .option('--file <path>', 'attach a file (repeatable)', collect)
     .option('--allow <tool>', 'grant TOOL, SERVER/TOOL or fetch_url:HOST (repeatable)', collect)
-    .option('--folder <dir>', 'allow this folder from now on (repeatable)', collect)
+    .option('--folder <dir>', 'allow this folder, and keep this turn to it (repeatable)', collect)
     .option('--session <id>', 'go on in this session')
     .option('--model <model>', 'default: the default model')
     .option('--provider <name>', 'the provider of that model')
@@ -45,10 +45,13 @@ export async function ask(cli: Cli, words: string[], options: AskOptions): Promi
     const bytes = await readBytes(path, (size) => checkAttachmentSize(path, size))
     attachments.push(await readAttachment(cli.hostFetch, new File([bytes], basename(path))))
   }
-  for (const path of folder) await allowFolder(cli.hostFetch, fullPath(path, process.cwd()))
+  const folders: string[] = []
+  for (const path of folder) {
+    folders.push(await allowFolder(cli.hostFetch, fullPath(path, process.cwd())))
+  }
 
   const { runToEnd } = await import('../runner')
-  const message = { text: words.join(' '), attachments, grants: splitNames(allow) }
+  const message = { text: words.join(' '), attachments, folders, grants: splitNames(allow) }
   const run = await sendChat(cli, { ...message, sessionId: options.session, harnessId, model })
   // A harness's steps answer side by side, which one stream of text cannot show.
   return runToEnd(cli, run, { stream: harnessId === undefined })

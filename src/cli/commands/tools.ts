@@ -12,6 +12,7 @@ import { inline, note, printable } from '../output/text'
 const CHANGES = [
   ['enable', 'switch a server on', 'server', { enabled: true }],
   ['disable', 'switch a server off', 'server', { enabled: false }],
+  ['trust-marks', "believe a server's word that a tool only reads", 'server', { trustMarks: true }],
   ['sign-in', 'sign in to a server, in a browser', 'sign-in', {}],
   ['remove', 'forget a server and its secrets', 'remove', {}],
 ] as const

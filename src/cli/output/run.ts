@@ -56,6 +56,7 @@ export function remarksOn({ run, report }: RunDetails): string[] {
   const simulated = report.toolCalls.filter(({ status }) => status === 'simulated')
   const grants = run.neededGrants ?? []
   const { webhook } = run
+  const isUnknown = run.waiting?.asks.some(({ kind }) => kind === 'unknown')
   return [
     ...(run.error ? [run.error.message] : []),
     ...run.flags.map((flag) => FLAGS[flag]),
@@ -65,6 +66,7 @@ export function remarksOn({ run, report }: RunDetails): string[] {
     ),
     ...(run.waiting?.asks ?? []).map((ask) => `${ask.text} ${JSON.stringify(ask.arguments)}`),
     run.waiting && `Answer with \`zod approve ${run.id}\` or \`zod reject ${run.id}\`.`,
+    isUnknown && 'Approving does it again. If it did happen, add --done. Rejecting stops the run.',
     grants.length > 0 && `It needs leave to ${grants.map(describeGrant).join(', ')}.`,
     grants.length > 0 && `Give that with \`zod task grant ${run.taskId} --from ${run.id}\`.`,
     run.status === 'failed' && `Go on from the unfinished step with \`zod retry ${run.id}\`.`,

@@ -21,6 +21,8 @@ export interface ChatInput {
   model?: ModelRef | null
   harnessId?: string
   grants?: Grant[]
+  /** Keeps this answer to some of the allowed folders. */
+  folders?: string[]
   /** The position from which this message replaces the session's others. */
   replaceFrom?: number
 }
@@ -54,7 +56,7 @@ export async function sendChat({ store, clock }: Ctx, input: ChatInput): Promise
       [{ id: newId(), role: 'user', origin, text, attachments }],
       now,
     )
-    const plan = chatPlan(session, text, harness)
+    const plan = { ...chatPlan(session, text, harness), folders: input.folders ?? [] }
     const run = newRun(
       { id: newId(), trigger: 'chat', title: session.title, sessionId: session.id, plan },
       now,

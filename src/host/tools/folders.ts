@@ -51,7 +51,7 @@ export function createFolders(home: string): Folders {
   async function admit(given: string, access: Access): Promise<string> {
     const folders = await openTo(access)
     if (!folders[0])
-      throw new InputError('No folder is allowed here. The user can add one under Settings, Tools.')
+      throw new InputError('No folder is allowed here. Folders are added under Settings, Tools.')
     const path = await resolveLinks(resolve(folders[0], expand(given)))
     if (!folders.some((folder) => isInside(path, folder))) {
       throw new InputError(`${given} is outside the allowed folders: ${folders.join(', ')}.`)

@@ -1,4 +1,5 @@
-import { readFileSync, renameSync, statSync, writeFileSync } from 'node:fs'
+import { mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs'
+import { dirname } from 'node:path'
 import type { z } from 'zod'
 import { InputError } from '@core/errors'
 
@@ -34,6 +35,7 @@ export function jsonFile<T>(path: string, shape: z.ZodType<T>): JsonFile<T> {
     const text = JSON.stringify(value, null, 2)
     if (text === JSON.stringify(read(), null, 2)) return
     const draft = `${path}.${process.pid}`
+    mkdirSync(dirname(path), { recursive: true, mode: 0o700 })
     writeFileSync(draft, text, { mode: 0o600, flush: true })
     renameSync(draft, path)
     cached = undefined
