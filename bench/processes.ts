@@ -40,7 +40,7 @@ export async function startNode(args: string[], env: Env) {
 export const startDaemon = (env: Env) => startNode(['bin/zod.js', 'daemon'], env)
 
 export function startElectron(args: string[], env: Env) {
-  return start(createRequire(import.meta.url)('electron'), [...args, ...sandboxArgs], env)
+  return start(createRequire(import.meta.url)('electron'), [...sandboxArgs, ...args], env)
 }
 
 /** The median of seven launches, after one that fills the caches. */
