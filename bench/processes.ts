@@ -47,7 +47,7 @@ export function startElectron(args: string[], env: Env) {
 export async function launchMs(entry: string, env: Env) {
   const took = []
   for (let n = 0; n < 8; n++) {
-    const app = startElectron(['--require', resolve('bench/programs/probe.cjs'), entry], env)
+    const app = startElectron(['-r', resolve('bench/programs/probe.cjs'), entry], env)
     took.push(Number((await app.line(/^usable/)).split(' ')[1]) - app.startedAt)
     await sleep(n === 0 ? 3_000 : 1_000)
     await app.stop()

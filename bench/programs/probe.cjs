@@ -1,5 +1,5 @@
 // Loaded before an app, as a debugger would slow it. Prints when a window can first be typed in.
-// eslint-disable-next-line @typescript-eslint/no-require-imports -- `--require` takes CommonJS.
+// eslint-disable-next-line @typescript-eslint/no-require-imports -- `-r` takes CommonJS.
 const { app } = require('electron')
 
 const TYPEABLE = `new Promise((resolve) => {
