@@ -17,13 +17,13 @@ import { setUpWorkload, type Workload } from './workload'
 test.describe.configure({ mode: 'parallel' })
 
 const SEED = Number(process.env.SOAK_SEED ?? 1)
-/** The rest of the jobs run with no kill, which would hide a leak by starting memory afresh. */
-const KILLING_SHARE = 0.5
 
 interface Lane {
   name: string
   jobs: number
   kills: number
+  /** Later jobs run with no kill, which would hide a leak by starting memory afresh. */
+  killsUntilJob: number
   kill(nth: number): Promise<void>
   memoryMiB(): number
   stop(): Promise<void>
@@ -31,10 +31,9 @@ interface Lane {
 
 async function soak(profile: Profile, workload: Workload, lane: Lane) {
   const random = seeded(SEED + lane.jobs)
-  const killAt = Array.from(
-    { length: lane.kills },
-    () => 1 + random() * lane.jobs * KILLING_SHARE,
-  ).sort((a, b) => a - b)
+  const killAt = Array.from({ length: lane.kills }, () => 1 + random() * lane.killsUntilJob).sort(
+    (a, b) => a - b,
+  )
   const isOver = async () =>
     workload.begun() === lane.jobs &&
     (await profile.rows('runs', { index: 'open', limit: 1 })).length === 0
@@ -86,7 +85,7 @@ test('the daemon is killed', async ({ profile, provider }) => {
   provider.answer(workload.answer)
   let daemon = await startDaemon(profile.env)
   await soak(profile, workload, {
-    ...{ name: 'daemon', jobs, kills: 34 },
+    ...{ name: 'daemon', jobs, kills: 34, killsUntilJob: 120 },
     async kill() {
       await daemon.stop('SIGKILL')
       daemon = await startDaemon(profile.env)
@@ -103,7 +102,7 @@ test('the app and its bridge page are killed', async ({ profile, provider }) => 
   const launch = () => startElectron(['.', '--hidden'], profile.env)
   let app = launch()
   await soak(profile, workload, {
-    ...{ name: 'app and bridge', jobs, kills: 44 },
+    ...{ name: 'app and bridge', jobs, kills: 44, killsUntilJob: 350 },
     async kill(nth) {
       if (nth % 2 === 0) {
         const renderers = treeOf(app.child.pid!).filter((pid) =>
@@ -130,7 +129,7 @@ test('the service worker is killed', async ({ profile, provider, launch }) => {
   const devtools = await page.context().newCDPSession(page)
   await devtools.send('ServiceWorker.enable')
   await soak(profile, workload, {
-    ...{ name: 'worker', jobs, kills: 22 },
+    ...{ name: 'worker', jobs, kills: 22, killsUntilJob: 250 },
     async kill() {
       await expect
         .poll(() => profile.rows('leases'), { intervals: [50] })
