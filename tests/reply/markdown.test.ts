@@ -36,6 +36,27 @@ test('Markdown drawn as it streams ends the same as Markdown drawn at once', () 
   fc.assert(property, { numRuns: 100 })
 })
 
+test.each(['- ', '1. '])(
+  'a long list of "%s" items settles as it streams, and counts on',
+  (mark) => {
+    const items = Array.from(
+      { length: 160 },
+      (_, n) => `${mark}item ${n}\n${n === 120 ? '\n' : ''}`,
+    )
+    const text = `Before\n\n${items.join('')}\nAfter\n\n1. new`
+    const read = createMarkdownReader()
+    const lengths = Array.from({ length: Math.floor(text.length / 7) }, (_, n) => n * 7)
+    const drawn = lengths.map((length) => read(text.slice(0, length)))
+    const blocks = read(text)
+    expect(blocks).toEqual(createMarkdownReader()(text))
+    expect(blocks[1]).toBe(drawn[Math.floor(text.indexOf('item 110') / 7)]![1])
+
+    const html = blocks.map((block) => ('html' in block ? block.html : '')).join('')
+    expect(html.match(/item \d+/g)).toEqual(text.match(/item \d+/g))
+    expect(html.match(/(?<=start=")\d+/g)).toEqual(mark === '- ' ? null : ['51', '101', '151'])
+  },
+)
+
 test.each([
   '[a](javascript:alert(1))',
   '[a](/api)',

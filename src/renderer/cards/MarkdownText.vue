@@ -15,7 +15,12 @@ const blocks = computed(() => read(props.text))
       :key="index"
       v-memo="[block, open && index === blocks.length - 1]"
     >
-      <div v-if="'html' in block" class="markdown" v-html="block.html" />
+      <div
+        v-if="'html' in block"
+        class="markdown"
+        :class="{ '-mt-2': block.continues }"
+        v-html="block.html"
+      />
       <CodeCard
         v-else
         :text="block.code"

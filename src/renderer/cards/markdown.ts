@@ -1,5 +1,6 @@
 import MarkdownIt, { type Env, type Token } from 'markdown-it'
 import { isOutsideLink, OPEN_OUTSIDE } from './links'
+import { partsOf, type Part } from './markdown-parts'
 
 // Raw HTML stays off, so every tag in the output is one that markdown-it wrote itself.
 const markdown = new MarkdownIt({ html: false, linkify: true, breaks: true })
@@ -23,61 +24,65 @@ markdown.renderer.rules.image = (tokens, index) => {
 
 const TASK_BOX = /(<li>(?:\n<p>)?)\[([ xX])\] /g
 
-type Block = { html: string } | { code: string; language: string }
+type Block = { html: string; continues?: boolean } | { code: string; language: string }
+
+interface Settled {
+  blocks: Block[]
+  text: string
+  /** The number of the item that follows, when `text` ends inside a list. */
+  nextItem?: number
+}
+
+const NOTHING_SETTLED: Settled = { blocks: [], text: '' }
 
 export const renderInline = (text: string): string => markdown.renderInline(text)
 
 /**
- * Gives a function that renders a text as it grows. All but the last two top-level blocks are
- * settled: they are not parsed again, and come back as the same objects.
+ * Gives a function that renders a text as it grows. All but the last two parts are settled: they
+ * are not parsed again, and come back as the same objects.
  */
 export function createMarkdownReader(): (text: string) => Block[] {
-  let settled: Block[] = []
-  let settledText = ''
+  let settled = NOTHING_SETTLED
 
   return function read(text) {
-    if (!text.startsWith(settledText)) [settled, settledText] = [[], '']
-    const tail = text.slice(settledText.length)
+    if (!text.startsWith(settled.text)) settled = NOTHING_SETTLED
+    const tail = text.slice(settled.text.length)
     const env: Env = {}
-    const groups = topLevel(markdown.parse(tail, env))
+    const parts = partsOf(markdown.parse(tail, env), settled.nextItem)
 
     // A link's definition may follow its use, so a text that has one is always read whole.
     const defines = Object.keys(env.references ?? {}).length > 0
-    if (defines && settledText !== '') {
-      settled = []
-      settledText = ''
+    if (defines && settled !== NOTHING_SETTLED) {
+      settled = NOTHING_SETTLED
       return read(text)
     }
-    const blocks = groups.map((tokens) => toBlock(tokens, env))
+    const blocks = [...settled.blocks, ...parts.map((part) => toBlock(part, env))]
 
     // Two, because a half-written `2` is a paragraph until its full stop joins it to the list above.
-    const firstOpenLine = groups.at(-2)?.[0]?.map?.[0]
-    if (defines || !firstOpenLine) return [...settled, ...blocks]
-    settled.push(...blocks.slice(0, -2))
-    settledText = text.slice(0, settledText.length + offsetOfLine(tail, firstOpenLine))
-    return [...settled, ...blocks.slice(-2)]
+    const firstOpen = parts.at(-2)
+    if (!defines && firstOpen?.line) {
+      settled = {
+        blocks: blocks.slice(0, -2),
+        text: text.slice(0, settled.text.length + offsetOfLine(tail, firstOpen.line)),
+        nextItem: firstOpen.continuesAt,
+      }
+    }
+    return blocks
   }
 }
 
-function topLevel(tokens: Token[]): Token[][] {
-  const groups: Token[][] = []
-  for (const token of tokens) {
-    if (token.level === 0 && token.nesting >= 0) groups.push([])
-    groups.at(-1)?.push(token)
-  }
-  return groups
-}
-
-function toBlock(tokens: Token[], env: Env): Block {
+function toBlock({ tokens, continuesAt }: Part, env: Env): Block {
   const [first] = tokens
   if (first?.type === 'fence')
     return { code: first.content.replace(/\n$/, ''), language: first.info.trim() }
+  if (first?.tag === 'ol' && continuesAt !== undefined) first.attrSet('start', String(continuesAt))
   const html = markdown.renderer.render(tokens, markdown.options, env)
   return {
     html: html.replace(
       TASK_BOX,
       (_, item: string, tick: string) => `${item}${tick === ' ' ? '☐' : '☑'} `,
     ),
+    continues: continuesAt !== undefined,
   }
 }
 
