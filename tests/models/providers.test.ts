@@ -7,7 +7,7 @@ import { offeredModels, removeProvider, saveProvider, updateModel } from '@core/
 import { systemClock as clock } from '@core/ports/clock'
 import { readSettings, updateSettings } from '@core/settings'
 import { createSecrets } from '@host/secrets'
-import { openModels, serve, tempHome } from './setup'
+import { openModels, serve, tempHome, withProvider } from './setup'
 
 const KEY = 'sk-very-secret-key'
 const acme = (baseUrl: string) => ({
@@ -163,4 +163,12 @@ test('looking for local servers finds Ollama with the context that it has loaded
       models: [{ id: 'test-model', contextTokens: 32_768 }],
     },
   ])
+})
+
+test('a default that names only a model is asked of the automatic provider', async () => {
+  const { store, call } = await withProvider(() => 'Hello')
+  await updateSettings(store, { defaultModel: { providerId: '', model: 'named' } })
+  expect((await call()).model).toEqual({ providerId: 'a', model: 'named' })
+  const own = { providerId: '', model: 'own' }
+  expect((await call({ model: own })).model).toEqual({ providerId: 'a', model: 'own' })
 })

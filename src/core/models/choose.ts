@@ -108,11 +108,14 @@ export function createChooser({ store, clock }: Ctx, hostFetch: HostFetch): Choo
   }
 
   return async (wanted, settings) => {
-    const picked = wanted?.providerId ? wanted : settings.defaultModel
+    // A choice may name only a model, and then leaves its provider to the next in line.
+    const choices = wanted?.providerId ? [wanted] : [wanted, settings.defaultModel]
+    const picked = choices.find((choice) => choice?.providerId)
     const rows = picked ? undefined : await list(store, { table: 'providers', index: 'id' })
     const ref = picked ?? automaticModel(await environment(), rows ?? [])
     const provider = await providerOf(ref, rows)
-    const named = provider === DEMO_PROVIDER ? DEMO_MODEL.model : wanted?.model || ref.model
+    const asked = choices.find((choice) => choice?.model) ?? ref
+    const named = provider === DEMO_PROVIDER ? DEMO_MODEL.model : asked.model
     const model = named || (await firstServed(provider))
     return targetOf(provider, model)
   }

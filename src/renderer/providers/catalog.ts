@@ -21,7 +21,10 @@ export const useCatalog = defineStore('catalog', () => {
   const connected = computed(() => providersOf(environment.value, data.providers))
   const providers = computed(() => [...connected.value, DEMO_PROVIDER])
   const automatic = computed(() => automaticModel(environment.value, data.providers))
-  const defaultModel = computed(() => data.settings.defaultModel ?? automatic.value)
+  const defaultModel = computed((): ModelRef => {
+    const { providerId, model } = data.settings.defaultModel ?? automatic.value
+    return { providerId: providerId || automatic.value.providerId, model }
+  })
   const onDemo = computed(() => known.value && defaultModel.value.providerId === DEMO_PROVIDER.id)
 
   function nameOf({ providerId, model }: ModelRef): string {
