@@ -1,5 +1,6 @@
-import type { Lease, Run } from '../records'
-import type { Transaction } from '../store/transact'
+import type { Lease, Run, RunnerKind } from '../records'
+import type { Store } from '../store/port'
+import { transact, type Transaction } from '../store/transact'
 
 export const LEASE_MS = 15_000
 
@@ -8,7 +9,7 @@ export class LeaseLost extends Error {
   override name = 'LeaseLost'
 }
 
-/** An expiry further ahead than a lease is long means that the clock moved back. */
+/** A lease that would outlast a fresh one was taken before the clock was set back. */
 export function hasLapsed(lease: Lease, now: number): boolean {
   return lease.expiresAt <= now || lease.expiresAt > now + LEASE_MS
 }
@@ -22,4 +23,15 @@ export async function leaseOf(tx: Transaction, run: Run): Promise<Lease | undefi
 export async function dropLease(tx: Transaction, run: Run): Promise<void> {
   const lease = await leaseOf(tx, run)
   if (lease) tx.delete('leases', lease.id)
+}
+
+/** Ends the leases that a kind of runner last renewed by `goneAt`, when it is known to have gone. */
+export function lapseLeases(store: Store, runner: RunnerKind, goneAt: number): Promise<void> {
+  return transact(store, async (tx) => {
+    for (const { id } of await tx.scan({ table: 'leases', index: 'id' })) {
+      const lease = await tx.get('leases', id)
+      if (lease?.runner === runner && lease.expiresAt - LEASE_MS <= goneAt)
+        tx.put('leases', { ...lease, expiresAt: goneAt })
+    }
+  })
 }

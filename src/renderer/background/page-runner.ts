@@ -1,4 +1,5 @@
 import { applyRetention } from '@core/housekeeping'
+import { lapseLeases } from '@core/runs/lease'
 import { dayOf } from '@core/runs/spend'
 import { startRunner, type Runner } from './runner'
 import type { Sync } from './worker-messages'
@@ -6,6 +7,8 @@ import type { BaseWorld } from './world'
 
 /** A worker stops 30 s after its last message. */
 const KEEP_ALIVE_MS = 20_000
+/** Every open page holds it, and the browser takes it from one that has gone. */
+const PAGE_LOCK = 'zod-page'
 
 export interface PageRunner extends Runner {
   /** Tells the worker that there may be new work to stay alive for. */
@@ -42,6 +45,7 @@ export function startPageRunner(world: BaseWorld): PageRunner {
   }
 
   void sync()
+  resumeOrphanedRuns(world).catch(console.error)
   setInterval(sync, KEEP_ALIVE_MS)
   setInterval(tidyOnceADay, KEEP_ALIVE_MS)
   navigator.serviceWorker?.addEventListener('controllerchange', sync)
@@ -49,4 +53,20 @@ export function startPageRunner(world: BaseWorld): PageRunner {
   // There is no time left to hand runs back. The worker resumes them when their leases lapse.
   window.addEventListener('pagehide', post)
   return { ...runner, sync }
+}
+
+/** When no other page is open, as after a reload, nobody will renew the leases that pages took. */
+async function resumeOrphanedRuns({ store, clock, archive }: BaseWorld): Promise<void> {
+  const openedAt = clock.now()
+  await new Promise((granted) =>
+    navigator.locks.request(
+      PAGE_LOCK,
+      { mode: 'shared' },
+      (lock) => new Promise(() => granted(lock)),
+    ),
+  )
+  const { held = [] } = await navigator.locks.query()
+  if (held.filter(({ name }) => name === PAGE_LOCK).length > 1) return
+  await archive.settled
+  if (archive.isOwner()) await lapseLeases(store, 'page', openedAt)
 }
