@@ -4,7 +4,8 @@ import { expect, test } from 'vitest'
 import { backUpNow, listBackups, restoreBackup } from '@core/archive/backups'
 import { DAY_MS } from '@core/schedule/units'
 import { search } from '@core/search'
-import { memory, message, put, tempFolder } from '../store/rows'
+import { memory, message, put } from '../store/rows'
+import { tempFolder } from '../support/folder'
 import { command, hold, idsIn } from './profile'
 
 const NOON = new Date(2030, 0, 1, 12).getTime()

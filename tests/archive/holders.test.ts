@@ -3,7 +3,8 @@ import { dirname, join } from 'node:path'
 import { expect, test } from 'vitest'
 import { callHost } from '@core/call-host'
 import { search } from '@core/search'
-import { memory, message, put, tempFolder } from '../store/rows'
+import { memory, message, put } from '../store/rows'
+import { tempFolder } from '../support/folder'
 import { command, hold, idsIn } from './profile'
 
 test('daemons share a profile, and keep an app out until the last one stops', async () => {

@@ -8,7 +8,8 @@ import type { Host } from '@host/host'
 import { createSqliteStore, openDatabase } from '@host/sqlite'
 import { noChromium, useChromium, type Tab } from '../store/browser'
 import { everything } from '../store/everything'
-import { memory, put, tempFolder } from '../store/rows'
+import { memory, put } from '../store/rows'
+import { tempFolder } from '../support/folder'
 import { command, hold, idsIn } from './profile'
 
 describe.skipIf(noChromium)('zod-bg and its archive', () => {

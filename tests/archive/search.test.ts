@@ -6,7 +6,8 @@ import { systemClock } from '@core/ports/clock'
 import type { Run } from '@core/records'
 import { search } from '@core/search'
 import { deleteSession } from '@core/sessions/manage'
-import { message, put, session, tempFolder } from '../store/rows'
+import { message, put, session } from '../store/rows'
+import { tempFolder } from '../support/folder'
 import { command, hold } from './profile'
 
 async function profileWith(...texts: string[]) {

@@ -1,14 +1,4 @@
-import {
-  cpSync,
-  mkdirSync,
-  mkdtempSync,
-  readdirSync,
-  realpathSync,
-  rmSync,
-  statSync,
-  symlinkSync,
-} from 'node:fs'
-import { tmpdir } from 'node:os'
+import { cpSync, mkdirSync, readdirSync, realpathSync, statSync, symlinkSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { runNow } from '@core/runs/actions'
@@ -18,6 +8,7 @@ import { newDraft } from '@core/tasks/draft'
 import { putTask } from '@core/tasks/save'
 import manifest from '../../package.json'
 import type { Profile } from '../e2e/support/profile'
+import { tempFolder } from '../support/folder'
 import { openShell, until } from './shell'
 
 const hourly = { kind: 'every', everyMs: 3_600_000 } as const
@@ -123,8 +114,7 @@ describe.concurrent('zod daemon', () => {
   })
 
   test('the packaged files work elsewhere, with only their declared dependencies', async (context) => {
-    const root = mkdtempSync(join(tmpdir(), 'zod-package-'))
-    context.onTestFinished(() => rmSync(root, { recursive: true }))
+    const root = tempFolder(context.onTestFinished)
     for (const file of ['package.json', ...manifest.files]) {
       cpSync(file, join(root, file), { recursive: true })
     }

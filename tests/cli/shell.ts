@@ -1,13 +1,13 @@
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
-import { mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs'
-import { createServer, type RequestListener } from 'node:http'
-import type { AddressInfo } from 'node:net'
-import { tmpdir } from 'node:os'
+import { writeFileSync } from 'node:fs'
+import type { RequestListener } from 'node:http'
 import { join, resolve } from 'node:path'
 import { vi, type TestContext } from 'vitest'
 import { openProfile } from '../e2e/support/profile'
+import { tempFolder } from '../support/folder'
 import { startProvider, type Script } from '../support/provider'
+import { listen } from '../support/site'
 
 export const until = <T>(check: () => T | Promise<T>) =>
   vi.waitUntil(check, { timeout: 50_000, interval: 50 })
@@ -18,18 +18,13 @@ export async function openShell(
   script?: Script,
   bin = resolve('bin/zod.js'),
 ) {
-  const folder = realpathSync(mkdtempSync(join(tmpdir(), 'zod-cli-')))
+  const folder = tempFolder(onTestFinished)
   const provider = await startProvider(script)
-  const home = join(folder, 'home')
-  const inherited = Object.entries(process.env).filter(([name]) => !/^(OPENAI|ZOD)_/.test(name))
-  const env = { ...Object.fromEntries(inherited), ...(script && provider.env), ZOD_HOME: home }
-  onTestFinished(async () => {
-    await provider.close()
-    rmSync(folder, { recursive: true, force: true, maxRetries: 5 })
-  })
+  const profile = openProfile(join(folder, 'home'), script ? provider.env : {})
+  onTestFinished(provider.close)
 
   function start(...args: string[]) {
-    const child = spawn(process.execPath, [bin, ...args], { env, cwd: folder })
+    const child = spawn(process.execPath, [bin, ...args], { env: profile.env, cwd: folder })
     const output = { stdout: '', stderr: '' }
     child.stdout.setEncoding('utf8').on('data', (text) => (output.stdout += text))
     child.stderr.setEncoding('utf8').on('data', (text) => (output.stderr += text))
@@ -44,7 +39,7 @@ export async function openShell(
   return {
     folder,
     provider,
-    profile: openProfile(home, env),
+    profile,
     start,
     zod,
     /** The command's JSON, and its exit status beside it when that is not 0. */
@@ -63,10 +58,9 @@ export async function openShell(
       return name
     },
     async site(listener: RequestListener) {
-      const server = createServer(listener).listen(0, '127.0.0.1')
-      await once(server, 'listening')
-      onTestFinished(() => void server.close().closeAllConnections())
-      return `http://127.0.0.1:${(server.address() as AddressInfo).port}`
+      const { origin, close } = await listen(listener)
+      onTestFinished(close)
+      return origin
     },
   }
 }

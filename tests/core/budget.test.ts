@@ -1,11 +1,11 @@
 import { expect, test } from 'vitest'
-import { saveHarness } from '../../src/core/harness/save'
-import { decide, retryRun } from '../../src/core/runs/actions'
-import { takeNotices } from '../../src/core/runs/notices'
-import { tokensOf } from '../../src/core/runs/spend'
-import { updateSettings } from '../../src/core/settings'
-import { transact } from '../../src/core/store/transact'
-import { saveTask } from '../../src/core/tasks/save'
+import { saveHarness } from '@core/harness/save'
+import { decide, retryRun } from '@core/runs/actions'
+import { takeNotices } from '@core/runs/notices'
+import { tokensOf } from '@core/runs/spend'
+import { updateSettings } from '@core/settings'
+import { transact } from '@core/store/transact'
+import { saveTask } from '@core/tasks/save'
 import { call, DAY, every, HOUR, MINUTE, rounds, SECOND, testWorld, type World } from './world'
 
 const spent = async (world: World) =>

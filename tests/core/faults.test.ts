@@ -1,10 +1,11 @@
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { cancelRun, decide, retryRun } from '../../src/core/runs/actions'
-import { takeNotices } from '../../src/core/runs/notices'
-import type { Store } from '../../src/core/store/port'
-import { setTaskEnabled } from '../../src/core/tasks/save'
+import { cancelRun, decide, retryRun } from '@core/runs/actions'
+import { takeNotices } from '@core/runs/notices'
+import type { Store } from '@core/store/port'
+import { setTaskEnabled } from '@core/tasks/save'
+import { gate } from '../support/gate'
 import { call, DAY, every, HOUR, MINUTE, rounds, SECOND, testWorld, type World } from './world'
 
 const LAPSE = 16 * SECOND
@@ -128,8 +129,7 @@ test('five crashes with no new step fail the run, but sleep and hand-backs do no
 test('a runner that lost its lease can write nothing', async () => {
   const world = await testWorld((_, index) => `Answer ${index}.`)
   await world.addTask()
-  let wake = () => {}
-  const asleep = new Promise<void>((resolve) => (wake = resolve))
+  const { open: wake, opened: asleep } = gate()
   const models = {
     ...world.models,
     call: (...input: Parameters<World['models']['call']>) =>

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest'
-import { UNTIL_RESUMED } from '../../src/core/records'
-import { decide } from '../../src/core/runs/actions'
-import { updateSettings } from '../../src/core/settings'
-import { transact } from '../../src/core/store/transact'
+import { UNTIL_RESUMED } from '@core/records'
+import { decide } from '@core/runs/actions'
+import { updateSettings } from '@core/settings'
+import { transact } from '@core/store/transact'
 import { call, HOUR, rounds, testWorld } from './world'
 
 test('a task that cannot be read is reported, and holds up no other', async () => {

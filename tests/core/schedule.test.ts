@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest'
-import { UNTIL_RESUMED } from '../../src/core/records'
-import { runNow } from '../../src/core/runs/actions'
-import { updateSettings } from '../../src/core/settings'
-import { transact } from '../../src/core/store/transact'
-import { deleteTask, saveTask, setTaskEnabled } from '../../src/core/tasks/save'
-import { taskView } from '../../src/core/tasks/view'
+import { UNTIL_RESUMED } from '@core/records'
+import { runNow } from '@core/runs/actions'
+import { updateSettings } from '@core/settings'
+import { transact } from '@core/store/transact'
+import { deleteTask, saveTask, setTaskEnabled } from '@core/tasks/save'
+import { taskView } from '@core/tasks/view'
 import { DAY, every, HOUR, MINUTE, SECOND, testWorld, type World } from './world'
 
 const summary = async (world: World) =>

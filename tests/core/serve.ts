@@ -1,12 +1,10 @@
-import { once } from 'node:events'
-import { createServer, type RequestListener } from 'node:http'
-import type { AddressInfo } from 'node:net'
+import type { RequestListener } from 'node:http'
 import { onTestFinished } from 'vitest'
+import { listen } from '../support/site'
 
 /** A loopback site that lasts as long as the test. */
 export async function serve(listener: RequestListener) {
-  const server = createServer(listener)
-  await once(server.listen(0, '127.0.0.1'), 'listening')
-  onTestFinished(() => void server.close().closeAllConnections())
-  return `http://127.0.0.1:${(server.address() as AddressInfo).port}/`
+  const { origin, close } = await listen(listener)
+  onTestFinished(close)
+  return `${origin}/`
 }

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest'
-import { applyRetention } from '../../src/core/housekeeping'
-import { sendChat } from '../../src/core/sessions/chat'
-import { deleteSession, updateSession } from '../../src/core/sessions/manage'
-import type { Store } from '../../src/core/store/port'
+import { applyRetention } from '@core/housekeeping'
+import { sendChat } from '@core/sessions/chat'
+import { deleteSession, updateSession } from '@core/sessions/manage'
+import type { Store } from '@core/store/port'
 import { call, DAY, HOUR, MINUTE, rounds, testWorld } from './world'
 
 test("a follow-up in a task's kept session sees what the task said", async () => {

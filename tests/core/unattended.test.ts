@@ -1,9 +1,10 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { setWebhook } from '../../src/core/host-tools'
-import { retryRun } from '../../src/core/runs/actions'
-import { postWebhook } from '../../src/core/runs/webhook'
+import { setWebhook } from '@core/host-tools'
+import { retryRun } from '@core/runs/actions'
+import { postWebhook } from '@core/runs/webhook'
+import { gate } from '../support/gate'
 import { serve } from './serve'
 import { call, HOUR, MINUTE, rounds, SECOND, testWorld } from './world'
 
@@ -72,8 +73,7 @@ test("a slow post of a run's failure does not pass for the post of its retry", a
   const world = await testWorld((_, index) => (index === 0 ? { status: 401 } : 'Done.'))
   const task = await world.addTask({ webhook: { format: 'json' } })
   const posted: string[] = []
-  let answer = () => {}
-  const answered = new Promise<void>((resolve) => (answer = resolve))
+  const { open: answer, opened: answered } = gate()
   const hostTools: typeof world.hostTools = {
     ...world.hostTools,
     async postWebhook({ run }) {

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
-import { retryRun } from '../../src/core/runs/actions'
-import { takeNotices } from '../../src/core/runs/notices'
-import { saveTask } from '../../src/core/tasks/save'
+import { retryRun } from '@core/runs/actions'
+import { takeNotices } from '@core/runs/notices'
+import { saveTask } from '@core/tasks/save'
 import { serve } from './serve'
 import { every, MINUTE, SECOND, testWorld } from './world'
 

@@ -11,7 +11,8 @@ import { list, read } from '@core/store/transact'
 import { command } from '../archive/profile'
 import { noChromium, useChromium } from '../store/browser'
 import { everything } from '../store/everything'
-import { memory, put, tempFolder } from '../store/rows'
+import { memory, put } from '../store/rows'
+import { tempFolder } from '../support/folder'
 
 /** An IndexedDB database as Chromium held it. */
 interface Dump {

@@ -17,7 +17,8 @@ import { sendChat } from '@core/sessions/chat'
 import { list } from '@core/store/transact'
 import { findTask } from '@core/tasks/save'
 import { planStarter, STARTERS } from '@core/transfer/starters'
-import { openModels, serve, tempHome } from './setup'
+import { tempFolder } from '../support/folder'
+import { openModels, serve } from './setup'
 
 /** The real loop and the real tools, with no provider set up. */
 async function openDemo() {
@@ -120,7 +121,7 @@ test('the recap leaves out what tasks said, and a brief of a feed lists headline
 test('the five starters give an answer from what they read', async () => {
   const { ctx, ask, install, runTask } = await openDemo()
   const { baseUrl } = await serve(undefined, { '/v1/news': { headline: 'Heat pumps sell out' } })
-  const folder = join(tempHome(), 'papers')
+  const folder = join(tempFolder(), 'papers')
   mkdirSync(folder)
   writeFileSync(join(folder, 'old.txt'), 'Old')
 

@@ -7,7 +7,8 @@ import { offeredModels, removeProvider, saveProvider, updateModel } from '@core/
 import { systemClock as clock } from '@core/ports/clock'
 import { readSettings, updateSettings } from '@core/settings'
 import { createSecrets } from '@host/secrets'
-import { openModels, serve, tempHome, withProvider } from './setup'
+import { tempFolder } from '../support/folder'
+import { openModels, serve, withProvider } from './setup'
 
 const KEY = 'sk-very-secret-key'
 const acme = (baseUrl: string) => ({
@@ -61,7 +62,7 @@ test("the model is the request's, then the default, the environment's, the first
 })
 
 test("prices set for the environment's model count, and are no provider once it is unset", async () => {
-  const home = tempHome()
+  const home = tempFolder()
   const world = { ...(await openModels({ home, env: (await serve()).env })), clock }
   const prices = { inputPerMillion: 1e6, outputPerMillion: 2e6 }
   await updateModel(world, { id: 'test-model', prices })
@@ -100,7 +101,7 @@ test('a key goes only to the origin it was saved for, and never comes back out',
 
 test('without the keyring, an encrypted key asks for OPENAI_API_KEY, which serves only its own origin', async () => {
   const [server, elsewhere] = await Promise.all([serve(), serve()])
-  const home = tempHome()
+  const home = tempFolder()
   await saveProvider(
     { ...(await openModels({ home, cipher })), clock },
     { ...acme(server.baseUrl), key: KEY },
@@ -115,7 +116,7 @@ test('without the keyring, an encrypted key asks for OPENAI_API_KEY, which serve
 })
 
 test('secrets written at once by several keepers all last, in files that only the user can read', async () => {
-  const home = tempHome()
+  const home = tempFolder()
   const names = Array.from({ length: 20 }, (_, n) => `../name/${n}`)
   await Promise.all(names.map((name) => createSecrets({ home, cipher }).set(name, KEY + name)))
   const reader = createSecrets({ home, cipher })

@@ -1,6 +1,3 @@
-import { mkdtempSync, rmSync } from 'node:fs'
-import { tmpdir } from 'node:os'
-import { join } from 'node:path'
 import { onTestFinished } from 'vitest'
 import { createModels } from '@core/models'
 import { systemClock, type Clock } from '@core/ports/clock'
@@ -9,15 +6,10 @@ import type { Provider } from '@core/records'
 import { transact } from '@core/store/transact'
 import type { Cipher } from '@host/context'
 import { openHost } from '@host/host'
+import { tempFolder } from '../support/folder'
 import { startProvider, type Script } from '../support/provider'
 
 const WEATHER = { name: 'weather', description: 'Looks it up', parameters: {} }
-
-export function tempHome() {
-  const home = mkdtempSync(join(tmpdir(), 'zod-models-'))
-  onTestFinished(() => rmSync(home, { recursive: true, force: true }))
-  return home
-}
 
 export async function serve(script?: Script, pages?: Record<string, unknown>) {
   const server = await startProvider(script, pages)
@@ -34,7 +26,7 @@ interface Options {
 
 /** A real host on a profile of its own, and the models as a runner gets them. */
 export async function openModels(options: Options = {}) {
-  const { env = {}, home = tempHome(), cipher, clock = systemClock } = options
+  const { env = {}, home = tempFolder(), cipher, clock = systemClock } = options
   const ignore = () => undefined
   const host = await openHost({
     holder: 'daemon',

@@ -4,8 +4,9 @@ import { InputError } from '@core/errors'
 import type { Store } from '@core/store/port'
 import { connectStore, serveStore, type Channel } from '@core/store/remote'
 import { createSqliteStore, openDatabase } from '@host/sqlite'
+import { tempFolder } from '../support/folder'
 import { storeContract } from './contract'
-import { memory, put, tempFolder } from './rows'
+import { memory, put } from './rows'
 
 const channelOf = (port: MessagePort): Channel => ({
   post: (message) => port.postMessage(message),

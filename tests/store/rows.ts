@@ -1,17 +1,7 @@
-import { mkdtempSync, rmSync } from 'node:fs'
-import { tmpdir } from 'node:os'
-import { join } from 'node:path'
-import { onTestFinished } from 'vitest'
 import type { Memory, Message, Session } from '@core/records'
 import type { Store } from '@core/store/port'
 import type { Table, Tables } from '@core/store/tables'
 import { transact } from '@core/store/transact'
-
-export function tempFolder() {
-  const folder = mkdtempSync(join(tmpdir(), 'zod-'))
-  onTestFinished(() => rmSync(folder, { recursive: true, force: true }))
-  return folder
-}
 
 export const put = <T extends Table>(store: Store, table: T, ...values: Tables[T][]) =>
   transact(store, (tx) => values.forEach((value) => tx.put(table, value)))

@@ -6,9 +6,10 @@ import { text } from 'node:stream/consumers'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { list, read } from '@core/store/transact'
 import { createSqliteStore, openDatabase } from '@host/sqlite'
+import { tempFolder } from '../support/folder'
 import { bundle } from './bundle'
 import { storeContract } from './contract'
-import { memory, put, tempFolder } from './rows'
+import { memory, put } from './rows'
 
 const newFile = () => join(tempFolder(), 'zod.sqlite')
 

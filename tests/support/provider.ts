@@ -1,8 +1,7 @@
-import { once } from 'node:events'
-import { createServer, type IncomingHttpHeaders, type ServerResponse } from 'node:http'
-import type { AddressInfo } from 'node:net'
+import type { IncomingHttpHeaders, ServerResponse } from 'node:http'
 import { json } from 'node:stream/consumers'
-import type { WireRequest } from '../../src/core/models/wire'
+import type { WireRequest } from '@core/models/wire'
+import { listen } from './site'
 
 /** The body that was posted, and what scripts most often look for in it. */
 export interface ProviderRequest extends WireRequest {
@@ -55,7 +54,7 @@ export async function startProvider(
   const requests: ProviderRequest[] = []
   const known: typeof pages = { '/v1/models': { data: [{ id: 'test-model' }] }, ...pages }
 
-  const server = createServer(async (incoming, response) => {
+  const { origin, close } = await listen(async (incoming, response) => {
     if (incoming.url !== '/v1/chat/completions') {
       const page = known[incoming.url!]
       return sendJson(response, page ? 200 : 404, page ?? { error: { message: 'Not found' } })
@@ -70,19 +69,14 @@ export async function startProvider(
       else sendJson(response, 400, { error: { message: `The test script failed: ${error}` } })
     }
   })
-  await once(server.listen(0, '127.0.0.1'), 'listening')
-  const baseUrl = `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`
+  const baseUrl = `${origin}/v1`
 
   return {
     baseUrl,
     requests,
     /** Makes this the default provider of a process or a host. */
     env: { OPENAI_BASE_URL: baseUrl, OPENAI_API_KEY: 'test-key', ZOD_MODEL: 'test-model' },
-    async close() {
-      const closed = new Promise((resolve) => server.close(resolve))
-      server.closeAllConnections()
-      await closed
-    },
+    close,
   }
 }
 

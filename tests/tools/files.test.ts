@@ -12,11 +12,12 @@ import { expect, test } from 'vitest'
 import { allowFolder, readAttachment } from '@core/host-tools'
 import { MAX_ATTACHMENT_BYTES } from '@core/limits'
 import { sendChat } from '@core/sessions/chat'
-import { scratch, startHost } from './support'
+import { tempFolder } from '../support/folder'
+import { startHost } from './support'
 
 async function withFolder() {
   const host = await startHost()
-  const outside = scratch()
+  const outside = tempFolder()
   const folder = join(outside, 'notes')
   mkdirSync(folder)
   await allowFolder(host.fetch, folder)

@@ -3,13 +3,14 @@ import { join } from 'node:path'
 import { expect, onTestFinished, test, vi } from 'vitest'
 import { importMcp, listMcp } from '@core/host-tools'
 import { vouchFor } from '@host/mcp/consent'
+import { tempFolder } from '../support/folder'
 import { AWKWARD, EVERYTHING, node, processesWith } from './servers'
-import { PATIENT, scratch, startHost } from './support'
+import { PATIENT, startHost } from './support'
 
 const KEY = 'sk-test-0123456789'
 
 test('server-everything works over stdio, starts only for a call, and keeps its secrets', async () => {
-  const mark = scratch()
+  const mark = tempFolder()
   const first = await startHost()
   await first.addServers({ all: { ...node(EVERYTHING, 'stdio', mark), env: { API_KEY: KEY } } })
   await first.close()
@@ -85,7 +86,7 @@ test('an action cut off by a crash or by quitting is unknown, and the server sta
   expect(await tools.recall('crash', Date.now())).toBe('unknown')
   expect(await say('odd/pid')).toMatch(new RegExp(`^(?!${before}$)\\d+$`))
 
-  const path = join(scratch(), 'out.txt')
+  const path = join(tempFolder(), 'out.txt')
   const hanging = call('odd/hang', { path }, { key: 'hang' }).catch(() => {})
   await expect.poll(() => existsSync(path), PATIENT).toBe(true)
   await close()
@@ -97,7 +98,7 @@ test('an action cut off by a crash or by quitting is unknown, and the server sta
 
 test('an action whose server was still starting at quit is known not to have happened', async () => {
   const first = await startHost()
-  const slow = join(scratch(), 'slow')
+  const slow = join(tempFolder(), 'slow')
   const script = '[ -e "$0" ] && sleep 100; exec "$@"'
   await first.addServers({
     odd: { command: 'sh', args: ['-c', script, slow, process.execPath, AWKWARD] },
@@ -115,7 +116,7 @@ test('an action whose server was still starting at quit is known not to have hap
 test('a whole process tree ends on disable, when idle, on a failed connect and on quit', async () => {
   vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'], shouldAdvanceTime: true })
   onTestFinished(() => void vi.useRealTimers())
-  const mark = scratch()
+  const mark = tempFolder()
   const { addServers, post, say, fetch, close } = await startHost()
   const running = (count: number) =>
     expect.poll(() => processesWith(mark), PATIENT).toHaveLength(count)
@@ -147,7 +148,7 @@ test('a whole process tree ends on disable, when idle, on a failed connect and o
 test('a new command runs only after a yes from outside the page', async () => {
   const asked: string[] = []
   const { fetch, home } = await startHost({ confirm: async (_, detail) => !asked.push(detail) })
-  const mark = scratch()
+  const mark = tempFolder()
   const config = (habit: string) =>
     JSON.stringify({ servers: { odd: { ...node(AWKWARD, mark, habit), env: { API_KEY: KEY } } } })
 
@@ -166,7 +167,7 @@ test('a new command runs only after a yes from outside the page', async () => {
 })
 
 test("a command is found on the login shell's PATH, and one that cannot start says why", async () => {
-  const bin = scratch()
+  const bin = tempFolder()
   symlinkSync(process.execPath, join(bin, 'only-at-login'))
   writeFileSync(join(bin, 'shell'), `#!/bin/sh\nPATH="${bin}:$PATH" exec /bin/sh -c "$2"\n`, {
     mode: 0o755,

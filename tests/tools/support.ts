@@ -1,8 +1,5 @@
-import { once } from 'node:events'
-import { mkdirSync, mkdtempSync, realpathSync, rmSync } from 'node:fs'
-import { createServer, type IncomingMessage, type ServerResponse } from 'node:http'
-import type { AddressInfo } from 'node:net'
-import { tmpdir } from 'node:os'
+import { mkdirSync } from 'node:fs'
+import type { IncomingMessage, ServerResponse } from 'node:http'
 import { join } from 'node:path'
 import { text } from 'node:stream/consumers'
 import { onTestFinished } from 'vitest'
@@ -11,18 +8,14 @@ import { createHostTools, importMcp } from '@core/host-tools'
 import type { Access } from '@core/ports/host'
 import type { HostOptions } from '@host/context'
 import { openHost } from '@host/host'
+import { tempFolder } from '../support/folder'
+import { listen } from '../support/site'
 
 export const PATIENT = { timeout: 30_000 }
 
-export function scratch() {
-  const folder = realpathSync(mkdtempSync(join(tmpdir(), 'zod-tools-')))
-  onTestFinished(() => rmSync(folder, { recursive: true, force: true }))
-  return folder
-}
-
 /** A real host on a new profile, closed when the test ends. */
 export async function startHost(options: Partial<HostOptions> = {}) {
-  const home = options.home ?? join(scratch(), 'profile')
+  const home = options.home ?? join(tempFolder(), 'profile')
   mkdirSync(home, { recursive: true })
   const logged: string[] = []
   const log = (line: string) => void logged.push(line)
@@ -75,20 +68,17 @@ type Received = Pick<IncomingMessage, 'method' | 'headers'> & { url: string; bod
 
 export async function startSite(answer: (request: Received, response: ServerResponse) => unknown) {
   const requests: Received[] = []
-  const server = createServer(async (request, response) => {
+  const { port, origin, close } = await listen(async (request, response) => {
     const { method, url = '', headers } = request
     requests.push({ method, url, headers, body: await text(request) })
     answer(requests.at(-1)!, response)
-  }).listen(0, '127.0.0.1')
-  await once(server, 'listening')
-  const close = () => void server.close().closeAllConnections()
+  })
   onTestFinished(close)
-  const { port } = server.address() as AddressInfo
   return {
     port,
     requests,
     close,
-    url: `http://127.0.0.1:${port}`,
+    url: origin,
     grant: `fetch_url:127.0.0.1:${port}`,
   }
 }

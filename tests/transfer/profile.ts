@@ -1,5 +1,3 @@
-import { mkdtempSync, realpathSync, rmSync } from 'node:fs'
-import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { onTestFinished } from 'vitest'
 import { systemClock } from '@core/ports/clock'
@@ -7,10 +5,11 @@ import type { Table } from '@core/store/tables'
 import { everyRow } from '@core/transfer/export'
 import { planImport } from '@core/transfer/import'
 import { connect } from '@host/profile'
+import { tempFolder } from '../support/folder'
 
 /** A real SQLite profile and host, in this process. */
 export async function emptyProfile(env: Record<string, string> = {}) {
-  const folder = realpathSync(mkdtempSync(join(tmpdir(), 'zod-transfer-')))
+  const folder = tempFolder()
   const link = await connect({
     home: join(folder, 'home'),
     env,
@@ -18,10 +17,7 @@ export async function emptyProfile(env: Record<string, string> = {}) {
     confirm: async () => false,
     openExternal: async () => {},
   })
-  onTestFinished(async () => {
-    await link.close()
-    rmSync(folder, { recursive: true })
-  })
+  onTestFinished(link.close)
   const ctx = { ...link, clock: systemClock }
   return {
     ...ctx,

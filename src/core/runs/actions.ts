@@ -1,10 +1,9 @@
 import type { Ctx } from '../ctx'
 import { InputError } from '../errors'
 import { newId } from '../ids'
-import { sleep } from '../ports/clock'
 import type { Ask, Decision, Grant, Plan, Run } from '../records'
 import { isOpen } from '../store/tables'
-import { read, transact, type Transaction } from '../store/transact'
+import { transact, type Transaction } from '../store/transact'
 import { requireTask } from '../tasks/save'
 import { cancelIn } from './finish'
 import { meansOf } from './plan'
@@ -98,16 +97,6 @@ export async function markRunsRead({ store }: Ctx, ids: string[]): Promise<void>
     for (const run of await Promise.all(ids.map((id) => tx.get('runs', id))))
       if (run?.unread) tx.put('runs', { ...run, unread: false })
   })
-}
-
-/** Resolves once the run has ended or waits for the user, whichever runner has it. */
-export async function waitForRun({ store, clock }: Ctx, runId: string): Promise<Run> {
-  for (;;) {
-    const run = await read(store, 'runs', runId)
-    if (!run) throw new InputError(`No run has the id "${runId}".`)
-    if (run.status !== 'queued' && run.status !== 'running') return run
-    await sleep(clock, 100)
-  }
 }
 
 async function requireRun(tx: Transaction, id: string): Promise<Run> {

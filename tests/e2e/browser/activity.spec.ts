@@ -1,14 +1,11 @@
-import { runNow, waitForRun } from '@core/runs/actions'
 import type { Page } from '@playwright/test'
-import { drawerOf, expectAccessible } from '../support/drawer'
+import { expectAccessible } from '../support/axe'
+import { drawerOf } from '../support/drawer'
 import { expect, test } from '../support/fixtures'
-import type { Profile } from '../support/profile'
 
 test.use({ colorScheme: 'dark' })
 
 const schedule = { kind: 'every', everyMs: 6 * 3_600_000 } as const
-const run = async (profile: Profile, taskId: string) =>
-  waitForRun(profile, (await runNow(profile, taskId)).id)
 const runsOf = (page: Page) =>
   page.getByRole('main').getByRole('list', { name: 'Runs' }).getByRole('button')
 
@@ -20,9 +17,9 @@ test('a failed run opens at its failed step, and a retry repeats no finished one
   const sum = { toolCalls: [{ name: 'calculator', arguments: { expression: '6 * 7' } }] }
   const task = await profile.addTask({ prompt: 'Count the stock', schedule })
   provider.answer(() => 'There are 40 boxes.')
-  await run(profile, task.id)
+  await profile.run(task.id)
   provider.answer(({ toolResults }) => (toolResults.length > 0 ? { status: 401 } : sum))
-  await run(profile, task.id)
+  await profile.run(task.id)
 
   await app.getByRole('navigation').getByRole('button', { name: 'Activity' }).click()
   await expect(runsOf(app)).toHaveText([/Failed.*key/s, /40 boxes/])
@@ -59,11 +56,11 @@ test('a failed run opens at its failed step, and a retry repeats no finished one
 
 test('on return, what happened meanwhile is summed up', async ({ app, provider, profile }) => {
   const task = await profile.addTask({ prompt: 'Report', schedule })
-  await run(profile, task.id)
+  await profile.run(task.id)
   await app.evaluate(() => window.dispatchEvent(new Event('blur')))
-  await run(profile, task.id)
+  await profile.run(task.id)
   provider.answer(() => ({ status: 401 }))
-  await run(profile, task.id)
+  await profile.run(task.id)
 
   await app.clock.setFixedTime(Date.now() + 10 * 60_000)
   await app.reload()

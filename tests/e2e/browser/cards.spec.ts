@@ -1,5 +1,5 @@
-import AxeBuilder from '@axe-core/playwright'
 import type { Page } from '@playwright/test'
+import { expectAccessible } from '../support/axe'
 import { conversation, sidebar } from '../support/chat'
 import { expect, test } from '../support/fixtures'
 
@@ -43,16 +43,7 @@ test('no main screen has a serious accessibility finding, in either theme', asyn
   async function audit(screen: string) {
     for (const colorScheme of ['light', 'dark'] as const) {
       await app.emulateMedia({ colorScheme })
-      // axe cannot enter the frame of an HTML card, where no script may run.
-      const { violations } = await new AxeBuilder({ page: app })
-        .setLegacyMode()
-        .options({ iframes: false, resultTypes: ['violations'] })
-        .analyze()
-      const serious = violations.filter(
-        ({ impact }) => impact === 'serious' || impact === 'critical',
-      )
-      const found = serious.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`))
-      expect.soft(found, `${screen}, ${colorScheme}`).toEqual([])
+      await expectAccessible(app, `${screen}, ${colorScheme}`)
     }
   }
 

@@ -1,5 +1,6 @@
 import type { Message } from '@core/records'
 import { newSession } from '@core/sessions/append'
+import { gate } from '../../support/gate'
 import { conversation, say, sidebar } from '../support/chat'
 import { expect, test } from '../support/fixtures'
 
@@ -54,8 +55,7 @@ test('a stream is followed only while the reader is at the end, and settled text
   app,
   provider,
 }) => {
-  let release = () => {}
-  const released = new Promise<void>((resolve) => (release = resolve))
+  const { open: release, opened: released } = gate()
   const paragraphs = (name: string) => Array.from({ length: 60 }, (_, n) => `${name} ${n}.\n\n`)
   async function* reply() {
     yield* paragraphs('Early')

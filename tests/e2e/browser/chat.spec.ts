@@ -3,6 +3,7 @@ import { saveHarness } from '@core/harness/save'
 import { runNow } from '@core/runs/actions'
 import { updateSession } from '@core/sessions/manage'
 import type { Page } from '@playwright/test'
+import { gate } from '../../support/gate'
 import { conversation, messageField, say, sidebar } from '../support/chat'
 import { expect, test } from '../support/fixtures'
 
@@ -67,8 +68,7 @@ test('sessions stream side by side, and a run touches neither the screen nor a d
   provider,
   profile,
 }) => {
-  let release = () => {}
-  const released = new Promise<void>((resolve) => (release = resolve))
+  const { open: release, opened: released } = gate()
   async function* slowly(prompt: string) {
     yield `${prompt} begins`
     await released

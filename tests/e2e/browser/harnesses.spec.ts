@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { saveHarness } from '@core/harness/save'
-import { drawerOf, expectAccessible } from '../support/drawer'
+import { expectAccessible } from '../support/axe'
+import { drawerOf } from '../support/drawer'
 import { expect, test } from '../support/fixtures'
 
 test('the editor explains problems at the step, follows a rename, keeps edits, and runs a test', async ({

@@ -6,7 +6,8 @@ import type { Page } from '@playwright/test'
 import { runNow } from '@core/runs/actions'
 import { readSettings } from '@core/settings'
 import { everythingArchived, everythingIn } from '../support/archive'
-import { expectAccessible, openDrawer } from '../support/drawer'
+import { expectAccessible } from '../support/axe'
+import { openDrawer } from '../support/drawer'
 import { expect, test } from '../support/fixtures'
 
 const schedule = { kind: 'every', everyMs: 86_400_000 } as const

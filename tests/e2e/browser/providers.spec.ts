@@ -1,15 +1,10 @@
-import type { Page } from '@playwright/test'
-import { expectAccessible } from '../support/drawer'
+import { expectAccessible } from '../support/axe'
+import { say } from '../support/chat'
 import { expect, test } from '../support/fixtures'
 
 const KEY = 'sk-a-key-that-stays-with-the-host'
 
 test.use({ demo: true })
-
-async function send(page: Page, text: string) {
-  await page.getByLabel('Message', { exact: true }).fill(text)
-  await page.keyboard.press('Enter')
-}
 
 test('a provider is added from the demo, tested, priced, used and removed', async ({
   app,
@@ -19,7 +14,7 @@ test('a provider is added from the demo, tested, priced, used and removed', asyn
   provider.answer(({ headers }) =>
     headers.authorization === `Bearer ${KEY}` ? 'A real answer.' : { status: 401 },
   )
-  await send(app, 'Who won the cup?')
+  await say(app, 'Who won the cup?')
   await app.getByRole('button', { name: 'Connect a model' }).click()
   await app.getByRole('button', { name: 'Add provider' }).click()
   const dialog = app.getByRole('dialog')
@@ -84,6 +79,6 @@ test('the first start offers a local server once it is asked to look', async ({
   await page.getByRole('button', { name: 'Look on this computer' }).click()
   await page.getByRole('button', { name: 'Use Ollama' }).click()
   await expect(page.getByText('A scripted demo is answering')).toBeHidden()
-  await send(page, 'Hi')
+  await say(page, 'Hi')
   await expect(page.getByRole('main').getByText('Hello from the test provider.')).toBeVisible()
 })

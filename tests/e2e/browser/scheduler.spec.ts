@@ -2,7 +2,8 @@ import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { startProvider } from '../../support/provider'
-import { expectAccessible, openDrawer } from '../support/drawer'
+import { expectAccessible } from '../support/axe'
+import { openDrawer } from '../support/drawer'
 import { expect, test } from '../support/fixtures'
 
 const schedule = { kind: 'every', everyMs: 86_400_000 } as const

@@ -1,7 +1,5 @@
-import { once } from 'node:events'
 import { statSync } from 'node:fs'
-import { createServer, request, type OutgoingHttpHeaders } from 'node:http'
-import type { AddressInfo } from 'node:net'
+import { request, type OutgoingHttpHeaders } from 'node:http'
 import { join } from 'node:path'
 import { expect, test } from '../support/fixtures'
 
@@ -65,12 +63,12 @@ test('a page of another origin gets nothing, even in a browser that holds the to
   app,
   web,
   context,
+  serve,
 }) => {
   expect(app.url()).toBe(`${web.origin}/`)
-  const site = createServer((_request, response) => response.end('Another site'))
-  await once(site.listen(0, '127.0.0.1'), 'listening')
+  const site = await serve((_request, response) => response.end('Another site'))
   const other = await context.newPage()
-  await other.goto(`http://127.0.0.1:${(site.address() as AddressInfo).port}`)
+  await other.goto(site.origin)
 
   const answer = other.waitForResponse(web.origin + ROUTE)
   const socket = await other.evaluate(async (address) => {
@@ -86,7 +84,6 @@ test('a page of another origin gets nothing, even in a browser that holds the to
   expect((await answer).status()).toBe(403)
   expect(socket).toBe('error')
   await other.close()
-  site.close()
 })
 
 test('a port that is taken is named, with what to do', async ({ profile, provider }) => {

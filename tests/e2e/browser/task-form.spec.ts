@@ -1,4 +1,5 @@
-import { expectAccessible, openDrawer } from '../support/drawer'
+import { expectAccessible } from '../support/axe'
+import { openDrawer } from '../support/drawer'
 import { expect, test } from '../support/fixtures'
 
 test.use({ timezoneId: 'Europe/Paris' })

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs'
 import type { Page } from '@playwright/test'
-import { expectAccessible } from '../support/drawer'
+import { expectAccessible } from '../support/axe'
 import { expect, test } from '../support/fixtures'
 
 test.use({ demo: true })

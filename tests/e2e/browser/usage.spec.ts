@@ -1,6 +1,5 @@
-import { runNow, waitForRun } from '@core/runs/actions'
 import { readSettings } from '@core/settings'
-import { expectAccessible } from '../support/drawer'
+import { expectAccessible } from '../support/axe'
 import { expect, test } from '../support/fixtures'
 
 test('usage shows what a task spent, and a budget set there stops the next run', async ({
@@ -19,7 +18,7 @@ test('usage shows what a task spent, and a budget set there stops the next run',
     prompt: 'Digest',
     schedule: { kind: 'every', everyMs: 3_600_000 },
   })
-  const run = async () => waitForRun(profile, (await runNow(profile, task.id)).id)
+  const run = () => profile.run(task.id)
   await run()
   await expect(app.getByRole('list', { name: 'Use by task' })).toHaveText(
     /Digest\s*4.2K tokens · \$0.25/,

@@ -1,6 +1,3 @@
-import { once } from 'node:events'
-import { createServer } from 'node:http'
-import type { AddressInfo } from 'node:net'
 import { expect, test, windowOf } from '../support/fixtures'
 
 const PAGES: Record<string, [type: string, body: string]> = {
@@ -14,13 +11,12 @@ const PAGES: Record<string, [type: string, body: string]> = {
 test("main's bundled libraries read a PDF, a document, a page and a feed", async ({
   launch,
   provider,
+  serve,
 }) => {
-  const site = createServer(({ url }, response) => {
+  const { origin } = await serve(({ url }, response) => {
     const [type, body] = PAGES[url!]!
     response.writeHead(200, { 'content-type': type, connection: 'close' }).end(body)
   })
-  await once(site.listen(0, '127.0.0.1').unref(), 'listening')
-  const origin = `http://127.0.0.1:${(site.address() as AddressInfo).port}`
   const toolCalls = Object.keys(PAGES).map((path) => ({
     name: 'fetch_url',
     arguments: { url: origin + path },
@@ -39,5 +35,4 @@ test("main's bundled libraries read a PDF, a document, a page and a feed", async
   const { prompt, toolResults } = provider.requests[1]!
   expect(prompt).toMatch(/Quarterly report[^]*Plan for Zoë/)
   expect(toolResults.join('\n')).toMatch(/Pumps are cheaper[^]*Prices fell/)
-  site.close()
 })

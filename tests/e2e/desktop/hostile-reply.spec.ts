@@ -1,6 +1,3 @@
-import { once } from 'node:events'
-import { createServer } from 'node:http'
-import type { AddressInfo } from 'node:net'
 import { conversation, say } from '../support/chat'
 import { expect, test, windowOf } from '../support/fixtures'
 
@@ -25,11 +22,11 @@ const hostile = (site: string) => `
 test('a hostile reply runs nothing, navigates nowhere and requests nothing', async ({
   launch,
   provider,
+  serve,
 }) => {
   let connections = 0
-  const server = createServer((_, response) => response.end()).on('connection', () => connections++)
-  await once(server.listen(0, '127.0.0.1').unref(), 'listening')
-  const site = `http://127.0.0.1:${(server.address() as AddressInfo).port}`
+  const { server, origin: site } = await serve((_, response) => response.end())
+  server.on('connection', () => connections++)
   provider.answer(({ prompt }) => (prompt === 'Hello' ? hostile(site) : 'Still here.'))
 
   const app = await launch()
@@ -59,7 +56,6 @@ test('a hostile reply runs nothing, navigates nowhere and requests nothing', asy
   expect(await page.evaluate(() => 'ran' in window)).toBe(false)
   expect(page.frames().map((each) => each.url())).toEqual([address, 'about:srcdoc'])
   expect(connections).toBe(0)
-  server.close()
 
   await page.getByRole('button', { name: 'Copy', exact: true }).last().click()
   await expect.poll(() => app.evaluate(({ clipboard }) => clipboard.readText())).toBe('Still here.')

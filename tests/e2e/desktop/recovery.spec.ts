@@ -4,8 +4,9 @@ import { readFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { runNow } from '@core/runs/actions'
 import { updateSettings } from '@core/settings'
+import { gate } from '../../support/gate'
 import type { Script } from '../../support/provider'
-import { gate, HOURLY, killPage, soon, statuses } from '../support/desktop'
+import { HOURLY, killPage, soon, statuses } from '../support/desktop'
 import { expect, test, windowOf } from '../support/fixtures'
 
 const sum = (expression: string) => ({

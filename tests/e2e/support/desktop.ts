@@ -41,13 +41,6 @@ export async function launchAgain(app: ElectronApplication, profile: Profile) {
   expect(await once(second, 'exit')).toEqual([0, null])
 }
 
-/** A provider script awaits `opened`, so that the test decides when a call ends. */
-export function gate() {
-  let open!: () => void
-  const opened = new Promise<void>((resolve) => (open = resolve))
-  return { open, opened }
-}
-
 /** These tests move the pointer and start desktop services, so they keep off a real desktop. */
 export const lacks = (...programs: string[]) =>
   [

@@ -1,4 +1,3 @@
-import AxeBuilder from '@axe-core/playwright'
 import { expect, type Page } from '@playwright/test'
 
 export const drawerOf = (page: Page) => page.getByRole('complementary', { name: 'Scheduler' })
@@ -35,11 +34,4 @@ export async function openDrawer(page: Page) {
       await drawer.getByRole('list', { name: 'Runs' }).getByRole('button').first().click()
     },
   }
-}
-
-export async function expectAccessible(page: Page) {
-  await page.emulateMedia({ reducedMotion: 'reduce' })
-  const { violations } = await new AxeBuilder({ page }).analyze()
-  const serious = violations.filter(({ impact }) => impact === 'serious' || impact === 'critical')
-  expect(serious.map(({ id, nodes }) => [id, nodes.map((node) => node.html)])).toEqual([])
 }

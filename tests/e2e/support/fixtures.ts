@@ -6,6 +6,7 @@ import { _electron, test as base, expect } from '@playwright/test'
 import type { BrowserContext, ElectronApplication, Page } from '@playwright/test'
 import { sandboxArgs } from '../../../scripts/machine.js'
 import { startProvider, type Script, type TestProvider } from '../../support/provider'
+import { listen } from '../../support/site'
 import { openProfile, type Profile } from './profile'
 import { freePort, startWeb } from './web'
 
@@ -17,6 +18,8 @@ interface Fixtures {
   /** The default provider. `answer` replaces its script. */
   provider: TestProvider & { answer(script: Script): void }
   profile: Profile
+  /** Starts a site on loopback that lasts as long as the test. */
+  serve: typeof listen
   /** A running `zod web`. It can be stopped, and started again at the same address. */
   web: {
     url: string
@@ -43,11 +46,16 @@ export const test = base.extend<Fixtures>({
     await provider.close()
   },
 
+  // eslint-disable-next-line no-empty-pattern -- As above.
+  async serve({}, use) {
+    const sites: ReturnType<typeof listen>[] = []
+    await use((listener) => (sites[sites.length] = listen(listener)))
+    for (const site of await Promise.all(sites)) await site.close()
+  },
+
   async profile({ provider, demo }, use) {
     const home = mkdtempSync(join(tmpdir(), 'zod-'))
-    const inherited = Object.entries(process.env).filter(([name]) => !/^(OPENAI|ZOD)_/.test(name))
-    const env = { ...Object.fromEntries(inherited), ...(!demo && provider.env), ZOD_HOME: home }
-    await use(openProfile(home, env))
+    await use(openProfile(home, demo ? {} : provider.env))
     rmSync(home, { recursive: true, force: true, maxRetries: 5 })
   },
 

@@ -1,9 +1,10 @@
 import { execFile } from 'node:child_process'
 import { promisify } from 'node:util'
-import { systemClock } from '@core/ports/clock'
+import { sleep, systemClock } from '@core/ports/clock'
+import { runNow } from '@core/runs/actions'
 import type { Scan, Store } from '@core/store/port'
 import type { Table, Tables } from '@core/store/tables'
-import { list, transact } from '@core/store/transact'
+import { list, read, transact } from '@core/store/transact'
 import { newDraft } from '@core/tasks/draft'
 import { saveTask } from '@core/tasks/save'
 import { connect } from '@host/profile'
@@ -14,7 +15,13 @@ export type Profile = ReturnType<typeof openProfile>
  * A test's profile, reached as a `zod` command reaches it: through the running app, or else in
  * SQLite. It is a `Ctx`, so every action of `core` works on it.
  */
-export function openProfile(home: string, env: Record<string, string>) {
+export function openProfile(home: string, variables: Record<string, string>) {
+  const inherited = Object.entries(process.env).filter(([name]) => !/^(OPENAI|ZOD)_/.test(name))
+  const env = {
+    ...(Object.fromEntries(inherited) as typeof variables),
+    ...variables,
+    ZOD_HOME: home,
+  }
   const refuse = async () => false
   const options = { home, env, log: console, confirm: refuse, openExternal: async () => {} }
 
@@ -46,6 +53,14 @@ export function openProfile(home: string, env: Record<string, string>) {
     put: <T extends Table>(table: T, ...values: Tables[T][]) =>
       transact(store, (tx) => values.forEach((value) => tx.put(table, value))),
     addTask: (draft: Parameters<typeof newDraft>[0]) => saveTask(ctx, newDraft(draft)),
+    /** Presses Run now, and gives the run once it has ended or waits for the user. */
+    async run(taskId: string) {
+      const { id } = await runNow(ctx, taskId)
+      for (; ; await sleep(systemClock, 100)) {
+        const run = (await read(store, 'runs', id))!
+        if (run.status !== 'queued' && run.status !== 'running') return run
+      }
+    },
     /** Runs the built command, and gives its standard output. Rejects unless it exits with 0. */
     zod: async (...args: string[]) =>
       (await promisify(execFile)(process.execPath, ['bin/zod.js', ...args], { env })).stdout,
