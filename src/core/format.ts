@@ -80,6 +80,10 @@ export function formatUsage({ inputTokens, outputTokens, costUsd, estimated }: U
   return `${estimated ? '~' : ''}${formatTokens(tokens)} tokens${cost}`
 }
 
+/** `12 kB`, `25.1 MB`. Rounded up, so that a size past a limit never reads as the limit. */
+export const formatBytes = (bytes: number): string =>
+  bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} kB` : `${Math.ceil(bytes / 1e5) / 10} MB`
+
 /** `1 run`, `3 runs` */
 export const plural = (count: number, one: string, many = `${one}s`): string =>
   `${count.toLocaleString('en')} ${count === 1 ? one : many}`

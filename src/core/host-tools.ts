@@ -1,5 +1,6 @@
 import { callHost, readAnswer } from './call-host'
 import { InputError } from './errors'
+import { formatBytes } from './format'
 import { MAX_ATTACHMENT_BYTES } from './limits'
 import type { Access, HostFetch, HostTools } from './ports/host'
 import type { Attachment, ToolResult, WatchSource } from './records'
@@ -86,8 +87,9 @@ export function hasWebhook(hostFetch: HostFetch, taskId: string): Promise<boolea
 
 export function checkAttachmentSize(name: string, bytes: number): void {
   if (bytes <= MAX_ATTACHMENT_BYTES) return
-  const size = Math.ceil(bytes / 1e5) / 10
-  throw new InputError(`${name} is ${size} MB, and the limit is ${MAX_ATTACHMENT_BYTES / 1e6} MB.`)
+  throw new InputError(
+    `${name} is ${formatBytes(bytes)}, and the limit is ${formatBytes(MAX_ATTACHMENT_BYTES)}.`,
+  )
 }
 
 export async function readAttachment(hostFetch: HostFetch, file: File): Promise<Attachment> {

@@ -20,6 +20,10 @@ export function oneLine(text: string, length: number): string {
 /** A tool's error, without the word that marks it for a model. */
 export const causeIn = (error: string): string => error.replace(/^Error: /, '')
 
+/** For a reader that takes `<b>` and `&amp;` as markup. */
+export const escapeMarkup = (text: string): string =>
+  text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;')
+
 export function quoteNames(named: { name: string }[]): string {
   return named.map(({ name }) => `"${name}"`).join(', ')
 }

@@ -3,6 +3,7 @@ import { HTTPException } from 'hono/http-exception'
 import { z } from 'zod'
 import { InputError, messageOf } from '@core/errors'
 import type { HostContext } from './context'
+import { describeIssues } from './issues'
 import { isDamaged, type ArchiveFile } from './profile/archive-file'
 import { archiveRoutes } from './profile/archive-routes'
 import { backupRoutes } from './profile/backup-routes'
@@ -36,11 +37,4 @@ export function createRouter(context: HostContext, file: ArchiveFile, forApp: bo
       context.log.error(`${c.req.method} ${c.req.path} failed: ${error.stack ?? error.message}`)
       return refuse(500, messageOf(error))
     })
-}
-
-function describeIssues({ issues }: z.ZodError): string {
-  return issues
-    .slice(0, 3)
-    .map(({ path, message }) => (path.length > 0 ? `${path.join('.')}: ${message}` : message))
-    .join('; ')
 }

@@ -3,6 +3,7 @@ import type { ModelRequest, Turn } from '../ports/models'
 import type { Attachment, Carryover, Message, Plan, Settings, Task } from '../records'
 import { DEFAULT_SYSTEM_PROMPT } from '../reply/prompt'
 import type { RunEnv, World } from '../runs/env'
+import { MINUTE_MS } from '../schedule/units'
 import { readSettings } from '../settings'
 import { list, read } from '../store/transact'
 import { clip, wallTime } from '../text'
@@ -12,7 +13,7 @@ import { listTools, offerFor } from './toolbox'
 const CHAT_HISTORY = 200
 const TASK_HISTORY = 12
 const PREVIOUS_RESULT_LENGTH = 4_000
-const LATE_MS = 60_000
+const LATE_MS = MINUTE_MS
 
 const UNWATCHED =
   'This is a scheduled run and nobody is watching. Do the work now: ask nothing and schedule nothing. If you cannot do it, call end_run.'

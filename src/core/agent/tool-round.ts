@@ -4,7 +4,7 @@ import { withRetries } from '../runs/retry'
 import { toolStep, type PlacedCall } from './tool-step'
 import type { Toolbox } from './toolbox'
 
-/** Runs a round's calls in order. Those that need leave are asked about together, before any runs. */
+/** Runs a round's calls in order. All approvals are asked for together, before any runs. */
 export async function runCalls(
   env: RunEnv,
   toolbox: Toolbox,

@@ -78,7 +78,7 @@ export function toolStep(
   }
 
   /** Parks the run. A rehearsal only notes the grant that it would have needed. */
-  async function needLeave(about: Question, allowed?: Grant[]): Promise<void> {
+  async function needApproval(about: Question, allowed?: Grant[]): Promise<void> {
     if (env.run.rehearsal) return journal.save(finished(SIMULATED, about.grant))
     throw new Parked({ asks: [await ask(about, allowed)] })
   }
@@ -88,7 +88,7 @@ export function toolStep(
     if (step?.state === 'intended') return recover(step.attemptKey, step.startedAt)
     if (step?.state !== 'decided') {
       const about = await question()
-      return about ? needLeave(about) : perform([])
+      return about ? needApproval(about) : perform([])
     }
     if (step.decision === 'reject') return journal.save(finished(REJECTED))
     if (step.decision === 'done') return journal.save(finished(TAKEN_AS_DONE))
@@ -104,7 +104,7 @@ export function toolStep(
     if (tool.effect !== 'act') return callHost(tool, allowed)
     if (env.run.rehearsal) return journal.save(finished(SIMULATED))
 
-    // The intent is saved first, so that after a crash we know that this may have happened.
+    // Journaled before the call, or a crash during it would leave no sign that it had begun.
     const attemptKey = `${env.run.id}/${place.key}/${newId()}`
     await journal.save({ ...base(), state: 'intended', attemptKey })
     return callHost(tool, allowed, attemptKey)
@@ -140,8 +140,8 @@ export function toolStep(
       .catch(hostUnreachable)
     // What an aborted call gives is no result. If it acted, the host's record will tell.
     signal.throwIfAborted()
-    if ('unknown' in outcome) return needLeave(unknownOutcome(label))
-    if ('needs' in outcome) return needLeave(fetchQuestion(outcome.needs, outcome.url), allowed)
+    if ('unknown' in outcome) return needApproval(unknownOutcome(label))
+    if ('needs' in outcome) return needApproval(fetchQuestion(outcome.needs, outcome.url), allowed)
     check?.(outcome.result)
     return journal.save(finished(outcome.result))
   }
@@ -151,7 +151,7 @@ export function toolStep(
     if (typeof known !== 'string') return journal.save(finished(known))
     // Under the same key, so that it happens once even if the first request is still on its way.
     if (known === 'absent' && tool) return callHost(tool, [label], attemptKey)
-    return needLeave(unknownOutcome(label))
+    return needApproval(unknownOutcome(label))
   }
 
   return {

@@ -1,12 +1,10 @@
 import { InputError } from '../errors'
+import { siteGrant } from '../grants'
 import type { Access } from '../ports/host'
 import type { Ask, Grant, ToolCall } from '../records'
 import type { RunEnv } from '../runs/env'
 import { read } from '../store/transact'
 import type { Tool } from './toolbox'
-
-const ANY_PUBLIC_SITE = 'fetch_url'
-const siteGrant = (host: string): Grant => `${ANY_PUBLIC_SITE}:${host}`
 
 export type Question = Pick<Ask, 'kind' | 'text' | 'grant'>
 
@@ -44,7 +42,7 @@ export async function questionAbout(
   if (tool.effect === 'act')
     return { kind: 'tool', text: `Allow ${tool.label}?`, grant: tool.label }
 
-  // The host refuses a bad address, and checks again on each redirect and on the resolved address.
+  // A bad address is the host's to refuse. It also checks where redirects and names lead.
   const url = String(call.arguments.url)
   const host = URL.canParse(url) ? new URL(url).host : ''
   return host === '' || grants.includes(siteGrant(host))
@@ -61,7 +59,7 @@ export function unknownOutcome(label: string): Question {
   return { kind: 'unknown', text, grant: null }
 }
 
-/** A call with bad arguments needs no leave: running it gives the model the same error. */
+/** A call with bad arguments needs no approval: running it gives the model the same error. */
 function refusedAnyway(error: unknown): undefined {
   if (error instanceof InputError) return undefined
   throw error

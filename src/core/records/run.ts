@@ -37,7 +37,7 @@ export interface Plan {
 /** One thing that a waiting run asks of the user. */
 export interface Ask {
   stepKey: string
-  /** `tool` needs leave, `task` would create one, `unknown` may have happened, `step` is a gate. */
+  /** `tool` needs a grant, `task` would make one, `unknown` may have happened, `step` is a gate. */
   kind: 'tool' | 'task' | 'unknown' | 'step'
   /** The tool, or the harness step. */
   name: string

@@ -1,7 +1,7 @@
 export type JsonObject = Record<string, unknown>
 
 /**
- * Leave to do something unasked: a tool (`write_file`, `SERVER/TOOL`), one site
+ * What may be used unasked: a tool (`write_file`, `SERVER/TOOL`), one site
  * (`fetch_url:example.com`) or any public site (`fetch_url`).
  */
 export type Grant = string

@@ -1,6 +1,7 @@
 import { messageOf } from '../errors'
 import { formatDuration } from '../format'
 import type { Ask, Lease, Plan, Run, Settings } from '../records'
+import { DAY_MS } from '../schedule/units'
 import type { Transaction } from '../store/transact'
 import { Parked, RunFailure, type RunEnv, type World } from './env'
 import { endRun, type Ending } from './finish'
@@ -13,7 +14,7 @@ import { putRun, requeued } from './queue'
 import { readSteps, repliesIn } from './report'
 import { withReplays } from './retry'
 
-const ANSWER_WITHIN_MS = 24 * 3_600_000
+const ANSWER_WITHIN_MS = DAY_MS
 /** After this long, whoever sent a chat message has probably looked away. */
 const LOOKED_AWAY_MS = 30_000
 

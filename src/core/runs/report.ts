@@ -12,10 +12,14 @@ const MAX_RESULT_LENGTH = 20_000
 export const END_RUN = 'end_run'
 export const KEEP_NOTE = 'keep_note'
 
-export async function readRun(
-  store: Store,
-  runId: string,
-): Promise<{ run: R.Run; steps: R.Step[]; report: R.RunReport } | undefined> {
+/** A run with its journal, and the two summed up. */
+export interface RunView {
+  run: R.Run
+  steps: R.Step[]
+  report: R.RunReport
+}
+
+export async function readRun(store: Store, runId: string): Promise<RunView | undefined> {
   const [run, steps] = await Promise.all([read(store, 'runs', runId), readSteps(store, runId)])
   return run && { run, steps, report: reportOf(run, steps) }
 }

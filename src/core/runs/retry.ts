@@ -3,15 +3,16 @@ import { formatDuration } from '../format'
 import { sleep } from '../ports/clock'
 import { ModelError } from '../ports/models'
 import type { Run } from '../records'
+import { HOUR_MS, MINUTE_MS } from '../schedule/units'
 import { Parked, RunFailure, type RunEnv } from './env'
 import { StoreFailed } from './hold'
 import { LeaseLost } from './lease'
 
 const QUICK_DELAYS_MS = [400, 1_200]
 const LONGEST_QUICK_WAIT_MS = 20_000
-const BACKOFFS_MS = [2_000, 6_000, 20_000, 60_000, 180_000]
-const LONGEST_BACKOFF_MS = 3_600_000
-const LONGEST_OFFLINE_BACKOFF_MS = 60_000
+const BACKOFFS_MS = [2_000, 6_000, 20_000, MINUTE_MS, 3 * MINUTE_MS]
+const LONGEST_BACKOFF_MS = HOUR_MS
+const LONGEST_OFFLINE_BACKOFF_MS = MINUTE_MS
 /** A day of trying. Tries are counted rather than hours, which would pass in sleep too. */
 const MAX_OFFLINE_TRIES = 24 * 60
 const KEPT_RETRIES = 30

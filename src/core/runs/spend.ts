@@ -1,4 +1,5 @@
 import type { Run, Spend, Usage } from '../records'
+import { MINUTE_MS } from '../schedule/units'
 import type { Transaction } from '../store/transact'
 
 export const NO_USAGE: Usage = { inputTokens: 0, outputTokens: 0 }
@@ -17,7 +18,7 @@ export const tokensOf = (usage: Usage): number => usage.inputTokens + usage.outp
 
 /** `YYYY-MM-DD` in the computer's zone. */
 export function dayOf(at: number): string {
-  return new Date(at - new Date(at).getTimezoneOffset() * 60_000).toISOString().slice(0, 10)
+  return new Date(at - new Date(at).getTimezoneOffset() * MINUTE_MS).toISOString().slice(0, 10)
 }
 
 export const spendId = (day: string, scope: string): string => `${day}/${scope}`

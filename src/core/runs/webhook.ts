@@ -2,12 +2,13 @@ import { messageOf } from '../errors'
 import type { WebhookPost } from '../ports/host'
 import type { Run } from '../records'
 import { plainText } from '../reply/plain'
+import { HOUR_MS, MINUTE_MS } from '../schedule/units'
 import { transact, type Transaction } from '../store/transact'
 import type { World } from './env'
 
-const BACKOFFS_MS = [5_000, 30_000, 120_000, 600_000, 3_600_000]
+const BACKOFFS_MS = [5_000, 30_000, 2 * MINUTE_MS, 10 * MINUTE_MS, HOUR_MS]
 /** No other runner tries while this one may still be posting. */
-const ATTEMPT_MS = 60_000
+const ATTEMPT_MS = MINUTE_MS
 
 /** Makes the next attempt at posting a run's result, unless another runner is first. */
 export async function postWebhook(

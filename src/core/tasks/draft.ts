@@ -2,11 +2,12 @@ import { InputError } from '../errors'
 import { MAX_PROMPT_BYTES } from '../limits'
 import type { Budget, Task, Timing } from '../records'
 import { timingProblems } from '../schedule/check'
+import { MINUTE_MS } from '../schedule/units'
 import { localZone } from '../schedule/zone'
 
 export type TaskDraft = Omit<Task, 'id' | 'anchorAt' | 'createdAt' | 'updatedAt'> & { id?: string }
 
-export const DEFAULT_DEADLINE_MS = 15 * 60_000
+export const DEFAULT_DEADLINE_MS = 15 * MINUTE_MS
 const MAX_NAME_LENGTH = 200
 
 /** A blank name is taken from the prompt on saving. */

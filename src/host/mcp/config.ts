@@ -2,7 +2,7 @@ import { parse, printParseErrorCode, type ParseError } from 'jsonc-parser'
 import { z } from 'zod'
 import { InputError, messageOf } from '@core/errors'
 import type { McpImport } from '@core/host-tools'
-import { issuesOf } from '../tools/tool'
+import { describeIssues } from '../issues'
 import { parseWebAddress } from '../tools/web'
 import type { Launch } from './launch'
 
@@ -52,7 +52,7 @@ export function parseConfig(text: string): {
     } catch (error) {
       errors.push({
         name,
-        message: error instanceof z.ZodError ? issuesOf(error) : messageOf(error),
+        message: error instanceof z.ZodError ? describeIssues(error) : messageOf(error),
       })
     }
   }

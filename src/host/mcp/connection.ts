@@ -3,6 +3,7 @@ import { ToolListChangedNotificationSchema } from '@modelcontextprotocol/sdk/typ
 import { messageOf } from '@core/errors'
 import type { McpServer } from '@core/host-tools'
 import type { JsonObject } from '@core/records'
+import { MINUTE_MS } from '@core/schedule/units'
 import { oneLine } from '@core/text'
 import type { HostContext } from '../context'
 import { NotBegun, OutcomeUnknown } from '../tools/tool'
@@ -13,7 +14,7 @@ import { savedSignIn } from './oauth'
 import { callTool, listTools } from './protocol'
 import type { Registry, Server } from './registry'
 
-const IDLE_MS = 5 * 60_000
+const IDLE_MS = 5 * MINUTE_MS
 const LOG_TAIL_LENGTH = 16_000
 const LAST_ANSWERS_MS = 3_000
 const PING_LIMIT_MS = 10_000

@@ -1,13 +1,14 @@
 import { Hono } from 'hono'
 import { z } from 'zod'
 import type { McpImport, McpServer } from '@core/host-tools'
+import { MINUTE_MS } from '@core/schedule/units'
 import type { HostContext } from '../context'
 import { confirmCommands, takeVoucher } from './consent'
 import { signInSecret, type Registry, type Server } from './registry'
 import type { Servers } from './servers'
 import { toolViews } from './tools'
 
-const SIGN_IN_LIMIT_MS = 5 * 60_000
+const SIGN_IN_LIMIT_MS = 5 * MINUTE_MS
 const NOT_CONFIRMED =
   'Its command was not confirmed. From a terminal, use: zod mcp import FILE --yes'
 

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto'
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { McpServer, McpToolView } from '@core/host-tools'
+import { MINUTE_MS } from '@core/schedule/units'
 import type { Tool } from '../tools/tool'
 import type { Registry, Server, ServerTool } from './registry'
 import type { Servers } from './servers'
@@ -9,7 +10,7 @@ import type { Servers } from './servers'
 const MAX_OFFERED = 100
 // A server that has never answered must not slow every run.
 const PROBE_WAIT_MS = 10_000
-const RETRY_AFTER_MS = 5 * 60_000
+const RETRY_AFTER_MS = 5 * MINUTE_MS
 
 export interface McpTools {
   list(only: string[] | null): Promise<{ tools: Tool[]; problems: string[] }>

@@ -3,6 +3,7 @@ import { z } from 'zod'
 import { parseBaseUrl } from '@core/models/address'
 import { Failure } from '@core/models/failure'
 import { PROVIDER_FAILED } from '@core/models/proxy'
+import { MINUTE_MS } from '@core/schedule/units'
 import type { HostContext } from '../context'
 import { fetchModels, findLocal } from './catalog'
 import { environmentOf } from './environment'
@@ -20,7 +21,7 @@ const ofCall = z.object({ callId: z.string() })
 const chat = z.object({ ...ofCall.shape, endpoint, request: z.looseObject({}) })
 
 /** An abort can overtake its call on the way here, so it is remembered for a while. */
-const EARLY_ABORT_MS = 60_000
+const EARLY_ABORT_MS = MINUTE_MS
 
 /** Mounted at `/api`. */
 export function providerRoutes(context: HostContext): Hono {

@@ -3,6 +3,7 @@ import { isIP, type LookupFunction } from 'node:net'
 import ipaddr from 'ipaddr.js'
 import { Agent, fetch, type Response } from 'undici'
 import { InputError } from '@core/errors'
+import { ANY_PUBLIC_SITE, siteGrant } from '@core/grants'
 import type { Grant } from '@core/records'
 import { NeedsGrant } from './tool'
 import { parseWebAddress, StatusError, whyUnreachable } from './web'
@@ -22,9 +23,9 @@ export const isPublicAddress = (address: string): boolean =>
 
 /** How far the grants let a request to `url` go. */
 export function reachOf(url: URL, grants: Grant[]): 'any address' | 'public addresses' | 'nowhere' {
-  if (grants.includes(`fetch_url:${url.host}`)) return 'any address'
+  if (grants.includes(siteGrant(url.host))) return 'any address'
   const twin = url.host.startsWith('www.') ? url.host.slice(4) : `www.${url.host}`
-  if (!grants.includes('fetch_url') && !grants.includes(`fetch_url:${twin}`)) return 'nowhere'
+  if (!grants.includes(ANY_PUBLIC_SITE) && !grants.includes(siteGrant(twin))) return 'nowhere'
   // An address written out is connected to with no lookup.
   const address = url.hostname.replace(/^\[|\]$/g, '')
   return isIP(address) && !isPublicAddress(address) ? 'nowhere' : 'public addresses'

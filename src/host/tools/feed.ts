@@ -1,4 +1,5 @@
 import { parseFeed } from 'feedsmith'
+import { oneLine } from '@core/text'
 import { htmlText } from '../attachments/html'
 
 const MAX_ITEMS = 50
@@ -10,10 +11,8 @@ type Item = Partial<Record<'title' | 'date' | 'link' | 'summary', string>>
 export function feedText(xml: string): string {
   const { title, items } = outline(xml)
   const entries = items.slice(0, MAX_ITEMS).map((item) => {
-    const summary = htmlText(item.summary ?? '').replace(/\s+/g, ' ')
-    const short =
-      summary.length > MAX_SUMMARY_LENGTH ? `${summary.slice(0, MAX_SUMMARY_LENGTH)}…` : summary
-    return [`## ${item.title ?? 'Untitled'}`, item.date, item.link, short]
+    const summary = oneLine(htmlText(item.summary ?? ''), MAX_SUMMARY_LENGTH)
+    return [`## ${item.title ?? 'Untitled'}`, item.date, item.link, summary]
       .filter(Boolean)
       .join('\n')
   })

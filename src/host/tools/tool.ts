@@ -1,7 +1,10 @@
 import { z } from 'zod'
 import { InputError } from '@core/errors'
+import { siteGrant } from '@core/grants'
 import type { Access, HostTool } from '@core/ports/host'
 import type { Grant, JsonObject } from '@core/records'
+import { MINUTE_MS } from '@core/schedule/units'
+import { describeIssues } from '../issues'
 
 export interface Tool {
   schema: HostTool
@@ -14,8 +17,8 @@ export class NeedsGrant extends Error {
   readonly grant: Grant
 
   constructor(readonly url: URL) {
-    super(`${url.host} is not allowed here. It needs the grant fetch_url:${url.host}.`)
-    this.grant = `fetch_url:${url.host}`
+    super(`${url.host} is not allowed here. It needs the grant ${siteGrant(url.host)}.`)
+    this.grant = siteGrant(url.host)
   }
 }
 
@@ -26,7 +29,7 @@ export class OutcomeUnknown extends Error {}
 export class NotBegun extends Error {}
 
 /** No tool call lasts longer. */
-export const CALL_LIMIT_MS = 5 * 60_000
+export const CALL_LIMIT_MS = 5 * MINUTE_MS
 
 export function defineTool<Shape extends z.ZodRawShape>(definition: {
   name: string
@@ -44,14 +47,10 @@ export function defineTool<Shape extends z.ZodRawShape>(definition: {
       // Models often send null for an argument that they mean to leave out.
       const present = Object.entries(given).filter(([, value]) => value !== null)
       const parsed = input.safeParse(Object.fromEntries(present))
-      if (!parsed.success) throw new InputError(`Bad arguments. ${issuesOf(parsed.error)}`)
+      if (!parsed.success) throw new InputError(`Bad arguments. ${describeIssues(parsed.error)}`)
       return definition.run(parsed.data, access, signal)
     },
   }
-}
-
-export function issuesOf(error: z.ZodError): string {
-  return error.issues.map(({ path, message }) => [path.join('.'), message].join(': ')).join('; ')
 }
 
 export function cut(text: string, limit: number): string {

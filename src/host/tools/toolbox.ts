@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto'
 import { InputError, messageOf } from '@core/errors'
+import { siteGrant } from '@core/grants'
 import type { Access, HostCall, HostOutcome, HostTools } from '@core/ports/host'
 import type { ToolResult, WatchSource } from '@core/records'
 import type { HostContext } from '../context'
@@ -63,7 +64,7 @@ export function createToolbox(
   async function look(source: WatchSource, access: Access, signal: AbortSignal): Promise<string> {
     if (source.kind === 'path') return readPath(await folders.admit(source.path, access))
     if (source.kind === 'url') {
-      const grants = [...access.grants, `fetch_url:${parseWebAddress(source.url).host}`]
+      const grants = [...access.grants, siteGrant(parseWebAddress(source.url).host)]
       // Links often carry tokens that differ on each visit.
       return readUrl(source.url, grants, signal, {
         selector: source.selector?.trim(),

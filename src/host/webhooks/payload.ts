@@ -1,4 +1,5 @@
 import type { WebhookPost } from '@core/ports/host'
+import { escapeMarkup } from '@core/text'
 
 export interface Payload {
   type: string
@@ -20,12 +21,7 @@ export function payloadOf({ format, run }: WebhookPost): Payload {
       return json(run)
     case 'slack':
       // Slack's mentions and disguised links are all written in angle brackets.
-      return json({
-        text: shorten(message, 4_000)
-          .replace(/&/g, '&amp;')
-          .replace(/</g, '&lt;')
-          .replace(/>/g, '&gt;'),
-      })
+      return json({ text: escapeMarkup(shorten(message, 4_000)) })
     case 'discord':
       return json({ content: shorten(message, 2_000), allowed_mentions: { parse: [] } })
     case 'ntfy':

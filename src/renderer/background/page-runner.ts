@@ -36,18 +36,18 @@ export function startPageRunner(world: BaseWorld): PageRunner {
     post()
   }
 
-  let tidiedDay: string | undefined
-  async function tidyOnceADay(): Promise<void> {
+  let prunedDay: string | undefined
+  async function pruneOnceADay(): Promise<void> {
     const today = dayOf(world.clock.now())
-    if (today === tidiedDay || !world.archive.isOwner()) return
-    tidiedDay = today
+    if (today === prunedDay || !world.archive.isOwner()) return
+    prunedDay = today
     await applyRetention(world)
   }
 
   void sync()
   resumeOrphanedRuns(world).catch(console.error)
   setInterval(sync, KEEP_ALIVE_MS)
-  setInterval(tidyOnceADay, KEEP_ALIVE_MS)
+  setInterval(pruneOnceADay, KEEP_ALIVE_MS)
   navigator.serviceWorker?.addEventListener('controllerchange', sync)
   window.addEventListener('online', () => Promise.all([runner.tick(), sync()]))
   // There is no time left to hand runs back. The worker resumes them when their leases lapse.

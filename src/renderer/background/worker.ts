@@ -1,5 +1,6 @@
 /// <reference lib="webworker" />
 import { sleep } from '@core/ports/clock'
+import { MINUTE_MS } from '@core/schedule/units'
 import { startRunner } from './runner'
 import { serveShellOffline } from './worker-cache'
 import type { Sync } from './worker-messages'
@@ -12,7 +13,7 @@ declare const self: ServiceWorkerGlobalScope
  * Timers do not keep a worker alive: it stops 30 s after its last event. A pending `waitUntil`
  * does, but one that is still pending after five minutes gets it killed.
  */
-const LONGEST_HOLD_MS = 4 * 60_000
+const LONGEST_HOLD_MS = 4 * MINUTE_MS
 
 let mainRuns = false
 let latestHold = 0

@@ -2,7 +2,7 @@
 import { ref } from 'vue'
 import type { Backup } from '@core/archive/backups'
 import { messageOf } from '@core/errors'
-import { formatDate, formatExact } from '@core/format'
+import { formatBytes, formatDate, formatExact } from '@core/format'
 import { useNow } from '../state/now'
 import AppDialog from '../ui/AppDialog.vue'
 import SettingGroup from '../ui/SettingGroup.vue'
@@ -17,9 +17,6 @@ const KINDS: Record<Backup['kind'], string> = {
 const { backups, error, busy, backUp, restore } = useBackups()
 const now = useNow()
 const chosen = ref<Backup>()
-
-const sizeOf = ({ bytes }: Backup): string =>
-  bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} kB` : `${(bytes / 1e6).toFixed(1)} MB`
 
 function confirm(backup: Backup): void {
   chosen.value = undefined
@@ -47,7 +44,7 @@ function confirm(backup: Backup): void {
           {{ formatDate(backup.at, now) }}
         </span>
         <span class="flex-1 truncate text-muted">{{ KINDS[backup.kind] }}</span>
-        <span class="shrink-0 text-muted tabular-nums">{{ sizeOf(backup) }}</span>
+        <span class="shrink-0 text-muted tabular-nums">{{ formatBytes(backup.bytes) }}</span>
         <button
           class="btn btn-ghost btn-sm"
           :aria-label="`Restore the backup of ${formatExact(backup.at)}`"

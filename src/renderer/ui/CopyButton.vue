@@ -5,7 +5,7 @@ import { toValue } from 'vue'
 import IconButton from './IconButton.vue'
 import { useToasts } from './toasts'
 
-const props = defineProps<{ text: string | (() => string); label?: string }>()
+const props = defineProps<{ text: string | (() => string) }>()
 const copied = refAutoReset(false, 1500)
 const { attempt } = useToasts()
 
@@ -18,7 +18,7 @@ async function copy(): Promise<void> {
 <template>
   <IconButton
     :icon="copied ? Check : Copy"
-    :label="copied ? 'Copied' : (label ?? 'Copy')"
+    :label="copied ? 'Copied' : 'Copy'"
     @click="attempt(copy)"
   />
 </template>

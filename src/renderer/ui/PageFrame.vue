@@ -1,10 +1,10 @@
 <script setup lang="ts">
-defineProps<{ title: string; description?: string; wide?: boolean }>()
+defineProps<{ title: string; description?: string }>()
 </script>
 
 <template>
   <div class="@container relative h-full overflow-y-auto">
-    <div class="mx-auto flex flex-col gap-6 px-6 py-8" :class="wide ? 'max-w-5xl' : 'max-w-3xl'">
+    <div class="mx-auto flex flex-col gap-6 px-6 py-8 max-w-3xl">
       <div class="flex flex-wrap items-start gap-3">
         <div class="min-w-48 flex-1">
           <h1 class="text-xl font-semibold tracking-tight break-words">{{ title }}</h1>

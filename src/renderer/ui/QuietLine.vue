@@ -1,7 +1,8 @@
 <script setup lang="ts">
 import { ChevronRight } from '@lucide/vue'
+import { ref } from 'vue'
 
-const open = defineModel<boolean>('open', { default: false })
+const open = ref(false)
 </script>
 
 <template>

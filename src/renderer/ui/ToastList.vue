@@ -20,11 +20,11 @@ const { toasts, dismiss, attempt } = useToasts()
       <CircleX v-if="toast.tone === 'error'" class="text-error" />
       <p class="line-clamp-6 min-w-0 break-words">{{ toast.text }}</p>
       <button
-        v-if="toast.action"
+        v-if="toast.undo"
         class="btn btn-ghost btn-sm text-primary"
-        @click="(dismiss(toast), attempt(toast.action.run))"
+        @click="(dismiss(toast), attempt(toast.undo))"
       >
-        {{ toast.action.label }}
+        Undo
       </button>
       <IconButton :icon="X" label="Dismiss" @click="dismiss(toast)" />
     </div>

@@ -4,12 +4,12 @@ import { shallowReactive } from 'vue'
 interface Toast {
   text: string
   tone: 'info' | 'error'
-  action?: { label: string; run(): unknown }
+  undo?: () => unknown
 }
 
 interface Toasts {
   toasts: readonly Toast[]
-  show(text: string, options?: { undo?: () => unknown; action?: Toast['action'] }): void
+  show(text: string, options?: Pick<Toast, 'undo'>): void
   fail(error: unknown): void
   /** Runs `work` and shows its failure, in which case the result is undefined. */
   attempt<T>(work: () => T | Promise<T>): Promise<T | undefined>
@@ -36,8 +36,7 @@ export const useToasts = (): Toasts => ({
   toasts,
   dismiss,
   fail,
-  show: (text, { undo, action } = {}) =>
-    add({ text, tone: 'info', action: undo ? { label: 'Undo', run: undo } : action }),
+  show: (text, options) => add({ text, tone: 'info', ...options }),
   async attempt(work) {
     try {
       return await work()
