@@ -1,6 +1,6 @@
 import type { Command } from 'commander'
 import { systemClock, type Clock } from '@core/ports/clock'
-import { readSettings } from '@core/settings'
+import { isPaused, readSettings } from '@core/settings'
 import type { HostOptions, Logger } from '@host/context'
 import { connect, defaultHome, type Connection } from '@host/profile'
 import { agrees } from './output/question'
@@ -59,8 +59,8 @@ function print(result: Result, json: boolean): void {
 }
 
 export async function noteIfPaused({ store, clock }: Cli): Promise<void> {
-  const { pausedUntil } = await readSettings(store)
-  if ((pausedUntil ?? 0) > clock.now()) note('All tasks are paused. `zod resume` ends that.')
+  if (isPaused(await readSettings(store), clock.now()))
+    note('All tasks are paused. `zod resume` ends that.')
 }
 
 export async function noteIfNothingRuns(cli: Cli): Promise<void> {

@@ -1,4 +1,3 @@
-import { once } from 'node:events'
 import cron from 'node-cron'
 import { messageOf } from '@core/errors'
 import { createHostTools } from '@core/host-tools'
@@ -9,9 +8,8 @@ import { takeNotices } from '@core/runs/notices'
 import { createScheduler } from '@core/scheduler/scheduler'
 import { openHost } from '@host/host'
 import { hostOptions } from './action'
+import { stopSignal, scheduleHousekeeping, QUIET } from './lifetime'
 import { inline, note } from './output/text'
-
-const FIRST_HOUSEKEEPING_MS = 30_000
 
 const stamped = (message: string): string => `${new Date().toISOString()} ${inline(message)}`
 const log = {
@@ -23,7 +21,7 @@ const onError = (error: unknown): void => log.error(messageOf(error))
 
 /** Runs tasks until a signal, and then hands unfinished runs back for the next runner. */
 export async function runDaemon({ takeOver }: { takeOver?: boolean }): Promise<void> {
-  const stopped = Promise.race(['SIGINT', 'SIGTERM', 'SIGHUP'].map((name) => once(process, name)))
+  const stopped = stopSignal()
   const options = hostOptions(log)
   const host = await openHost({ ...options, holder: 'daemon', takeOver })
   const { store, fetch: hostFetch } = host
@@ -50,19 +48,14 @@ export async function runDaemon({ takeOver }: { takeOver?: boolean }): Promise<v
       .then(() => applyRetention({ store, clock }))
       .catch(onError)
 
-  // The scheduler accounts for lost time itself, so a tick that is late is no news.
-  const quiet = { suppressMissedWarning: true }
-  const jobs = [
-    cron.schedule('* * * * * *', tick, quiet),
-    cron.schedule('30 3 * * *', housekeep, quiet),
-  ]
-  const cancelFirstHousekeeping = clock.after(FIRST_HOUSEKEEPING_MS, housekeep)
+  const ticking = cron.schedule('* * * * * *', tick, QUIET)
+  const stopHousekeeping = scheduleHousekeeping(housekeep)
   log.info(`Zod is ready, and runs the tasks in ${options.home}. Stop it with Ctrl-C.`)
   void tick()
 
   await stopped
-  cancelFirstHousekeeping()
-  for (const job of jobs) await job.destroy()
+  await stopHousekeeping()
+  await ticking.destroy()
   await scheduler.close()
   await logNotices().catch(onError)
   await host.close()

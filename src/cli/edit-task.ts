@@ -11,7 +11,7 @@ import { readKnown, specOfTask } from '@core/transfer/task-spec'
 import { SCHEDULE_NAMES } from '@core/transfer/timing-spec'
 import { parseToolList, splitNames } from '@core/transfer/values'
 import { noteIfNothingRuns, type Cli, type Result } from './action'
-import { withFullPaths } from './input'
+import { withFullPaths } from './files'
 import { taskResult } from './output/task'
 import { inline, note } from './output/text'
 

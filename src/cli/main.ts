@@ -32,7 +32,7 @@ Environment:
   ZOD_HOME                                    the profile's folder
   OPENAI_BASE_URL, OPENAI_API_KEY, ZOD_MODEL  the default model; without one, a demo answers
 
-Exit status: 0; 1 when a run did not end done or quiet; 2 for bad input.`
+Exit status: 0 is success, 1 a run that is neither done nor quiet, 2 bad input.`
 
 async function main(args: string[]): Promise<void> {
   const program = new Command('zod')

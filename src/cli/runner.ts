@@ -57,10 +57,10 @@ export async function runToEnd(cli: Cli, { id }: Run, { stream = false } = {}): 
     await scheduler.close()
   }
   if (!cli.json) await markRunsRead(cli, [id])
-  const details = await requireRun(store, id)
-  const { trigger, sessionId } = details.run
+  const view = await requireRun(store, id)
+  const { trigger, sessionId } = view.run
   if (!cli.json && trigger === 'chat' && sessionId) {
     await updateSession(cli, sessionId, { unread: false })
   }
-  return runResult(details, { streamed: streamed.text.trim() === details.run.reply.trim() })
+  return runResult(view, { streamed: streamed.text.trim() === view.run.reply.trim() })
 }

@@ -34,6 +34,18 @@ export function formatDay(at: number, now: number): string {
 export const formatDate = (at: number, now: number): string =>
   `${formatDay(at, now)} ${formatClock(at)}`
 
+// Making a formatter costs more than the rest of starting a run.
+const zoned = new Map<string, (at: number) => string>()
+
+/** `Mon, 5 Jan 2026, 09:00`, for a model or a question. */
+export function formatInZone(at: number, timeZone: string): string {
+  const day = { weekday: 'short', day: 'numeric', month: 'short', year: 'numeric' } as const
+  const format =
+    zoned.get(timeZone) ?? dates({ ...day, hour: '2-digit', minute: '2-digit', timeZone })
+  zoned.set(timeZone, format)
+  return format(at)
+}
+
 /** `in 8 s`, `just now`, `12 min ago`; beyond an hour, the date. */
 export function formatRelative(at: number, now: number): string {
   const ahead = at - now

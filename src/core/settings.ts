@@ -11,3 +11,6 @@ export async function updateSettings(store: Store, change: Partial<Settings>): P
     tx.put('settings', { ...(await tx.get('settings', 'app')), ...change, id: 'app' })
   })
 }
+
+export const isPaused = ({ pausedUntil }: Settings, now: number): boolean =>
+  (pausedUntil ?? 0) > now

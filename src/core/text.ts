@@ -27,22 +27,3 @@ export const escapeMarkup = (text: string): string =>
 export function quoteNames(named: { name: string }[]): string {
   return named.map(({ name }) => `"${name}"`).join(', ')
 }
-
-/** A date and time for a model or a question, such as `Mon, 5 Jan 2026, 09:00`. */
-export function wallTime(at: number, timeZone: string): string {
-  let format = formats.get(timeZone)
-  if (!format)
-    formats.set(timeZone, (format = new Intl.DateTimeFormat('en-GB', { ...PARTS, timeZone })))
-  return format.format(at)
-}
-
-// Making a formatter costs more than the rest of starting a run.
-const formats = new Map<string, Intl.DateTimeFormat>()
-const PARTS = {
-  weekday: 'short',
-  day: 'numeric',
-  month: 'short',
-  year: 'numeric',
-  hour: '2-digit',
-  minute: '2-digit',
-} as const

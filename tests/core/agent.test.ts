@@ -10,7 +10,7 @@ import { readRun } from '@core/runs/report'
 import { setGrants } from '@core/tasks/save'
 import { call, DAY, every, HOUR, MINUTE, rounds, testWorld } from './world'
 
-test('the loop runs tools, and a bad call becomes an error that the model reads', async () => {
+test('the loop runs tools, and tells the model of a call that was wrong', async () => {
   const toolCalls = [
     { name: 'calculator', arguments: { expression: '6 * 7' } },
     { name: 'calculator', arguments: '{"expression": ' },

@@ -98,7 +98,7 @@ test.each([
   },
 )
 
-test('five crashes with no new step fail the run, but sleep and hand-backs do not count', async () => {
+test('a run fails at its fifth crash on one step, but sleep and hand-backs do not count', async () => {
   const world = await testWorld(() => ({ stall: true }))
   await world.addTask({ schedule: every(30 * DAY) })
   world.clock.jump(30 * DAY)
@@ -226,7 +226,7 @@ test('an offline run gives way to the next due time, pauses nothing, and is told
   expect(await takeNotices(world.store)).toHaveLength(1)
 })
 
-test('five failed runs in a row pause the task and say so, until it is enabled again', async () => {
+test('a task that keeps failing says that it is paused, and stays so until it is enabled again', async () => {
   const world = await testWorld(() => ({ status: 401 }))
   const task = await world.addTask()
   await world.startRunner()

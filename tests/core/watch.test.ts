@@ -18,7 +18,7 @@ async function watching(stopAfterReport = false) {
   return { world, page, task, url }
 }
 
-test('100 checks of an unchanged page make one model call, one session and one notice', async () => {
+test('a page that stays the same for 100 checks costs one model call, one session and one notice', async () => {
   const { world } = await watching()
   await world.startRunner()
   await world.advance(100 * MINUTE)
@@ -34,7 +34,7 @@ test('100 checks of an unchanged page make one model call, one session and one n
   expect(made.map(({ length }) => length)).toEqual([1, 1, 1])
 })
 
-test('a failed check is no change, and a change whose run failed is offered again', async () => {
+test('a failed check is no change, and a change comes up again after its run failed', async () => {
   const { world, page, task } = await watching(true)
   const check = async () => (await world.runNow(task.id)).status
   await check()

@@ -1,7 +1,5 @@
 import { once } from 'node:events'
 import { mkdirSync, writeFileSync } from 'node:fs'
-import { createServer } from 'node:http'
-import type { AddressInfo } from 'node:net'
 import { join } from 'node:path'
 import { expect, onTestFinished, test } from 'vitest'
 import { CONNECT_A_MODEL, DEMO_PROMPTS } from '@core/demo/tour'
@@ -18,6 +16,7 @@ import { list } from '@core/store/transact'
 import { findTask } from '@core/tasks/save'
 import { planStarter, STARTERS } from '@core/transfer/starters'
 import { tempFolder } from '../support/folder'
+import { listen } from '../support/site'
 import { openModels, serve } from './setup'
 
 /** The real loop and the real tools, with no provider set up. */
@@ -104,13 +103,12 @@ test('the demo shows all sixteen cards, with no line left over', async () => {
 test('the recap leaves out what tasks said, and a brief of a feed lists headlines', async () => {
   const { install, runTask } = await openDemo()
   const item = '<item><title>Bridge opens</title><link>http://127.0.0.1/a</link></item>'
-  const server = createServer((_, response) => {
+  const { origin, close } = await listen((_, response) => {
     response.setHeader('content-type', 'application/rss+xml')
     response.end(`<rss version="2.0"><channel><title>Town</title>${item}</channel></rss>`)
   })
-  await once(server.listen(0, '127.0.0.1'), 'listening')
-  onTestFinished(() => void server.close().closeAllConnections())
-  await install('morning-brief', `http://127.0.0.1:${(server.address() as AddressInfo).port}`)
+  onTestFinished(close)
+  await install('morning-brief', origin)
   expect((await runTask('Morning brief')).reply).toContain('- [Bridge opens](http://127.0.0.1/a)')
 
   await install('nightly-recap')

@@ -7,7 +7,8 @@ import { modelFromSpec, type ModelSpec } from '@core/transfer/model-spec'
 import { readKnown } from '@core/transfer/task-spec'
 import { findNamed, splitNames } from '@core/transfer/values'
 import { action, type Cli, type Result } from '../action'
-import { collect, fullPath, readBytes } from '../input'
+import { fullPath, readBytes } from '../files'
+import { collect } from '../flags'
 
 export interface AskOptions extends ModelSpec {
   file?: string[]

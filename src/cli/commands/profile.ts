@@ -7,7 +7,7 @@ import { search } from '@core/search'
 import { readSettings, updateSettings } from '@core/settings'
 import { list } from '@core/store/transact'
 import { action, type Cli, type Result } from '../action'
-import { countFor } from '../input'
+import { countFor } from '../flags'
 import { facts, table } from '../output/table'
 import { iso } from '../output/text'
 

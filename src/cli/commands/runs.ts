@@ -8,7 +8,7 @@ import type { Scan, Store } from '@core/store/port'
 import { list, read } from '@core/store/transact'
 import { findTask } from '@core/tasks/save'
 import { action, type Cli, type Result } from '../action'
-import { countFor } from '../input'
+import { countFor } from '../flags'
 import { requireRun, runJson, tookMs } from '../output/run'
 import { statusCell, table, type Cell } from '../output/table'
 import { note } from '../output/text'
@@ -110,10 +110,10 @@ function cellsOf(run: Run, now: number): Cell[] {
 }
 
 async function show(cli: Cli, runId: string): Promise<Result> {
-  const details = await requireRun(cli.store, runId)
-  const { previousRunId } = details.run
+  const view = await requireRun(cli.store, runId)
+  const { previousRunId } = view.run
   const previous = previousRunId ? await read(cli.store, 'runs', previousRunId) : undefined
   if (!cli.json && cli.via !== 'archive') await markRunsRead(cli, [runId])
   const { timeline } = await import('../output/timeline')
-  return { json: runJson(details), text: () => timeline(details, previous) }
+  return { json: runJson(view), text: () => timeline(view, previous) }
 }

@@ -13,7 +13,7 @@ import { TIMING_KEYS } from '@core/transfer/keys'
 import { timingFromSpec } from '@core/transfer/timing-spec'
 import { within } from '@core/transfer/values'
 import { action, noteIfNothingRuns, noteIfPaused, type Cli, type Result } from '../action'
-import { addKeys, countFor, specOf } from '../input'
+import { addKeys, countFor, specOf } from '../flags'
 import { table } from '../output/table'
 import { iso } from '../output/text'
 

@@ -4,7 +4,7 @@ import { list } from '@core/store/transact'
 import { taskView } from '@core/tasks/view'
 import { KEY_GROUPS } from '@core/transfer/keys'
 import { action, noteIfPaused, type Cli, type Result } from '../action'
-import { addKeys, collect, specOf } from '../input'
+import { addKeys, collect, specOf } from '../flags'
 import type * as manage from '../manage-task'
 import { taskJson, taskTable } from '../output/task'
 

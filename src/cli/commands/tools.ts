@@ -4,7 +4,7 @@ import { InputError } from '@core/errors'
 import { createHostTools, importMcp, listMcp, type McpServer } from '@core/host-tools'
 import { MAX_TASK_FILE_BYTES } from '@core/limits'
 import { action, type Cli, type Result } from '../action'
-import { readText } from '../input'
+import { readText } from '../files'
 import { statusCell, table } from '../output/table'
 import { inline, note, printable } from '../output/text'
 

@@ -2,13 +2,13 @@ import { rename, rm, writeFile } from 'node:fs/promises'
 import { dirname } from 'node:path'
 import type { Command } from 'commander'
 import { backUpNow, listBackups, restoreBackup, type Backup } from '@core/archive/backups'
-import { formatExact } from '@core/format'
+import { formatBytes, formatExact } from '@core/format'
 import { MAX_IMPORT_BYTES } from '@core/limits'
 import { profileToJson, readProfile } from '@core/transfer/export'
 import { countsOf, describeCounts, type ImportPlan } from '@core/transfer/plan'
 import { within } from '@core/transfer/values'
 import { action, noteIfNothingRuns, type Cli, type Result } from '../action'
-import { fileProblem, readText, withFullPaths } from '../input'
+import { fileProblem, readText, withFullPaths } from '../files'
 import { agrees } from '../output/question'
 import { table } from '../output/table'
 import { inline, iso, note } from '../output/text'
@@ -109,11 +109,7 @@ function backupResult(verb: string, backup: Backup): Result {
 
 async function showBackups({ hostFetch }: Cli): Promise<Result> {
   const backups = await listBackups(hostFetch)
-  const rows = backups.map(({ name, at, bytes }) => [
-    name,
-    formatExact(at),
-    `${(bytes / 1e6).toFixed(1)} MB`,
-  ])
+  const rows = backups.map(({ name, at, bytes }) => [name, formatExact(at), formatBytes(bytes)])
   return {
     json: backups.map(backupJson),
     text: () => table(['name', 'made', 'size'], rows, 'No backups yet.'),

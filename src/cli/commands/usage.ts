@@ -8,7 +8,7 @@ import { readSettings, updateSettings } from '@core/settings'
 import { list, read } from '@core/store/transact'
 import { orNone, parseCount, parseDollars, within } from '@core/transfer/values'
 import { action, type Cli, type Result } from '../action'
-import { countFor } from '../input'
+import { countFor } from '../flags'
 import { facts, table } from '../output/table'
 
 export function register(program: Command): void {

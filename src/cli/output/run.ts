@@ -1,26 +1,20 @@
 import { InputError } from '@core/errors'
 import { formatDuration, formatUsage } from '@core/format'
-import type { Run, RunFlag, RunReport, Step } from '@core/records'
-import { readRun } from '@core/runs/report'
+import { describeGrant } from '@core/grants'
+import type { Run, RunFlag } from '@core/records'
+import { readRun, type RunView } from '@core/runs/report'
 import type { Store } from '@core/store/port'
-import { describeGrant } from '@core/transfer/plan'
 import type { Result } from '../action'
 import { readable } from './reply'
 import { iso, note } from './text'
 
-export interface RunDetails {
-  run: Run
-  steps: Step[]
-  report: RunReport
+export async function requireRun(store: Store, runId: string): Promise<RunView> {
+  const view = await readRun(store, runId)
+  if (!view) throw new InputError(`No run has the id "${runId}". \`zod runs\` lists them.`)
+  return view
 }
 
-export async function requireRun(store: Store, runId: string): Promise<RunDetails> {
-  const details = await readRun(store, runId)
-  if (!details) throw new InputError(`No run has the id "${runId}". \`zod runs\` lists them.`)
-  return details
-}
-
-export function runJson({ run, report }: RunDetails): object {
+export function runJson({ run, report }: RunView): object {
   const { id, taskId, sessionId, status, reply, count, usage, title, trigger, runner } = run
   return {
     ...{ id, taskId, sessionId, status },
@@ -52,7 +46,7 @@ const FLAGS: Record<RunFlag, string> = {
 }
 
 /** All that a reader must know beside the reply, and what to type next. */
-export function remarksOn({ run, report }: RunDetails): string[] {
+export function remarksOn({ run, report }: RunView): string[] {
   const simulated = report.toolCalls.filter(({ status }) => status === 'simulated')
   const grants = run.neededGrants ?? []
   const { webhook } = run
@@ -67,7 +61,8 @@ export function remarksOn({ run, report }: RunDetails): string[] {
     ...(run.waiting?.asks ?? []).map((ask) => `${ask.text} ${JSON.stringify(ask.arguments)}`),
     run.waiting && `Answer with \`zod approve ${run.id}\` or \`zod reject ${run.id}\`.`,
     isUnknown && 'Approving does it again. If it did happen, add --done. Rejecting stops the run.',
-    grants.length > 0 && `It needs leave to ${grants.map(describeGrant).join(', ')}.`,
+    grants.length > 0 &&
+      `To run without asking, it needs to ${grants.map(describeGrant).join(', ')}.`,
     grants.length > 0 && `Give that with \`zod task grant ${run.taskId} --from ${run.id}\`.`,
     run.status === 'failed' && `Go on from the unfinished step with \`zod retry ${run.id}\`.`,
     webhook && `Webhook: ${webhook.state}${webhook.error ? `. ${webhook.error}` : '.'}`,
@@ -78,8 +73,8 @@ export const tookMs = ({ startedAt, finishedAt }: Run): number | null =>
   startedAt === null || finishedAt === null ? null : finishedAt - startedAt
 
 /** The reply goes to standard output and the rest to standard error, so a reply can be piped. */
-export function runResult(details: RunDetails, { streamed = false } = {}): Result {
-  const { run } = details
+export function runResult(view: RunView, { streamed = false } = {}): Result {
+  const { run } = view
   const took = tookMs(run)
   const summary = [
     `${run.rehearsal ? 'Rehearsal' : 'Run'} ${run.id}: ${run.status}`,
@@ -87,9 +82,9 @@ export function runResult(details: RunDetails, { streamed = false } = {}): Resul
     formatUsage(run.usage),
   ]
   return {
-    json: runJson(details),
+    json: runJson(view),
     failed: run.status !== 'done' && run.status !== 'quiet',
     text: () => (streamed ? '' : readable(run.reply)),
-    after: () => note([summary.filter(Boolean).join(' · '), ...remarksOn(details)].join('\n')),
+    after: () => note([summary.filter(Boolean).join(' · '), ...remarksOn(view)].join('\n')),
   }
 }

@@ -1,14 +1,15 @@
 import { createPatch } from 'diff'
 import { formatDuration, formatExact, formatUsage, plural } from '@core/format'
 import type { Run, Step } from '@core/records'
+import type { RunView } from '@core/runs/report'
 import { readable } from './reply'
-import { remarksOn, tookMs, type RunDetails } from './run'
+import { remarksOn, tookMs } from './run'
 import { facts, statusCell, table, type Cell } from './table'
 import { paint, printable } from './text'
 
 /** One run in full: its times, each step, the reply, and how that differs from the one before. */
-export function timeline(details: RunDetails, previous: Run | undefined): string {
-  const { run, steps, report } = details
+export function timeline(view: RunView, previous: Run | undefined): string {
+  const { run, steps, report } = view
   const start = run.startedAt ?? run.createdAt
   const took = tookMs(run)
   const events = [
@@ -35,7 +36,7 @@ export function timeline(details: RunDetails, previous: Run | undefined): string
       events.map(({ at, cells }) => [`+${formatDuration(Math.max(0, at - start))}`, ...cells]),
     ),
     readable(run.reply),
-    printable(remarksOn(details).join('\n')),
+    printable(remarksOn(view).join('\n')),
     previous && run.status === 'done' && difference(previous.reply, run.reply),
   ]
     .filter(Boolean)

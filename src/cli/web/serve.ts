@@ -4,10 +4,10 @@ import type { AddressInfo } from 'node:net'
 import { createAdaptorServer } from '@hono/node-server'
 import { InputError, messageOf } from '@core/errors'
 import { openHost } from '@host/host'
-import cron from 'node-cron'
 import open from 'open'
 import { WebSocketServer } from 'ws'
 import { hostOptions } from '../action'
+import { stopSignal, scheduleHousekeeping } from '../lifetime'
 import { note } from '../output/text'
 import { createWebApp } from './app'
 import { profileToken } from './guard'
@@ -15,7 +15,6 @@ import { announce, confirmInTerminal } from './terminal'
 
 /** The port is part of the origin, under which the browser keeps its data, so it never varies. */
 const DEFAULT_PORT = 7_963
-const FIRST_HOUSEKEEPING_MS = 30_000
 
 const log = { info: () => {}, warn: note, error: note }
 
@@ -52,20 +51,18 @@ export async function serveWeb(options: { port?: number; open: boolean }): Promi
   }) as Server
 
   const housekeep = (): Promise<void> => host.housekeep().catch((e) => log.error(messageOf(e)))
-  const nightly = cron.schedule('30 3 * * *', housekeep, { suppressMissedWarning: true })
-  const first = setTimeout(housekeep, FIRST_HOUSEKEEPING_MS)
+  const stopHousekeeping = scheduleHousekeeping(housekeep)
   try {
     const token = profileToken(terminal.home)
     const port = await listen(server, options.port ?? DEFAULT_PORT)
     fetch = createWebApp(host, port, token).fetch
-    const stopped = Promise.race(['SIGINT', 'SIGTERM', 'SIGHUP'].map((name) => once(process, name)))
+    const stopped = stopSignal()
     const url = `http://127.0.0.1:${port}/?token=${token}`
     announce(url, port)
     await show(url)
     await stopped
   } finally {
-    clearTimeout(first)
-    await nightly.destroy()
+    await stopHousekeeping()
     for (const socket of sockets.clients) socket.terminate()
     server.close()
     server.closeAllConnections()

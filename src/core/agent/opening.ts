@@ -1,4 +1,4 @@
-import { formatDuration } from '../format'
+import { formatDuration, formatInZone } from '../format'
 import type { ModelRequest, Turn } from '../ports/models'
 import type { Attachment, Carryover, Message, Plan, Settings, Task } from '../records'
 import { DEFAULT_SYSTEM_PROMPT } from '../reply/prompt'
@@ -6,7 +6,7 @@ import type { RunEnv, World } from '../runs/env'
 import { MINUTE_MS } from '../schedule/units'
 import { readSettings } from '../settings'
 import { list, read } from '../store/transact'
-import { clip, wallTime } from '../text'
+import { clip } from '../text'
 import { listTools, offerFor } from './toolbox'
 
 // The model's context is the real limit. These keep a task's shared session from costing ever more.
@@ -66,13 +66,13 @@ export async function briefing(env: RunEnv, carried: Carryover | undefined): Pro
   const now = env.clock.now()
   const lastSuccess = (await read(store, 'progress', run.taskId))?.lastSuccess
   const facts = [
-    `It is ${wallTime(now, plan.timeZone)} (${plan.timeZone}).`,
+    `It is ${formatInZone(now, plan.timeZone)} (${plan.timeZone}).`,
     now - run.dueAt > LATE_MS
       ? `This run is ${formatDuration(now - run.dueAt)} late.`
       : 'This run is on time.',
     run.count > 1 && `It stands for ${run.count} due times.`,
     lastSuccess
-      ? `The task last succeeded on ${wallTime(lastSuccess.at, plan.timeZone)}.`
+      ? `The task last succeeded on ${formatInZone(lastSuccess.at, plan.timeZone)}.`
       : 'The task has not succeeded before.',
   ]
   const files = [textFile('About this run', facts.filter(Boolean).join(' '))]

@@ -1,3 +1,4 @@
+import { pagesIn } from '../store/pages'
 import type { Batch, Store } from '../store/port'
 import { encodeKey, isTransient, TABLES, type Table } from '../store/tables'
 
@@ -8,23 +9,13 @@ export const DISK_FULL =
   'The disk is full, so this change was not saved. Everything saved earlier is safe. ' +
   'Free some space and try again.'
 
-const PAGE_ROWS = 500
-
 /** A row's entry in its `id` index, which adapters use as its primary key. */
 export const rowKey = (table: Table, id: string): string => encodeKey([table, 'id', id])
 
 /** Everything that moves with a profile, a page at a time so that its size does not matter. */
 export async function* pagesOf(store: Pick<Store, 'scan'>): AsyncGenerator<Change[]> {
   for (const table of TABLES.filter((name) => !isTransient(name))) {
-    let from: string | undefined
-    for (;;) {
-      const rows = await store.scan({ table, index: 'id', from, limit: PAGE_ROWS })
-      const page = rows
-        .filter(({ value }) => value.id !== from)
-        .map(({ value }) => ({ table, id: value.id, value }))
-      if (page.length > 0) yield page
-      if (rows.length < PAGE_ROWS) break
-      from = page.at(-1)?.id
-    }
+    for await (const page of pagesIn(store, table))
+      yield page.map((value) => ({ table, id: value.id, value }))
   }
 }

@@ -1,8 +1,8 @@
 import type { Answer } from '../agent/loop'
+import { formatInZone } from '../format'
 import type { Attachment, Condition, Harness, HarnessStep, StageStep } from '../records'
 import { Parked, RunFailure, type RunEnv } from '../runs/env'
 import { END_RUN, finishedCalls } from '../runs/report'
-import { wallTime } from '../text'
 import { needsOf } from './check'
 import { performStage } from './stage'
 import { fill, templatesOf, variablesIn } from './template'
@@ -54,7 +54,7 @@ export async function runHarness(
   function valueOf(step: HarnessStep, variable: string): string {
     if (variable === 'input') return plan.prompt
     if (variable === 'previous') return previousOf(step.name).join('\n\n')
-    if (variable === 'now') return `${wallTime(clock.now(), plan.timeZone)} (${plan.timeZone})`
+    if (variable === 'now') return `${formatInZone(clock.now(), plan.timeZone)} (${plan.timeZone})`
     if (variable === 'lastRun') return input.lastRun
     return outputOf(variable.slice('steps.'.length))
   }

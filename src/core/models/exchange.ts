@@ -1,6 +1,7 @@
 import { demoResponse } from '../demo/respond'
 import type { Clock } from '../ports/clock'
 import type { HostFetch } from '../ports/host'
+import { MINUTE_MS } from '../schedule/units'
 import { isLocal } from './address'
 import { readCompletion, type Answer } from './answer'
 import { DEMO_PROVIDER } from './choose'
@@ -37,7 +38,7 @@ export async function exchange(
   })
   const onAbort = (): void => giveUp(signal.reason)
   const awaitEvent = (): (() => void) =>
-    clock.after(minutes * 60_000, () =>
+    clock.after(minutes * MINUTE_MS, () =>
       giveUp(new Failure({ cause: 'broken', message: `it was silent for ${minutes} minutes` })),
     )
   let stopWaiting = awaitEvent()

@@ -1,6 +1,7 @@
 import { InputError, messageOf } from '../errors'
 import { ModelError, type FaultKind } from '../ports/models'
 import type { JsonObject, Provider } from '../records'
+import { MINUTE_MS } from '../schedule/units'
 import { isLocal } from './address'
 import { ENVIRONMENT_ID } from './presets'
 
@@ -22,7 +23,7 @@ export class Failure extends Error {
 }
 
 const MAX_MESSAGE_LENGTH = 400
-const LONGEST_WAIT_MS = 10 * 60_000
+const LONGEST_WAIT_MS = 10 * MINUTE_MS
 const NO_CREDIT = /insufficient_quota|insufficient.(balance|credit|funds)|credit balance/i
 const BAD_KEY = /invalid.api.key|api.key.(not.valid|invalid)|(incorrect|valid) api key/i
 const NO_MODEL =

@@ -1,5 +1,4 @@
-import type { Ctx } from '../ctx'
-import type { HostFetch } from '../ports/host'
+import type { HostCtx } from '../ctx'
 import { ModelError, type Models } from '../ports/models'
 import type { ModelRef, ModelReply } from '../records'
 import { addUsage, NO_USAGE } from '../runs/spend'
@@ -8,7 +7,7 @@ import { askModel } from './ask'
 import { createChooser, refOf, sameModel, type Target } from './choose'
 import { prepare, type Quirks } from './request'
 
-export function createModels({ store, clock, hostFetch }: Ctx & { hostFetch: HostFetch }): Models {
+export function createModels({ store, clock, hostFetch }: HostCtx): Models {
   const choose = createChooser({ store, clock }, hostFetch)
   const learned = new Map<string, Quirks>()
   const keyOf = ({ provider, model, contextTokens }: Target): string =>

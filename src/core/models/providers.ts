@@ -1,7 +1,6 @@
 import { callHost } from '../call-host'
-import type { Ctx } from '../ctx'
+import type { HostCtx } from '../ctx'
 import { InputError } from '../errors'
-import type { HostFetch } from '../ports/host'
 import type { ModelRequest } from '../ports/models'
 import type { ModelInfo, ModelRef, ModelReply, Provider } from '../records'
 import { list, transact } from '../store/transact'
@@ -12,8 +11,6 @@ import { DEMO_PROVIDER, providersOf, targetOf } from './choose'
 import { explain } from './failure'
 import { ENVIRONMENT_ID } from './presets'
 import { listModels, readEnvironment } from './proxy'
-
-type World = Ctx & { hostFetch: HostFetch }
 
 /** With no `key` the saved one stays, and an empty one removes it. */
 export type ProviderDraft = Provider & { key?: string }
@@ -38,7 +35,7 @@ function checked(draft: ProviderDraft): ProviderDraft {
 
 /** The first provider that is saved becomes the default, unless the user has picked a real one. */
 export async function saveProvider(
-  { store, hostFetch }: World,
+  { store, hostFetch }: HostCtx,
   draft: ProviderDraft,
 ): Promise<void> {
   const { key, ...provider } = checked(draft)
@@ -66,18 +63,18 @@ export async function saveProvider(
 }
 
 /** The environment's provider first, if there is one. */
-export async function listProviders({ store, hostFetch }: World): Promise<Provider[]> {
+export async function listProviders({ store, hostFetch }: HostCtx): Promise<Provider[]> {
   const rows = await list(store, { table: 'providers', index: 'id' })
   return providersOf(await readEnvironment(hostFetch), rows)
 }
 
 /** Sets a model's prices or context size; an undefined one is cleared. Gives its provider. */
 export async function updateModel(
-  world: World,
+  ctx: HostCtx,
   change: ModelInfo,
   providerName?: string,
 ): Promise<Provider> {
-  const named = (await listProviders(world)).filter(
+  const named = (await listProviders(ctx)).filter(
     ({ name }) => name.toLowerCase() === (providerName ?? name).toLowerCase(),
   )
   const serving = named.filter(({ models }) => models.some(({ id }) => id === change.id))
@@ -95,12 +92,12 @@ export async function updateModel(
     serving.length > 0
       ? provider.models.map((model) => (model.id === change.id ? { ...model, ...change } : model))
       : [...provider.models, change]
-  await saveProvider(world, { ...provider, models })
+  await saveProvider(ctx, { ...provider, models })
   return { ...provider, models }
 }
 
 export async function removeProvider(
-  { store, hostFetch }: World,
+  { store, hostFetch }: HostCtx,
   provider: Provider,
 ): Promise<void> {
   await callHost(hostFetch, '/api/providers/key', { endpoint: provider })
@@ -118,16 +115,16 @@ export async function removeProvider(
   })
 }
 
-export async function offeredModels(world: World, draft: ProviderDraft): Promise<ModelInfo[]> {
+export async function offeredModels(ctx: HostCtx, draft: ProviderDraft): Promise<ModelInfo[]> {
   const provider = checked(draft)
-  return listModels(world.hostFetch, provider).catch((error: unknown) => {
-    throw explain(error, { provider, model: '' }, world.clock.now())
+  return listModels(ctx.hostFetch, provider).catch((error: unknown) => {
+    throw explain(error, { provider, model: '' }, ctx.clock.now())
   })
 }
 
 /** Asks the first model for a word, since some servers list their models for any key at all. */
 export async function testProvider(
-  { hostFetch, clock }: World,
+  { hostFetch, clock }: HostCtx,
   draft: ProviderDraft,
   signal: AbortSignal,
 ): Promise<ModelReply> {

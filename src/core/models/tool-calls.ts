@@ -1,4 +1,5 @@
 import { newId } from '../ids'
+import { parseObject } from '../json'
 import type { JsonObject, ToolCall } from '../records'
 import type { CallDelta } from './wire'
 
@@ -57,14 +58,4 @@ export function finishCalls(calls: OpenCall[]): ToolCall[] {
         ...(extra && { echo: { extra_content: extra } }),
       }
     })
-}
-
-export function parseObject(json: string): JsonObject | undefined {
-  try {
-    const value: unknown = JSON.parse(json)
-    const isObject = typeof value === 'object' && value !== null && !Array.isArray(value)
-    return isObject ? (value as JsonObject) : undefined
-  } catch {
-    return undefined
-  }
 }

@@ -1,7 +1,7 @@
 import cronstrue from 'cronstrue'
 import type { Timing } from '../records'
 import { weekdayOf } from './calendar'
-import { MONTHS, SECOND_MS, UNITS, WEEKDAYS } from './units'
+import { MONDAY_FIRST, MONTHS, SECOND_MS, UNITS, WEEKDAYS } from './units'
 import { dayAt, localZone, toWallTime } from './zone'
 
 /** A timing as a phrase. `taskName` is the task that an `after` schedule follows. */
@@ -59,7 +59,7 @@ function describeDate(at: number, zone: string): string {
 }
 
 function describeDays(days: number[]): string {
-  const mondayFirst = [1, 2, 3, 4, 5, 6, 0].filter((day) => days.includes(day))
+  const mondayFirst = MONDAY_FIRST.filter((day) => days.includes(day))
   const known: Record<string, string> = {
     '1234560': 'Every day',
     '12345': 'Weekdays',

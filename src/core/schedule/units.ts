@@ -14,6 +14,7 @@ export const UNITS = [
 
 export const WEEKDAYS = 'Sunday Monday Tuesday Wednesday Thursday Friday Saturday'.split(' ')
 
+export const MONDAY_FIRST = [1, 2, 3, 4, 5, 6, 0]
 export const MONTHS =
   'January February March April May June July August September October November December'.split(' ')
 

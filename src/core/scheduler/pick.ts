@@ -1,6 +1,7 @@
 import type { Run, RunnerKind, Settings } from '../records'
 import { freeSlots, isReady } from '../runs/claim'
-import { isPaused, type Queue } from './survey'
+import { isPaused } from '../settings'
+import type { Queue } from './survey'
 
 /** Whoever sent a chat message starts it. Others step in only if that has not happened. */
 const CHAT_GRACE_MS = 3_000

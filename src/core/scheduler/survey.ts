@@ -1,7 +1,7 @@
 import type { Ctx } from '../ctx'
 import type { Lease, Run, Settings } from '../records'
 import { hasLapsed } from '../runs/lease'
-import { readSettings } from '../settings'
+import { isPaused, readSettings } from '../settings'
 import type { Scan, Store } from '../store/port'
 import type { Table, Tables } from '../store/tables'
 import { list } from '../store/transact'
@@ -26,9 +26,6 @@ export interface Queue {
   /** The heads of the queue: chat turns, then Run now, then the rest, each oldest first. */
   runs: Run[]
 }
-
-export const isPaused = ({ pausedUntil }: Settings, now: number): boolean =>
-  (pausedUntil ?? 0) > now
 
 /** When nothing is due this reads one row of each index, however large the profile is. */
 export async function survey({

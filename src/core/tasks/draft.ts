@@ -4,6 +4,7 @@ import type { Budget, Task, Timing } from '../records'
 import { timingProblems } from '../schedule/check'
 import { MINUTE_MS } from '../schedule/units'
 import { localZone } from '../schedule/zone'
+import { oneLine } from '../text'
 
 export type TaskDraft = Omit<Task, 'id' | 'anchorAt' | 'createdAt' | 'updatedAt'> & { id?: string }
 
@@ -39,6 +40,9 @@ export function newDraft(
     ) as typeof given),
   }
 }
+
+export const nameOf = ({ name = '', prompt = '' }: { name?: string; prompt?: string }): string =>
+  oneLine(name, MAX_NAME_LENGTH) || oneLine(prompt, 48)
 
 /** With the `saved` task, a schedule that is left alone passes even when its time has gone by. */
 export function draftProblems(draft: TaskDraft, now: number, saved?: Task): InputError[] {

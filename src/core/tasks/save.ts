@@ -7,8 +7,8 @@ import { cancelIn } from '../runs/finish'
 import { skipOverdue } from '../scheduler/due'
 import type { Store } from '../store/port'
 import { list, read, transact, type Transaction } from '../store/transact'
-import { oneLine, quoteNames } from '../text'
-import { draftProblems, sameTiming, type TaskDraft } from './draft'
+import { quoteNames } from '../text'
+import { draftProblems, nameOf, sameTiming, type TaskDraft } from './draft'
 import { isEnabled, newProgress, withCursor } from './progress'
 
 export function saveTask({ store, clock }: Ctx, draft: TaskDraft): Promise<Task> {
@@ -23,7 +23,7 @@ export async function putTask(tx: Transaction, draft: TaskDraft, now: number): P
   const task: Task = {
     ...draft,
     id: draft.id ?? newId(),
-    name: oneLine(draft.name, 200) || oneLine(draft.prompt, 48),
+    name: nameOf(draft),
     anchorAt: saved?.anchorAt ?? now,
     createdAt: saved?.createdAt ?? now,
     updatedAt: now,

@@ -1,4 +1,5 @@
 import { InputError } from '../errors'
+import { formatInZone } from '../format'
 import { FREQUENT_MS, MAX_PROMPT_BYTES } from '../limits'
 import type { JsonObject, ModelRef, Run } from '../records'
 import { describeTiming } from '../schedule/describe'
@@ -9,7 +10,6 @@ import { read, type Transaction } from '../store/transact'
 import { draftProblems, newDraft, type TaskDraft } from '../tasks/draft'
 import { putTask, switchTask } from '../tasks/save'
 import { taskView } from '../tasks/view'
-import { wallTime } from '../text'
 import { optionalText, requiredText, textArguments, type OwnTool } from './tool'
 
 const MAX_LISTED = 50
@@ -29,7 +29,7 @@ export const scheduleTask: OwnTool = {
     const gap = gapOf(timing, run.createdAt)
     const dates = upcoming(timing, run.createdAt, 3).map(
       (at) =>
-        wallTime(at, plan.timeZone) +
+        formatInZone(at, plan.timeZone) +
         (gap < MINUTE_MS ? new Date(at).toISOString().slice(16, 19) : ''),
     )
     const warning = gap < FREQUENT_MS ? ' That is very often, and each run calls the model.' : ''
@@ -55,7 +55,7 @@ export const listTasks: OwnTool = {
       // A scan, as a read would tie this commit to every task's progress.
       const [progress] = await tx.scan({ table: 'progress', index: 'id', prefix: [task.id] })
       const { summary, enabled, status, nextRunAt } = taskView(task, progress)
-      const next = nextRunAt === null ? '' : `, next ${wallTime(nextRunAt, timeZone)}`
+      const next = nextRunAt === null ? '' : `, next ${formatInZone(nextRunAt, timeZone)}`
       lines.push(
         `${task.id}: ${JSON.stringify(task.name)}, ${summary}, ${enabled ? status : 'off'}${next}`,
       )

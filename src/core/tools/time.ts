@@ -1,12 +1,12 @@
 import { InputError } from '../errors'
+import { formatInZone } from '../format'
 import { newId } from '../ids'
 import { MIN_INTERVAL_MS } from '../limits'
 import type { Timer } from '../records'
 import { describeDuration } from '../schedule/describe'
 import { DAY_MS } from '../schedule/units'
 import { parseDuration } from '../schedule/words'
-import { isZone } from '../schedule/zone'
-import { wallTime } from '../text'
+import { checkedZone } from '../schedule/zone'
 import { optionalText, requiredText, textArguments, type OwnTool } from './tool'
 
 const MAX_TIMERS = 100
@@ -17,10 +17,8 @@ export const currentTime: OwnTool = {
   description: 'The date and time now.',
   parameters: textArguments({ 'zone?': 'IANA name' }),
   run(input, { now, timeZone }) {
-    const zone = optionalText(input, 'zone') ?? timeZone
-    if (!isZone(zone))
-      throw new InputError(`"${zone}" is not a time zone. Use a name like Europe/Paris.`)
-    return `${wallTime(now, zone)} in ${zone} (${new Date(now).toISOString()})`
+    const zone = checkedZone(optionalText(input, 'zone') ?? timeZone)
+    return `${formatInZone(now, zone)} in ${zone} (${new Date(now).toISOString()})`
   },
 }
 
@@ -78,5 +76,5 @@ export const cancelTimer: OwnTool = {
 
 function describeTimer({ id, message, dueAt, everyMs }: Timer, timeZone: string): string {
   const repeat = everyMs === null ? '' : `, then every ${describeDuration(everyMs)}`
-  return `${id}: ${JSON.stringify(message)} on ${wallTime(dueAt, timeZone)}${repeat}`
+  return `${id}: ${JSON.stringify(message)} on ${formatInZone(dueAt, timeZone)}${repeat}`
 }

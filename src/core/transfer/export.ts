@@ -1,6 +1,6 @@
+import { everyRow } from '../store/pages'
 import type { Store } from '../store/port'
 import type { Table, Tables } from '../store/tables'
-import { list } from '../store/transact'
 
 export const EXPORT_FORMAT = 'zod-profile'
 export const EXPORT_VERSION = 1
@@ -24,19 +24,6 @@ export const EXPORTED_TABLES = [
 
 export type ExportedTable = (typeof EXPORTED_TABLES)[number]
 export type ExportedRows = { [T in ExportedTable]: Tables[T][] }
-
-const PAGE_ROWS = 1_000
-
-/** In pages, so that no single answer from a remote store is huge. */
-export async function everyRow<T extends Table>(store: Store, table: T): Promise<Tables[T][]> {
-  const rows: Tables[T][] = []
-  for (;;) {
-    const from = rows.at(-1)?.id
-    const page = await list(store, { table, index: 'id', from, limit: PAGE_ROWS })
-    rows.push(...page.filter((row) => row.id !== from))
-    if (page.length < PAGE_ROWS) return rows
-  }
-}
 
 export async function readProfile(store: Store): Promise<ExportedRows> {
   const tables: Partial<Record<ExportedTable, unknown>> = {}

@@ -1,7 +1,8 @@
 // Takes the entries of a parsed task file apart. Scalars arrive as the text that was typed.
 import { InputError } from '../errors'
+import { isObject } from '../json'
 import type { JsonObject } from '../records'
-import { isObject, oneOf, within } from './values'
+import { oneOf, within } from './values'
 
 export interface Fields<K extends string> {
   text(key: K): string | undefined

@@ -1,8 +1,9 @@
 import { InputError } from '../errors'
+import { isObject } from '../json'
 import type { Condition, Harness, HarnessStep, JsonObject, Provider } from '../records'
 import { fieldsOf, placeOf } from './fields'
 import { modelFromSpec, specOfModel } from './model-spec'
-import { isObject, oneOf, parseToolList, splitNames, within } from './values'
+import { oneOf, parseToolList, splitNames, within } from './values'
 
 const COMMON_KEYS = ['name', 'needs', 'when', 'on-error'] as const
 const AGENT_KEYS = ['prompt', 'instructions', 'model', 'provider', 'tools'] as const

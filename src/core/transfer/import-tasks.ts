@@ -1,16 +1,18 @@
+import type { HostCtx } from '../ctx'
 import { InputError } from '../errors'
+import { describeGrant } from '../grants'
 import { putHarness } from '../harness/save'
 import { newId } from '../ids'
 import { MAX_TASKS } from '../limits'
 import type { Task } from '../records'
 import { describeTiming } from '../schedule/describe'
+import { everyRow } from '../store/pages'
 import { transact, type Transaction } from '../store/transact'
+import { nameOf } from '../tasks/draft'
 import { putTask } from '../tasks/save'
-import { oneLine } from '../text'
-import { everyRow } from './export'
 import type { TaskSpec } from './keys'
-import { among, beyond, countsOf, describeGrant, type ImportPlan, type PlanItem } from './plan'
-import { allowInHost, dryRun, entryOf, forgetInHost, type Entry, type HostCtx } from './save-tasks'
+import { among, beyond, countsOf, type ImportPlan, type PlanItem } from './plan'
+import { allowInHost, dryRun, entryOf, forgetInHost, type Entry } from './save-tasks'
 import type { TaskFile } from './task-file'
 import { readKnown, type Known } from './task-spec'
 import { findNamed, sameName, within } from './values'
@@ -81,7 +83,7 @@ function entriesOf(specs: TaskSpec[], tasks: Task[], known: Known, now: number):
     byName.set(task.name.toLowerCase(), [...(byName.get(task.name.toLowerCase()) ?? []), task])
   }
   const named = specs.map((spec, index) => {
-    const name = oneLine(spec.name ?? '', 200) || oneLine(spec.prompt ?? '', 48)
+    const name = nameOf(spec)
     if (!name) throw new InputError(`task ${index + 1}: "prompt" is missing.`)
     const [saved, twin] = byName.get(name.toLowerCase()) ?? []
     if (twin) throw new InputError(`Several tasks here are named "${name}". Rename one first.`)

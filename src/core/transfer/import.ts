@@ -1,11 +1,12 @@
+import type { HostCtx } from '../ctx'
 import { InputError } from '../errors'
+import { formatBytes } from '../format'
 import { MAX_IMPORT_BYTES, MAX_TASK_FILE_BYTES } from '../limits'
 import { EXPORT_FORMAT } from './export'
 import { planExport } from './import-profile'
 import { planTaskFile } from './import-tasks'
 import type { TaskSpec } from './keys'
 import type { ImportPlan } from './plan'
-import type { HostCtx } from './save-tasks'
 import { readTaskFile } from './task-file'
 import { readKnown } from './task-spec'
 
@@ -15,8 +16,9 @@ const EXPORT_MARK = new RegExp(`^\\s*\\{[^]{0,200}"format"\\s*:\\s*"${EXPORT_FOR
 export function checkImportSize(bytes: number, limit = MAX_IMPORT_BYTES): void {
   if (bytes <= limit) return
   const what = limit === MAX_IMPORT_BYTES ? 'an import' : 'a task file'
-  const size = Math.ceil(bytes / 1e5) / 10
-  throw new InputError(`This file is ${size} MB, and the limit for ${what} is ${limit / 1e6} MB.`)
+  throw new InputError(
+    `This file is ${formatBytes(bytes)}, and the limit for ${what} is ${formatBytes(limit)}.`,
+  )
 }
 
 /** Reads an export or a task file. `adjust` can change each task first, such as its paths. */

@@ -1,5 +1,4 @@
 import { plural } from '../format'
-import type { Grant } from '../records'
 
 const NOUNS = {
   tasks: ['task'],
@@ -46,11 +45,6 @@ export interface ImportPlan {
   notes: string[]
   /** One commit. Without `withAccess`, all that `access` lists is left out. */
   apply(options: { withAccess: boolean }): Promise<void>
-}
-
-export function describeGrant(grant: Grant): string {
-  if (grant === 'fetch_url') return 'fetch any public site'
-  return grant.startsWith('fetch_url:') ? grant.replace('fetch_url:', 'fetch ') : `use ${grant}`
 }
 
 export const beyond = (wanted: string[], held: string[] = []): string[] =>

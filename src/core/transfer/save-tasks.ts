@@ -1,4 +1,3 @@
-import type { Ctx } from '../ctx'
 import { InputError } from '../errors'
 import { allowFolder, setWebhook } from '../host-tools'
 import type { HostFetch } from '../ports/host'
@@ -16,8 +15,6 @@ export interface Entry {
   spec: TaskSpec
   saved?: Task
 }
-
-export type HostCtx = Ctx & { hostFetch: HostFetch }
 
 export function entryOf(
   spec: TaskSpec,

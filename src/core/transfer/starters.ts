@@ -3,11 +3,11 @@ import folderDigest from '../../../examples/folder-digest.yaml?raw'
 import morningBrief from '../../../examples/morning-brief.yaml?raw'
 import nightlyRecap from '../../../examples/nightly-recap.yaml?raw'
 import pageWatcher from '../../../examples/page-watcher.yaml?raw'
+import type { HostCtx } from '../ctx'
 import { InputError } from '../errors'
 import { oneLine } from '../text'
 import type { TaskSpec } from './keys'
 import type { ImportPlan } from './plan'
-import type { HostCtx } from './save-tasks'
 import { parseWebUrl, sameName } from './values'
 
 export interface Starter {

@@ -1,10 +1,11 @@
 import { isScalar, parseDocument, stringify, visit } from 'yaml'
 import { InputError, messageOf } from '../errors'
+import { isObject } from '../json'
 import type { Provider } from '../records'
 import { fieldsOf, placeOf, plainKey } from './fields'
 import { entryOfHarness, harnessFromEntry, type HarnessSpec } from './harness-spec'
 import { TASK_KEYS, type Key, type TaskKey, type TaskSpec } from './keys'
-import { isObject, within } from './values'
+import { within } from './values'
 
 export interface TaskFile {
   harnesses: HarnessSpec[]

@@ -1,5 +1,6 @@
 // Readers for the values of flags and task files. Each refuses what it does not understand.
 import { InputError } from '../errors'
+import { parseObject } from '../json'
 import type { JsonObject } from '../records'
 
 /** Puts the place in front of a complaint: `task "Digest": daily: …`. */
@@ -44,18 +45,10 @@ export function parseWebUrl(text: string): string {
   throw new InputError('Give an address that starts with https:// or http://.')
 }
 
-export const isObject = (value: unknown): value is JsonObject =>
-  typeof value === 'object' && value !== null && !Array.isArray(value)
-
 export function parseJsonObject(text: string): JsonObject {
-  const refusal = new InputError(`${text} is not a JSON object, such as {"path": "notes"}.`)
-  try {
-    const value: unknown = JSON.parse(text)
-    if (isObject(value)) return value
-  } catch {
-    throw refusal
-  }
-  throw refusal
+  const value = parseObject(text)
+  if (value) return value
+  throw new InputError(`${text} is not a JSON object, such as {"path": "notes"}.`)
 }
 
 /** The names in a list whose items may themselves be separated by commas. */

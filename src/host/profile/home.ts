@@ -11,6 +11,8 @@ export function defaultHome(env: NodeJS.ProcessEnv): string {
   return join(env.XDG_DATA_HOME || join(homedir(), '.local/share'), 'zod')
 }
 
+export const expandTilde = (path: string): string => path.replace(/^~(?=$|[/\\])/, homedir)
+
 export const archivePath = (home: string): string => join(home, 'zod.sqlite')
 export const ownerPath = (home: string): string => join(home, 'owner')
 export const addressPath = (home: string): string => join(home, 'run', 'address')

@@ -1,9 +1,9 @@
 import { lstat, realpath, stat } from 'node:fs/promises'
-import { homedir } from 'node:os'
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path'
 import { z } from 'zod'
 import { InputError } from '@core/errors'
 import type { Access } from '@core/ports/host'
+import { expandTilde } from '../profile/home'
 import { jsonFile } from './json-file'
 
 export interface Folders {
@@ -30,7 +30,7 @@ export function createFolders(home: string): Folders {
   }
 
   async function allow(given: string): Promise<string> {
-    const path = expand(given.trim())
+    const path = expandTilde(given.trim())
     if (!isAbsolute(path)) throw new InputError("Give the folder's full path.")
     const found = await stat(path).catch(() => undefined)
     if (!found?.isDirectory()) throw new InputError(`There is no folder at ${path}.`)
@@ -43,7 +43,7 @@ export function createFolders(home: string): Folders {
   async function openTo(access: Access): Promise<string[]> {
     if (access.folders.length === 0) return list()
     const wanted = await Promise.all(
-      access.folders.map((path) => realpath(expand(path)).catch(() => '')),
+      access.folders.map((path) => realpath(expandTilde(path)).catch(() => '')),
     )
     return wanted.filter((path) => path && list().some((folder) => isInside(path, folder)))
   }
@@ -52,7 +52,7 @@ export function createFolders(home: string): Folders {
     const folders = await openTo(access)
     if (!folders[0])
       throw new InputError('No folder is allowed here. Folders are added under Settings, Tools.')
-    const path = await resolveLinks(resolve(folders[0], expand(given)))
+    const path = await resolveLinks(resolve(folders[0], expandTilde(given)))
     if (!folders.some((folder) => isInside(path, folder))) {
       throw new InputError(`${given} is outside the allowed folders: ${folders.join(', ')}.`)
     }
@@ -66,8 +66,6 @@ export function createFolders(home: string): Folders {
 
   return { list, allow, remove, openTo, admit }
 }
-
-const expand = (path: string): string => path.replace(/^~(?=$|[/\\])/, homedir)
 
 function isInside(path: string, folder: string): boolean {
   const way = relative(folder, path)

@@ -1,6 +1,7 @@
 <script setup lang="ts">
 import { formatClock, formatDay, plural } from '@core/format'
 import { UNTIL_RESUMED } from '@core/records'
+import { MINUTE_MS } from '@core/schedule/units'
 import { CalendarClock } from '@lucide/vue'
 import { computedAsync } from '@vueuse/core'
 import { computed, reactive } from 'vue'
@@ -21,7 +22,7 @@ const opened = reactive(new Set<number>())
 const activeIds = computed(() =>
   data.tasks.flatMap(({ id }) => (data.progress.get(id)?.nextDueAt ? [id] : [])).join(' '),
 )
-const minute = computed(() => now.value - (now.value % 60_000))
+const minute = computed(() => now.value - (now.value % MINUTE_MS))
 const isPaused = computed(() => data.settings.pausedUntil === UNTIL_RESUMED)
 
 const days = computedAsync(async () => {

@@ -2,7 +2,7 @@ import { harnessProblems, type HarnessProblem } from '@core/harness/check'
 import type { HarnessDraft } from '@core/harness/save'
 import { fill } from '@core/harness/template'
 import { newId } from '@core/ids'
-import { parseObject } from '@core/models/tool-calls'
+import { parseObject } from '@core/json'
 import type { Condition, Harness, HarnessStep, ModelRef } from '@core/records'
 
 /** A step as the editor holds it: every kind's fields at once, and its arguments as typed. */

@@ -1,7 +1,7 @@
 <script setup lang="ts">
 import type { Grant } from '@core/records'
 import { KeyRound } from '@lucide/vue'
-import { describeGrant } from './grant-words'
+import { grantLabel } from './grant-words'
 
 defineProps<{ grants: Grant[] }>()
 </script>
@@ -10,7 +10,7 @@ defineProps<{ grants: Grant[] }>()
   <ul>
     <li v-for="grant in grants" :key="grant" class="flex min-h-7 items-center gap-2">
       <KeyRound class="size-3.5 text-muted" />
-      <span class="min-w-0 flex-1 break-words" :title="grant">{{ describeGrant(grant) }}</span>
+      <span class="min-w-0 flex-1 break-words" :title="grant">{{ grantLabel(grant) }}</span>
       <slot :grant="grant" />
     </li>
   </ul>

@@ -1,7 +1,7 @@
+import { describeGrant } from '@core/grants'
 import type { Grant } from '@core/records'
 
-export function describeGrant(grant: Grant): string {
-  if (grant === 'fetch_url') return 'Fetch any public site'
+export function grantLabel(grant: Grant): string {
   if (grant === 'write_file') return 'Write files in its folders'
-  return grant.startsWith('fetch_url:') ? grant.replace('fetch_url:', 'Fetch ') : `Use ${grant}`
+  return describeGrant(grant).replace(/^./, (first) => first.toUpperCase())
 }

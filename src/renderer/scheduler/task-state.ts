@@ -1,6 +1,7 @@
 import { formatElapsed, formatRelative } from '@core/format'
 import type { Progress, Task } from '@core/records'
 import { describeTiming } from '@core/schedule/describe'
+import { isPaused } from '@core/settings'
 import { taskStatus } from '@core/tasks/view'
 import { computed, type ComputedRef } from 'vue'
 import { useData } from '../state/data'
@@ -43,7 +44,7 @@ export function useTaskState(source: () => Task): ComputedRef<TaskState> {
     if (progress?.pausedByFailures) return 'Paused by failures'
     const dueAt = progress?.nextDueAt
     if (!dueAt) return ''
-    if ((data.settings.pausedUntil ?? 0) > Math.max(dueAt, now.value)) return 'Paused'
+    if (isPaused(data.settings, Math.max(dueAt, now.value))) return 'Paused'
     return dueAt <= now.value ? 'Due now' : formatRelative(dueAt, now.value)
   }
 

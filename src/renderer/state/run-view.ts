@@ -1,13 +1,6 @@
-import type { Run, RunReport, Step } from '@core/records'
-import { reportOf } from '@core/runs/report'
+import { reportOf, type RunView } from '@core/runs/report'
 import { computed, toValue, type ComputedRef, type MaybeRefOrGetter } from 'vue'
 import { useLiveRow, useLiveScan } from './live-query'
-
-export interface RunView {
-  run: Run
-  steps: Step[]
-  report: RunReport
-}
 
 /** A run with its journal, kept up to date. */
 export function useRunView(

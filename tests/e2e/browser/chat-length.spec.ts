@@ -51,7 +51,7 @@ test('a session of 5,000 messages is drawn a few pages at a time, and search ope
   await expect(app.getByText('Line 4999.')).toBeInViewport()
 })
 
-test('a stream is followed only while the reader is at the end, and settled text is left alone', async ({
+test('a reader who scrolls up is not pulled down by the stream, and settled text is left alone', async ({
   app,
   provider,
 }) => {

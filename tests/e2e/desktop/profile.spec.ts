@@ -81,7 +81,7 @@ test('a profile begun on the command line outlives the loss of either store', as
   })
 })
 
-test('a kill in the middle of a takeover loses nothing', async ({ launch, profile }) => {
+test('every row survives a takeover that is killed halfway', async ({ launch, profile }) => {
   const notes = Array.from({ length: 1_000 }, (_, n) => ({
     id: `note-${n}`,
     note: randomBytes(500).toString('base64'),

@@ -1,12 +1,12 @@
 <script setup lang="ts">
 import { formatUsage, plural } from '@core/format'
+import type { RunView } from '@core/runs/report'
 import { setGrants } from '@core/tasks/save'
 import { FlaskConical } from '@lucide/vue'
 import { computed } from 'vue'
 import AskArguments from '../../approvals/AskArguments.vue'
 import GrantList from '../../scheduler/GrantList.vue'
 import { useData } from '../../state/data'
-import type { RunView } from '../../state/run-view'
 import { useWorld } from '../../state/world'
 import StatusMark from '../../ui/StatusMark.vue'
 import { useToasts } from '../../ui/toasts'

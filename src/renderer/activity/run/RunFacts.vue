@@ -1,9 +1,9 @@
 <script setup lang="ts">
 import { formatDuration, formatExact, formatMoney, formatTokens, plural } from '@core/format'
 import type { Run, RunnerKind } from '@core/records'
+import type { RunView } from '@core/runs/report'
 import { computed } from 'vue'
 import FactList from '../../scheduler/FactList.vue'
-import type { RunView } from '../../state/run-view'
 
 const RUNNERS: Record<RunnerKind, string> = {
   page: 'The window',

@@ -1,10 +1,10 @@
 <script setup lang="ts">
 import { formatDuration } from '@core/format'
+import type { RunView } from '@core/runs/report'
 import { computed } from 'vue'
 import DrawerSection from '../../scheduler/DrawerSection.vue'
 import { useLiveText } from '../../state/live-text'
 import { useNow } from '../../state/now'
-import type { RunView } from '../../state/run-view'
 import { endOf, roundsOf } from './timeline'
 import TimelineEntry from './TimelineEntry.vue'
 

@@ -1,6 +1,6 @@
 import { formatUsage } from '@core/format'
 import type { Run, Step, ToolCallReport } from '@core/records'
-import type { RunView } from '../../state/run-view'
+import type { RunView } from '@core/runs/report'
 import type { Status } from '../../ui/status'
 
 export interface Entry {

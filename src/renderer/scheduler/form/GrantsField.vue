@@ -4,7 +4,7 @@ import { computedAsync } from '@vueuse/core'
 import { computed } from 'vue'
 import { useWorld } from '../../state/world'
 import { useToasts } from '../../ui/toasts'
-import { describeGrant } from '../grant-words'
+import { grantLabel } from '../grant-words'
 
 const grants = defineModel<Grant[]>({ required: true })
 const { hostTools } = useWorld()
@@ -31,7 +31,7 @@ const offered = computed(() => new Set([...held, ...guarded.value]))
           class="checkbox checkbox-sm checked:checkbox-primary"
           :value="grant"
         />
-        <span class="min-w-0 break-words">{{ describeGrant(grant) }}</span>
+        <span class="min-w-0 break-words">{{ grantLabel(grant) }}</span>
       </label>
     </div>
     <p class="mt-1 text-xs text-muted">Without a grant, the run waits for your approval.</p>

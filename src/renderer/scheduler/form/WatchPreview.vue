@@ -1,6 +1,7 @@
 <script setup lang="ts">
 import { typedHosts } from '@core/agent/typed-hosts'
 import { messageOf } from '@core/errors'
+import { siteGrant } from '@core/grants'
 import type { ToolResult, WatchSource } from '@core/records'
 import { clip } from '@core/text'
 import { Eye } from '@lucide/vue'
@@ -21,8 +22,8 @@ onUnmounted(() => leaving.abort())
 async function check(): Promise<void> {
   const { source } = props
   const { grants, folders } = draft.value
-  // The user typed this address, which is the leave that a run will have too.
-  const sites = typedHosts(JSON.stringify(source)).map((host) => `fetch_url:${host}`)
+  // The user typed this address, so a run will be allowed to fetch it too.
+  const sites = typedHosts(JSON.stringify(source)).map(siteGrant)
   const access = { folders, grants: [...grants, ...sites] }
   seen.value = 'checking'
   seen.value = await hostTools

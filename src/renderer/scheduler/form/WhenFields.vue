@@ -1,5 +1,5 @@
 <script setup lang="ts">
-import { WEEKDAYS } from '@core/schedule/units'
+import { MONDAY_FIRST, WEEKDAYS } from '@core/schedule/units'
 import { computed } from 'vue'
 import { useData } from '../../state/data'
 import SegmentedControl from '../../ui/SegmentedControl.vue'
@@ -8,8 +8,6 @@ import { MODES, sameAs } from './choices'
 import InputField from './InputField.vue'
 import { useForm } from './task-form'
 import { UNIT_MS } from './timing-fields'
-
-const MONDAY_FIRST = [1, 2, 3, 4, 5, 6, 0]
 
 const { fields, errors, draft } = useForm()
 const data = useData()

@@ -1,4 +1,5 @@
 import { InputError } from '@core/errors'
+import { parseObject } from '@core/json'
 import type { Budget, Delivery, JsonObject, WatchSource, WebhookFormat } from '@core/records'
 import { MINUTE_MS } from '@core/schedule/units'
 import type { TaskDraft } from '@core/tasks/draft'
@@ -77,14 +78,7 @@ export function fieldsOf(draft: TaskDraft, now: number): TaskFields {
   }
 }
 
-function objectOf(json: string): JsonObject | undefined {
-  try {
-    const value: unknown = JSON.parse(json.trim() || '{}')
-    return value instanceof Object && !Array.isArray(value) ? (value as JsonObject) : undefined
-  } catch {
-    return undefined
-  }
-}
+const objectOf = (json: string): JsonObject | undefined => parseObject(json.trim() || '{}')
 
 function sourceOf(fields: TaskFields): WatchSource | undefined {
   const { watch: kind } = fields

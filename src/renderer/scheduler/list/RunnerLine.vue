@@ -1,6 +1,7 @@
 <script setup lang="ts">
 import { formatDate } from '@core/format'
 import { UNTIL_RESUMED } from '@core/records'
+import { HOUR_MS } from '@core/schedule/units'
 import { updateSettings } from '@core/settings'
 import { Pause } from '@lucide/vue'
 import { computed } from 'vue'
@@ -10,8 +11,6 @@ import { useRunners } from '../../state/runners'
 import { useWorld } from '../../state/world'
 import AppMenu from '../../ui/AppMenu.vue'
 import { useToasts } from '../../ui/toasts'
-
-const HOUR_MS = 3_600_000
 
 const { store, clock } = useWorld()
 const data = useData()

@@ -1,4 +1,5 @@
 import type { Progress, Task } from '@core/records'
+import { HOUR_MS } from '@core/schedule/units'
 
 export interface TaskEntry {
   task: Task
@@ -30,7 +31,7 @@ function groupOf(entry: TaskEntry, tomorrowAt: number): Group {
 /** A repeating task keeps its place as its cursor moves, so that rows stay under the pointer. */
 function rankOf({ task, progress }: TaskEntry): number {
   const { schedule } = task
-  const isFrequent = schedule.kind === 'every' && schedule.everyMs < 3_600_000
+  const isFrequent = schedule.kind === 'every' && schedule.everyMs < HOUR_MS
   return isFrequent ? 0 : (progress?.nextDueAt ?? Number.MAX_SAFE_INTEGER)
 }
 
