@@ -1,4 +1,4 @@
-import MarkdownIt, { type Env, type Token } from 'markdown-it'
+import MarkdownIt, { type Env } from 'markdown-it'
 import { isOutsideLink, OPEN_OUTSIDE } from './links'
 import { partsOf, type Part } from './markdown-parts'
 

@@ -92,7 +92,7 @@ test('a click in the tray runs a task, whose notification stays text and opens i
   await expect((await windowOf(app)).getByRole('main').getByText('Fish & chips')).toBeVisible()
 })
 
-test('after waking, catch-up waits until the machine has stayed awake, and is told of once', async ({
+test('a brief wake starts nothing, and the catch-up after a real one is told of once', async ({
   launch,
   profile,
   provider,
