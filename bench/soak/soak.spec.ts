@@ -1,6 +1,7 @@
 import { rmSync } from 'node:fs'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { expect, test, windowOf } from '../../tests/e2e/support/fixtures'
+import { chromium } from '@playwright/test'
+import { expect, test } from '../../tests/e2e/support/fixtures'
 import type { Profile } from '../../tests/e2e/support/profile'
 import {
   commandOf,
@@ -120,23 +121,33 @@ test('the app and its bridge page are killed', async ({ profile, provider }) => 
   })
 })
 
-test('the service worker is killed', async ({ profile, provider, launch }) => {
+/** A debugger that stayed attached would keep every response, and so look like a leak. */
+async function stopWorkers(port: number) {
+  const browser = await chromium.connectOverCDP(`http://127.0.0.1:${port}`)
+  const context = browser.contexts()[0]!
+  const devtools = await context.newCDPSession(
+    context.pages().find((page) => page.url() === 'app://zod/')!,
+  )
+  await devtools.send('ServiceWorker.enable')
+  await devtools.send('ServiceWorker.stopAllWorkers')
+  await browser.close()
+}
+
+test('the service worker is killed', async ({ profile, provider }) => {
   const jobs = 500
   const workload = await setUpWorkload(profile, jobs, SEED)
   provider.answer(workload.answer)
-  const app = await launch()
-  const page = await windowOf(app)
-  const devtools = await page.context().newCDPSession(page)
-  await devtools.send('ServiceWorker.enable')
+  const port = await freePort()
+  const app = startElectron([`--remote-debugging-port=${port}`, '.'], profile.env)
   await soak(profile, workload, {
-    ...{ name: 'worker', jobs, kills: 22, killsUntilJob: 250 },
+    ...{ name: 'worker', jobs, kills: 22, killsUntilJob: 100 },
     async kill() {
       await expect
         .poll(() => profile.rows('leases'), { intervals: [50] })
         .toContainEqual(expect.objectContaining({ runner: 'worker' }))
-      await devtools.send('ServiceWorker.stopAllWorkers')
+      await stopWorkers(port)
     },
-    memoryMiB: () => memoryMiB(treeOf(app.process().pid!), 'Pss'),
-    stop: () => app.close(),
+    memoryMiB: () => memoryMiB(treeOf(app.child.pid!), 'Pss'),
+    stop: () => app.stop(),
   })
 })
