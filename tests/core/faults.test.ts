@@ -27,8 +27,8 @@ async function appendingTask() {
   return { world, written: () => readFileSync(path, 'utf8') }
 }
 
-// Due, claim, three model calls, an intent, two results and the delivery.
-const COMMITS = Array.from({ length: 9 }, (_, n) => n + 1)
+// Due, claim, three model calls, an intent and two results. The delivery is in the last.
+const COMMITS = Array.from({ length: 8 }, (_, n) => n + 1)
 
 test.each(COMMITS.flatMap((n) => [[n, 'before'] as const, [n, 'after'] as const]))(
   'a crash at commit %i, %s it lands, repeats at most the call in flight',

@@ -46,7 +46,9 @@ async function callModel(env: RunEnv, place: Place, request: ModelRequest): Prom
   const unpriced = reserved?.capsMoney && answer.usage.costUsd === undefined && !answer.demo
   const reply = unpriced ? { ...answer, notes: [...answer.notes, NO_PRICE] } : answer
   const tookMs = Math.max(0, clock.now() - startedAt)
-  await env.journal.save(async (tx, run) => {
+  const isFinal = !env.plan.harness && reply.toolCalls.length === 0
+  const save = isFinal ? env.journal.saveWithEnding : env.journal.save
+  await save(async (tx, run) => {
     await settle(tx, run, reserved, reply.usage, clock.now())
     return { ...place, type: 'model', startedAt, reply, tookMs }
   })

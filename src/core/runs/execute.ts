@@ -73,10 +73,11 @@ export async function execute(
         ),
     )
     await hold.commit(async (tx, held) => {
-      const current = { ...held, runningMs: hold.runningMs() }
+      const { run: settled, steps } = await journal.close(tx, held)
+      const current = { ...settled, runningMs: hold.runningMs() }
       const now = world.clock.now()
       if (outcome instanceof Parked) await park(tx, current, outcome, now)
-      else await endRun(tx, current, journal.steps(), { ...outcome, notes: [...env.notes] }, now)
+      else await endRun(tx, current, steps, { ...outcome, notes: [...env.notes] }, now)
     })
   } catch (error) {
     if (!(error instanceof LeaseLost)) throw error

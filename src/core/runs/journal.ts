@@ -8,29 +8,43 @@ export type Place = Pick<Step, 'key' | 'scope' | 'round'>
 type Unsaved<S> = S extends Step ? Omit<S, 'id' | 'runId'> : never
 export type NewStep = Unsaved<Step>
 
+/** Whatever it writes is committed together with the step that it returns. */
+type MakeStep = (tx: Transaction, run: Run) => Promise<NewStep>
+
 export interface Journal {
   get(key: string): Step | undefined
   steps(): Step[]
-  /** Given a function, commits whatever that writes together with the step that it returns. */
-  save(step: NewStep | ((tx: Transaction, run: Run) => Promise<NewStep>)): Promise<void>
+  save(step: NewStep | MakeStep): Promise<void>
+  /** For a step after which the run only ends: one commit then serves both. */
+  saveWithEnding(step: MakeStep): void
+  /** Writes that step, if there is one, and gives the run and the journal as they then are. */
+  close(tx: Transaction, run: Run): Promise<{ run: Run; steps: Step[] }>
 }
 
 export function openJournal(hold: Hold, saved: Step[]): Journal {
   const steps = new Map(saved.map((step) => [step.key, step]))
+  let last: MakeStep | undefined
   return {
     get: (key) => steps.get(key),
     steps: () => [...steps.values()],
     async save(given) {
-      const step = await hold.commit(async (tx, run) => {
-        // A new step is progress, so the count of crashes starts again.
-        const current = { ...run, crashes: 0 }
-        if (run.crashes > 0) tx.put('runs', current)
-        const made = typeof given === 'function' ? await given(tx, current) : given
-        const row: Step = { ...made, id: `${run.id}/${made.key}`, runId: run.id }
-        tx.put('steps', row)
-        return row
-      })
+      const step = await hold.commit((tx, run) => putStep(tx, run, given))
       steps.set(step.key, step)
     },
+    saveWithEnding: (step) => void (last = step),
+    async close(tx, run) {
+      const added = last ? [await putStep(tx, run, last)] : []
+      return { run: (await tx.get('runs', run.id)) ?? run, steps: [...steps.values(), ...added] }
+    },
   }
+}
+
+async function putStep(tx: Transaction, run: Run, given: NewStep | MakeStep): Promise<Step> {
+  // A new step is progress, so the count of crashes starts again.
+  const current = { ...run, crashes: 0 }
+  if (run.crashes > 0) tx.put('runs', current)
+  const made = typeof given === 'function' ? await given(tx, current) : given
+  const row: Step = { ...made, id: `${run.id}/${made.key}`, runId: run.id }
+  tx.put('steps', row)
+  return row
 }

@@ -3,11 +3,12 @@ import type { Settings } from '../records'
 import { freeSlots } from '../runs/claim'
 import { Stopped } from '../runs/execute'
 import { cancelIn } from '../runs/finish'
+import { LEASE_MS } from '../runs/lease'
 import { read, transact } from '../store/transact'
 import { createActiveRuns, type ActiveOptions } from './active'
 import { doChores } from './chores'
 import { createPicker } from './pick'
-import { readQueue, survey } from './survey'
+import { QUEUE_HEAD, readQueue, survey } from './survey'
 
 export type { LiveEvent } from '../runs/env'
 
@@ -66,12 +67,16 @@ export function createScheduler(options: SchedulerOptions): Scheduler {
     // A run that has just parked is still on its way out, and ticks again when it has left.
     const others = runs.filter(({ id }) => !active.has(id))
     const { picks, nextAt } = pick({ leases, runs: others }, settings, clock.now())
-    await Promise.all(picks.map(({ runId, slot }) => active.claim(runId, slot, settings)))
-    if (changed || picks.length > 0) tickAgain = true
+    const won = await Promise.all(
+      picks.map(({ runId, slot }) => active.claim(runId, slot, settings)),
+    )
+    // A claim that was won needs no second look, unless more of the queue may lie behind it.
+    if (changed || won.includes(false) || won.length >= QUEUE_HEAD) tickAgain = true
+    const leaseEndsAt = won.length > 0 ? clock.now() + LEASE_MS : Infinity
 
     // A chore that failed stays due, and so does a webhook until its attempt is committed.
     const restMs = errors.length > 0 ? RETRY_TICK_MS : chores.webhooks.length > 0 ? POLL_MS : 0
-    return Math.min(Math.max(chores.nextAt, clock.now() + restMs), nextAt)
+    return Math.min(Math.max(chores.nextAt, clock.now() + restMs), nextAt, leaseEndsAt)
   }
 
   async function tickUntilSettled(): Promise<void> {

@@ -7,6 +7,7 @@ import type { Table, Tables } from '../store/tables'
 import { list } from '../store/transact'
 
 const BATCH = 100
+export const QUEUE_HEAD = 4
 
 /** What needs a runner now, by id. A scan guards nothing, so each is checked again in its commit. */
 export interface Chores {
@@ -76,7 +77,7 @@ export async function survey({
 
 export async function readQueue(store: Store): Promise<Queue> {
   const heads = (trigger: Run['trigger']): Promise<Run[]> =>
-    list(store, { table: 'runs', index: 'ready', prefix: [trigger], limit: 6 })
+    list(store, { table: 'runs', index: 'ready', prefix: [trigger], limit: QUEUE_HEAD })
   const [leases, ...runs] = await Promise.all([
     list(store, { table: 'leases', index: 'id' }),
     heads('chat'),
