@@ -3,6 +3,7 @@ import { formatDuration } from '../format'
 import type { Ask, Lease, Plan, Run, Settings } from '../records'
 import { DAY_MS } from '../schedule/units'
 import type { Transaction } from '../store/transact'
+import type { InTurn } from '../store/turns'
 import { Parked, RunFailure, type RunEnv, type World } from './env'
 import { endRun, type Ending } from './finish'
 import { DeadlinePassed, holdLease, StoreFailed } from './hold'
@@ -33,7 +34,7 @@ export interface Claim {
 
 /** Works on a claimed run until it has ended, is parked or handed back, or its lease is lost. */
 export async function execute(
-  world: World,
+  world: World & { inTurn: InTurn },
   claim: Claim,
   controller: AbortController,
 ): Promise<void> {

@@ -4,6 +4,7 @@ import { newId } from '../ids'
 import { sleep } from '../ports/clock'
 import type { Lease, Run } from '../records'
 import { transact, type Transaction } from '../store/transact'
+import { takeTurns, type InTurn } from '../store/turns'
 import { LEASE_MS, LeaseLost } from './lease'
 
 const RENEW_MS = 5_000
@@ -28,14 +29,14 @@ export interface Hold {
 
 /** Keeps a lease renewed, and calls `abort` when it is lost or the run's time is up. */
 export function holdLease(
-  { store, clock }: Ctx,
+  { store, clock, inTurn }: Ctx & { inTurn: InTurn },
   lease: Lease,
   deadlineMs: number,
   abort: (reason: unknown) => void,
 ): Hold {
   let runningMs = lease.runningMs
   let countedAt = clock.now()
-  let queue: Promise<unknown> = Promise.resolve()
+  const inOrder = takeTurns()
   let cancelRenewal = scheduleRenewal()
 
   function countTime(): number {
@@ -80,7 +81,7 @@ export function holdLease(
 
     for (let tries = 0; ; tries++) {
       try {
-        return await transact(marking, attempt)
+        return await inTurn(() => transact(marking, attempt))
       } catch (error) {
         const delayMs = RETRY_DELAYS_MS[tries]
         if (!(error instanceof StoreFailed) || delayMs === undefined) throw error
@@ -90,9 +91,7 @@ export function holdLease(
   }
 
   function commit<R>(work: (tx: Transaction, run: Run) => Promise<R> | R): Promise<R> {
-    const result = queue.then(() => commitNow(work))
-    queue = result.catch(() => undefined)
-    return result
+    return inOrder(() => commitNow(work))
   }
 
   const marking: typeof store = {

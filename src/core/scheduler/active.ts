@@ -4,6 +4,7 @@ import type { World } from '../runs/env'
 import { execute, HandedBack } from '../runs/execute'
 import { LeaseLost } from '../runs/lease'
 import { postWebhook } from '../runs/webhook'
+import { takeTurns } from '../store/turns'
 
 export interface ActiveOptions extends World {
   runner: RunnerKind
@@ -36,13 +37,15 @@ export function createActiveRuns(options: ActiveOptions, onLeft: () => void): Ac
   const entries = new Map<string, Entry>()
   const claims = new Set<Promise<boolean>>()
   const posts = new Map<string, Promise<void>>()
+  // Runs share the row of the day's spend, so side by side their commits would only conflict.
+  const world = { ...options, inTurn: takeTurns() }
   let closed = false
 
   async function launch(runId: string, slot: string, settings: Settings): Promise<boolean> {
     const claim = closed ? undefined : await claimRun(options, { runId, slot, runner, settings })
     if (!claim) return false
     const controller = new AbortController()
-    const done = execute(options, claim, controller)
+    const done = execute(world, claim, controller)
       .catch(onError)
       .finally(() => {
         if (entries.get(runId) === entry) entries.delete(runId)
