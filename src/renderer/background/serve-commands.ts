@@ -1,4 +1,3 @@
-import { sleep } from '@core/ports/clock'
 import { serveStore } from '@core/store/remote'
 import type { BaseWorld } from './world'
 
@@ -13,7 +12,12 @@ export async function serveCommands(
   onReachable: (reachable: boolean) => void,
 ): Promise<never> {
   let socket: WebSocket | undefined
-  archive.onChange(() => archive.isOwner() || socket?.close())
+  let wake = (): void => undefined
+  archive.onChange(() => (archive.isOwner() ? wake() : socket?.close()))
+
+  /** A takeover cuts it short, or commands would be refused meanwhile. */
+  const pause = (): Promise<void> =>
+    new Promise((resolve) => clock.after(RETRY_MS, (wake = resolve)))
 
   function serve(opened: WebSocket): Promise<void> {
     serveStore(store, {
@@ -25,7 +29,7 @@ export async function serveCommands(
   }
 
   await archive.settled
-  for (; ; await sleep(clock, RETRY_MS)) {
+  for (; ; await pause()) {
     // Another browser may have taken the profile while the server was out of reach.
     if (socket && archive.isOwner()) await archive.flush().catch(() => undefined)
     if (!archive.isOwner()) continue

@@ -54,6 +54,7 @@ test('a profile moves from the command line to a browser, and on to another', as
 
   const drawer = await openDrawer(second)
   await expect(drawer.row('Early')).toBeVisible()
+  await expect.poll(profile.hasRunner).toBe(true)
   await profile.addTask({ name: 'Later', prompt: 'Hi', schedule })
   await expect(drawer.row('Later')).toBeVisible()
 
