@@ -131,7 +131,6 @@ test('a new build takes the place of the cached one, online and then offline', a
     writeFileSync(file, change(readFileSync(file, 'utf8')))
   }
   edit('index.html', (text) => text.replace('<body', '<body data-build="new"'))
-  edit('sw.js', (text) => `${text}\n// The new build`)
 
   await workerIsInControl(app)
   await web.stop()
@@ -139,10 +138,22 @@ test('a new build takes the place of the cached one, online and then offline', a
   await app.reload()
   await expect(app.locator('body')).toHaveAttribute('data-build', 'new')
 
+  // Under a debugger, a request that meets the old worker as it stops is never answered. So the
+  // workers change places behind a page that asks for nothing.
+  await app.goto(`${web.origin}/sw.js`)
+  edit('sw.js', (text) => `${text}\n// The new build`)
+  await app.evaluate(async () => void (await (await navigator.serviceWorker.ready).update()))
   const cachedPage = () => app.evaluate(async () => (await caches.match('/'))?.text())
   await expect.poll(cachedPage).toContain('data-build="new"')
+  const workerState = () =>
+    app.evaluate(async () => {
+      const { installing, waiting, active } = await navigator.serviceWorker.ready
+      return (installing ?? waiting ?? active)?.state
+    })
+  await expect.poll(workerState).toBe('activated')
+
   await web.stop()
-  await app.reload()
+  await app.goto(web.origin)
   await expect(app.locator('body')).toHaveAttribute('data-build', 'new')
   await expect(app.getByRole('button', { name: 'Scheduler' })).toBeVisible()
 })
