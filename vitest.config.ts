@@ -3,5 +3,10 @@ import { alias } from './scripts/layers.js'
 
 export default defineConfig({
   resolve: { alias },
-  test: { include: ['tests/**/*.test.ts'], testTimeout: 60_000, hookTimeout: 60_000 },
+  test: {
+    include: ['tests/**/*.test.ts'],
+    testTimeout: 60_000,
+    hookTimeout: 60_000,
+    maxWorkers: '100%',
+  },
 })
