@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { chromium } from '@playwright/test'
 import { expect, test } from '../../tests/e2e/support/fixtures'
 import type { Profile } from '../../tests/e2e/support/profile'
+import { freePort } from '../../tests/e2e/support/web'
 import {
   commandOf,
   memoryMiB,
