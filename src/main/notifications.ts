@@ -4,6 +4,7 @@ import { announcementsOf, type Announcement } from '@core/runs/announce'
 import { takeNotices } from '@core/runs/notices'
 import type { Store } from '@core/store/port'
 import { list } from '@core/store/transact'
+import { escapeMarkup } from '@core/text'
 import type { Overview } from './overview'
 
 // A notification that has been collected no longer reports its click.
@@ -46,13 +47,10 @@ async function anyReady(store: Store): Promise<boolean> {
 }
 
 function show({ title, body, destination }: Announcement, open: Options['open']): void {
+  // Linux reads a notification's body, though not its title, as markup.
   const text = process.platform === 'linux' ? escapeMarkup(body) : body
   const notification = new Notification({ title, body: text })
   notification.on('click', () => open(destination))
   notification.show()
   if (kept.push(notification) > KEPT) kept.shift()
 }
-
-/** Linux reads a notification's body, though not its title, as markup. */
-const escapeMarkup = (text: string): string =>
-  text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;')

@@ -1,5 +1,5 @@
 import type { Lease, Run, Settings } from '@core/records'
-import { readSettings } from '@core/settings'
+import { isPaused, readSettings } from '@core/settings'
 import type { Store } from '@core/store/port'
 import { list, read } from '@core/store/transact'
 
@@ -33,7 +33,7 @@ export async function readOverview(store: Store): Promise<Overview> {
   ])
   return {
     settings,
-    paused: (settings.pausedUntil ?? 0) > Date.now(),
+    paused: isPaused(settings, Date.now()),
     running: leases.length,
     next,
     waiting,

@@ -2,6 +2,7 @@
 import { messageOf } from '@core/errors'
 import { useEventListener } from '@vueuse/core'
 import { onMounted, ref, useTemplateRef } from 'vue'
+import { isComposing, onEnter } from '../chat/keys'
 
 const field = useTemplateRef('field')
 const text = ref('')
@@ -20,15 +21,9 @@ async function ask(): Promise<void> {
   }
 }
 
-function onEnter(event: KeyboardEvent): void {
-  if (event.isComposing) return
-  event.preventDefault()
-  void ask()
-}
-
 onMounted(() => field.value?.focus())
-useEventListener('keydown', ({ key, isComposing }) => {
-  if (key === 'Escape' && !isComposing) window.close()
+useEventListener('keydown', (event) => {
+  if (event.key === 'Escape' && !isComposing(event)) window.close()
 })
 // What has been typed stays, since the user may have gone to copy something.
 useEventListener('blur', () => {
@@ -45,7 +40,7 @@ useEventListener('blur', () => {
       placeholder="Ask Zod anything"
       class="min-h-0 flex-1 resize-none px-4 pt-4 text-base outline-none placeholder:text-muted"
       @input="problem = ''"
-      @keydown.enter.exact="onEnter"
+      @keydown="onEnter(ask)($event)"
     />
     <footer class="flex items-center gap-3 border-t bg-canvas py-2 pr-2 pl-4 text-xs">
       <p v-if="problem" role="alert" class="flex-1 text-error">{{ problem }}</p>
