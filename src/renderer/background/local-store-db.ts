@@ -90,7 +90,13 @@ export function putHead(tx: Tx<'readwrite'>, head: Head): Promise<unknown> {
   return tx.objectStore('head').put(head, 'head')
 }
 
-export function putRows(tx: Tx<'readwrite'>, changes: Change[], rev: number): Promise<unknown> {
+/** `before` holds the rows that are being replaced, by key. */
+export function putRows(
+  tx: Tx<'readwrite'>,
+  changes: Change[],
+  rev: number,
+  before?: Map<string, StoredRow | undefined>,
+): Promise<unknown> {
   const rows = tx.objectStore('rows')
   // Everything that can throw comes before the first request.
   const prepared = changes.map(({ table, id, value }) => {
@@ -99,7 +105,15 @@ export function putRows(tx: Tx<'readwrite'>, changes: Change[], rev: number): Pr
     const keys = indexKeys(table, value).filter((indexKey) => indexKey !== key)
     return { key, row: { rev, keys, json: JSON.stringify(value) } }
   })
-  return Promise.all(prepared.map(({ key, row }) => (row ? rows.put(row, key) : rows.delete(key))))
+  const left = prepared.flatMap(
+    ({ key, row }) => before?.get(key)?.keys.filter((old) => !row?.keys.includes(old)) ?? [],
+  )
+  return Promise.all([
+    ...prepared.map(({ key, row }) => (row ? rows.put(row, key) : rows.delete(key))),
+    // Chromium drops an outdated index entry only when a write meets it. Until then every scan of
+    // its range steps over it, so each run ever made would slow each tick.
+    ...left.map((old) => rows.index('keys').getKey(old)),
+  ])
 }
 
 function upgrade(db: IDBPDatabase<Schema>): void {

@@ -73,8 +73,14 @@ function commitBatch(db: LocalDb, { expect, writes }: Batch): Promise<boolean> {
   return db.write(async (tx, head) => {
     if (head.state !== 'open') throw new InputError(IN_USE_ELSEWHERE)
     const rows = tx.objectStore('rows')
-    const found = await Promise.all(expect.map(({ table, id }) => rows.get(rowKey(table, id))))
-    if (expect.some(({ rev }, n) => (found[n]?.rev ?? null) !== rev)) return false
+    // What is deleted unread is read here, for its index keys.
+    const wanted = [...expect, ...writes.filter(({ value }) => !value)]
+    const keys = [...new Set(wanted.map(({ table, id }) => rowKey(table, id)))]
+    const before = new Map(
+      await Promise.all(keys.map(async (key) => [key, await rows.get(key)] as const)),
+    )
+    if (expect.some(({ table, id, rev }) => (before.get(rowKey(table, id))?.rev ?? null) !== rev))
+      return false
     if (writes.length === 0) return true
 
     const rev = head.rev + 1
@@ -82,7 +88,7 @@ function commitBatch(db: LocalDb, { expect, writes }: Batch): Promise<boolean> {
       .filter(({ table }) => !isTransient(table))
       .map(({ table, id }) => ({ table, id }))
     await Promise.all([
-      putRows(tx, writes, rev),
+      putRows(tx, writes, rev, before),
       changed.length > 0 && tx.objectStore('outbox').add({ at: Date.now(), changed }, rev),
       putHead(tx, { ...head, rev, last: changed.length > 0 ? rev : head.last }),
     ])
