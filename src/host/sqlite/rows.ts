@@ -10,10 +10,26 @@ interface Stored {
   index_keys: string
 }
 
+/** What the search index is to hold for a row, and whether it holds anything now. */
+interface Words {
+  n: number
+  indexed: boolean
+  words?: string
+}
+
+const WORDS_AT_ONCE = 2_000
+
 /** Writes rows, their index keys and their words under one new revision. Needs a transaction. */
 export function writeRows(db: Database, changes: Iterable<Change>): void {
   const rev = sql(db, 'UPDATE profile SET rev = rev + 1 RETURNING rev').pluck().get() as number
-  for (const change of changes) writeRow(db, change, rev)
+  // FTS5 writes a segment whenever another statement begins, so its writes are kept together.
+  const pending: Words[] = []
+  const flush = (): void => pending.splice(0).forEach((words) => writeWords(db, words))
+  for (const change of changes) {
+    const words = writeRow(db, change, rev)
+    if (words && pending.push(words) === WORDS_AT_ONCE) flush()
+  }
+  flush()
 }
 
 /** Needs a transaction. */
@@ -28,16 +44,16 @@ export function isEmpty(db: Database): boolean {
   return sql(db, 'SELECT 1 FROM rows LIMIT 1').get() === undefined
 }
 
-function writeRow(db: Database, { table, id, value }: Change, rev: number): void {
+function writeRow(db: Database, { table, id, value }: Change, rev: number): Words | undefined {
   const key = rowKey(table, id)
   const find = sql<Stored>(db, 'SELECT n, searchable_at, index_keys FROM rows WHERE key = ?')
   const old = find.get(key)
+  const indexed = old !== undefined && old.searchable_at !== null
   if (!value) {
-    if (!old) return
+    if (!old) return undefined
     sql(db, 'DELETE FROM rows WHERE n = ?').run(old.n)
     writeKeys(db, old.n, old, [])
-    writeWords(db, old.n, old, undefined)
-    return
+    return { n: old.n, indexed }
   }
   const keys = indexKeys(table, value).filter((indexKey) => indexKey !== key)
   const searchable = searchableOf(table, value)
@@ -49,7 +65,7 @@ function writeRow(db: Database, { table, id, value }: Change, rev: number): void
   ).run(key, table, rev, searchable?.at ?? null, JSON.stringify(keys), JSON.stringify(value))
   const n = old?.n ?? Number(lastInsertRowid)
   writeKeys(db, n, old, keys)
-  writeWords(db, n, old, searchable && tokensOf(searchable.text).join(' '))
+  return { n, indexed, words: searchable && tokensOf(searchable.text).join(' ') }
 }
 
 function writeKeys(db: Database, n: number, old: Stored | undefined, keys: string[]): void {
@@ -62,8 +78,8 @@ function writeKeys(db: Database, n: number, old: Stored | undefined, keys: strin
   }
 }
 
-function writeWords(db: Database, n: number, old: Stored | undefined, words?: string): void {
-  if (old && old.searchable_at !== null) {
+function writeWords(db: Database, { n, indexed, words }: Words): void {
+  if (indexed) {
     // Most updates, such as an unread mark, leave the text alone.
     if (sql(db, 'SELECT words FROM search WHERE rowid = ?').pluck().get(n) === words) return
     sql(db, 'DELETE FROM search WHERE rowid = ?').run(n)
