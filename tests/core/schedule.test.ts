@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest'
+import { expect, test, vi } from 'vitest'
 import { UNTIL_RESUMED } from '@core/records'
 import { runNow } from '@core/runs/actions'
 import { updateSettings } from '@core/settings'
@@ -129,6 +129,21 @@ test('a runner without first pick takes a run only after it has waited 3 s', asy
   await world.advance(HOUR + 2_999)
   expect(await summary(world)).toEqual(['queued 1'])
   await world.advance(1)
+  expect(await world.runs()).toMatchObject([{ status: 'done', runner: 'page' }])
+})
+
+test('a runner without first pick stands back after a commit, and still takes the run up', async () => {
+  const world = await testWorld()
+  const task = await world.addTask()
+  const scan = vi.fn(world.store.scan)
+  const store = { ...world.store, scan } as World['store']
+  const page = await world.startRunner({ runner: 'page', hasFirstPick: () => false, store })
+  scan.mockClear()
+  await runNow(world, task.id)
+  page.nudge()
+  await world.advance(100)
+  expect(scan).not.toHaveBeenCalled()
+  await world.advance(2_900)
   expect(await world.runs()).toMatchObject([{ status: 'done', runner: 'page' }])
 })
 

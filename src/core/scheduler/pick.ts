@@ -6,6 +6,9 @@ import type { Queue } from './survey'
 /** Whoever sent a chat message starts it. Others step in only if that has not happened. */
 const CHAT_GRACE_MS = 3_000
 
+/** A runner without first pick looks this much later, so as not to slow the one that has it. */
+export const standBack = ({ firstPickMs }: Settings): number => Math.min(150, firstPickMs)
+
 export interface Picks {
   picks: { runId: string; slot: string }[]
   /** When a run that was passed over becomes this runner's to take. */
@@ -20,7 +23,8 @@ export function createPicker(
   let seenSince = new Map<string, number>()
 
   function graceMs(run: Run, settings: Settings): number {
-    if (run.trigger !== 'chat') return hasFirstPick(settings) ? 0 : settings.firstPickMs
+    if (run.trigger !== 'chat')
+      return hasFirstPick(settings) ? 0 : settings.firstPickMs - standBack(settings)
     return runner === 'page' && run.startedAt !== null ? 0 : CHAT_GRACE_MS
   }
 

@@ -7,7 +7,7 @@ import { LEASE_MS } from '../runs/lease'
 import { read, transact } from '../store/transact'
 import { createActiveRuns, type ActiveOptions } from './active'
 import { doChores } from './chores'
-import { createPicker } from './pick'
+import { createPicker, standBack } from './pick'
 import { QUEUE_HEAD, readQueue, survey } from './survey'
 
 export type { LiveEvent } from '../runs/env'
@@ -24,6 +24,8 @@ export interface SchedulerOptions extends ActiveOptions {
 export interface Scheduler {
   /** Takes up whatever is due, and arms a timer for what comes next. Never rejects. */
   tick(): Promise<void>
+  /** After a commit. It ticks at once if this runner has first pick, and otherwise shortly. */
+  nudge(): void
   /** Runs a queued run here, as soon as it has its turn. Resolves when it is no longer here or queued. */
   start(runId: string): Promise<void>
   /** Cancels a run. If it is running here, what it has said so far is kept. */
@@ -47,6 +49,7 @@ export function createScheduler(options: SchedulerOptions): Scheduler {
   let ticks = false
   let closed = false
   let heldUntil = 0
+  let standBackMs = 0
   let wakeAt = Infinity
   let cancelTimer = (): void => undefined
 
@@ -57,6 +60,7 @@ export function createScheduler(options: SchedulerOptions): Scheduler {
     const stopLost = active.watchLeases()
     const { settings, chores, queue } = await survey(options)
     stopLost(queue.leases)
+    standBackMs = options.hasFirstPick(settings) ? 0 : standBack(settings)
 
     for (const id of chores.webhooks) void active.post(id)
     const lapsed = chores.lapsed.filter((id) => !active.has(id))
@@ -76,7 +80,8 @@ export function createScheduler(options: SchedulerOptions): Scheduler {
 
     // A chore that failed stays due, and so does a webhook until its attempt is committed.
     const restMs = errors.length > 0 ? RETRY_TICK_MS : chores.webhooks.length > 0 ? POLL_MS : 0
-    return Math.min(Math.max(chores.nextAt, clock.now() + restMs), nextAt, leaseEndsAt)
+    const choresAt = Math.max(chores.nextAt + standBackMs, clock.now() + restMs)
+    return Math.min(choresAt, nextAt, leaseEndsAt)
   }
 
   async function tickUntilSettled(): Promise<void> {
@@ -129,6 +134,10 @@ export function createScheduler(options: SchedulerOptions): Scheduler {
 
   return {
     tick,
+    nudge() {
+      if (ticking || standBackMs === 0) void tick()
+      else arm(Math.min(wakeAt, clock.now() + standBackMs))
+    },
     start,
     async stop(runId) {
       await active.leave(runId, new Stopped())

@@ -57,7 +57,7 @@ export function startRunner(
   }
 
   setInterval(beat, TICK_MS[runner])
-  store.onChange(tick)
+  store.onChange(() => archive.isOwner() && scheduler.nudge())
   archive.onChange(tick)
   void beat()
   return { scheduler, models, hostTools, tick }
