@@ -1,3 +1,7 @@
+import { systemClock as clock } from '@core/ports/clock'
+import { survey } from '@core/scheduler/survey'
+import type { Store } from '@core/store/port'
+
 export const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1]!
 
 /** The median of several tries, in ms. */
@@ -10,6 +14,9 @@ export async function timed(tries: number, work: (n: number) => unknown) {
   }
   return median(took)
 }
+
+/** The reads of a tick that finds nothing due. */
+export const tickMs = (store: Store) => timed(101, () => survey({ store, clock }))
 
 const show = (value: number, unit: string) =>
   `${Number(value.toPrecision(value < 100 ? 2 : 3))} ${unit}`.trim()

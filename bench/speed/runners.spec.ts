@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, test } from '../../tests/e2e/support/fixtures'
 import type { Profile } from '../../tests/e2e/support/profile'
 import type { TestProvider } from '../../tests/support/provider'
-import { median, report } from '../figures'
+import { median, report, tickMs } from '../figures'
 import { filesWrittenSince, memoryMiB, startDaemon, startElectron, startNode } from '../processes'
 import { addTasks } from '../seed'
 
@@ -116,6 +116,8 @@ test('main, through the bridge', async ({ profile, provider }) => {
     'ms',
     floor.lateMs,
   )
+  const tick = () => profile.connected(({ store }) => tickMs(store))
+  const tickBefore = await tick()
   report(
     `main, ${BURST} tasks at once`,
     await burstMs(provider, run),
@@ -123,6 +125,9 @@ test('main, through the bridge', async ({ profile, provider }) => {
     'ms',
     floor.burstMs,
   )
+  await burstMs(provider, run)
+  await burstMs(provider, run)
+  report(`tick after ${BURST * 3} more runs`, await tick(), tickBefore * 1.5, 'ms', tickBefore)
   await app.stop()
 })
 

@@ -2,15 +2,12 @@ import { mkdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { systemClock as clock } from '@core/ports/clock'
-import { survey } from '@core/scheduler/survey'
 import { search } from '@core/search'
-import { read } from '@core/store/transact'
 import { saveTask } from '@core/tasks/save'
-import { connect } from '@host/profile'
 import type { Page } from '@playwright/test'
 import { expect, test, windowOf } from '../../tests/e2e/support/fixtures'
 import { openProfile } from '../../tests/e2e/support/profile'
-import { median, report, timed } from '../figures'
+import { median, report, tickMs, timed } from '../figures'
 import { launchMs } from '../processes'
 import { addMessages, addTasks, hourlyTasks, RARE_WORD } from '../seed'
 
@@ -43,27 +40,17 @@ test('a profile ten times the size', async ({ profile: parent, launch }) => {
     await page.getByText('Session 0.').first().waitFor({ timeout: 600_000 })
     // The first housekeeping, with its backup, is not what is measured.
     await sleep(60_000)
-    const link = await connect({
-      home,
-      env,
-      log: console,
-      confirm: async () => false,
-      openExternal: async () => {},
-    })
-    const ctx = { store: link.store, clock }
-    const [{ id }] = await profile.rows('tasks', { limit: 1 })
-    const task = (await read(ctx.store, 'tasks', id))!
+    const [task] = await profile.rows('tasks', { limit: 1 })
     const opening = []
     for (let n = 1; n < 12; n++) opening.push(await openSessionMs(page, n))
-    const figures = {
+    const figures = await profile.connected(async ({ store, hostFetch }) => ({
       'opening a session': median(opening),
-      tick: await timed(101, () => survey(ctx)),
-      save: await timed(51, (n) => saveTask(ctx, { ...task, name: `Name ${n}` })),
+      tick: await tickMs(store),
+      save: await timed(51, (n) => saveTask({ store, clock }, { ...task!, name: `Name ${n}` })),
       'search for a rare word': await timed(101, async () =>
-        expect(await search(link.hostFetch, { query: RARE_WORD })).toHaveLength(1),
+        expect(await search(hostFetch, { query: RARE_WORD })).toHaveLength(1),
       ),
-    }
-    await link.close()
+    }))
     await app.close()
     return { ...figures, launch: await launchMs('.', env) }
   }

@@ -47,6 +47,7 @@ export function openProfile(home: string, variables: Record<string, string>) {
     ...ctx,
     home,
     env,
+    connected,
     hasRunner: () => connected((link) => link.hasRunner()),
     rows: <T extends Table>(table: T, scan: Partial<Scan<T>> = {}) =>
       list<T>(store, { table, index: 'id', ...scan }),
