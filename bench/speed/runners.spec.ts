@@ -7,6 +7,7 @@ import { filesWrittenSince, memoryMiB, startDaemon, startElectron, startNode } f
 import { addTasks } from '../seed'
 
 const BURST = 300
+const BURSTS = 5
 const LEAD_MS = 10_000
 
 const spaced = () => Array.from({ length: 31 }, (_, n) => Date.now() + LEAD_MS + n * 410)
@@ -23,10 +24,15 @@ async function lateness(provider: TestProvider, run: Runner) {
   )
 }
 
+/** A median, since one slow burst of the floor would flatter the rest. */
 async function burstMs(provider: TestProvider, run: Runner) {
-  provider.requests.length = 0
-  const dueTimes = together()
-  return (await run(dueTimes)) - dueTimes[0]!
+  const took = []
+  for (let n = 0; n < BURSTS; n++) {
+    provider.requests.length = 0
+    const dueTimes = together()
+    took.push((await run(dueTimes)) - dueTimes[0]!)
+  }
+  return median(took)
 }
 
 function zod(profile: Profile, provider: TestProvider, runner: string): Runner {
@@ -125,9 +131,7 @@ test('main, through the bridge', async ({ profile, provider }) => {
     'ms',
     floor.burstMs,
   )
-  await burstMs(provider, run)
-  await burstMs(provider, run)
-  report(`tick after ${BURST * 3} more runs`, await tick(), tickBefore * 1.5, 'ms', tickBefore)
+  report(`tick after ${BURST * BURSTS} more runs`, await tick(), tickBefore * 1.5, 'ms', tickBefore)
   await app.stop()
 })
 
