@@ -4,7 +4,7 @@ import type { ReplyActions } from './actions'
 import { usePacedSections } from './paced-sections'
 import ReplyCard from './ReplyCard.vue'
 
-const PAGE = 40
+const PAGE = 16
 const INTERACTIVE = ['suggestions', 'todos', 'confirmation']
 
 const props = defineProps<{
@@ -36,7 +36,7 @@ const pages = computed(() => {
       v-for="{ start, isLast, open, sections } in pages"
       :key="start"
       v-memo="[sections.at(-1), isLast, open, actions, cardState]"
-      class="space-y-3 [contain-intrinsic-height:auto_3000px]"
+      class="space-y-3 [contain-intrinsic-height:auto_1200px]"
       :class="{ '[content-visibility:auto]': !isLast }"
     >
       <ReplyCard
