@@ -1,15 +1,23 @@
 <script setup lang="ts">
-import { computed, defineAsyncComponent, watch } from 'vue'
+import { promiseTimeout } from '@vueuse/core'
+import { computed, defineAsyncComponent, ref, watch } from 'vue'
 import { useWorld } from '../state/world'
 import { useToasts } from '../ui/toasts'
 import { useStanding } from './standing'
 
 const OwnerScreen = defineAsyncComponent(() => import('./OwnerScreen.vue'))
+const QUICK_LOAD_MS = 2_000
 
 const { archive } = useWorld()
 const toasts = useToasts()
 const standing = useStanding()
 const barred = computed(() => !['open', 'unknown'].includes(standing.value.state))
+
+// Saves wait for a load at the start anyway, and a screen that flashed up would swallow keys.
+const starting = ref(true)
+void Promise.race([archive.settled, promiseTimeout(QUICK_LOAD_MS)]).then(
+  () => (starting.value = false),
+)
 
 watch(
   () => standing.value.untold && !barred.value,
@@ -29,5 +37,5 @@ watch(
 </script>
 
 <template>
-  <OwnerScreen v-if="barred" :standing />
+  <OwnerScreen v-if="barred && !starting" :standing />
 </template>

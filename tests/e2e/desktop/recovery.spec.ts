@@ -47,7 +47,10 @@ test("quitting hands back main's run and the page's chat, and both go on at the 
   await updateSettings(profile.store, { alwaysOn: true, firstPickMs: 60_000 })
   await profile.addTask({ prompt: 'A task', schedule: soon() })
   const app = await launch()
-  const message = (await windowOf(app)).getByRole('textbox', { name: 'Message' })
+  const page = await windowOf(app)
+  // A slow load covers the window, and would take the keys.
+  await expect(page.getByText('were loaded from the archive')).toBeVisible()
+  const message = page.getByRole('textbox', { name: 'Message' })
   await message.fill('A chat')
   await message.press('Enter')
   await expect.poll(() => provider.requests.length).toBe(2)
