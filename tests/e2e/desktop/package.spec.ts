@@ -78,7 +78,10 @@ test('the Linux package, in a folder with a space, launches at login and runs a 
       .toMatchObject([{ status: 'done', runner: 'main', reply: 'It is 42.' }])
   } finally {
     const lock = readlinkSync(join(profile.home, 'electron/SingletonLock'))
-    process.kill(Number(lock.split('-').at(-1)))
+    const pid = Number(lock.split('-').at(-1))
+    process.kill(pid)
     await expect.poll(() => profile.hasRunner().catch(() => true)).toBe(false)
+    // It writes to the profile until it has gone.
+    await expect.poll(() => existsSync(`/proc/${pid}/exe`)).toBe(false)
   }
 })

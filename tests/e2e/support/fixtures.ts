@@ -1,4 +1,5 @@
-import { mkdtempSync, rmSync } from 'node:fs'
+import { mkdtempSync } from 'node:fs'
+import { rm } from 'node:fs/promises'
 import { createRequire } from 'node:module'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
@@ -56,7 +57,8 @@ export const test = base.extend<Fixtures>({
   async profile({ provider, demo }, use) {
     const home = mkdtempSync(join(tmpdir(), 'zod-'))
     await use(openProfile(home, demo ? {} : provider.env))
-    rmSync(home, { recursive: true, force: true, maxRetries: 5 })
+    // A killed app's children write a moment longer, and only this `rm` looks again when it retries.
+    await rm(home, { recursive: true, force: true, maxRetries: 5 })
   },
 
   async web({ profile, context }, use) {
