@@ -2,6 +2,7 @@ import { Hono } from 'hono'
 import { z } from 'zod'
 import { parseBaseUrl } from '@core/models/address'
 import { Failure } from '@core/models/failure'
+import { ON_DEVICE_ID } from '@core/models/on-device'
 import { PROVIDER_FAILED } from '@core/models/proxy'
 import { MINUTE_MS } from '@core/schedule/units'
 import type { HostContext } from '../context'
@@ -40,6 +41,10 @@ export function providerRoutes(context: HostContext): Hono {
     const abort = (): void => controller.abort()
     hangUp.addEventListener('abort', abort)
     try {
+      if (input.endpoint.id === ON_DEVICE_ID) {
+        const { answerOnDevice } = await import('../on-device/chat')
+        return await answerOnDevice(context, input.request, controller.signal)
+      }
       const { body, headers } = await upstream(input.endpoint, (client) =>
         client
           .post('/chat/completions', { body: input.request, signal: controller.signal })
