@@ -16,5 +16,12 @@ export default defineConfig({
   projects: [
     { name: 'browser', testDir: 'tests/e2e/browser' },
     { name: 'desktop', testDir: 'tests/e2e/desktop' },
+    {
+      name: 'real',
+      testDir: 'tests/real',
+      testMatch: '**/*.spec.ts',
+      timeout: 900_000,
+      expect: { timeout: 600_000 },
+    },
   ],
 })

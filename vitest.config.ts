@@ -5,6 +5,7 @@ export default defineConfig({
   resolve: { alias },
   test: {
     include: ['tests/**/*.test.ts'],
+    exclude: ['tests/real/**'],
     testTimeout: 60_000,
     hookTimeout: 60_000,
     maxWorkers: '100%',

@@ -1,8 +1,10 @@
 // Builds, then runs vitest and Playwright. With `--no-skips`, a skipped test fails the run.
+// With `--real` it runs tests/real instead, which needs a downloaded model and real model servers.
 import { spawnSync } from 'node:child_process'
-import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs'
+import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
+import { runnerImport } from 'vite'
 import { findChromium, findElectron, hasDisplay, onPath } from './machine.js'
 
 const PLAYWRIGHT = [process.execPath, 'node_modules/@playwright/test/cli.js', 'test']
@@ -27,14 +29,18 @@ function count(status, passed = 0, failed = 0, skipped = 0) {
   total.skipped += skipped
 }
 
-function runVitest() {
-  const { status, report } = run([
-    ...VITEST,
-    '--reporter=default',
-    '--reporter=json',
-    `--outputFile=${file}`,
-  ])
-  count(status, report?.numPassedTests, report?.numFailedTests, report?.numPendingTests)
+/** A suite that cannot run here gets a filter that matches no test, which counts them as skipped. */
+function runVitest(config, { problem } = {}) {
+  const command = [...VITEST, `--config=${config}`, '--reporter=json', `--outputFile=${file}`]
+  const { status, report } = problem
+    ? run([...command, '--testNamePattern=(?!)'], 'ignore')
+    : run([...command, '--reporter=default'])
+  count(
+    problem ? 0 : status,
+    report?.numPassedTests,
+    report?.numFailedTests,
+    report?.numPendingTests,
+  )
 }
 
 function noteSkips({ specs = [], suites = [] }) {
@@ -78,10 +84,37 @@ function hasSqlite() {
   return spawnSync(process.execPath, ['bin/zod.js', 'runs', '--json'], { env, stdio }).status === 0
 }
 
-if (run([process.execPath, 'scripts/build.js']).status === 0 && hasSqlite()) {
-  runVitest()
+/** Gets the model before any test starts, so that a refused download is not a failing test. */
+async function realSetup() {
+  const { module } = await runnerImport('./tests/real/support/model.ts')
+  try {
+    for (const server of module.SERVERS) module.findProgram(server)
+    console.log(`The model is ${await module.realModel()}`)
+    return {}
+  } catch (error) {
+    if (!(error instanceof module.Unavailable)) throw error
+    const rule = '!'.repeat(80)
+    skips.add(`${rule}\nNOTHING WAS TESTED ON A REAL MODEL: ${error.message}.\n${rule}`)
+    return { problem: error.message }
+  }
+}
+
+async function runScriptedSuites() {
+  runVitest('vitest.config.ts')
   runPlaywright('browser', browserSetup())
   runPlaywright('desktop', await desktopSetup())
+}
+
+async function runRealSuites() {
+  const setup = await realSetup()
+  runVitest('tests/real/vitest.config.ts', setup)
+  if (readdirSync('tests/real', { recursive: true }).some((name) => name.endsWith('.spec.ts'))) {
+    runPlaywright('real', setup.problem ? setup : await desktopSetup())
+  }
+}
+
+if (run([process.execPath, 'scripts/build.js']).status === 0 && hasSqlite()) {
+  await (process.argv.includes('--real') ? runRealSuites() : runScriptedSuites())
 } else {
   total.failed += 1
 }

@@ -1,0 +1,146 @@
+// Real model servers on loopback, each serving the test model with greedy sampling.
+import { execFile, spawn } from 'node:child_process'
+import { once } from 'node:events'
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs'
+import { setPriority, tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { promisify } from 'node:util'
+import { listen } from '../../support/site'
+import { findProgram, MODEL_NAME, realModel } from './model'
+
+/** More threads are slower than one as soon as anything else uses a core. */
+const THREADS = process.env.ZOD_TEST_THREADS ?? '1'
+const START_TIMEOUT_MS = 120_000
+
+/** Answers Chat Completions, Responses and Messages. `args` are further flags for the server. */
+export async function startLlamaServer({ contextTokens = 8192, args = [] as string[] } = {}) {
+  const model = await realModel()
+  return startServer('llama-server', '/health', (port) => ({
+    args: [
+      ...['--model', model, '--alias', MODEL_NAME, '--jinja', '--offline'],
+      ...['--host', '127.0.0.1', '--port', `${port}`, '--ctx-size', `${contextTokens}`],
+      ...['--parallel', '1', '--threads', THREADS, '--temp', '0', '--seed', '1', ...args],
+    ],
+  }))
+}
+
+/** Ollama cannot read the Jinja template in the model's file. This is the same format in Go's. */
+const OLLAMA_TEMPLATE = `<|start_of_role|>system<|end_of_role|>{{ .System }}
+{{- if .Tools }}
+
+You are a helpful assistant with access to the following tools. You may call one or more tools to assist with the user query.
+
+You are provided with function signatures within <tools></tools> XML tags:
+<tools>
+{{- range .Tools }}
+{{ json . }}
+{{- end }}
+</tools>
+
+For each tool call, return a json object with function name and arguments within <tool_call></tool_call> XML tags:
+<tool_call>
+{"name": <function-name>, "arguments": <args-json-object>}
+</tool_call>. If a tool does not exist in the provided list of tools, notify the user that you do not have the ability to fulfill the request.
+{{- end }}<|end_of_text|>
+{{ range .Messages }}
+{{- if eq .Role "user" }}<|start_of_role|>user<|end_of_role|>{{ .Content }}<|end_of_text|>
+{{ else if eq .Role "tool" }}<|start_of_role|>user<|end_of_role|>
+<tool_response>
+{{ .Content }}
+</tool_response><|end_of_text|>
+{{ else if eq .Role "assistant" }}<|start_of_role|>assistant<|end_of_role|>{{ .Content }}
+{{- if .ToolCalls }}{{ range .ToolCalls }}<tool_call>
+{"name": "{{ .Function.Name }}", "arguments": {{ json .Function.Arguments }}}
+</tool_call>{{ end }}{{ end }}<|end_of_text|>
+{{ end }}
+{{- end }}<|start_of_role|>assistant<|end_of_role|>`
+
+/** The context is Ollama's default unless a request asks for another. */
+export async function startOllama() {
+  const modelfile = [
+    `FROM ${await realModel()}`,
+    `TEMPLATE """${OLLAMA_TEMPLATE}"""`,
+    ...['temperature 0', 'seed 1', `num_thread ${THREADS}`].map((line) => `PARAMETER ${line}`),
+  ]
+  const settings = (port: number | string, folder: string) => ({
+    HOME: folder,
+    OLLAMA_HOST: `127.0.0.1:${port}`,
+    // Otherwise it asks ollama.com which models to recommend.
+    OLLAMA_NO_CLOUD: '1',
+  })
+  const server = await startServer('ollama', '/api/version', (port, folder) => ({
+    args: ['serve'],
+    env: settings(port, folder),
+  }))
+  try {
+    writeFileSync(join(server.folder, 'Modelfile'), modelfile.join('\n'))
+    await promisify(execFile)(findProgram('ollama'), ['create', MODEL_NAME], {
+      cwd: server.folder,
+      env: settings(new URL(server.origin).port, server.folder),
+    })
+    return server
+  } catch (error) {
+    await server.close()
+    throw error
+  }
+}
+
+/**
+ * Runs its arguments, and kills the process group once standard input closes. That also happens
+ * when the test process is killed, and the group includes the runners that Ollama starts.
+ */
+const SUPERVISOR = 'exec 3<&0; { read -r _ <&3; kill -KILL 0; } >/dev/null 2>&1 & exec "$@"'
+
+async function startServer(
+  name: string,
+  healthPath: string,
+  command: (port: number, folder: string) => { args: string[]; env?: Record<string, string> },
+) {
+  const program = findProgram(name)
+  const { port, origin, close: freePort } = await listen()
+  await freePort()
+  const folder = mkdtempSync(join(tmpdir(), 'zod-server-'))
+  const { args, env } = command(port, folder)
+  // Only PATH is inherited, so the user's own settings for these servers do not apply.
+  const child = spawn('sh', ['-c', SUPERVISOR, 'sh', program, ...args], {
+    env: { PATH: process.env.PATH, HOME: folder, ...env },
+    detached: true,
+  })
+  setPriority(child.pid!, 10)
+  const closed = once(child, 'close')
+  let log = ''
+  for (const stream of [child.stdout, child.stderr]) {
+    stream.setEncoding('utf8').on('data', (text) => (log += text))
+  }
+
+  async function close() {
+    child.stdin.destroy()
+    await closed
+    rmSync(folder, { recursive: true, force: true, maxRetries: 5 })
+  }
+
+  const isReady = async () => (await fetch(origin + healthPath).catch(() => null))?.ok
+  const deadline = Date.now() + START_TIMEOUT_MS
+  while (!(await isReady())) {
+    if (child.exitCode !== null || child.signalCode || Date.now() > deadline) {
+      await close()
+      throw new Error(`${name} did not start:\n${log}`)
+    }
+    await sleep(100)
+  }
+
+  const baseUrl = `${origin}/v1`
+  return {
+    origin,
+    baseUrl,
+    model: MODEL_NAME,
+    /** Makes this the default provider of a process or a host. */
+    env: { OPENAI_BASE_URL: baseUrl, OPENAI_API_KEY: 'test-key', ZOD_MODEL: MODEL_NAME },
+    /** The server's home, which `close` removes. */
+    folder,
+    /** All that the server has printed so far. */
+    log: () => log,
+    close,
+  }
+}
