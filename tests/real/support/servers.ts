@@ -20,7 +20,9 @@ export async function startLlamaServer({ contextTokens = 8192, args = [] as stri
     args: [
       ...['--model', model, '--alias', MODEL_NAME, '--jinja', '--offline'],
       ...['--host', '127.0.0.1', '--port', `${port}`, '--ctx-size', `${contextTokens}`],
-      ...['--parallel', '1', '--threads', THREADS, '--temp', '0', '--seed', '1', ...args],
+      ...['--parallel', '1', '--threads', THREADS, '--temp', '0', '--seed', '1'],
+      // conda-forge's build has no AVX, and flash attention makes it two to three times slower.
+      ...['--flash-attn', 'off', ...args],
     ],
   }))
 }
@@ -61,7 +63,10 @@ export async function startOllama() {
   const modelfile = [
     `FROM ${await realModel()}`,
     `TEMPLATE """${OLLAMA_TEMPLATE}"""`,
-    ...['temperature 0', 'seed 1', `num_thread ${THREADS}`].map((line) => `PARAMETER ${line}`),
+    // Its OpenAI route replaces the temperature with 1, so `top_k` keeps the sampling greedy.
+    ...['temperature 0', 'top_k 1', 'repeat_penalty 1', 'seed 1', `num_thread ${THREADS}`].map(
+      (line) => `PARAMETER ${line}`,
+    ),
   ]
   const settings = (port: number | string, folder: string) => ({
     HOME: folder,
