@@ -31,6 +31,7 @@ Try:
 Environment:
   ZOD_HOME                                    the profile's folder
   OPENAI_BASE_URL, OPENAI_API_KEY, ZOD_MODEL  the default model; without one, a demo answers
+  ZOD_PROTOCOL                                chat, responses, anthropic or ollama
 
 Exit status: 0 is success, 1 a run that is neither done nor quiet, 2 bad input.`
 

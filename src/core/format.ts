@@ -84,12 +84,14 @@ export function formatMoney(usd: number): string {
   return usd.toLocaleString('en', { style: 'currency', currency: 'USD', ...digits })
 }
 
-/** `1.2K tokens · $0.0031`, led by `~` when estimated. Empty when nothing was used. */
-export function formatUsage({ inputTokens, outputTokens, costUsd, estimated }: Usage): string {
+/** `1.2K tokens (900 cached) · $0.0031`, led by `~` when estimated. Empty when nothing was used. */
+export function formatUsage(usage: Usage): string {
+  const { inputTokens, outputTokens, cachedTokens, costUsd, estimated } = usage
   const tokens = inputTokens + outputTokens
   if (tokens === 0) return ''
   const cost = costUsd ? ` · ${formatMoney(costUsd)}` : ''
-  return `${estimated ? '~' : ''}${formatTokens(tokens)} tokens${cost}`
+  const cached = cachedTokens ? ` (${formatTokens(cachedTokens)} cached)` : ''
+  return `${estimated ? '~' : ''}${formatTokens(tokens)} tokens${cached}${cost}`
 }
 
 /** `12 kB`, `25.1 MB`. Rounded up, so that a size past a limit never reads as the limit. */

@@ -12,3 +12,28 @@ export function parseObject(json: string): JsonObject | undefined {
     return undefined
   }
 }
+
+const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g
+const MAY_ROUND = /[\d.]{16}|\d[eE]/
+
+function wouldRound(literal: string): boolean {
+  const digitsOf = (text: string): string =>
+    text.replace(/[eE].*|[-.]/g, '').replace(/^0+|0+$/g, '')
+  const value = Number(literal)
+  return !Number.isNaN(value) && digitsOf(String(value)) !== digitsOf(literal)
+}
+
+/**
+ * Turns each number that `JSON.parse` would round, such as a 19-digit id, into a string: its digits
+ * after `mark`. Node 20 has no `JSON.rawJSON` to carry such a number.
+ */
+export function quoteLongNumbers(json: string, mark = ''): string {
+  if (!MAY_ROUND.test(json)) return json
+  return json.replace(STRING_OR_NUMBER, (token) =>
+    token[0] !== '"' && wouldRound(token) ? `"${mark}${token}"` : token,
+  )
+}
+
+/** Undoes `quoteLongNumbers`, for a mark of letters and digits that no other string begins with. */
+export const unquoteLongNumbers = (json: string, mark: string): string =>
+  json.replace(new RegExp(`"${mark}([\\d.eE+-]+)"`, 'g'), '$1')

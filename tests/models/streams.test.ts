@@ -113,7 +113,10 @@ test.each([
 test('however a reply is cut, its think block comes out the same', () => {
   const split = (pieces: string[]) => {
     const parts = { text: '', reasoning: '' }
-    const tags = splitThinkTags((type, text) => (parts[type] += text))
+    const tags = splitThinkTags({
+      add: (type, text) => (parts[type] += text),
+      moveTextToReasoning: () => Object.assign(parts, { text: '', reasoning: parts.text }),
+    })
     pieces.forEach(tags.push)
     tags.end()
     return parts
@@ -123,7 +126,9 @@ test('however a reply is cut, its think block comes out the same', () => {
     fc.property(fc.array(word), (words) => {
       const whole = words.join('')
       expect(split([...whole])).toEqual(split([whole]))
-      if (!whole.trimStart().startsWith('<think>')) expect(split(words).text).toBe(whole)
+      const closesFirst = /^(?:(?!<think>).)*<\/think>/s.test(whole)
+      if (!whole.trimStart().startsWith('<think>') && !closesFirst)
+        expect(split(words).text).toBe(whole)
     }),
   )
 })

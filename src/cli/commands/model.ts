@@ -1,23 +1,38 @@
 import type { Command } from 'commander'
-import { InputError } from '@core/errors'
-import { listProviders, updateModel } from '@core/models/providers'
-import type { ModelInfo, Prices, Provider } from '@core/records'
-import { parseCount, parseDollars, orNone, within } from '@core/transfer/values'
+import { InputError, messageOf } from '@core/errors'
+import type { Source, Target } from '@core/models/choose'
+import { ENVIRONMENT_ID } from '@core/models/presets'
+import { listProviders, offeredModels, targetsOf, updateModel } from '@core/models/providers'
+import { PRICE_TABLE } from '@core/models/proxy'
+import { EFFORTS, type ModelInfo, type Prices, type Provider } from '@core/records'
+import { oneOf, orNone, parseCount, parseDollars, within } from '@core/transfer/values'
 import { action, type Cli, type Result } from '../action'
 import { table } from '../output/table'
+import { note } from '../output/text'
+
+const SOURCE_MARKS: Record<Source, string> = {
+  user: '',
+  server: ' (server)',
+  table: ' (built in)',
+  assumed: ' (assumed)',
+}
 
 export function register(program: Command): void {
-  const model = program.command('model').description("show and set models' prices and sizes")
+  const model = program.command('model').description('get models, and set their prices and sizes')
   model
     .command('list')
     .description('list the models that are set up')
-    .action(action(async (cli) => modelsResult(await listProviders(cli))))
+    .action(action(async (cli) => modelsResult(cli, await listProviders(cli))))
   model
     .command('set')
-    .description('give a model its prices, for budgets in money, or its context size')
+    .description('give a model prices, a context size or a reasoning effort of your own')
     .argument('<model>')
-    .option('--price <in/out>', 'US dollars for a million tokens, such as 0.15/0.60, or "none"')
+    .option(
+      '--price <in/out[/cached]>',
+      'US dollars for a million tokens, such as 0.15/0.60 or 0.15/0.60/0.075, or "none"',
+    )
     .option('--context <n>', 'how many tokens it can hold, or "none"')
+    .option('--effort <level>', `how much it reasons: ${EFFORTS.join(', ')}, or "default"`)
     .option('--provider <name>', 'needed when several serve it')
     .action(action(set))
 }
@@ -25,34 +40,98 @@ export function register(program: Command): void {
 async function set(
   cli: Cli,
   id: string,
-  { price, context, provider }: { price?: string; context?: string; provider?: string },
+  options: Partial<Record<'price' | 'context' | 'effort' | 'provider', string>>,
 ): Promise<Result> {
-  if (!price && !context) throw new InputError('Give --price, --context or both.')
+  const { price, context, effort, provider } = options
+  if (!price && !context && !effort) throw new InputError('Give --price, --context or --effort.')
   const change: ModelInfo = { id }
   if (price) change.prices = within('--price', () => orNone(price, parsePrices))
   if (context) change.contextTokens = within('--context', () => orNone(context, parseCount))
-  return modelsResult([await updateModel(cli, change, provider)])
+  if (effort) {
+    const level = within('--effort', () => oneOf(effort, [...EFFORTS, 'default']))
+    change.effort = level === 'default' ? undefined : level
+  }
+  return modelsResult(cli, [await updateModel(cli, change, provider)])
 }
 
 function parsePrices(text: string): Prices {
-  const [input, output, ...more] = text.split('/')
+  const [input, output, cached, ...more] = text.split('/')
   if (!input || !output || more.length > 0) {
     throw new InputError('give the input price, then the output price, such as 0.15/0.60.')
   }
-  return { inputPerMillion: parseDollars(input), outputPerMillion: parseDollars(output) }
+  return {
+    inputPerMillion: parseDollars(input),
+    outputPerMillion: parseDollars(output),
+    ...(cached !== undefined && { cachedPerMillion: parseDollars(cached) }),
+  }
 }
 
-function modelsResult(providers: Provider[]): Result {
-  const models = providers.flatMap(({ name, models }) =>
-    models.map((model) => ({ ...model, provider: name })),
+/** With no `ZOD_MODEL`, only the environment's server knows what can answer. */
+async function withServedModels(cli: Cli, provider: Provider): Promise<Provider> {
+  if (provider.id !== ENVIRONMENT_ID || provider.models.length > 0) return provider
+  const served = await offeredModels(cli, provider).catch((error: unknown) => {
+    note(messageOf(error))
+    return []
+  })
+  return { ...provider, models: served.map(({ id }) => ({ id })) }
+}
+
+async function modelsResult(cli: Cli, providers: Provider[]): Promise<Result> {
+  const found = await Promise.all(
+    providers.map(async (each) => targetsOf(cli.hostFetch, await withServedModels(cli, each))),
   )
-  const rows = models.map(({ id, provider, contextTokens, prices }) => [
-    id,
-    provider,
-    contextTokens?.toLocaleString('en') ?? '',
-    prices ? `$${prices.inputPerMillion} in, $${prices.outputPerMillion} out` : '',
-  ])
-  const none = 'No model is set up. Set OPENAI_BASE_URL, OPENAI_API_KEY and ZOD_MODEL.'
-  const header = ['model', 'provider', 'context', 'a million tokens']
-  return { json: models, text: () => table(header, rows, none) }
+  const targets = found.flat()
+  const usesTable = targets.some(({ sources }) => Object.values(sources).includes('table'))
+  const none =
+    providers.length > 0
+      ? 'No model was found. Name one in ZOD_MODEL.'
+      : 'No model is set up. Run `zod model get`, or set OPENAI_BASE_URL, OPENAI_API_KEY and ZOD_MODEL.'
+  const header = ['model', 'provider', 'protocol', 'context', 'a million tokens', 'effort']
+  return {
+    json: targets.map(jsonOf),
+    text: () =>
+      table(header, targets.map(rowOf), none) +
+      (usesTable ? `\n\nThe built-in figures are from ${PRICE_TABLE.date}.` : ''),
+  }
+}
+
+function jsonOf({
+  model,
+  provider,
+  protocol,
+  contextTokens,
+  prices,
+  effort,
+  sources,
+}: Target): object {
+  const usesTable = Object.values(sources).includes('table')
+  return {
+    id: model,
+    // A size that Zod only assumes is not the model's.
+    contextTokens: sources.context === 'assumed' ? undefined : contextTokens,
+    ...{ prices, provider: provider.name, protocol, effort, sources },
+    tableDate: usesTable ? PRICE_TABLE.date : undefined,
+  }
+}
+
+function rowOf({
+  model,
+  provider,
+  protocol,
+  contextTokens,
+  prices,
+  effort,
+  sources,
+}: Target): string[] {
+  const cached =
+    prices?.cachedPerMillion === undefined ? '' : `, $${prices.cachedPerMillion} cached`
+  const priced = prices && `$${prices.inputPerMillion} in, $${prices.outputPerMillion} out${cached}`
+  return [
+    model,
+    provider.name,
+    protocol,
+    contextTokens.toLocaleString('en') + SOURCE_MARKS[sources.context],
+    priced ? priced + SOURCE_MARKS[sources.prices ?? 'user'] : '',
+    effort ?? '',
+  ]
 }

@@ -1,8 +1,8 @@
 import { InputError } from '@core/errors'
 import { formatDuration, formatUsage } from '@core/format'
 import { describeGrant } from '@core/grants'
-import type { Run, RunFlag } from '@core/records'
-import { readRun, type RunView } from '@core/runs/report'
+import type { Run } from '@core/records'
+import { FLAG_MESSAGES, readRun, type RunView } from '@core/runs/report'
 import type { Store } from '@core/store/port'
 import type { Result } from '../action'
 import { readable } from './reply'
@@ -39,12 +39,6 @@ export function runJson({ run, report }: RunView): object {
   }
 }
 
-const FLAGS: Record<RunFlag, string> = {
-  'tools-failed': 'Every tool call failed.',
-  'round-limit': 'It reached the limit of tool rounds, so the answer may be incomplete.',
-  'step-failed': 'A step failed.',
-}
-
 /** All that a reader must know beside the reply, and what to type next. */
 export function remarksOn({ run, report }: RunView): string[] {
   const simulated = report.toolCalls.filter(({ status }) => status === 'simulated')
@@ -53,7 +47,7 @@ export function remarksOn({ run, report }: RunView): string[] {
   const isUnknown = run.waiting?.asks.some(({ kind }) => kind === 'unknown')
   return [
     ...(run.error ? [run.error.message] : []),
-    ...run.flags.map((flag) => FLAGS[flag]),
+    ...run.flags.map((flag) => FLAG_MESSAGES[flag]),
     ...run.notes,
     ...simulated.map(
       (call) => `It would have called ${call.name} ${JSON.stringify(call.arguments)}`,

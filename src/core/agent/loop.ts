@@ -33,7 +33,7 @@ export async function runAgentChat(
   for (let round = 0; ; round++) {
     const key = `${scope}/${round}`
     const forbidTools = round === MAX_TOOL_ROUNDS
-    const request = { model, turns, tools: toolbox.schemas, forbidTools }
+    const request = { model, effort: env.plan.effort, turns, tools: toolbox.schemas, forbidTools }
     const reply = await modelStep(env, { key, scope, round }, request)
     said.push(reply.text)
     if (forbidTools || reply.toolCalls.length === 0) return { text: answer(), quiet: false }

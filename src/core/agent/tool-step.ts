@@ -136,7 +136,7 @@ export function toolStep(
   ): Promise<void> {
     const access = await accessOf(env, allowed)
     const outcome = await hostTools
-      .call({ name, arguments: call.arguments, access, key }, signal)
+      .call({ name, arguments: call.arguments, exactJson: call.exactJson, access, key }, signal)
       .catch(hostUnreachable)
     // What an aborted call gives is no result. If it acted, the host's record will tell.
     signal.throwIfAborted()

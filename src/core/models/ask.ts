@@ -1,109 +1,154 @@
 import { ModelError, type Delta, type ModelRequest } from '../ports/models'
 import type { ModelReply, Usage } from '../records'
 import { addUsage, NO_USAGE } from '../runs/spend'
-import type { Answer } from './answer'
-import { DEMO_PROVIDER, refOf, type Target } from './choose'
-import { exchange, type Line } from './exchange'
-import { explain, Failure, mend } from './failure'
-import { isOverflow, quirkBehind } from './quirks'
-import { prepare, type Prepared, type Quirks } from './request'
-import { usageOf, type Written } from './usage'
+import { createAnswer, type Answer } from './answer'
+import type { Target } from './choose'
+import { exchange, type Transport } from './exchange'
+import { explain, Failure, mend, type FailureFacts } from './failure'
+import { PROTOCOLS } from './protocols'
+import {
+  COMMON_OUTPUT_LIMIT,
+  isBadGeneration,
+  isOverflow,
+  remediesFor,
+  type Quirks,
+} from './quirks'
+import { replyOf } from './reply'
+import { prepare, type Prepared } from './request'
+import { usageOf } from './usage'
 
-/** Enough for each quirk of one model, and for a request a tenth as long as the first. */
-const MAX_TRIES = 7
+/** Enough for the quirks of one model, and for a request a tenth as long as the first. */
+const MAX_TRIES = 12
+/** How often a model may write an unreadable tool call before the run's own retries take over. */
+const MAX_BAD_GENERATIONS = 3
 
 /**
  * Asks one model, changing the request for as long as its refusals say how. Gives the quirks that
  * worked along with the reply.
  */
 export async function askModel(
-  line: Line,
+  transport: Transport,
   request: ModelRequest,
   target: Target,
   known: Quirks,
   onDelta: (delta: Delta) => void,
 ): Promise<{ reply: ModelReply; quirks: Quirks }> {
-  let quirks = known
-  let overflowed = Infinity
+  const first = prepare(request, target, known)
+  let prepared = first
   let usage: Usage | undefined
+  let badGenerations = 0
+  /** The refusal that made Zod try another protocol. */
+  let protocolRefusal: Failure | undefined
+
+  /** The first remedy that changes the request. */
+  function withRemedy(remedies: Quirks[]): Prepared | undefined {
+    const sent = JSON.stringify(prepared.body)
+    for (const remedy of remedies) {
+      const next = prepare(request, target, { ...prepared.prompt.quirks, ...remedy })
+      if (JSON.stringify(next.body) !== sent) return next
+    }
+    return undefined
+  }
+
+  function afterFailure(facts: FailureFacts): Prepared | undefined {
+    const next = withRemedy(remediesFor(facts, prepared))
+    if (next && next.protocol !== prepared.protocol) protocolRefusal = new Failure(facts)
+    return (
+      next ??
+      (isBadGeneration(facts) && ++badGenerations < MAX_BAD_GENERATIONS ? prepared : undefined)
+    )
+  }
+
+  function failureOf(error: unknown, partialText: string): ModelError {
+    const facts = error instanceof Failure ? error.facts : undefined
+    const lacksProtocol = protocolRefusal && (facts?.status === 404 || facts?.status === 405)
+    const { kind, message, details } =
+      facts && isOverflow(facts)
+        ? tooLong(target, prepared, facts)
+        : facts && isBadGeneration(facts)
+          ? new ModelError(
+              'busy',
+              `${target.model} keeps writing tool calls that cannot be read. Try again, or pick another model.`,
+            )
+          : explain(lacksProtocol ? protocolRefusal : error, target, transport.clock.now())
+    return new ModelError(kind, message, { ...details, partialText, usage })
+  }
 
   for (let tries = 1; ; tries++) {
-    const prepared = prepare(request, target, quirks)
-    if (prepared.inputTokens > target.contextTokens || prepared.inputTokens >= overflowed) {
-      throw tooLong(target, prepared)
+    if (prepared.inputTokens > target.contextTokens) throw tooLong(target, prepared)
+    const answer = createAnswer((delta) => transport.signal.aborted || onDelta(delta))
+    const failed = await exchange(transport, target.provider, prepared, answer).then(
+      () => undefined,
+      (error: unknown) => ({ error }),
+    )
+    transport.signal.throwIfAborted()
+    const facts = failed?.error instanceof Failure ? failed.error.facts : undefined
+    const hasStreamed = Boolean(answer.text || answer.reasoning)
+    const isBilled = !failed || hasStreamed || answer.calls.length > 0 || answer.usage?.inputTokens
+    if (isBilled || (facts && isBadGeneration(facts)))
+      usage = addUsage(usage ?? NO_USAGE, usageOf(answer, prepared.inputTokens, target.prices))
+
+    const mayRetry = tries < MAX_TRIES
+    const next =
+      mayRetry &&
+      (failed ? facts && afterFailure(facts) : withRemedy(remediesAfter(answer, prepared)))
+    if (!next) {
+      if (failed) throw failureOf(failed.error, answer.text)
+      const reply = replyOf(
+        answer,
+        prepared,
+        request,
+        usage ?? NO_USAGE,
+        workarounds(first, prepared),
+      )
+      if (reply.text !== answer.text) restream(reply, onDelta)
+      return { reply, quirks: { ...prepared.prompt.quirks, staleEcho: undefined } }
     }
-    const streamed = { text: '', reasoning: '', toolCalls: [] }
-    const paidFor = (written: Written): Usage =>
-      addUsage(usage ?? NO_USAGE, usageOf(written, prepared.inputTokens, target.prices))
-    let change: Quirks | undefined
-    try {
-      const answer = await exchange(line, target.provider, prepared.body, (type, text) => {
-        streamed[type] += text
-        onDelta({ type, text })
-      })
-      usage = paidFor(answer)
-      // Ollama, for one, ignores `tool_choice`.
-      const disobeyed = prepared.body.tool_choice && answer.toolCalls.length > 0
-      if (!disobeyed) return { reply: replyOf(answer, prepared, usage, request, target), quirks }
-      change = { noToolChoice: true }
-    } catch (error) {
-      line.signal.throwIfAborted()
-      if (error instanceof ModelError) throw error
-      if (streamed.text || streamed.reasoning) usage = paidFor(streamed)
-      const facts = error instanceof Failure ? error.facts : undefined
-      change = facts && tries < MAX_TRIES ? quirkBehind(facts, prepared, quirks) : undefined
-      if (!change) {
-        if (facts && isOverflow(facts)) throw tooLong(target, prepared)
-        const { kind, message, details } = explain(error, target, line.clock.now())
-        throw new ModelError(kind, message, { ...details, partialText: streamed.text, usage })
-      }
-      if (change.maxInputTokens !== undefined) overflowed = prepared.inputTokens
-    }
-    quirks = { ...quirks, ...change }
-    if (streamed.text || streamed.reasoning) onDelta({ type: 'restart' })
+    prepared = next
+    if (hasStreamed) onDelta({ type: 'restart' })
   }
 }
 
-const tooLong = ({ model }: Target, { inputTokens }: Prepared): ModelError =>
-  mend(
+/** An answer can show a quirk too, without any error. */
+function remediesAfter({ calls, stop, usage }: Answer, { prompt }: Prepared): Quirks[] {
+  if (prompt.forbidTools && calls.length > 0) return [{ noToolChoice: true }]
+  const used = (usage?.inputTokens ?? 0) + (usage?.outputTokens ?? 0)
+  const filledWindow = stop === 'length' && used > 0.98 * prompt.windowTokens
+  return filledWindow ? [{ minWindowTokens: 2 * prompt.windowTokens }] : []
+}
+
+/** Notes on the changes that cost the job nothing, given once, by the call that found them needed. */
+function workarounds(first: Prepared, last: Prepared): string[] {
+  const { target, quirks, maxOutputTokens: limit } = last.prompt
+  const before = first.prompt
+  const lostEcho = quirks.staleEcho ?? (quirks.noEcho && !before.quirks.noEcho)
+  const hadEcho = before.messages.some((message) => message.role === 'assistant' && message.echo)
+  return [
+    last.protocol !== first.protocol &&
+      `${target.model} refused ${PROTOCOLS[first.protocol].name}, so Zod used ${PROTOCOLS[last.protocol].name}.`,
+    lostEcho &&
+      hadEcho &&
+      `${target.model} refused its own earlier reasoning, so it went on without it.`,
+    limit &&
+      limit < Math.min(before.maxOutputTokens ?? Infinity, COMMON_OUTPUT_LIMIT) &&
+      `${target.provider.name} refused a longer answer, so Zod limited it to ${limit.toLocaleString('en')} tokens.`,
+  ].filter((note) => typeof note === 'string')
+}
+
+/** Takes back what was streamed, when part of it turned out to be a tool call. */
+function restream({ reasoning, text }: ModelReply, onDelta: (delta: Delta) => void): void {
+  onDelta({ type: 'restart' })
+  if (reasoning) onDelta({ type: 'reasoning', text: reasoning })
+  if (text) onDelta({ type: 'text', text })
+}
+
+function tooLong({ model }: Target, { inputTokens }: Prepared, facts?: FailureFacts): ModelError {
+  const size = `The request, about ${inputTokens} tokens,`
+  const advice = 'Shorten the prompt, offer fewer tools, or'
+  return mend(
     'fatal',
-    `The request, about ${inputTokens} tokens, does not fit the context of ${model}. Shorten the prompt, offer fewer tools, or give the model a larger context size.`,
+    /tokens per min/i.test(facts?.message ?? '')
+      ? `${size} does not fit the tokens that your account may send to ${model} in a minute. ${advice} raise that limit.`
+      : `${size} does not fit the context of ${model}. ${advice} give the model a larger context size.`,
   )
-
-function replyOf(
-  answer: Answer,
-  prepared: Prepared,
-  usage: Usage,
-  request: ModelRequest,
-  target: Target,
-): ModelReply {
-  const { text, reasoning, echo } = answer
-  const toolCalls = request.forbidTools ? [] : answer.toolCalls
-  const isEmpty = !text.trim() && toolCalls.length === 0
-  const shortfall = shortfallOf(answer, isEmpty, target.model)
-  // After a tool has done the work, a model may rightly have nothing to add.
-  if (isEmpty && request.turns.at(-1)?.role !== 'tool') {
-    throw new ModelError('fatal', `${shortfall} Try again, or pick another model.`, { usage })
-  }
-  return {
-    text,
-    reasoning,
-    toolCalls,
-    usage,
-    model: refOf(target),
-    demo: target.provider === DEMO_PROVIDER,
-    notes: shortfall ? [...prepared.notes, shortfall] : prepared.notes,
-    ...(isCutShort(answer) && { cutShort: true }),
-    ...(toolCalls.length > 0 && Object.keys(echo).length > 0 && { echo }),
-  }
-}
-
-/** Mistral says `model_length` when the context ran out. */
-const isCutShort = (answer: Answer): boolean => answer.finishReason?.endsWith('length') ?? false
-
-function shortfallOf(answer: Answer, isEmpty: boolean, model: string): string | undefined {
-  if (isCutShort(answer)) return 'The answer was cut short at its length limit.'
-  if (answer.finishReason === 'content_filter') return "The provider's filter stopped the answer."
-  if (answer.refused) return `${model} refused to answer.`
-  return isEmpty ? `${model} gave an empty answer.` : undefined
 }

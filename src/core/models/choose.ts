@@ -1,12 +1,12 @@
 import type { Ctx } from '../ctx'
 import { InputError, messageOf } from '../errors'
 import type { HostFetch } from '../ports/host'
-import type { ModelRef, Prices, Provider, Settings } from '../records'
+import type { Effort, ModelRef, Prices, ProtocolId, Provider, Settings } from '../records'
 import { list, read } from '../store/transact'
 import { isLocal } from './address'
 import { explain, hostDown, mend } from './failure'
-import { ENVIRONMENT_ID, presetOf } from './presets'
-import { listModels, readEnvironment, type Environment } from './proxy'
+import { ENVIRONMENT_ID, OLLAMA, OLLAMA_DEFAULT_CONTEXT, presetAt } from './presets'
+import { listModels, readEnvironment, type Environment, type ModelFacts } from './proxy'
 
 const DEMO_MODEL: ModelRef = { providerId: 'demo', model: 'scripted' }
 
@@ -18,32 +18,86 @@ export const DEMO_PROVIDER: Provider = {
   models: [{ id: DEMO_MODEL.model, prices: { inputPerMillion: 0, outputPerMillion: 0 } }],
 }
 
+/** Where a model's size or prices come from. */
+export type Source = 'user' | 'server' | 'table' | 'assumed'
+
 /** A model, with all that it takes to call it. */
 export interface Target {
   provider: Provider
   model: string
+  facts: ModelFacts
+  protocol: ProtocolId
   contextTokens: number
   prices?: Prices
+  effort?: Effort
+  sources: { context: Source; prices?: Source }
 }
 
 /** A server that holds less says so, and the request is then fitted again. */
 const USUAL_CONTEXT_TOKENS = 128_000
+/** The most that Zod asks of Ollama by itself, since a context takes memory on the user's machine. */
+const OLLAMA_MAX_CONTEXT = 65_536
 /** A page can outlive its host, which may come back with another environment. */
 const ENVIRONMENT_FRESH_MS = 10_000
 
-export const assumedContext = ({ preset }: Pick<Provider, 'preset'>): number =>
-  presetOf(preset).contextTokens ?? USUAL_CONTEXT_TOKENS
+/** The user's figures win over those in `facts`. */
+export function targetOf(provider: Provider, model: string, facts: ModelFacts = {}): Target {
+  const { contextTokens, prices, effort } = provider.models.find(({ id }) => id === model) ?? {}
+  const protocol = protocolOf(provider, facts)
+  const context = contextTokens
+    ? ({ tokens: contextTokens, source: 'user' } as const)
+    : knownContext(provider, protocol, facts)
+  return {
+    ...{ provider, model, facts, protocol, effort },
+    contextTokens: context.tokens,
+    prices: prices ? withCacheRates(prices, facts.pricing?.prices) : facts.pricing?.prices,
+    sources: { context: context.source, prices: prices ? 'user' : facts.pricing?.source },
+  }
+}
 
-export function targetOf(provider: Provider, model: string): Target {
-  const info = provider.models.find(({ id }) => id === model)
-  const contextTokens = info?.contextTokens ?? assumedContext(provider)
-  return { provider, model, contextTokens, prices: info?.prices }
+/** Any server can listen on Ollama's port, so Ollama's own API is used only once it has answered. */
+export function protocolOf(
+  { protocol, preset, baseUrl }: Pick<Provider, 'protocol' | 'preset' | 'baseUrl'>,
+  facts: ModelFacts = {},
+): ProtocolId {
+  if (protocol) return protocol
+  const known = preset === OLLAMA.id ? OLLAMA : presetAt(baseUrl)
+  return known === OLLAMA && !facts.ollama ? 'chat' : (known.protocol ?? 'chat')
+}
+
+function knownContext(
+  provider: Provider,
+  protocol: ProtocolId,
+  { context, ollama }: ModelFacts,
+): { tokens: number; source: Source } {
+  if (protocol === 'ollama' || (ollama && !provider.protocol)) {
+    const most = Math.max(OLLAMA_MAX_CONTEXT, ollama?.contextTokens ?? 0)
+    return context && context.tokens <= most ? context : { tokens: most, source: 'assumed' }
+  }
+  // Through its compatible APIs, Ollama takes no size and cuts a longer prompt without an error.
+  if (ollama?.contextTokens) return { tokens: ollama.contextTokens, source: 'server' }
+  if (ollama || provider.preset === OLLAMA.id)
+    return { tokens: OLLAMA_DEFAULT_CONTEXT, source: 'assumed' }
+  return context ?? { tokens: USUAL_CONTEXT_TOKENS, source: 'assumed' }
+}
+
+/** Where the user gave no prices for the cache, they keep their listed ratio to the input price. */
+function withCacheRates(own: Prices, listed: Prices | undefined): Prices {
+  if (!listed?.inputPerMillion) return own
+  const ratio = own.inputPerMillion / listed.inputPerMillion
+  const scaled = (price?: number): number | undefined =>
+    price && Number((price * ratio).toPrecision(9))
+  return {
+    ...own,
+    cachedPerMillion: own.cachedPerMillion ?? scaled(listed.cachedPerMillion),
+    cacheWritePerMillion: own.cacheWritePerMillion ?? scaled(listed.cacheWritePerMillion),
+  }
 }
 
 export const sameModel = (a: ModelRef | null, b: ModelRef | null): boolean =>
   a?.providerId === b?.providerId && a?.model === b?.model
 
-export const refOf = ({ provider, model }: Target): ModelRef => ({ providerId: provider.id, model })
+export const refOf = ({ provider, model }: Choice): ModelRef => ({ providerId: provider.id, model })
 
 /**
  * The environment's provider, then the saved ones. The environment's row holds only the sizes and
@@ -67,7 +121,8 @@ export function automaticModel(environment: Environment, rows: Provider[]): Mode
   return { providerId: provider.id, model: environment.model ?? provider.models[0]?.id ?? '' }
 }
 
-export type Choose = (wanted: ModelRef | null, settings: Settings) => Promise<Target>
+export type Choice = Pick<Target, 'provider' | 'model'>
+export type Choose = (wanted: ModelRef | null, settings: Settings) => Promise<Choice>
 
 export function createChooser({ store, clock }: Ctx, hostFetch: HostFetch): Choose {
   let known: { environment: Environment; at: number } | undefined
@@ -117,6 +172,6 @@ export function createChooser({ store, clock }: Ctx, hostFetch: HostFetch): Choo
     const asked = choices.find((choice) => choice?.model) ?? ref
     const named = provider === DEMO_PROVIDER ? DEMO_MODEL.model : asked.model
     const model = named || (await firstServed(provider))
-    return targetOf(provider, model)
+    return { provider, model }
   }
 }

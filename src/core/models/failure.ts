@@ -29,6 +29,22 @@ const BAD_KEY = /invalid.api.key|api.key.(not.valid|invalid)|(incorrect|valid) a
 const NO_MODEL =
   /model_not_found|(invalid|unknown|no such|not a valid).model|model.{0,80}not (found|exist)/i
 
+export const WANTS_RESPONSES =
+  /(use|only supported in|only available in).{0,20}(v1\/responses|responses api)/i
+
+/** An error inside a stream has no status, so its type stands in for one. */
+const STATUS_OF_TYPE: Record<string, number> = {
+  invalid_request_error: 400,
+  invalid_prompt: 400,
+  authentication_error: 401,
+  billing_error: 402,
+  permission_error: 403,
+  not_found_error: 404,
+  request_too_large: 413,
+  rate_limit_error: 429,
+  rate_limit_exceeded: 429,
+}
+
 /** Reads an error body, of which each provider has its own shape. */
 export function factsOf(body: unknown, status?: number): FailureFacts {
   const first: unknown = Array.isArray(body) ? body[0] : body
@@ -39,12 +55,29 @@ export function factsOf(body: unknown, status?: number): FailureFacts {
   const message = [said, upstream].flatMap((part) =>
     typeof part === 'string' ? part : (JSON.stringify(part) ?? []),
   )
+  const stated = Number(fields.code) || Number(fields.status_code)
   return {
     cause: 'answer',
     message: message.join(': '),
-    status: status ?? (Number(fields.code) || undefined),
+    status:
+      status ??
+      (stated || (STATUS_OF_TYPE[String(fields.code)] ?? STATUS_OF_TYPE[String(fields.type)])),
     codes: [fields.code, fields.type, fields.param].filter(Boolean).join(' '),
+    retryAfterMs: statedDelayMs(`${JSON.stringify(fields.details)} ${message.join(' ')}`),
   }
+}
+
+const UNIT_MS: Record<string, number> = { h: 60 * MINUTE_MS, m: MINUTE_MS, s: 1_000, ms: 1 }
+
+/** Gemini gives the delay in a `RetryInfo` detail, and OpenAI and Groq in a sentence: `1m2.5s`. */
+function statedDelayMs(text: string): number | undefined {
+  const delay = /(?:"retryDelay":\s*"|(?:try again|retry) in )((?:[\d.]+(?:ms|[hms]))+)/i.exec(text)
+  const parts = [...(delay?.[1] ?? '').matchAll(/([\d.]+)(ms|[hms])/g)]
+  const ms = parts.reduce(
+    (sum, [, count, unit = '']) => sum + Number(count) * (UNIT_MS[unit] ?? 0),
+    0,
+  )
+  return Math.ceil(ms) || undefined
 }
 
 /** Says what happened and what to do next, and whether trying again can help. */
@@ -105,11 +138,17 @@ function explainAnswer(
     const place = id === ENVIRONMENT_ID ? 'OPENAI_API_KEY' : "the provider's settings"
     return fatal(`${name} rejected the API key. Put a valid one in ${place}.`)
   }
+  if (WANTS_RESPONSES.test(words)) {
+    const place = id === ENVIRONMENT_ID ? 'ZOD_PROTOCOL' : "the provider's settings"
+    return fatal(
+      `${model} needs the Responses protocol. Choose it in ${place}, or pick another model.`,
+    )
+  }
   if (NO_MODEL.test(words)) return fatal(`${name} has no model "${model}". Pick another model.`)
   if (status === 403) return fatal(`${name} denied access. Check what the API key may use.`)
   if (status === 404 || status === 405) {
     return fatal(
-      `Nothing was found at ${baseUrl}. Check the model and the address, which usually ends in /v1.`,
+      `Nothing was found at ${baseUrl}. Check the model, the protocol and the address, which usually ends in /v1.`,
     )
   }
   if (retryAfterMs && retryAfterMs > LONGEST_WAIT_MS) {

@@ -6,7 +6,7 @@ export interface Fitted {
   /** More than the room when what cannot be cut is already too long. */
   tokens: number
   /** For the user: what of the latest exchange the model did not get whole. */
-  notes: string[]
+  cutNotes: string[]
 }
 
 const TURN_TOKENS = 4
@@ -19,22 +19,37 @@ const USEFUL_TOKENS = 200
  * Keeps the system turns and the latest exchange, then as many earlier exchanges as there is room
  * for. Only files and tool results are ever cut, and an exchange is dropped whole.
  */
-export function fit(all: Turn[], room: number): Fitted {
+export function fit(all: Turn[], room: number): Fitted & { droppedCount: number } {
   const system = all.filter(({ role }) => role === 'system')
   const [latest = [], ...earlier] = exchangesOf(all).reverse()
   const current = shrink([...system, ...latest], room)
-  const history: Turn[][] = []
-  let { tokens } = current
+  const fitting: Fitted[] = []
+  let left = room - current.tokens
 
   for (const exchange of earlier) {
-    const kept = shrink(exchange, room - tokens)
-    if (tokens + kept.tokens > room || kept.share < USEFUL_TOKENS) break
-    history.push(kept.turns)
-    tokens += kept.tokens
-    if (kept.notes.length > 0) break
+    const kept = shrink(exchange, left)
+    if (kept.tokens > left || kept.share < USEFUL_TOKENS) break
+    fitting.push(kept)
+    left -= kept.tokens
+    if (kept.cutNotes.length > 0) break
   }
-  const turns = [...system, ...history.reverse().flat(), ...current.turns.slice(system.length)]
-  return { turns, tokens, notes: current.notes }
+  const history = fitting.slice(0, stableCount(fitting.length, earlier.length)).reverse()
+  const turns = [
+    ...system,
+    ...history.flatMap((exchange) => exchange.turns),
+    ...current.turns.slice(system.length),
+  ]
+  const tokens = sum([current, ...history].map((part) => part.tokens))
+  return { turns, tokens, cutNotes: current.cutNotes, droppedCount: all.length - turns.length }
+}
+
+/**
+ * How many of the newest items to keep, when `fitting` of `total` have room. Old ones are dropped
+ * up to a quarter at a time, so that the start of the request stays the same and can be cached.
+ */
+export function stableCount(fitting: number, total: number): number {
+  const step = 2 ** Math.floor(Math.log2(Math.max(1, fitting / 4)))
+  return total - Math.ceil(Math.max(0, total - fitting) / step) * step
 }
 
 /** An exchange is a user's turn and all that answers it. */
@@ -53,7 +68,7 @@ function shrink(turns: Turn[], room: number): Fitted & { share: number } {
   const fixed = sum(turns.map(fixedTokens))
   const sizes = turns.flatMap(cuttableTexts).map((text) => estimateTokens(text, room))
   const share = fairShare(sizes, room - fixed)
-  if (share === Infinity) return { turns, tokens: fixed + sum(sizes), notes: [], share }
+  if (share === Infinity) return { turns, tokens: fixed + sum(sizes), cutNotes: [], share }
 
   const notes = new Set<string>()
   const cut = (text: string, what: string): string => {
@@ -71,7 +86,7 @@ function shrink(turns: Turn[], room: number): Fitted & { share: number } {
     return { ...turn, attachments }
   })
   const tokens = fixed + sum(sizes.map((size) => Math.min(size, share)))
-  return { turns: shorter, tokens, notes: [...notes], share }
+  return { turns: shorter, tokens, cutNotes: [...notes], share }
 }
 
 /** The size to cut the longest texts to, so that short ones stay whole. Infinity if all fit. */
@@ -94,9 +109,13 @@ function cuttableTexts(turn: Turn): string[] {
 function fixedTokens(turn: Turn): number {
   if (turn.role === 'tool') return TURN_TOKENS
   const files = turn.role === 'user' ? (turn.attachments ?? []) : []
-  const calls = turn.role === 'assistant' ? (turn.reply?.toolCalls ?? []) : []
+  const {
+    toolCalls: calls = [],
+    echo,
+    reasoning = '',
+  } = (turn.role === 'assistant' && turn.reply) || {}
   return sum([
-    TURN_TOKENS + estimateTokens(turn.text),
+    TURN_TOKENS + estimateTokens(turn.text) + (echo ? estimateTokens(reasoning) : 0),
     ...files.map((file) =>
       file.kind === 'image' ? IMAGE_TOKENS : TURN_TOKENS + estimateTokens(file.name),
     ),

@@ -2,25 +2,60 @@ import type { HostCtx } from '../ctx'
 import { ModelError, type Models } from '../ports/models'
 import type { ModelRef, ModelReply } from '../records'
 import { addUsage, NO_USAGE } from '../runs/spend'
+import { MINUTE_MS } from '../schedule/units'
 import { readSettings } from '../settings'
 import { askModel } from './ask'
-import { createChooser, refOf, sameModel, type Target } from './choose'
-import { prepare, type Quirks } from './request'
+import { createChooser, refOf, sameModel, targetOf, type Choice, type Target } from './choose'
+import { explain } from './failure'
+import { factsAbout } from './providers'
+import type { ModelFacts } from './proxy'
+import type { Quirks } from './quirks'
+import { prepare } from './request'
+import { uncachedPrices } from './usage'
+
+/** Servers are restarted with other sizes, and accounts get other limits. */
+const KNOWN_FOR_MS = 30 * MINUTE_MS
+
+/** What a runner has found out about one model. */
+interface Known {
+  facts?: Promise<ModelFacts>
+  quirks: Quirks
+  since: number
+}
 
 export function createModels({ store, clock, hostFetch }: HostCtx): Models {
   const choose = createChooser({ store, clock }, hostFetch)
-  const learned = new Map<string, Quirks>()
-  const keyOf = ({ provider, model, contextTokens }: Target): string =>
-    `${provider.baseUrl} ${model} ${contextTokens}`
-  const quirksOf = (target: Target): Quirks => learned.get(keyOf(target)) ?? {}
+  const cache = new Map<string, Known>()
+
+  function keyOf({ provider, model }: Choice): string {
+    const info = provider.models.find(({ id }) => id === model)
+    return JSON.stringify([provider.baseUrl, provider.protocol, model, info?.contextTokens])
+  }
+
+  async function resolve(choice: Choice): Promise<{ target: Target; known: Known }> {
+    const { provider, model } = choice
+    let known = cache.get(keyOf(choice))
+    if (!known || Math.abs(clock.now() - known.since) > KNOWN_FOR_MS) {
+      cache.set(keyOf(choice), (known = { quirks: {}, since: clock.now() }))
+    }
+    known.facts ??= factsAbout(hostFetch, provider, [model]).then(([first = {}]) => first)
+    const facts = await known.facts.catch((error: unknown) => {
+      cache.delete(keyOf(choice))
+      throw explain(error, choice, clock.now())
+    })
+    return { target: targetOf(provider, model, facts), known }
+  }
 
   return {
     async quote(request) {
-      const target = await choose(request.model, await readSettings(store)).catch(asModelError)
+      const settings = await readSettings(store)
+      const found = await choose(request.model, settings).then(resolve).catch(asModelError)
       // The call that follows says why, or turns to the fallback.
-      if (target instanceof ModelError) return { inputTokens: 0 }
-      const { inputTokens } = prepare(request, target, quirksOf(target))
-      return { inputTokens, prices: target.prices }
+      if (found instanceof ModelError) return { inputTokens: 0 }
+      const { target, known } = found
+      const { inputTokens, longestAnswer } = prepare(request, target, known.quirks)
+      const prices = target.prices && uncachedPrices(target.prices, inputTokens)
+      return { inputTokens, maxOutputTokens: Math.max(1, longestAnswer), prices }
     },
 
     async call(request, signal, onDelta) {
@@ -28,12 +63,25 @@ export function createModels({ store, clock, hostFetch }: HostCtx): Models {
       let asked: ModelRef | null = null
 
       async function attempt(wanted: ModelRef | null): Promise<ModelReply> {
-        const target = await choose(wanted, settings)
-        asked = refOf(target)
-        const line = { hostFetch, clock, signal }
-        const { reply, quirks } = await askModel(line, request, target, quirksOf(target), onDelta)
-        learned.set(keyOf(target), quirks)
-        return reply
+        const choice = await choose(wanted, settings)
+        asked = refOf(choice)
+        const { target, known } = await resolve(choice)
+        const transport = { hostFetch, clock, signal }
+        try {
+          const { reply, quirks } = await askModel(
+            transport,
+            request,
+            target,
+            known.quirks,
+            onDelta,
+          )
+          known.quirks = quirks
+          return reply
+        } catch (error) {
+          // A server that was down has stated nothing, and one that refuses may have changed.
+          if (!signal.aborted) known.facts = undefined
+          throw error
+        }
       }
 
       const first = await attempt(request.model).catch(asModelError)

@@ -1,11 +1,13 @@
+import type { ProtocolId } from '../records'
+
 export interface Preset {
   id: string
   name: string
   baseUrl: string
   /** Where the user gets a key. A preset without one needs none. */
   keysUrl?: string
-  /** Assumed for a model whose size neither the server nor the user has given. */
-  contextTokens?: number
+  /** What its address is spoken to in, when that is not `chat`. */
+  protocol?: ProtocolId
 }
 
 /** The provider that `OPENAI_BASE_URL` and `OPENAI_API_KEY` give. */
@@ -18,15 +20,18 @@ export const OPENAI: Preset = {
   name: 'OpenAI',
   baseUrl: 'https://api.openai.com/v1',
   keysUrl: 'https://platform.openai.com/api-keys',
+  protocol: 'responses',
 }
 
 export const OLLAMA: Preset = {
   id: 'ollama',
   name: 'Ollama',
   baseUrl: 'http://127.0.0.1:11434/v1',
-  // Its compatible endpoint cuts a longer prompt without a word, and takes no other size.
-  contextTokens: 4_096,
+  protocol: 'ollama',
 }
+
+/** What Ollama gives a request that names no size, unless its user or a large GPU has raised it. */
+export const OLLAMA_DEFAULT_CONTEXT = 4_096
 
 export const LM_STUDIO: Preset = {
   id: 'lm-studio',
@@ -47,6 +52,7 @@ export const PRESETS: Preset[] = [
     name: 'Anthropic',
     baseUrl: 'https://api.anthropic.com/v1',
     keysUrl: 'https://platform.claude.com/settings/keys',
+    protocol: 'anthropic',
   },
   {
     id: 'gemini',

@@ -1,16 +1,18 @@
 import { callHost } from '../call-host'
 import type { HostCtx } from '../ctx'
 import { InputError } from '../errors'
+import type { HostFetch } from '../ports/host'
 import type { ModelRequest } from '../ports/models'
 import type { ModelInfo, ModelRef, ModelReply, Provider } from '../records'
 import { list, transact } from '../store/transact'
 import { quoteNames } from '../text'
 import { parseBaseUrl } from './address'
 import { askModel } from './ask'
-import { DEMO_PROVIDER, providersOf, targetOf } from './choose'
+import { DEMO_PROVIDER, providersOf, targetOf, type Target } from './choose'
 import { explain } from './failure'
+import { ON_DEVICE_ID } from './on-device'
 import { ENVIRONMENT_ID } from './presets'
-import { listModels, readEnvironment } from './proxy'
+import { describeModels, listModels, readEnvironment, type ModelFacts } from './proxy'
 
 /** With no `key` the saved one stays, and an empty one removes it. */
 export type ProviderDraft = Provider & { key?: string }
@@ -28,6 +30,9 @@ function checked(draft: ProviderDraft): ProviderDraft {
     }
     if (prices && !(prices.inputPerMillion >= 0 && prices.outputPerMillion >= 0)) {
       throw new InputError(`Give ${id} two prices of zero or more, or none.`, 'models')
+    }
+    if (!((prices?.cachedPerMillion ?? 0) >= 0)) {
+      throw new InputError(`The cached price of ${id} must be zero or more.`, 'models')
     }
   }
   return { ...draft, name, baseUrl }
@@ -68,7 +73,7 @@ export async function listProviders({ store, hostFetch }: HostCtx): Promise<Prov
   return providersOf(await readEnvironment(hostFetch), rows)
 }
 
-/** Sets a model's prices or context size; an undefined one is cleared. Gives its provider. */
+/** Sets a model's prices, context size or effort; an undefined one is cleared. Gives its provider. */
 export async function updateModel(
   ctx: HostCtx,
   change: ModelInfo,
@@ -122,6 +127,23 @@ export async function offeredModels(ctx: HostCtx, draft: ProviderDraft): Promise
   })
 }
 
+/** Zod's own providers have all their figures in their rows. */
+export async function factsAbout(
+  hostFetch: HostFetch,
+  provider: ProviderDraft,
+  models: string[],
+): Promise<ModelFacts[]> {
+  const isOwn = provider.id === DEMO_PROVIDER.id || provider.id === ON_DEVICE_ID
+  return isOwn ? models.map(() => ({})) : describeModels(hostFetch, provider, models)
+}
+
+/** A provider's models, each with the size, prices and protocol that a call would use. */
+export async function targetsOf(hostFetch: HostFetch, provider: ProviderDraft): Promise<Target[]> {
+  const ids = provider.models.map(({ id }) => id)
+  const facts = await factsAbout(hostFetch, provider, ids)
+  return ids.map((id, index) => targetOf(provider, id, facts[index]))
+}
+
 /** Asks the first model for a word, since some servers list their models for any key at all. */
 export async function testProvider(
   { hostFetch, clock }: HostCtx,
@@ -129,8 +151,8 @@ export async function testProvider(
   signal: AbortSignal,
 ): Promise<ModelReply> {
   const provider = checked(draft)
-  const [first] = provider.models
-  if (!first) throw new InputError('Add a model to test.', 'models')
+  const [target] = await targetsOf(hostFetch, { ...provider, models: provider.models.slice(0, 1) })
+  if (!target) throw new InputError('Add a model to test.', 'models')
   const request: ModelRequest = {
     model: null,
     turns: [{ role: 'user', text: 'Reply with the word OK.' }],
@@ -139,6 +161,5 @@ export async function testProvider(
     ],
     forbidTools: false,
   }
-  const target = targetOf(provider, first.id)
   return (await askModel({ hostFetch, clock, signal }, request, target, {}, () => undefined)).reply
 }

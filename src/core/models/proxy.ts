@@ -2,21 +2,35 @@ import { callHost, readAnswer } from '../call-host'
 import { messageOf } from '../errors'
 import { newId } from '../ids'
 import type { HostFetch } from '../ports/host'
-import type { ModelInfo, Provider } from '../records'
+import type { ModelInfo, Prices, Provider } from '../records'
 import { Failure, type FailureFacts } from './failure'
-import type { WireRequest } from './wire'
 
 /** The status with which the host passes on a provider's failure, as opposed to its own. */
 export const PROVIDER_FAILED = 502
 
-/** What `OPENAI_BASE_URL`, `OPENAI_API_KEY` and `ZOD_MODEL` say, less the key. */
+/** What `OPENAI_BASE_URL`, `OPENAI_API_KEY`, `ZOD_PROTOCOL` and `ZOD_MODEL` say, less the key. */
 export interface Environment {
   provider: Provider | null
   model: string | null
 }
 
 /** A `key` is one that is being tried out, and stands in for the saved one. */
-export type Endpoint = Pick<Provider, 'id' | 'baseUrl' | 'preset'> & { key?: string }
+export type Endpoint = Pick<Provider, 'id' | 'baseUrl' | 'preset' | 'protocol'> & { key?: string }
+
+/** What a model's server states about it or, failing that, the built-in price table. */
+export interface ModelFacts {
+  context?: { tokens: number; source: 'server' | 'table' }
+  pricing?: { prices: Prices; source: 'server' | 'table' }
+  maxOutputTokens?: number
+  seesImages?: boolean
+  /** It thinks, but takes no level of effort. */
+  noEffortLevels?: boolean
+  /** The server is Ollama. The context is the one that it has loaded or is set to load. */
+  ollama?: { contextTokens?: number }
+}
+
+/** When the price table was published. The table itself stays in the host, as it is large. */
+export const PRICE_TABLE = { version: '0.1.13', date: '2026-10-15' }
 
 export const readEnvironment = (hostFetch: HostFetch): Promise<Environment> =>
   callHost(hostFetch, '/api/providers/environment')
@@ -25,11 +39,21 @@ export async function listModels(hostFetch: HostFetch, endpoint: Endpoint): Prom
   return readAnswer(await post(hostFetch, 'models', { endpoint }))
 }
 
+/** One entry for each model. A server that cannot be asked just states nothing. */
+export async function describeModels(
+  hostFetch: HostFetch,
+  { id, baseUrl, preset, protocol, key }: Endpoint,
+  models: string[],
+): Promise<ModelFacts[]> {
+  const endpoint = { id, baseUrl, preset, protocol, key }
+  return readAnswer(await post(hostFetch, 'describe', { endpoint, models }))
+}
+
 /** Resolves at the provider's headers. From then on, cancelling the body ends the call. */
 export async function postChat(
   hostFetch: HostFetch,
-  { id, baseUrl, preset, key }: Endpoint,
-  request: WireRequest,
+  { id, baseUrl, preset, protocol, key }: Endpoint,
+  request: object,
   signal: AbortSignal,
 ): Promise<Response> {
   signal.throwIfAborted()
@@ -39,7 +63,7 @@ export async function postChat(
     void callHost(hostFetch, '/api/providers/abort', { callId }).catch(() => undefined)
   signal.addEventListener('abort', abort)
   try {
-    const endpoint = { id, baseUrl, preset, key }
+    const endpoint = { id, baseUrl, preset, protocol, key }
     return await post(hostFetch, 'chat', { callId, endpoint, request }, signal)
   } finally {
     signal.removeEventListener('abort', abort)

@@ -1,33 +1,46 @@
 const OPEN = '<think>'
 const CLOSE = '</think>'
 
-export type Emit = (type: 'text' | 'reasoning', text: string) => void
+export interface ThinkOutput {
+  add(type: 'text' | 'reasoning', text: string): void
+  /** All the text so far has turned out to be reasoning. */
+  moveTextToReasoning(): void
+}
 
 /**
- * Tells a leading `<think>` block from the answer, wherever the chunks are cut. Later in an answer
- * the tag is text, since the answer may be about it.
+ * Separates a leading `<think>` block from the answer, wherever the chunks are cut. Some chat
+ * templates open the block themselves, so that only `</think>` arrives.
  */
-export function splitThinkTags(emit: Emit): { push(text: string): void; end(): void } {
-  let place: 'start' | 'inside' | 'after' | 'answer' = 'start'
+export function splitThinkTags(output: ThinkOutput): { push(text: string): void; end(): void } {
+  let place: 'start' | 'inside' | 'unopened' | 'after' | 'answer' = 'start'
   let held = ''
+  /** The text released while a closing tag could still come. */
+  let unopened = ''
 
   function release(type: 'text' | 'reasoning', length = held.length): void {
-    if (length > 0) emit(type, held.slice(0, length))
+    if (length > 0) output.add(type, held.slice(0, length))
+    if (place === 'unopened') unopened += held.slice(0, length)
     held = held.slice(length)
   }
 
-  function push(text: string): void {
-    held += text
+  function advance(ended: boolean): void {
     if (place === 'start') {
       const start = held.trimStart()
       if (start.startsWith(OPEN)) [place, held] = ['inside', start.slice(OPEN.length)]
-      else if (!OPEN.startsWith(start)) place = 'answer'
+      else if (ended || !OPEN.startsWith(start)) place = 'unopened'
     }
-    if (place === 'inside') {
+    if (place === 'inside' || place === 'unopened') {
+      const type = place === 'inside' ? 'reasoning' : 'text'
       const close = held.indexOf(CLOSE)
-      if (close < 0) return release('reasoning', Math.max(0, held.length - CLOSE.length + 1))
-      release('reasoning', close)
-      ;[place, held] = ['after', held.slice(CLOSE.length)]
+      if (close < 0) return release(type, held.length - (ended ? 0 : partialTagLength(held)))
+      release(type, close)
+      const rest = held.slice(CLOSE.length)
+      if (place === 'unopened' && !rest && !ended) return
+      if (place === 'unopened' && isQuoted(unopened, rest)) place = 'answer'
+      else {
+        if (place === 'unopened') output.moveTextToReasoning()
+        ;[place, held] = ['after', rest]
+      }
     }
     if (place === 'after') {
       held = held.trimStart()
@@ -36,5 +49,24 @@ export function splitThinkTags(emit: Emit): { push(text: string): void; end(): v
     if (place === 'answer') release('text')
   }
 
-  return { push, end: () => release(place === 'inside' ? 'reasoning' : 'text') }
+  return {
+    push(text) {
+      held += text
+      advance(false)
+    },
+    end: () => advance(true),
+  }
+}
+
+/** How much of the end of `text` could be the start of the closing tag. */
+function partialTagLength(text: string): number {
+  const tail = text.slice(Math.max(0, text.lastIndexOf('<')))
+  return CLOSE.startsWith(tail) ? tail.length : 0
+}
+
+/** An answer may be about the tag: then it is in code, in a sentence, or paired with its opener. */
+function isQuoted(before: string, after: string): boolean {
+  const inCode = before.split('`').length % 2 === 0
+  const inSentence = /[ "'(]$/.test(before) && !/^[\r\n]/.test(after)
+  return inCode || inSentence || before.includes(OPEN)
 }

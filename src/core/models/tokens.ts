@@ -25,3 +25,11 @@ export function headOf(text: string, limit: number): string {
   // Half of a surrogate pair is invalid JSON text to some servers.
   return text.slice(0, end).replace(/[\ud800-\udbff]$/, '')
 }
+
+/** No tokenizer needs fewer tokens than this, whatever the language: one for each word or number. */
+export function leastTokens(text: string): number {
+  const words = /[\p{L}\p{M}]+|\p{N}{1,3}/gu
+  let count = 0
+  while (words.test(text)) count++
+  return count
+}

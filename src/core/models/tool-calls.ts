@@ -1,61 +1,85 @@
+// Turns what a model wrote into tool calls, including calls that a small model writes as text.
 import { newId } from '../ids'
-import { parseObject } from '../json'
-import type { JsonObject, ToolCall } from '../records'
-import type { CallDelta } from './wire'
-
-export interface OpenCall {
-  index?: number
-  id: string
-  name: string
-  json: string
-  extra?: JsonObject
-}
+import { isObject, parseObject, quoteLongNumbers, unquoteLongNumbers } from '../json'
+import type { Turn } from '../ports/models'
+import type { ToolCall } from '../records'
+import type { RawCall } from './answer'
 
 /** Mistral takes back only ids of exactly this many letters and digits. */
-const ID_LENGTH = 9
+export const CALL_ID_LENGTH = 9
 
-export function addCallDelta(calls: OpenCall[], delta: CallDelta): void {
-  let call = continued(calls, delta)
-  if (!call) calls.push((call = { index: delta.index ?? undefined, id: '', name: '', json: '' }))
-  const { name, arguments: input } = delta.function ?? {}
-  call.id ||= delta.id ?? ''
-  if (name && name !== call.name) call.name += name
-  if (input) call.json += typeof input === 'string' ? input : JSON.stringify(input)
-  call.extra = delta.extra_content ?? call.extra
-}
-
-/** Neither ids nor indexes can be relied on: servers omit them, repeat them and start at 1. */
-function continued(
-  calls: OpenCall[],
-  { id, index, function: part }: CallDelta,
-): OpenCall | undefined {
-  const byId = id ? calls.findLast((call) => call.id === id) : undefined
-  const byIndex = calls.findLast((call) => call.index === index)
-  const hasNewIndex = typeof index === 'number' && !byIndex
-  if (!part?.name) return byId ?? byIndex ?? (hasNewIndex && id ? undefined : calls.at(-1))
-  if (hasNewIndex) return undefined
-
-  const call = byId ?? byIndex ?? calls.at(-1)
-  if (!call || (id && call.id && !byId)) return undefined
-  // With nothing else to tell them apart, a name after whole arguments begins the next call.
-  const beginsAnother = Boolean(part.arguments) || part.name !== call.name
-  return call.name && beginsAnother && parseObject(call.json) ? undefined : call
-}
-
-export function finishCalls(calls: OpenCall[]): ToolCall[] {
+export function finishCalls(calls: RawCall[]): ToolCall[] {
   const taken = new Set([''])
   return calls
     .filter(({ name }) => name)
-    .map(({ id: given, name, json, extra }) => {
-      const id = taken.has(given) ? newId().slice(0, ID_LENGTH) : given
+    .map(({ id: given, name, json, echo }) => {
+      const id = taken.has(given) ? newId().slice(0, CALL_ID_LENGTH) : given
       taken.add(id)
-      const input = /^\s*(null)?\s*$/.test(json) ? {} : parseObject(json)
+      const quoted = quoteLongNumbers(json)
+      const input = /^\s*(null)?\s*$/.test(json) ? {} : parseObject(quoted)
       return {
         id,
         name,
         arguments: input ?? {},
+        ...(input && quoted !== json && { exactJson: json }),
         ...(!input && { brokenArguments: json }),
-        ...(extra && { echo: { extra_content: extra } }),
+        ...(echo && { echo }),
       }
     })
+}
+
+/** The markers of the Hermes and Qwen, Granite 3, Mistral and Llama chat templates. */
+const MARKER = /<tool_call>|<\|tool_call\|>|\[TOOL_CALLS\]|<\|python_tag\|>/
+const MARKED_CALL = new RegExp(
+  `(${MARKER.source})\\s*([{[]|<function|[\\w-]+\\s*(\\[ARGS\\]|[{(]|<arg))|<function=[\\w-]+>`,
+)
+const BARE_CALL = /^\s*(```\w*\s*)?\[?\s*\{\s*"name"\s*:\s*"[\w-]+"\s*,\s*"(arguments|parameters)"/
+
+/**
+ * Undefined when `text` holds no call. `calls` is empty unless the text ends with nothing but
+ * well-formed calls to tools on offer; `before` is what the model said ahead of them.
+ */
+export function callsInText(
+  text: string,
+  offered: string[],
+  turns: Turn[],
+): { before: string; calls: RawCall[] } | undefined {
+  const start = BARE_CALL.test(text) ? 0 : text.search(MARKED_CALL)
+  if (start < 0) return undefined
+  const before = text.slice(0, start)
+  const pieces = text
+    .slice(start)
+    .split(new RegExp(`(?:^|</tool_call>|\\n)\\s*(?:${MARKER.source})|</tool_call>\\s*$`))
+    .map((piece) => piece.trim())
+    .filter(Boolean)
+  const calls = pieces.flatMap(parseCalls)
+  const inCode = before.split('`').length % 2 === 0
+  const isPlain =
+    !inCode &&
+    calls.every((call) => call && offered.includes(call.name)) &&
+    !pieces.some((piece) => isRepeatedFrom(turns, piece))
+  return { before: before.trimEnd(), calls: isPlain ? calls.filter((call) => !!call) : [] }
+}
+
+/** An entry is undefined where the JSON is not a call. */
+function parseCalls(json: string): (RawCall | undefined)[] {
+  const mark = newId()
+  const parsed = parseObject(`{"calls":${quoteLongNumbers(json, mark)}}`)?.calls
+  return [parsed].flat().map((call: unknown) => {
+    if (!isObject(call) || typeof call.name !== 'string') return undefined
+    const input = call.arguments ?? call.parameters ?? {}
+    const written = typeof input === 'string' ? input : JSON.stringify(input)
+    return { id: '', name: call.name, json: unquoteLongNumbers(written, mark) }
+  })
+}
+
+/** A model that quotes a page or a file has not decided to make the call that is written there. */
+function isRepeatedFrom(turns: Turn[], json: string): boolean {
+  const squeeze = (text: string): string => text.replace(/\s+/g, '')
+  const material = turns.flatMap((turn) => {
+    if (turn.role === 'tool') return turn.text
+    const files = turn.role === 'user' ? (turn.attachments ?? []) : []
+    return files.flatMap((file) => (file.kind === 'text' ? file.text : []))
+  })
+  return material.some((text) => squeeze(text).includes(squeeze(json)))
 }

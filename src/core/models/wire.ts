@@ -1,11 +1,15 @@
-import type { JsonObject } from '../records'
+// The OpenAI Chat Completions format, which the demo and the on-device model also answer in.
+import type { Effort, JsonObject } from '../records'
+import type { Loose } from './protocols/protocol'
 
 export type WirePart =
-  { type: 'text'; text: string } | { type: 'image_url'; image_url: { url: string } }
+  | { type: 'text'; text: string; cache_control?: { type: 'ephemeral' } }
+  | { type: 'image_url'; image_url: { url: string } }
 
 export interface WireMessage {
   role: 'system' | 'user' | 'assistant' | 'tool'
   content: string | WirePart[] | null
+  reasoning_content?: string
   tool_calls?: { id: string; type: 'function'; function: { name: string; arguments: string } }[]
   tool_call_id?: string
 }
@@ -22,10 +26,9 @@ export interface WireRequest {
   stream_options?: { include_usage: true }
   max_tokens?: number
   max_completion_tokens?: number
+  reasoning_effort?: Effort
+  thinking?: { type: 'disabled' }
 }
-
-/** Compatible servers leave out, or set to null, almost any field of what they send back. */
-type Loose<T> = { [K in keyof T]?: T[K] | null }
 
 export type CallDelta = Loose<{
   index: number
@@ -49,6 +52,9 @@ export type WireUsage = Loose<{
   prompt_tokens: number
   completion_tokens: number
   total_tokens: number
+  prompt_tokens_details: Loose<{ cached_tokens: number; cache_write_tokens: number }>
+  /** DeepSeek's name for cached tokens. */
+  prompt_cache_hit_tokens: number
   /** OpenRouter gives dollars, and Perplexity an object. */
   cost: number | { total_cost?: number }
   /** xAI counts in ten-billionths of a dollar. */
@@ -59,6 +65,6 @@ export type WireUsage = Loose<{
 export type WireChunk = Loose<{
   choices: Loose<{ delta: WireDelta; message: WireDelta; finish_reason: string; error: unknown }>[]
   usage: WireUsage
-  x_groq: Loose<{ usage: WireUsage }>
+  x_groq: Loose<{ usage: WireUsage; error: unknown }>
   error: unknown
 }>

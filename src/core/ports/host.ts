@@ -20,6 +20,8 @@ export interface Access {
 export interface HostCall {
   name: string
   arguments: JsonObject
+  /** See `ToolCall`. */
+  exactJson?: string
   access: Access
   /** Given for an action. The host records its result, and answers a repeat from the record. */
   key?: string

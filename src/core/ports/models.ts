@@ -1,5 +1,6 @@
 import type {
   Attachment,
+  Effort,
   JsonObject,
   ModelRef,
   ModelReply,
@@ -8,7 +9,7 @@ import type {
   Usage,
 } from '../records'
 
-/** A conversation before it is fitted to a model and put in the OpenAI shape. */
+/** A conversation before it is fitted to a model and encoded for its protocol. */
 export type Turn =
   | { role: 'system'; text: string }
   | { role: 'user'; text: string; attachments?: Attachment[] }
@@ -28,14 +29,24 @@ export interface ModelRequest {
   tools: ToolSchema[]
   forbidTools: boolean
   maxOutputTokens?: number
+  /** Absent follows the model's own setting. */
+  effort?: Effort
 }
 
 /** `restart` withdraws what was streamed so far, because the call begins again. */
 export type Delta = { type: 'text' | 'reasoning'; text: string } | { type: 'restart' }
 
+export interface Quote {
+  inputTokens: number
+  /** The longest answer that the model has room for. */
+  maxOutputTokens?: number
+  /** The input is priced as though none of it were in the provider's cache. */
+  prices?: Prices
+}
+
 export interface Models {
   /** What a request would take, without sending it. */
-  quote(request: ModelRequest): Promise<{ inputTokens: number; prices?: Prices }>
+  quote(request: ModelRequest): Promise<Quote>
   /** Rejects with a `ModelError`, or with the signal's reason. */
   call(
     request: ModelRequest,
@@ -59,6 +70,8 @@ export class ModelError extends Error {
       fix?: RunError['fix']
       /** What the call used although it failed, as when the model thought and gave no answer. */
       usage?: Usage
+      /** It reached its length limit before it had begun to answer. */
+      cutShort?: boolean
     } = {},
   ) {
     super(message)

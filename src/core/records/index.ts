@@ -1,5 +1,5 @@
 export type * from './harness'
-export type * from './provider'
+export * from './provider'
 export type * from './run'
 export type * from './schedule'
 export type * from './session'

@@ -4,16 +4,31 @@ export interface ModelRef {
   model: string
 }
 
+export const PROTOCOL_IDS = ['chat', 'responses', 'anthropic', 'ollama'] as const
+export type ProtocolId = (typeof PROTOCOL_IDS)[number]
+
+/** How much a model reasons before it answers. */
+export const EFFORTS = ['none', 'low', 'medium', 'high'] as const
+export type Effort = (typeof EFFORTS)[number]
+
 /** Money is in US dollars. */
 export interface Prices {
   inputPerMillion: number
   outputPerMillion: number
+  /** For input that is read from the provider's cache. Absent, it costs as other input does. */
+  cachedPerMillion?: number
+  /** For input that is written to the cache. Absent, it costs as other input does. */
+  cacheWritePerMillion?: number
+  /** Prices for the whole of a request whose input is longer than `aboveTokens`, ascending. */
+  tiers?: (Omit<Prices, 'tiers'> & { aboveTokens: number })[]
 }
 
+/** What the user has set for a model. It wins over the server's and the price table's figures. */
 export interface ModelInfo {
   id: string
   contextTokens?: number
   prices?: Prices
+  effort?: Effort
 }
 
 /** Its key is kept by the host. */
@@ -22,13 +37,19 @@ export interface Provider {
   name: string
   preset: string
   baseUrl: string
+  /** Absent, the address decides. */
+  protocol?: ProtocolId
   models: ModelInfo[]
 }
 
 export interface Usage {
   inputTokens: number
   outputTokens: number
-  /** Absent when neither the user nor the provider gave a price. */
+  /** The part of the input that was read from the provider's cache. */
+  cachedTokens?: number
+  /** The part of the input that was written to that cache. */
+  cacheWriteTokens?: number
+  /** Absent when the model has no price and the provider reported no cost. */
   costUsd?: number
   /** Some of it was counted by Zod, because the provider reported nothing. */
   estimated?: boolean

@@ -1,5 +1,5 @@
 import type { Harness, HarnessStep } from './harness'
-import type { Budget, ModelRef, Usage } from './provider'
+import type { Budget, Effort, ModelRef, Usage } from './provider'
 import type { Task } from './task'
 import type { Grant, JsonObject, ToolResult } from './tool'
 
@@ -9,7 +9,10 @@ export type RunStatus =
 export type RunnerKind = 'page' | 'worker' | 'main' | 'daemon' | 'command'
 
 /** Why a run that ended `done` should not look green. */
-export type RunFlag = 'tools-failed' | 'round-limit' | 'step-failed'
+export type RunFlag = 'tools-failed' | 'round-limit' | 'step-failed' | ReplyFlag
+
+/** The flags that one model call can raise. */
+export type ReplyFlag = 'tools-dropped' | 'input-cut' | 'answer-cut' | 'call-not-run'
 
 export interface RunError {
   message: string
@@ -22,6 +25,7 @@ export interface Plan {
   prompt: string
   harness: Harness | null
   model: ModelRef | null
+  effort?: Effort
   tools: string[] | null
   typedHosts: string[]
   folders: string[]

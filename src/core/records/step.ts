@@ -1,5 +1,5 @@
-import type { ModelRef, Usage } from './provider'
-import type { Ask, Decision } from './run'
+import type { ModelRef, ProtocolId, Usage } from './provider'
+import type { Ask, Decision, ReplyFlag } from './run'
 import type { Attachment } from './session'
 import type { Grant, JsonObject, ToolCall, ToolResult } from './tool'
 
@@ -10,12 +10,16 @@ export interface ModelReply {
   usage: Usage
   /** Who really answered, which may be the fallback. */
   model: ModelRef
+  /** Absent means `chat`. */
+  protocol?: ProtocolId
   demo: boolean
   /** For the user: the answer was cut short, tools were dropped, the fallback answered. */
   notes: string[]
+  /** The notes say what exactly was lost. */
+  flags?: ReplyFlag[]
   /** It reached its length limit. */
   cutShort?: boolean
-  /** Provider data that goes back with this message within the turn, to the same model only. */
+  /** Provider data that goes back with this message within the turn, to the same model and protocol only. */
   echo?: JsonObject
 }
 

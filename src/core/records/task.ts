@@ -1,4 +1,4 @@
-import type { Budget, ModelRef } from './provider'
+import type { Budget, Effort, ModelRef } from './provider'
 import type { RunStatus } from './run'
 import type { Timing } from './schedule'
 import type { Grant, JsonObject } from './tool'
@@ -23,6 +23,8 @@ export interface Task extends Timing {
   harnessId: string | null
   delivery: Delivery
   model: ModelRef | null
+  /** Absent follows the model's own setting. */
+  effort?: Effort
   catchUp: 'latest' | 'skip' | 'all'
   overlap: 'skip' | 'queue'
   deadlineMs: number

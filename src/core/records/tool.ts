@@ -9,7 +9,10 @@ export type Grant = string
 export interface ToolCall {
   id: string
   name: string
+  /** A number that JavaScript would round is here as a string of its digits. */
   arguments: JsonObject
+  /** The arguments as the model wrote them, kept only when they hold such a number. */
+  exactJson?: string
   /** What the model sent, when that was not a JSON object. */
   brokenArguments?: string
   /** Provider data that must go back with the call, such as Gemini's `extra_content`. */

@@ -8,7 +8,8 @@ import { read, type Transaction } from '../store/transact'
 import { RunFailure, type RunEnv } from './env'
 import { addUsage, charge, dayOf, readSpend, tokensOf } from './spend'
 
-const LONGEST_ANSWER_TOKENS = 8_192
+/** Few answers are longer. */
+const USUAL_ANSWER_TOKENS = 8_192
 const SHORTEST_ANSWER_TOKENS = 16
 const USEFUL_ANSWER_TOKENS = 256
 
@@ -16,9 +17,13 @@ const USEFUL_ANSWER_TOKENS = 256
 export interface Reservation {
   day: string
   usage: Usage
+  /** The longest answer that the call may give. Infinite under a dollar cap with no price. */
+  allowance: number
+  /** The allowance was kept to a usual answer's length, though the budgets have room for more. */
+  canGrow: boolean
   /** Money is capped, so a call of unknown cost is worth a note. */
   capsMoney: boolean
-  /** The limit that left room for less than the longest answer, if one did. */
+  /** The limit that set the allowance. */
   tightest?: Limit
 }
 
@@ -31,19 +36,31 @@ interface Limit {
   scopes?: { capped: string; told: string }
 }
 
-/** Throws when a budget has no room for the call. Gives nothing when no budget applies. */
+/**
+ * Throws when a budget has no room for the call. Gives nothing when no budget applies.
+ *
+ * A call that has its budgets to itself may use all that is left, but only a usual answer is
+ * counted in advance, so that a crash does not use them up. Where other calls draw on a budget,
+ * the whole allowance must be counted in advance. It is then a usual answer's, unless `isLong`.
+ */
 export async function reserve(
   env: RunEnv,
   scope: string,
   request: ModelRequest,
+  isLong: boolean,
 ): Promise<Reservation | undefined> {
   const limits = await limitsOn(env, scope)
   if (limits.length === 0) return undefined
-  const { inputTokens, prices } = await env.models.quote(request)
+  const {
+    inputTokens,
+    prices,
+    maxOutputTokens = USUAL_ANSWER_TOKENS,
+  } = await env.models.quote(request)
+  const isShared = limits.some(({ sharers }) => sharers > 1)
 
   const outcome = await env.hold.commit(async (tx, run) => {
     const day = dayOf(env.clock.now())
-    let outputTokens = LONGEST_ANSWER_TOKENS
+    let most = Infinity
     let tightest: Limit | undefined
     for (const limit of limits) {
       const spent = await spentUnder(tx, run, day, limit)
@@ -52,17 +69,26 @@ export async function reserve(
         return stop(tx, run, day, limit, 'has no room for another model call')
       // Reserving all that is left would stop the other calls with nothing really spent.
       const share = Math.min(room, Math.max(Math.floor(room / limit.sharers), USEFUL_ANSWER_TOKENS))
-      if (share < outputTokens) [outputTokens, tightest] = [share, limit]
+      if (share < most) [most, tightest] = [share, limit]
     }
+    const longest = Math.min(most, maxOutputTokens)
+    const outputTokens = isShared && isLong ? longest : Math.min(longest, USUAL_ANSWER_TOKENS)
+    const allowance = isShared ? outputTokens : most
+    const canGrow = isShared && outputTokens < longest
+    if (allowance < most) tightest = undefined
     const cost = prices && { costUsd: costOf({ inputTokens, outputTokens }, prices) }
     const usage = { inputTokens, outputTokens, ...cost }
     await charge(tx, run, day, (total) => addUsage(total, usage))
     const capsMoney = limits.some(({ budget }) => budget.usd !== undefined)
-    return { day, usage, capsMoney, tightest }
+    return { day, usage, allowance, canGrow, capsMoney, tightest }
   })
   if (outcome instanceof RunFailure) throw outcome
   return outcome
 }
+
+/** Whether an answer that was cut short was cut by its allowance, and not by the model's own limit. */
+export const usedAllowance = ({ allowance }: Reservation, used: Usage): boolean =>
+  used.outputTokens >= allowance || used.estimated === true
 
 /** Replaces the estimate, if there was one, with what the call really used. */
 export function settle(
@@ -83,12 +109,11 @@ export async function failIfCutOff(
   reserved: Reservation,
   { cutShort, usage }: ModelReply,
 ): Promise<void> {
-  const { day, tightest } = reserved
-  const allowed = reserved.usage.outputTokens
-  if (!cutShort || !tightest || (usage.outputTokens < allowed && !usage.estimated)) return
+  const { day, tightest, allowance } = reserved
+  if (!cutShort || !tightest || !usedAllowance(reserved, usage)) return
   throw await hold.commit(async (tx, run) => {
     await settle(tx, run, reserved, usage, clock.now())
-    return stop(tx, run, day, tightest, `cut the answer off after ${plural(allowed, 'token')}`)
+    return stop(tx, run, day, tightest, `cut the answer off after ${plural(allowance, 'token')}`)
   })
 }
 

@@ -51,11 +51,11 @@ export async function withPlan(
   }
 }
 
-type Means = Pick<Plan, 'model' | 'tools' | 'folders' | 'deadlineMs' | 'runBudget'>
+type Means = Pick<Plan, 'model' | 'effort' | 'tools' | 'folders' | 'deadlineMs' | 'runBudget'>
 
 /** What a run works with, as against what it is to do. Changing these is how a failure is mended. */
-export function meansOf({ model, tools, folders, deadlineMs, runBudget }: Task): Means {
-  return { model, tools, folders, deadlineMs, runBudget }
+export function meansOf({ model, effort, tools, folders, deadlineMs, runBudget }: Task): Means {
+  return { model, effort, tools, folders, deadlineMs, runBudget }
 }
 
 /** Where a task delivers, if that exists. The kept session also stands in for a deleted one. */

@@ -52,16 +52,27 @@ export function reportOf(run: R.Run, journal: R.Step[]): R.RunReport {
   }
 }
 
+export const FLAG_MESSAGES: Record<R.RunFlag, string> = {
+  'tools-failed': 'Every tool call failed, so the answer may not be reliable.',
+  'round-limit': `It used all ${MAX_TOOL_ROUNDS} tool rounds, so the work may be unfinished.`,
+  'step-failed': 'A step failed, and the harness went on without it.',
+  'tools-dropped': 'The model did not get all of its tools, so the work may not be done.',
+  'input-cut': 'The model did not get all of its input, so the answer may miss something.',
+  'answer-cut': 'The answer is incomplete.',
+  'call-not-run': 'The model wrote a tool call as text, and it was not run.',
+}
+
 export function flagsOf(steps: R.Step[]): R.RunFlag[] {
   const results = finishedCalls(steps)
     .filter(({ call }) => call.name !== END_RUN && call.name !== KEEP_NOTE)
     .map(({ result }) => result.status)
-  const raised: Record<R.RunFlag, boolean> = {
+  const raised = {
     'tools-failed': results.length > 0 && results.every((status) => status === 'error'),
     'round-limit': steps.some((step) => step.type === 'model' && step.round >= MAX_TOOL_ROUNDS),
     'step-failed': steps.some((step) => step.type === 'stage' && step.state === 'failed'),
   }
-  return (Object.keys(raised) as R.RunFlag[]).filter((flag) => raised[flag])
+  const ofSteps = (Object.keys(raised) as (keyof typeof raised)[]).filter((flag) => raised[flag])
+  return [...ofSteps, ...new Set(repliesIn(steps).flatMap(({ flags = [] }) => flags))]
 }
 
 export function finishedCalls(steps: R.Step[]): Extract<R.ToolStep, { state: 'finished' }>[] {

@@ -6,9 +6,13 @@ export const NO_USAGE: Usage = { inputTokens: 0, outputTokens: 0 }
 
 export function addUsage(total: Usage, more: Usage, sign: 1 | -1 = 1): Usage {
   const priced = total.costUsd !== undefined || more.costUsd !== undefined
+  const cachedTokens = (total.cachedTokens ?? 0) + sign * (more.cachedTokens ?? 0)
+  const cacheWriteTokens = (total.cacheWriteTokens ?? 0) + sign * (more.cacheWriteTokens ?? 0)
   return {
     inputTokens: total.inputTokens + sign * more.inputTokens,
     outputTokens: total.outputTokens + sign * more.outputTokens,
+    ...(cachedTokens > 0 && { cachedTokens }),
+    ...(cacheWriteTokens > 0 && { cacheWriteTokens }),
     ...(priced && { costUsd: Math.max(0, (total.costUsd ?? 0) + sign * (more.costUsd ?? 0)) }),
     ...((total.estimated || more.estimated) && { estimated: true }),
   }

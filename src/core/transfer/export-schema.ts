@@ -2,7 +2,7 @@
 import { z } from 'zod'
 import { InputError } from '../errors'
 import { harnessProblems } from '../harness/check'
-import type { Harness, Timing } from '../records'
+import { EFFORTS, PROTOCOL_IDS, type Harness, type Timing } from '../records'
 import { malformedTiming } from '../schedule/check'
 import { promptSizeProblem } from '../tasks/draft'
 import { EXPORT_VERSION, EXPORTED_TABLES, type ExportedRows, type ExportedTable } from './export'
@@ -20,6 +20,7 @@ const kind = <Shape extends z.ZodRawShape>(name: string, shape: Shape): z.ZodObj
 const usage = { inputTokens: number, outputTokens: number }
 const budget = object({ tokens: number.optional(), usd: number.optional() })
 const model = object({ providerId: text, model: text }).nullable()
+const effort = z.enum(EFFORTS).optional()
 const status = z.enum('queued running waiting done quiet failed cancelled skipped'.split(' '))
 
 const ROWS: Record<ExportedTable, z.ZodType> = {
@@ -29,7 +30,13 @@ const ROWS: Record<ExportedTable, z.ZodType> = {
     maxActiveRuns: z.int().min(1).optional(),
     dailyBudget: budget.optional(),
   }),
-  providers: row({ name: text, preset: text, baseUrl: text, models: z.array(row({})) }),
+  providers: row({
+    name: text,
+    preset: text,
+    baseUrl: text,
+    protocol: z.enum(PROTOCOL_IDS).optional(),
+    models: z.array(row({ effort })),
+  }),
   harnesses: row({
     name: text,
     description: text,
@@ -62,6 +69,7 @@ const ROWS: Record<ExportedTable, z.ZodType> = {
     harnessId: text.nullable(),
     delivery: object({ kind: z.enum(['new', 'kept', 'existing']) }),
     model,
+    effort,
     deadlineMs: number,
     tools: texts.nullable(),
     grants: texts,

@@ -32,6 +32,7 @@ export const KEY_GROUPS = {
     harness: { takes: 'name', help: 'run this harness, with the prompt as its input' },
     model: { takes: 'model', help: 'default: the default model' },
     provider: { takes: 'name', help: 'the provider of that model' },
+    effort: { takes: 'level', help: 'how much the model reasons: none, low, medium or high' },
     disabled: { help: 'do not run it until it is enabled' },
   },
   Schedule: TIMING_KEYS,

@@ -1,5 +1,13 @@
 import { InputError } from '../errors'
-import type { Budget, Delivery, Harness, Provider, Task, WatchSource } from '../records'
+import {
+  EFFORTS,
+  type Budget,
+  type Delivery,
+  type Harness,
+  type Provider,
+  type Task,
+  type WatchSource,
+} from '../records'
 import { describeDuration } from '../schedule/describe'
 import { parseDuration } from '../schedule/words'
 import type { Store } from '../store/port'
@@ -60,6 +68,7 @@ export function draftFromSpec(spec: TaskSpec, known: Known, now: number): TaskDr
     enabled: !spec.disabled,
     harnessId: read(spec, 'harness', (name) => findNamed('harness', known.harnesses, name).id),
     model: modelFromSpec(spec, known.providers),
+    effort: read(spec, 'effort', (text) => oneOf(text, EFFORTS)),
     delivery: read(spec, 'session', deliveryFrom),
     catchUp: read(spec, 'catch-up', (text) => oneOf(text, ['latest', 'skip', 'all'])),
     overlap: read(spec, 'overlap', (text) => oneOf(text, ['skip', 'queue'])),
@@ -104,6 +113,7 @@ export function specOfTask(task: Task, known: Known): TaskSpec {
     prompt: task.prompt,
     harness: known.harnesses.find(({ id }) => id === task.harnessId)?.name,
     ...specOfModel(task.model, known.providers),
+    effort: task.effort,
     disabled: !task.enabled || undefined,
     ...specOfTiming(task),
     'catch-up': task.catchUp,

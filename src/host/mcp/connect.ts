@@ -10,6 +10,7 @@ import {
 } from '@modelcontextprotocol/sdk/client/streamableHttp.js'
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js'
 import { ErrorCode, McpError } from '@modelcontextprotocol/sdk/types.js'
+import { fetchExact } from './exact-numbers'
 import type { Launch, Remote } from './launch'
 import { startTree } from './process-tree'
 import { stdioTransport } from './stdio'
@@ -44,7 +45,7 @@ function remoteTransport(
   { authProvider, onRemote }: Dialing,
 ): Transport {
   const Kind = transport === 'sse' ? SSEClientTransport : StreamableHTTPClientTransport
-  const made = new Kind(new URL(url), { authProvider, requestInit: { headers } })
+  const made = new Kind(new URL(url), { authProvider, requestInit: { headers }, fetch: fetchExact })
   onRemote?.(made)
   return made
 }

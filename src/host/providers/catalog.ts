@@ -1,86 +1,111 @@
-import type { OpenAI } from 'openai'
+import type { ModelCapabilities } from '@anthropic-ai/sdk/resources/models'
+import { protocolOf } from '@core/models/choose'
 import { Failure } from '@core/models/failure'
 import { LM_STUDIO, OLLAMA } from '@core/models/presets'
+import { ollamaUrl } from '@core/models/protocols/ollama'
 import type { Endpoint } from '@core/models/proxy'
-import type { ModelInfo, Provider } from '@core/records'
+import type { ModelInfo, Prices, Provider } from '@core/records'
 import type { Upstream } from './upstream'
 
-/** The standard gives only `id`. The rest is what particular servers add. */
-interface Listed {
+/** The standard gives only `id` and `owned_by`. The rest is what particular servers add. */
+export interface Listed {
   id?: string
   name?: string
+  owned_by?: string
   context_length?: number
   context_window?: number
   max_context_length?: number
   max_model_len?: number
   max_input_tokens?: number
-  pricing?: { prompt?: string; completion?: string }
+  meta?: { n_ctx?: number }
+  max_tokens?: number | null
+  max_completion_tokens?: number | null
+  top_provider?: { max_completion_tokens?: number | null }
+  capabilities?: Partial<ModelCapabilities> | null
+  /** US dollars for one token. */
+  pricing?: Partial<
+    Record<'prompt' | 'completion' | 'input_cache_read' | 'input_cache_write', string>
+  >
 }
 
 const TIMEOUT_MS = 15_000
 const LOOK_TIMEOUT_MS = 3_000
 const NOT_FOR_CHAT = /embed|whisper|tts|dall-e|moderation|rerank|transcribe|gpt-image|imagen/i
 
+export function fetchListing(
+  upstream: Upstream,
+  endpoint: Endpoint,
+  timeoutMs: number,
+): Promise<Listed[]> {
+  return upstream(endpoint, async (client) => {
+    const page = await client.get<Listed[] | { data?: Listed[] | null } | string | undefined>(
+      '/models',
+      {
+        signal: AbortSignal.timeout(timeoutMs),
+        // Anthropic lists twenty at a time.
+        ...(protocolOf(endpoint) === 'anthropic' && { query: { limit: 1000 } }),
+      },
+    )
+    if (typeof page === 'string') throw new Failure({ cause: 'not-api', message: '' })
+    const listed = Array.isArray(page) ? page : page?.data
+    return Array.isArray(listed) ? listed : []
+  })
+}
+
 /** The chat models that a server offers, with the sizes and prices that it states. */
-export function fetchModels(
+export async function fetchModels(
   upstream: Upstream,
   endpoint: Endpoint,
   timeoutMs = TIMEOUT_MS,
 ): Promise<ModelInfo[]> {
-  return upstream(endpoint, async (client) => {
-    const signal = AbortSignal.timeout(timeoutMs)
-    // Anthropic's list is not part of its compatible API, and wants that API's own headers.
-    const native = endpoint.preset === 'anthropic' && {
-      headers: {
-        authorization: null,
-        'x-api-key': client.apiKey,
-        'anthropic-version': '2023-06-01',
-      },
-      query: { limit: 1000 },
-    }
-    const page = await client.get<Listed[] | { data?: Listed[] | null } | string>('/models', {
-      signal,
-      ...native,
-    })
-    if (typeof page === 'string') throw new Failure({ cause: 'not-api', message: '' })
-    const models = (Array.isArray(page) ? page : (page.data ?? []))
-      .map(infoOf)
-      .filter(({ id }) => id && !NOT_FOR_CHAT.test(id))
-    return endpoint.preset === OLLAMA.id ? withLoadedSizes(client, models, signal) : models
-  })
+  const listing = await fetchListing(upstream, endpoint, timeoutMs)
+  const loaded = endpoint.preset === OLLAMA.id ? await loadedSizes(upstream, endpoint) : undefined
+  return listing
+    .map((listed) => ({
+      id: idOf(listed),
+      contextTokens: loaded?.get(idOf(listed)) ?? contextOf(listed),
+      prices: pricesOf(listed),
+    }))
+    .filter(({ id }) => id && !NOT_FOR_CHAT.test(id))
 }
 
-function infoOf(listed: Listed): ModelInfo {
-  const contextTokens =
-    listed.context_length ??
-    listed.context_window ??
-    listed.max_context_length ??
-    listed.max_model_len ??
-    listed.max_input_tokens
-  const perMillion = (perToken?: string): number => Number((Number(perToken) * 1e6).toPrecision(9))
-  const inputPerMillion = perMillion(listed.pricing?.prompt)
-  const outputPerMillion = perMillion(listed.pricing?.completion)
+/** The context of each model that Ollama has in memory. */
+export async function loadedSizes(
+  upstream: Upstream,
+  endpoint: Endpoint,
+): Promise<Map<string, number | undefined>> {
+  const running = await upstream(endpoint, (client) =>
+    client.get<{ models?: Listed[] } | undefined>(ollamaUrl(endpoint.baseUrl, 'ps'), {
+      signal: AbortSignal.timeout(LOOK_TIMEOUT_MS),
+    }),
+  ).catch(() => undefined)
+  return new Map(running?.models?.map(({ name = '', context_length }) => [name, context_length]))
+}
+
+export const idOf = ({ id = '' }: Listed): string => id.replace(/^models\//, '')
+
+export const contextOf = (listed: Listed): number | undefined =>
+  listed.context_length ||
+  listed.context_window ||
+  listed.max_context_length ||
+  listed.max_model_len ||
+  listed.max_input_tokens ||
+  listed.meta?.n_ctx ||
+  undefined
+
+export function pricesOf({ pricing }: Listed): Prices | undefined {
+  // OpenRouter gives -1 for a price that depends on the route.
+  const perMillion = (perToken?: string): number | undefined =>
+    Number(perToken) >= 0 ? Number((Number(perToken) * 1e6).toPrecision(9)) : undefined
+  const inputPerMillion = perMillion(pricing?.prompt)
+  const outputPerMillion = perMillion(pricing?.completion)
+  if (inputPerMillion === undefined || outputPerMillion === undefined) return undefined
   return {
-    id: (listed.id ?? '').replace(/^models\//, ''),
-    ...(contextTokens && { contextTokens }),
-    ...(inputPerMillion >= 0 &&
-      outputPerMillion >= 0 && { prices: { inputPerMillion, outputPerMillion } }),
+    inputPerMillion,
+    outputPerMillion,
+    cachedPerMillion: perMillion(pricing?.input_cache_read),
+    cacheWritePerMillion: perMillion(pricing?.input_cache_write),
   }
-}
-
-/** Ollama tells the context that it really uses only for the models that it has loaded. */
-async function withLoadedSizes(
-  client: OpenAI,
-  models: ModelInfo[],
-  signal: AbortSignal,
-): Promise<ModelInfo[]> {
-  const loaded = await client
-    .get<{ models?: Listed[] }>(new URL('/api/ps', client.baseURL).href, { signal })
-    .catch(() => undefined)
-  return models.map((model) => {
-    const size = loaded?.models?.find(({ name }) => name === model.id)?.context_length
-    return size ? { ...model, contextTokens: size } : model
-  })
 }
 
 export type FoundProvider = Omit<Provider, 'id'>

@@ -2,6 +2,8 @@ import { InputError, messageOf } from '@core/errors'
 import { parseBaseUrl } from '@core/models/address'
 import { CUSTOM, ENVIRONMENT_ID, OPENAI, presetAt } from '@core/models/presets'
 import { type Environment } from '@core/models/proxy'
+import { PROTOCOL_IDS, type ProtocolId } from '@core/records'
+import { oneOf, within } from '@core/transfer/values'
 
 export function environmentOf(env: NodeJS.ProcessEnv): Environment {
   const model = env.ZOD_MODEL?.trim() || null
@@ -10,7 +12,16 @@ export function environmentOf(env: NodeJS.ProcessEnv): Environment {
   const preset = presetAt(baseUrl)
   const name = preset === CUSTOM ? new URL(baseUrl).host : preset.name
   const models = model ? [{ id: model }] : []
-  return { provider: { id: ENVIRONMENT_ID, name, preset: preset.id, baseUrl, models }, model }
+  const protocol = protocolIn(env)
+  return {
+    provider: { id: ENVIRONMENT_ID, name, preset: preset.id, baseUrl, protocol, models },
+    model,
+  }
+}
+
+function protocolIn(env: NodeJS.ProcessEnv): ProtocolId | undefined {
+  const given = env.ZOD_PROTOCOL?.trim()
+  return given ? within('ZOD_PROTOCOL', () => oneOf(given, PROTOCOL_IDS)) : undefined
 }
 
 /** `OPENAI_API_KEY` belongs to the origin of `OPENAI_BASE_URL`, and goes to no other. */

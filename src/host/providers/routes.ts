@@ -3,10 +3,14 @@ import { z } from 'zod'
 import { parseBaseUrl } from '@core/models/address'
 import { Failure } from '@core/models/failure'
 import { ON_DEVICE_ID } from '@core/models/on-device'
+import { PROTOCOLS } from '@core/models/protocols'
 import { PROVIDER_FAILED } from '@core/models/proxy'
+import { PROTOCOL_IDS } from '@core/records'
 import { MINUTE_MS } from '@core/schedule/units'
 import type { HostContext } from '../context'
+import { blankKeyInStream } from './blank-key'
 import { fetchModels, findLocal } from './catalog'
+import { describeModels } from './describe'
 import { environmentOf } from './environment'
 import { hasKey, saveKey } from './keys'
 import { createUpstream } from './upstream'
@@ -15,9 +19,11 @@ const endpoint = z.object({
   id: z.string().min(1),
   baseUrl: z.string().transform(parseBaseUrl),
   preset: z.string(),
+  protocol: z.enum(PROTOCOL_IDS).optional(),
   key: z.string().optional(),
 })
 const atEndpoint = z.object({ endpoint })
+const ofModels = z.object({ endpoint, models: z.array(z.string()) })
 const ofCall = z.object({ callId: z.string() })
 const chat = z.object({ ...ofCall.shape, endpoint, request: z.looseObject({}) })
 
@@ -45,19 +51,29 @@ export function providerRoutes(context: HostContext): Hono {
         const { answerOnDevice } = await import('../on-device/chat')
         return await answerOnDevice(context, input.request, controller.signal)
       }
-      const { body, headers } = await upstream(input.endpoint, (client) =>
-        client
-          .post('/chat/completions', { body: input.request, signal: controller.signal })
-          .asResponse(),
-      )
-      const type = headers.get('content-type') ?? ''
-      // A provider's web page is never served from the app's own origin.
-      if (type.includes('html')) {
-        abort()
-        throw new Failure({ cause: 'not-api', message: '' })
-      }
-      const served = type.includes('json') ? 'application/json' : 'text/event-stream'
-      return new Response(body, { headers: { 'content-type': served } })
+      const { baseUrl, protocol = 'chat' } = input.endpoint
+      return await upstream({ ...input.endpoint, protocol }, async (client, key) => {
+        const { body, headers } = await client
+          .post(PROTOCOLS[protocol].url(baseUrl), {
+            body: input.request,
+            signal: controller.signal,
+          })
+          .asResponse()
+        const type = headers.get('content-type') ?? ''
+        // A provider's web page is never served from the app's own origin.
+        if (type.includes('html')) {
+          abort()
+          throw new Failure({ cause: 'not-api', message: '' })
+        }
+        const served = /ndjson/.test(type)
+          ? 'application/x-ndjson'
+          : /json/.test(type)
+            ? 'application/json'
+            : 'text/event-stream'
+        return new Response(body && blankKeyInStream(body, key), {
+          headers: { 'content-type': served },
+        })
+      })
     } finally {
       hangUp.removeEventListener('abort', abort)
       waiting.delete(input.callId)
@@ -82,6 +98,10 @@ export function providerRoutes(context: HostContext): Hono {
         passOn,
       ),
     )
+    .post('/describe', async (c) => {
+      const { endpoint, models } = ofModels.parse(await c.req.json())
+      return c.json(await describeModels(upstream, endpoint, models))
+    })
     .post('/local', async (c) => c.json(await findLocal(upstream, context.env)))
     .get('/key/:id', (c) =>
       c.json({ saved: hasKey(context, c.req.param('id')), storage: context.secrets.storage }),

@@ -1,9 +1,12 @@
 import type { OpenAI } from 'openai'
 import { APIError } from 'openai/core/error'
 import { messageOf } from '@core/errors'
+import { protocolOf } from '@core/models/choose'
 import { factsOf, Failure, type FailureFacts } from '@core/models/failure'
+import { PROTOCOLS } from '@core/models/protocols'
 import type { Endpoint } from '@core/models/proxy'
 import type { HostContext } from '../context'
+import { blankKey } from './blank-key'
 import { keyFor } from './keys'
 
 /** Node's error codes and Chromium's, since the desktop goes through Chromium's network stack. */
@@ -14,21 +17,30 @@ const CAUSES: [RegExp, FailureFacts['cause']][] = [
   [/ECONNRESET|EPIPE|UND_ERR_(SOCKET|HEADERS)|CONNECTION_(RESET|CLOSED)|EMPTY_RESPONSE/, 'broken'],
 ]
 
-export type Upstream = <T>(endpoint: Endpoint, work: (client: OpenAI) => Promise<T>) => Promise<T>
+export type Upstream = <T>(
+  endpoint: Endpoint,
+  work: (client: OpenAI, key?: string) => Promise<T>,
+) => Promise<T>
 
-/** Lends `work` an SDK client that holds the endpoint's key, and turns its errors into failures. */
+/**
+ * Lends `work` an HTTP client that holds the endpoint's key, and turns its errors into failures.
+ * OpenAI's SDK is that client for every protocol: only the path and the headers differ.
+ */
 export function createUpstream(context: HostContext): Upstream {
-  const clients = new Map<string, { client: OpenAI; baseUrl: string; key?: string }>()
+  const clients = new Map<string, { client: OpenAI; setup: string }>()
 
-  async function clientFor({ id, baseUrl }: Endpoint, key?: string): Promise<OpenAI> {
+  async function clientFor(endpoint: Endpoint, key?: string): Promise<OpenAI> {
+    const { id, baseUrl } = endpoint
+    const headers = PROTOCOLS[protocolOf(endpoint)].headers?.(key)
+    const setup = JSON.stringify([baseUrl, key, headers])
     const kept = clients.get(id)
-    if (kept?.baseUrl === baseUrl && kept.key === key) return kept.client
+    if (kept?.setup === setup) return kept.client
     const { OpenAI } = await import('openai')
     const client = new OpenAI({
       baseURL: baseUrl,
       // The SDK insists on a key, so for a server that needs none the header is taken off again.
       apiKey: key ?? 'none',
-      defaultHeaders: key ? {} : { authorization: null },
+      defaultHeaders: key && !headers ? {} : { authorization: null, ...headers },
       organization: null,
       project: null,
       maxRetries: 0,
@@ -37,7 +49,7 @@ export function createUpstream(context: HostContext): Upstream {
       // A redirect would carry the conversation to an address that the user never chose.
       fetchOptions: { redirect: 'error', credentials: 'omit' },
     })
-    clients.set(id, { client, baseUrl, key })
+    clients.set(id, { client, setup })
     return client
   }
 
@@ -45,12 +57,11 @@ export function createUpstream(context: HostContext): Upstream {
     const key = await keyFor(context, endpoint)
     const client = await clientFor(endpoint, key)
     try {
-      return await work(client)
+      return await work(client, key)
     } catch (error) {
       const facts = factsFrom(error)
-      // Some servers quote the key that they reject. A very short one is a dummy, and a word.
-      const message = key && key.length >= 8 ? facts.message.replaceAll(key, '…') : facts.message
-      throw new Failure({ ...facts, message })
+      const { message, codes = '' } = facts
+      throw new Failure({ ...facts, message: blankKey(message, key), codes: blankKey(codes, key) })
     }
   }
 }
@@ -59,7 +70,8 @@ function factsFrom(error: unknown): FailureFacts {
   if (error instanceof Failure) return error.facts
   if (error instanceof APIError && error.status) {
     const body: unknown = error.error ?? error.message.replace(/^\d+ (status code.*)?/, '')
-    return { ...factsOf(body, error.status), retryAfterMs: retryAfterOf(error.headers) }
+    const facts = factsOf(body, error.status)
+    return { ...facts, retryAfterMs: retryAfterOf(error.headers) ?? facts.retryAfterMs }
   }
   let root = error
   while (root instanceof Error && root.cause) root = root.cause

@@ -3,6 +3,8 @@ import { z } from 'zod'
 import { InputError } from '@core/errors'
 import { checkAttachmentSize } from '@core/host-tools'
 import { readBytes } from '../attachments/read'
+import { isObject } from '@core/json'
+import type { JsonObject } from '@core/records'
 import type { HostContext } from '../context'
 import { createRegistry } from '../mcp/registry'
 import { mcpRoutes } from '../mcp/routes'
@@ -13,12 +15,14 @@ import { createFolders } from './folders'
 import { createToolbox } from './toolbox'
 import { createWebSearch, SearchChoice } from './web-search'
 
-const Arguments = z.record(z.string(), z.unknown())
+// Not `z.record`, which makes a copy without a key named `__proto__`.
+const Arguments = z.custom<JsonObject>(isObject, 'expected an object')
 const Access = z.object({ grants: z.array(z.string()), folders: z.array(z.string()) })
 const List = z.object({ only: z.array(z.string()).nullable() })
 const Call = z.object({
   name: z.string(),
   arguments: Arguments,
+  exactJson: z.string().optional(),
   access: Access,
   key: z.string().optional(),
 })

@@ -10,6 +10,8 @@ export interface Tool {
   schema: HostTool
   /** What it throws becomes an error that the model reads, but for the classes below. */
   run(input: JsonObject, access: Access, signal: AbortSignal): Promise<string>
+  /** For a tool that passes its arguments on as JSON: reads them with no number rounded. */
+  parseExact?(json: string): JsonObject
 }
 
 /** A fetch came to a site that no grant covers, and sent nothing there. */

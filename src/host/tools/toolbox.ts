@@ -40,7 +40,9 @@ export function createToolbox(
       const tool = await find(request.name)
       if (tool.schema.effect === 'act' && !request.key)
         throw new InputError(`${request.name} is not read-only.`)
-      const text = await tool.run(request.arguments, request.access, until)
+      const { exactJson } = request
+      const input = exactJson && tool.parseExact ? tool.parseExact(exactJson) : request.arguments
+      const text = await tool.run(input, request.access, until)
       return { status: 'ok', text: cut(text, MAX_RESULT_LENGTH) }
     }
     if (!request.key) {

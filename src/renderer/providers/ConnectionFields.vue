@@ -1,13 +1,23 @@
 <script setup lang="ts">
+import { protocolOf } from '@core/models/choose'
 import { PRESETS, presetOf } from '@core/models/presets'
+import { PROTOCOLS } from '@core/models/protocols'
+import type { ModelFacts } from '@core/models/proxy'
 import { computed } from 'vue'
 import FormField from '../ui/FormField.vue'
 import type { FormState } from './provider-form'
 
-const props = defineProps<Pick<FormState, 'keyState' | 'error'>>()
+const props = defineProps<Pick<FormState, 'keyState' | 'error'> & { detected?: ModelFacts }>()
 const fields = defineModel<FormState['fields']>({ required: true })
 
 const keysUrl = computed(() => presetOf(fields.value.preset).keysUrl)
+const automatic = computed(() => {
+  const { preset, baseUrl } = fields.value
+  if (!URL.canParse(baseUrl)) return 'Automatic'
+  // Until the server has been asked, take an address that looks like Ollama's for one.
+  const id = protocolOf({ preset, baseUrl }, props.detected ?? { ollama: {} })
+  return `Automatic (${PROTOCOLS[id].name})`
+})
 const keepsKey = computed(() => props.keyState?.saved && !fields.value.forgetKey)
 const keyHint = computed(() =>
   props.keyState?.storage === 'keyring'
@@ -29,15 +39,23 @@ const errorOf = (field: string): string | undefined =>
       <input v-model="fields.name" v-bind="control" class="input w-full" />
     </FormField>
   </div>
-  <FormField v-slot="{ control }" label="Base URL" :error="errorOf('baseUrl')">
-    <input
-      v-model="fields.baseUrl"
-      v-bind="control"
-      class="input w-full"
-      placeholder="https://api.example.com/v1"
-      spellcheck="false"
-    />
-  </FormField>
+  <div class="grid grid-cols-2 gap-3">
+    <FormField v-slot="{ control }" label="Base URL" :error="errorOf('baseUrl')">
+      <input
+        v-model="fields.baseUrl"
+        v-bind="control"
+        class="input w-full"
+        placeholder="https://api.example.com/v1"
+        spellcheck="false"
+      />
+    </FormField>
+    <FormField v-slot="{ control }" label="Protocol">
+      <select v-model="fields.protocol" v-bind="control" class="select w-full">
+        <option :value="undefined">{{ automatic }}</option>
+        <option v-for="({ name }, id) in PROTOCOLS" :key="id" :value="id">{{ name }}</option>
+      </select>
+    </FormField>
+  </div>
   <FormField v-slot="{ control }" label="API key" :hint="keyHint">
     <div class="flex gap-2">
       <input

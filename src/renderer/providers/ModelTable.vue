@@ -1,11 +1,13 @@
 <script setup lang="ts">
+import type { Target } from '@core/models/choose'
 import type { ModelInfo } from '@core/records'
 import { X } from '@lucide/vue'
 import { ref, useId } from 'vue'
 import IconButton from '../ui/IconButton.vue'
+import EffortPicker from './EffortPicker.vue'
 import type { ModelRow } from './provider-form'
 
-const props = defineProps<{ offered: ModelInfo[]; assumedContext: number }>()
+const props = defineProps<{ offered: ModelInfo[]; defaults: Target[] }>()
 const emit = defineEmits<{ add: [id: string] }>()
 const rows = defineModel<ModelRow[]>({ required: true })
 const typed = ref('')
@@ -15,7 +17,19 @@ const COLUMNS = [
   { field: 'context', heading: 'Context', label: 'Context size' },
   { field: 'input', heading: 'Input $', label: 'Input price' },
   { field: 'output', heading: 'Output $', label: 'Output price' },
+  { field: 'cached', heading: 'Cached $', label: 'Cached input price' },
 ] as const
+
+function placeholders({ id, input }: ModelRow): Partial<Record<keyof ModelRow, number>> {
+  const { contextTokens, prices } = props.defaults.find(({ model }) => model === id) ?? {}
+  return {
+    context: contextTokens,
+    input: prices?.inputPerMillion,
+    output: prices?.outputPerMillion,
+    // With an input price of the user's, the cached one follows that.
+    cached: input === '' ? prices?.cachedPerMillion : undefined,
+  }
+}
 
 function add(): void {
   emit('add', typed.value.trim())
@@ -33,9 +47,15 @@ function onChange(): void {
     <thead class="section-title text-left">
       <tr>
         <th class="font-medium">Model</th>
-        <th v-for="{ heading } in COLUMNS" :key="heading" class="w-26 pl-2 font-medium">
+        <th
+          v-for="{ field, heading } in COLUMNS"
+          :key="field"
+          class="pl-2 font-medium"
+          :class="field === 'context' ? 'w-22' : 'w-18'"
+        >
           {{ heading }}
         </th>
+        <th class="w-26 pl-2 font-medium">Effort</th>
         <td class="w-8" />
       </tr>
     </thead>
@@ -48,9 +68,16 @@ function onChange(): void {
             type="number"
             min="0"
             :step="field === 'context' ? 1 : 'any'"
-            class="input input-sm w-full tabular-nums"
+            class="input input-sm w-full [appearance:textfield] px-2 tabular-nums [&::-webkit-inner-spin-button]:hidden"
             :aria-label="`${label} of ${row.id}`"
-            :placeholder="field === 'context' ? String(assumedContext) : ''"
+            :placeholder="placeholders(row)[field]?.toString()"
+          />
+        </td>
+        <td class="pl-2">
+          <EffortPicker
+            v-model="row.effort"
+            class="select-sm w-full"
+            :aria-label="`Reasoning effort of ${row.id}`"
           />
         </td>
         <td class="text-right">

@@ -1,6 +1,7 @@
 <script setup lang="ts">
-import { assumedContext } from '@core/models/choose'
+import { formatDay } from '@core/format'
 import { ENVIRONMENT_ID } from '@core/models/presets'
+import { PRICE_TABLE } from '@core/models/proxy'
 import type { Provider } from '@core/records'
 import AppDialog from '../ui/AppDialog.vue'
 import ConnectionFields from './ConnectionFields.vue'
@@ -11,6 +12,7 @@ const props = defineProps<{ provider?: Provider }>()
 const emit = defineEmits<{ close: [] }>()
 const { state, addModel, getModels, test, save } = useProviderForm(props.provider)
 const { fields } = state
+const tableDate = formatDay(Date.parse(`${PRICE_TABLE.date}T12:00`), 0)
 
 async function submit(): Promise<void> {
   if (await save()) emit('close')
@@ -21,12 +23,13 @@ async function submit(): Promise<void> {
   <AppDialog open wide :title="provider?.name ?? 'Add a provider'" @update:open="emit('close')">
     <form id="provider" class="flex flex-col gap-4" novalidate @submit.prevent="submit">
       <p v-if="fields.id === ENVIRONMENT_ID" class="text-muted">
-        Its address and key come from OPENAI_BASE_URL and OPENAI_API_KEY.
+        Its address, key and protocol come from OPENAI_BASE_URL, OPENAI_API_KEY and ZOD_PROTOCOL.
       </p>
       <ConnectionFields
         v-else
         :model-value="fields"
         :key-state="state.keyState"
+        :detected="state.defaults[0]?.facts"
         :error="state.error"
       />
       <fieldset class="flex min-w-0 flex-col gap-1.5">
@@ -34,7 +37,7 @@ async function submit(): Promise<void> {
         <ModelTable
           v-model="state.rows"
           :offered="state.offered"
-          :assumed-context="assumedContext(fields)"
+          :defaults="state.defaults"
           @add="addModel"
         >
           <button type="button" class="btn" :disabled="state.busy" @click="getModels">
@@ -42,7 +45,8 @@ async function submit(): Promise<void> {
           </button>
         </ModelTable>
         <p class="text-xs text-muted">
-          Context is in tokens. Prices are US dollars for a million tokens, and let Zod count costs.
+          Context is in tokens, and prices are US dollars for a million. Grey figures are the
+          server's, or else Zod's own from {{ tableDate }}. Type over them to use yours.
         </p>
       </fieldset>
     </form>

@@ -2,30 +2,37 @@ import { callHost } from '@core/call-host'
 import { InputError, messageOf } from '@core/errors'
 import { plural } from '@core/format'
 import { newId } from '@core/ids'
+import type { Target } from '@core/models/choose'
 import { CUSTOM, OPENAI, presetOf } from '@core/models/presets'
 import {
   offeredModels,
   saveProvider,
+  targetsOf,
   testProvider,
   type ProviderDraft,
 } from '@core/models/providers'
-import type { ModelInfo, Provider } from '@core/records'
+import type { Effort, ModelInfo, Provider } from '@core/records'
 import type { Secrets } from '@host/context'
+import { watchDebounced } from '@vueuse/core'
 import { onScopeDispose, reactive, watch } from 'vue'
 import { useWorld } from '../state/world'
 
-/** A number field holds the empty string while it is blank. */
+/** What the user has typed. A number field holds the empty string while it is blank. */
 export interface ModelRow {
   id: string
   context: number | ''
   input: number | ''
   output: number | ''
+  cached: number | ''
+  effort?: Effort
 }
 
 export interface FormState {
   fields: Omit<Provider, 'models'> & { key: string; forgetKey: boolean }
   rows: ModelRow[]
   offered: ModelInfo[]
+  /** Each model as it would be used with nothing typed. */
+  defaults: Target[]
   keyState?: { saved: boolean; storage: Secrets['storage'] }
   busy: boolean
   outcome: string
@@ -44,20 +51,27 @@ interface ProviderForm {
 /** A longer list is offered to pick from, so that the model menus stay short. */
 const MOST_ADDED_AT_ONCE = 12
 
-const rowOf = ({ id, contextTokens, prices }: ModelInfo): ModelRow => ({
+const rowOf = ({ id, contextTokens, prices, effort }: ModelInfo): ModelRow => ({
   id,
+  effort,
   context: contextTokens ?? '',
   input: prices?.inputPerMillion ?? '',
   output: prices?.outputPerMillion ?? '',
+  cached: prices?.cachedPerMillion ?? '',
 })
 
 const priceOf = (typed: number | ''): number => (typed === '' ? NaN : typed)
 
-const infoOf = ({ id, context, input, output }: ModelRow): ModelInfo => ({
+const infoOf = ({ id, context, input, output, cached, effort }: ModelRow): ModelInfo => ({
   id,
+  ...(effort && { effort }),
   ...(context !== '' && { contextTokens: context }),
-  ...((input !== '' || output !== '') && {
-    prices: { inputPerMillion: priceOf(input), outputPerMillion: priceOf(output) },
+  ...((input !== '' || output !== '' || cached !== '') && {
+    prices: {
+      inputPerMillion: priceOf(input),
+      outputPerMillion: priceOf(output),
+      ...(cached !== '' && { cachedPerMillion: cached }),
+    },
   }),
 })
 
@@ -69,6 +83,7 @@ export function useProviderForm(saved: Provider | undefined): ProviderForm {
     fields: { ...fields, key: '', forgetKey: false },
     rows: models.map(rowOf),
     offered: [],
+    defaults: [],
     busy: false,
     outcome: '',
   })
@@ -85,8 +100,8 @@ export function useProviderForm(saved: Provider | undefined): ProviderForm {
       const preset = presetOf(id)
       const name = preset === CUSTOM ? '' : preset.name
       // A key that was typed for one provider must not be tried on the next.
-      Object.assign(state.fields, { name, baseUrl: preset.baseUrl, key: '' })
-      Object.assign(state, { rows: [], offered: [], outcome: '', error: undefined })
+      Object.assign(state.fields, { name, baseUrl: preset.baseUrl, protocol: undefined, key: '' })
+      Object.assign(state, { rows: [], offered: [], defaults: [], outcome: '', error: undefined })
     },
   )
 
@@ -96,17 +111,28 @@ export function useProviderForm(saved: Provider | undefined): ProviderForm {
     return { ...provider, models: state.rows.map(infoOf), key: typed }
   }
 
+  // Not on each key press in the address: a typed key must not go to a half-typed host.
+  watchDebounced(
+    () => [state.rows.map(({ id }) => id).join(), state.fields.protocol],
+    async (_now, _before, onCleanup) => {
+      let isCurrent = true
+      onCleanup(() => (isCurrent = false))
+      const bare = { ...draft(), models: state.rows.map(({ id }) => ({ id })) }
+      // Save and Test say what is wrong with the address.
+      const defaults = bare.models[0] ? await targetsOf(world.hostFetch, bare).catch(() => []) : []
+      if (isCurrent) state.defaults = defaults
+    },
+    { debounce: 100, immediate: true },
+  )
+
   function addModel(id: string): void {
-    const offered = rowOf(state.offered.find((model) => model.id === id) ?? { id })
-    const row = state.rows.find((each) => each.id === id)
-    if (row) row.context ||= offered.context
-    else if (id) state.rows.push(offered)
+    if (id && !state.rows.some((row) => row.id === id)) state.rows.push(rowOf({ id }))
   }
 
   async function getModels(): Promise<void> {
     state.offered = await offeredModels(world, draft())
     const fitsAll = state.offered.length <= MOST_ADDED_AT_ONCE
-    for (const { id } of fitsAll ? state.offered : state.rows) addModel(id)
+    if (fitsAll) for (const { id } of state.offered) addModel(id)
     const next = fitsAll ? '' : ' Add the ones that you want.'
     state.outcome = `The server offers ${plural(state.offered.length, 'model')}.${next}`
   }

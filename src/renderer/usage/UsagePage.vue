@@ -61,6 +61,9 @@ const tiles = computed(() => [
                 ? 'No prices set'
                 : formatMoney(usage.costUsd ?? 0)
             }}
+            <template v-if="usage.cachedTokens">
+              · {{ formatTokens(usage.cachedTokens) }} cached
+            </template>
           </dd>
         </div>
       </dl>

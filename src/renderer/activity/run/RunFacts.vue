@@ -1,6 +1,6 @@
 <script setup lang="ts">
 import { formatDuration, formatExact, formatMoney, formatTokens, plural } from '@core/format'
-import type { Run, RunnerKind } from '@core/records'
+import type { Run, RunnerKind, Usage } from '@core/records'
 import type { RunView } from '@core/runs/report'
 import { computed } from 'vue'
 import FactList from '../../scheduler/FactList.vue'
@@ -28,6 +28,15 @@ function describeWebhook({ state, attempts, error }: NonNullable<Run['webhook']>
   return error ? `Will try again: ${error}` : 'Sending'
 }
 
+function describeCache({ cachedTokens, cacheWriteTokens }: Usage): string {
+  return [
+    cachedTokens && `${formatTokens(cachedTokens)} of the input read from it`,
+    cacheWriteTokens && `${formatTokens(cacheWriteTokens)} written to it`,
+  ]
+    .filter(Boolean)
+    .join(', ')
+}
+
 const facts = computed(() => {
   const { run, report } = props.view
   const { dueAt, startedAt, usage, count } = run
@@ -41,7 +50,9 @@ const facts = computed(() => {
     Runner: run.runner && RUNNERS[run.runner],
     Harness: report.harness?.name,
     Model: report.demo ? 'The scripted demo' : report.model?.model,
+    'Reasoning effort': run.plan?.effort,
     Tokens: usage.inputTokens > 0 && tokens + (usage.estimated ? ' (estimated)' : ''),
+    Cache: describeCache(usage),
     Cost: usage.costUsd !== undefined && formatMoney(usage.costUsd),
     Webhook: run.webhook && describeWebhook(run.webhook),
   }

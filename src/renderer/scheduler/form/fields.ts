@@ -11,6 +11,7 @@ const PLAIN = [
   'prompt',
   'harnessId',
   'model',
+  'effort',
   'tools',
   'folders',
   'grants',

@@ -27,13 +27,14 @@ const nameOf = (source: WatchSource): string =>
   source.kind === 'url' ? source.url : source.kind === 'path' ? source.path : source.tool
 
 const facts = computed(() => {
-  const { harnessId, model, watch, delivery, webhook } = props.task
+  const { harnessId, model, effort, watch, delivery, webhook } = props.task
   return {
     Schedule: state.value.summary,
     Next: state.value.next,
     Watches: watch && nameOf(watch.source),
     Harness: data.harnesses.find((harness) => harness.id === harnessId)?.name,
     Model: model?.model,
+    'Reasoning effort': effort,
     Delivery: DELIVERIES[delivery.kind],
     Webhook: webhook && WEBHOOK_FORMATS[webhook.format],
     'Spent today': (spend.value && formatUsage(spend.value)) || 'Nothing',

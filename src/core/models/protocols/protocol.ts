@@ -1,0 +1,65 @@
+import type { ToolSchema } from '../../ports/models'
+import type { Effort, JsonObject, ToolCall } from '../../records'
+import type { AnswerBuilder } from '../answer'
+import type { Target } from '../choose'
+import type { Quirks } from '../quirks'
+
+/** One wire format. It only translates: fitting, retries and prices are the same for all. */
+export interface Protocol {
+  name: string
+  /** Where a request goes, given a base URL that usually ends in `/v1`. */
+  url(baseUrl: string): string
+  /** Headers for the key, where the protocol does not take a bearer token. */
+  headers?(key: string | undefined): Record<string, string>
+  /** How the events of an answer are separated. */
+  framing: 'sse' | 'lines'
+  /** For a protocol that requires a limit on the answer: the one to assume for an unknown model. */
+  defaultOutputTokens?: number
+  /** Tools can be forbidden only by leaving them out. */
+  lacksToolChoice?: true
+  encode(prompt: Prompt): object
+  /** Gives a function that adds each event of one answer to `answer`. */
+  decoder(answer: AnswerBuilder): (event: JsonObject) => void
+}
+
+/** A request that fits its model, and holds only what that model takes. */
+export interface Prompt {
+  target: Target
+  quirks: Quirks
+  system: string
+  /** No two user messages are next to each other, nor two of the assistant's. */
+  messages: PromptMessage[]
+  tools: ToolSchema[]
+  forbidTools: boolean
+  /** Absent leaves the length of the answer to the server. */
+  maxOutputTokens?: number
+  effort?: Effort
+  /** The context to ask for, from a server that sets it for each request. */
+  windowTokens: number
+}
+
+export type PromptMessage =
+  | { role: 'user'; text: string; /** Data URLs. */ images: string[] }
+  | AssistantMessage
+  | { role: 'tool'; callId: string; name: string; text: string }
+
+export interface AssistantMessage {
+  role: 'assistant'
+  text: string
+  calls: ToolCall[]
+  /** What this protocol's decoder kept, when the same model wrote the message. */
+  echo?: JsonObject
+}
+
+/** Compatible servers leave out, or set to null, almost any field of what they send back. */
+export type Loose<T> = { [K in keyof T]?: T[K] | null }
+
+export const argumentsJson = (call: ToolCall): string =>
+  call.exactJson ?? JSON.stringify(call.arguments)
+
+export function splitDataUrl(url: string): { mediaType: string; base64: string } {
+  return {
+    mediaType: url.slice('data:'.length, url.indexOf(';')),
+    base64: url.slice(url.indexOf(',') + 1),
+  }
+}

@@ -1,0 +1,37 @@
+// Some providers quote the key, even in an answer with status 200. It must get no further.
+
+const BLANK = '…'
+/** A shorter key is a dummy for a server that wants none, and may well be a word. */
+const MIN_KEY_LENGTH = 8
+
+export function blankKey(text: string, key: string | undefined): string {
+  if (!key || key.length < MIN_KEY_LENGTH) return text
+  const inJson = JSON.stringify(key).slice(1, -1)
+  const spellings = new Set([key, inJson, inJson.replaceAll('/', '\\/'), encodeURIComponent(key)])
+  return [...spellings].reduce((rest, spelling) => rest.replaceAll(spelling, BLANK), text)
+}
+
+/** Works on whole lines, so that a key is found wherever the chunks are cut. No event is delayed. */
+export function blankKeyInStream(
+  body: ReadableStream<Uint8Array>,
+  key: string | undefined,
+): ReadableStream<Uint8Array> {
+  if (!key || key.length < MIN_KEY_LENGTH) return body
+  // A dummy like `anything` or `lm-studio` can be part of a real answer or of a tool's arguments.
+  const isWord = /^[a-z-]{1,11}$/i.test(key)
+  const [decoder, encoder] = [new TextDecoder(), new TextEncoder()]
+  const blank = (lines: string): Uint8Array =>
+    encoder.encode(isWord && !/error/.test(lines) ? lines : blankKey(lines, key))
+  let rest = ''
+  return body.pipeThrough(
+    new TransformStream({
+      transform(chunk, controller) {
+        const text = decoder.decode(chunk, { stream: true })
+        const end = text.lastIndexOf('\n') + 1
+        if (end > 0) controller.enqueue(blank(rest + text.slice(0, end)))
+        rest = end > 0 ? text.slice(end) : rest + text
+      },
+      flush: (controller) => controller.enqueue(blank(rest + decoder.decode())),
+    }),
+  )
+}

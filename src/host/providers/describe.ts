@@ -1,0 +1,98 @@
+// Finds out a model's size, prices and abilities, so that the user need not type them.
+import type { ShowResponse } from 'ollama'
+import { InputError } from '@core/errors'
+import { protocolOf } from '@core/models/choose'
+import { Failure } from '@core/models/failure'
+import { CUSTOM, OLLAMA, presetAt } from '@core/models/presets'
+import { ollamaUrl } from '@core/models/protocols/ollama'
+import type { Endpoint, ModelFacts } from '@core/models/proxy'
+import { contextOf, fetchListing, idOf, loadedSizes, pricesOf, type Listed } from './catalog'
+import { lookUp, type TableEntry } from './price-table'
+import type { Upstream } from './upstream'
+
+/** A run waits for this before its first call. */
+const TIMEOUT_MS = 3_000
+
+export async function describeModels(
+  upstream: Upstream,
+  endpoint: Endpoint,
+  models: string[],
+): Promise<ModelFacts[]> {
+  const entries = await Promise.all(models.map((model) => lookUp(endpoint.baseUrl, model)))
+  const protocol = protocolOf(endpoint)
+  // A gateway or a local server may have its own sizes, and Anthropic says how a model thinks.
+  const tableSuffices =
+    protocol !== 'anthropic' &&
+    presetAt(endpoint.baseUrl).keysUrl &&
+    entries.every(({ contextTokens, prices }) => contextTokens && prices)
+  const listing = tableSuffices ? [] : await orNothing(fetchListing(upstream, endpoint, TIMEOUT_MS))
+
+  return Promise.all(
+    models.map(async (model, index) => {
+      // llama-server answers to any name with its one model.
+      const listed =
+        listing?.find((each) => [model, `${model}:latest`].includes(idOf(each))) ??
+        listing?.find(({ owned_by }) => owned_by === 'llamacpp' && listing.length === 1)
+      const mayBeOllama =
+        protocol === 'ollama' ||
+        endpoint.preset === OLLAMA.id ||
+        // Ollama gives every model a tag.
+        presetAt(endpoint.baseUrl) === OLLAMA ||
+        (endpoint.preset === CUSTOM.id && listed?.id?.includes(':'))
+      const fromOllama = mayBeOllama && (await orNothing(askOllama(upstream, endpoint, model)))
+      return fromOllama || factsOf(listed ?? {}, entries[index] ?? {})
+    }),
+  )
+}
+
+/** The call that follows meets the same fault, and reports it. */
+function orNothing<T>(asking: Promise<T>): Promise<T | undefined> {
+  return asking.catch((error: unknown) => {
+    if (error instanceof Failure || error instanceof InputError) return undefined
+    throw error
+  })
+}
+
+function factsOf(listed: Listed, entry: TableEntry): ModelFacts {
+  const { capabilities } = listed
+  // A model that the user serves costs nothing, whatever name they gave it.
+  const table = listed.owned_by === 'llamacpp' ? {} : entry
+  const [statedContext, statedPrices] = [contextOf(listed), pricesOf(listed)]
+  const tokens = statedContext ?? table.contextTokens
+  const prices = statedPrices ?? table.prices
+  return {
+    context: tokens ? { tokens, source: statedContext ? 'server' : 'table' } : undefined,
+    pricing: prices && { prices, source: statedPrices ? 'server' : 'table' },
+    maxOutputTokens:
+      listed.max_completion_tokens ??
+      listed.top_provider?.max_completion_tokens ??
+      (listed.max_input_tokens ? listed.max_tokens : undefined) ??
+      undefined,
+    noEffortLevels: capabilities?.thinking?.types?.adaptive?.supported === false || undefined,
+  }
+}
+
+/** Undefined when the server is not Ollama after all. */
+async function askOllama(
+  upstream: Upstream,
+  endpoint: Endpoint,
+  model: string,
+): Promise<ModelFacts | undefined> {
+  const shown = await upstream(endpoint, (client) =>
+    client.post<Partial<ShowResponse> | undefined>(ollamaUrl(endpoint.baseUrl, 'show'), {
+      body: { model },
+      signal: AbortSignal.timeout(TIMEOUT_MS),
+    }),
+  )
+  if (!shown?.model_info && !shown?.capabilities) return undefined
+  const [, trained] =
+    Object.entries(shown.model_info ?? {}).find(([key]) => /^[^.]+\.context_length$/.test(key)) ??
+    []
+  const configured = Number(/^num_ctx\s+(\d+)/m.exec(shown.parameters ?? '')?.[1]) || undefined
+  const loaded = await loadedSizes(upstream, endpoint)
+  return {
+    context: typeof trained === 'number' ? { tokens: trained, source: 'server' } : undefined,
+    seesImages: shown.capabilities?.includes('vision'),
+    ollama: { contextTokens: configured ?? loaded.get(model) ?? loaded.get(`${model}:latest`) },
+  }
+}
