@@ -1,6 +1,5 @@
 // Finds the configured model, and a host that can call it, without writing to the user's profile.
 import { existsSync } from 'node:fs'
-import Database from 'better-sqlite3'
 import { InputError } from '@core/errors'
 import { automaticModel, DEMO_PROVIDER } from '@core/models/choose'
 import type { HostFetch } from '@core/ports/host'
@@ -11,6 +10,7 @@ import { connect, defaultHome, type Connection } from '@host/profile'
 import { archivePath } from '@host/profile/home'
 import { environmentOf } from '@host/providers/environment'
 import { createSqliteStore } from '@host/sqlite'
+import { openSqlite } from '@host/sqlite/database'
 
 export interface ConfiguredModel {
   /** What each job's profile needs in order to choose this model. */
@@ -56,7 +56,7 @@ async function readModelSettings(
   home: string,
 ): Promise<{ providers: Provider[]; defaultModel: ModelRef | null }> {
   if (!existsSync(archivePath(home))) return { providers: [], defaultModel: null }
-  const db = new Database(archivePath(home), { readonly: true })
+  const db = openSqlite(archivePath(home), { readonly: true })
   try {
     const store = createSqliteStore(() => db)
     const { defaultModel } = await readSettings(store)
