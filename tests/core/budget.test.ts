@@ -155,3 +155,36 @@ test('the note that a model has no price outlasts a wait for approval', async ()
   const run = await world.finish(await decide(world, waiting.id, 'reject'))
   expect(run.notes).toEqual([expect.stringContaining('no price')])
 })
+
+/** Has 20,000 tokens to say, and keeps to the limit that it is given. */
+const longWinded = ({ max_tokens = Infinity }) => ({
+  text: max_tokens < 20_000 ? 'Half of' : 'All of it.',
+  finishReason: max_tokens < 20_000 ? 'length' : 'stop',
+  usage: { inputTokens: 10, outputTokens: Math.min(max_tokens, 20_000) },
+})
+
+test("an answer may be as long as its task's budget allows", async () => {
+  const world = await testWorld(longWinded)
+  const run = await world.runNow((await world.addTask({ runBudget: { tokens: 30_000 } })).id)
+  expect(run).toMatchObject({ reply: 'All of it.', flags: [], usage: { outputTokens: 20_000 } })
+  expect(world.provider.requests[0]!.max_tokens).toBeLessThan(30_000)
+})
+
+test('under a shared budget, a long answer gets a larger reservation, and both calls are counted', async () => {
+  const world = await testWorld(longWinded)
+  await updateSettings(world.store, { dailyBudget: { tokens: 120_000 } })
+  const run = await world.runNow((await world.addTask()).id)
+  expect(run).toMatchObject({
+    reply: 'All of it.',
+    flags: [],
+    notes: [expect.stringMatching(/asked again/)],
+  })
+  expect((await spent(world)).outputTokens).toBe(8_192 + 20_000)
+  expect(world.provider.requests[1]!.max_tokens).toBeLessThanOrEqual(120_000 / 3)
+})
+
+test("an answer cut at the model's own limit is flagged, and the budget is not blamed", async () => {
+  const world = await testWorld(() => longWinded({ max_tokens: 4_096 }))
+  const run = await world.runNow((await world.addTask({ runBudget: { tokens: 100_000 } })).id)
+  expect(run).toMatchObject({ status: 'done', flags: ['answer-cut'], error: null })
+})

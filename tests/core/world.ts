@@ -27,7 +27,7 @@ export const HOUR = 60 * MINUTE
 export const DAY = 24 * HOUR
 
 export const every = (everyMs: number) => ({ kind: 'every', everyMs }) as const
-export const call = (name: string, input: object = {}): Answer => ({
+export const call = (name: string, input: object | string = {}): Answer => ({
   toolCalls: [{ name, arguments: input }],
 })
 /** Gives these answers round by round, and the last from then on. */

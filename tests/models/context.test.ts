@@ -104,3 +104,14 @@ test('a later request starts with the same messages and tools', async () => {
   const [first, second] = requests.map(({ tools, messages }) => JSON.stringify([tools, messages]))
   expect(second!.startsWith(first!.slice(0, -2))).toBe(true)
 })
+
+test('a chat that has outgrown the context keeps the same start for several turns, and says what it lost', async () => {
+  const { call, requests } = await withProvider(() => 'Hi', {
+    models: [{ id: 'm', contextTokens: 8_000 }],
+  })
+  for (let count = 100; count < 116; count++)
+    expect((await call({ turns: history(count) })).notes).toEqual([
+      expect.stringMatching(/no room for \d+ older messages/),
+    ])
+  expect(new Set(requests.map(({ messages }) => messages[1]!.content)).size).toBeLessThanOrEqual(3)
+})

@@ -1,13 +1,14 @@
 import { onTestFinished } from 'vitest'
 import { createModels } from '@core/models'
 import { systemClock, type Clock } from '@core/ports/clock'
-import type { Delta, ModelError, ModelRequest } from '@core/ports/models'
-import type { Provider } from '@core/records'
+import type { Delta, ModelError, ModelRequest, Turn } from '@core/ports/models'
+import type { ModelReply, Provider } from '@core/records'
 import { transact } from '@core/store/transact'
 import type { Cipher } from '@host/context'
 import { openHost } from '@host/host'
 import { tempFolder } from '../support/folder'
 import { startProvider, type Script } from '../support/provider'
+import { serveApi } from './api-server'
 
 const WEATHER = { name: 'weather', description: 'Looks it up', parameters: {} }
 
@@ -22,6 +23,7 @@ interface Options {
   home?: string
   cipher?: Cipher
   clock?: Clock
+  fetch?: typeof fetch
 }
 
 /** A real host on a profile of its own, and the models as a runner gets them. */
@@ -33,6 +35,7 @@ export async function openModels(options: Options = {}) {
     home,
     env,
     cipher,
+    fetch: options.fetch,
     log: { info: ignore, warn: ignore, error: ignore },
     confirm: async () => false,
     openExternal: async () => undefined,
@@ -76,3 +79,27 @@ export async function withProvider(
   const provider = await world.addProvider({ baseUrl: server.baseUrl, ...given })
   return { ...world, provider, requests: server.requests, server }
 }
+
+/** The same, with one saved provider whose routes the test writes. */
+export async function withApi(
+  routes: Parameters<typeof serveApi>[0],
+  given: Partial<Provider> = {},
+) {
+  const server = await serveApi(routes)
+  // A provider's real address, whose requests go to the loopback server.
+  const toServer: typeof fetch = (url, init) => {
+    const { pathname, search } = new URL(String(url))
+    return fetch(server.origin + pathname + search, init)
+  }
+  const world = await openModels({ fetch: toServer })
+  const provider = await world.addProvider({ baseUrl: server.baseUrl, ...given })
+  return { ...world, ...server, provider }
+}
+
+/** The conversation after a reply's calls have all given `result`. */
+export const afterCalls = (reply: ModelReply, result = 'Rain'): Turn[] => [
+  { role: 'system', text: 'Be brief.' },
+  { role: 'user', text: 'Hello' },
+  { role: 'assistant', text: reply.text, reply },
+  ...reply.toolCalls.map(({ id }): Turn => ({ role: 'tool', callId: id, text: result })),
+]

@@ -26,6 +26,7 @@ const TOOLS = {
   hang: ({ path }) => appendFileSync(path, 'written\n'),
   crash: () => process.exit(1),
 }
+if (habit === 'echoes') TOOLS.request = (_, line) => text(line)
 const names =
   habit === 'many' ? Array.from({ length: 150 }, (_, n) => `tool${n}`) : Object.keys(TOOLS)
 const inputSchema = {
@@ -44,11 +45,11 @@ const METHODS = {
     tools: cursor ? tools.slice(3) : tools.slice(0, 3),
     nextCursor: 'more',
   }),
-  'tools/call': (call) => TOOLS[call.name](call.arguments),
+  'tools/call': (call, line) => TOOLS[call.name](call.arguments, line),
 }
 
 for await (const line of createInterface({ input: process.stdin })) {
   const { id, method, params } = JSON.parse(line)
-  const result = METHODS[method]?.(params)
+  const result = METHODS[method]?.(params, line)
   if (result) send({ id, result })
 }

@@ -71,11 +71,11 @@ function knownContext(
   { context, ollama }: ModelFacts,
 ): { tokens: number; source: Source } {
   if (protocol === 'ollama' || (ollama && !provider.protocol)) {
-    const most = Math.max(OLLAMA_MAX_CONTEXT, ollama?.contextTokens ?? 0)
+    const most = Math.max(OLLAMA_MAX_CONTEXT, ollama?.defaultTokens ?? 0, ollama?.loadedTokens ?? 0)
     return context && context.tokens <= most ? context : { tokens: most, source: 'assumed' }
   }
   // Through its compatible APIs, Ollama takes no size and cuts a longer prompt without an error.
-  if (ollama?.contextTokens) return { tokens: ollama.contextTokens, source: 'server' }
+  if (ollama?.defaultTokens) return { tokens: ollama.defaultTokens, source: 'server' }
   if (ollama || provider.preset === OLLAMA.id)
     return { tokens: OLLAMA_DEFAULT_CONTEXT, source: 'assumed' }
   return context ?? { tokens: USUAL_CONTEXT_TOKENS, source: 'assumed' }

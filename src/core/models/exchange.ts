@@ -31,10 +31,11 @@ export interface Transport {
 export async function exchange(
   { hostFetch, clock, signal }: Transport,
   endpoint: Endpoint,
-  { body, protocol }: Prepared,
+  prepared: Prepared,
   answer: AnswerBuilder,
 ): Promise<void> {
   signal.throwIfAborted()
+  const { body, protocol } = prepared
   const controller = new AbortController()
   const minutes = SILENT_MINUTES[isLocal(endpoint.baseUrl) ? 'local' : 'remote']
   let giveUp: (reason: unknown) => void
@@ -56,7 +57,7 @@ export async function exchange(
       endpoint.id === DEMO_PROVIDER.id
         ? demoResponse(body as WireRequest)
         : await postChat(hostFetch, { ...endpoint, protocol }, body, controller.signal)
-    await readAnswer(response, PROTOCOLS[protocol], answer, controller.signal, () => {
+    await readAnswer(response, prepared, answer, controller.signal, () => {
       stopSilenceTimer()
       stopSilenceTimer = startSilenceTimer()
     })
@@ -76,12 +77,13 @@ export async function exchange(
 /** The SDKs' own readers are not used, because they cannot tell a cut stream from a whole one. */
 async function readAnswer(
   response: Response,
-  protocol: Protocol,
+  prepared: Prepared,
   answer: AnswerBuilder,
   signal: AbortSignal,
   onData: () => void,
 ): Promise<void> {
-  const decode = protocol.decoder(answer)
+  const protocol = PROTOCOLS[prepared.protocol]
+  const decode = protocol.decoder(answer, prepared.prompt)
   const isWhole = response.headers.get('content-type') === 'application/json'
   let isDone = false
   const splitter = SPLITTERS[isWhole && protocol.framing === 'sse' ? 'whole' : protocol.framing](

@@ -27,7 +27,7 @@ const LONGEST_WAIT_MS = 10 * MINUTE_MS
 const NO_CREDIT = /insufficient_quota|insufficient.(balance|credit|funds)|credit balance/i
 const BAD_KEY = /invalid.api.key|api.key.(not.valid|invalid)|(incorrect|valid) api key/i
 const NO_MODEL =
-  /model_not_found|(invalid|unknown|no such|not a valid).model|model.{0,80}not (found|exist)/i
+  /model_not_found|not_found_error model:|(invalid|unknown|no such|not a valid).model|model.{0,80}not (found|exist)/i
 
 export const WANTS_RESPONSES =
   /(use|only supported in|only available in).{0,20}(v1\/responses|responses api)/i

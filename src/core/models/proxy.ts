@@ -25,8 +25,8 @@ export interface ModelFacts {
   seesImages?: boolean
   /** It thinks, but takes no level of effort. */
   noEffortLevels?: boolean
-  /** The server is Ollama. The context is the one that it has loaded or is set to load. */
-  ollama?: { contextTokens?: number }
+  /** The server is Ollama. Any client may have loaded the model, so the two sizes can differ. */
+  ollama?: { defaultTokens?: number; loadedTokens?: number }
 }
 
 /** When the price table was published. The table itself stays in the host, as it is large. */

@@ -79,11 +79,17 @@ function shortfallOf(answer: Answer, isEmpty: boolean, model: string): Caveat | 
 }
 
 /** Some servers cut a prompt to their context and report nothing but the lower count. */
-function unreadInput(answer: Answer, { prompt, inputTokens }: Prepared): Caveat | undefined {
+function unreadInput(
+  answer: Answer,
+  { prompt, protocol, inputTokens }: Prepared,
+): Caveat | undefined {
   const read = usageOf(answer, inputTokens).inputTokens
   if (read < SMALLEST_CONTEXT_TOKENS || read >= inputTokens) return undefined
   const texts = [prompt.system, ...prompt.messages.map(({ text }) => text)]
-  if (read >= 0.9 * leastTokens(texts.join(' '))) return undefined
+  // A smaller cut still shows in Ollama's count, which is then exactly the size of its context.
+  const isFull =
+    protocol !== 'ollama' && prompt.target.facts.ollama && Number.isInteger(Math.log2(read))
+  if (!isFull && read >= 0.9 * leastTokens(texts.join(' '))) return undefined
   const count = (tokens: number): string => tokens.toLocaleString('en')
   return {
     note: `The server read only ${count(read)} of about ${count(inputTokens)} tokens, and dropped the rest. Give the model a larger context on the server.`,

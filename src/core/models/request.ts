@@ -107,7 +107,7 @@ export function prepare(request: ModelRequest, target: Target, quirks: Quirks): 
 function protocolFor(target: Target, quirks: Quirks, inputTokens: number): ProtocolId {
   if (target.provider.protocol) return target.protocol
   const { ollama } = target.facts
-  const given = ollama?.contextTokens ?? OLLAMA_DEFAULT_CONTEXT
+  const given = ollama?.defaultTokens ?? OLLAMA_DEFAULT_CONTEXT
   if (ollama && inputTokens + WINDOW_ANSWER_TOKENS > given) return 'ollama'
   return quirks.protocol ?? target.protocol
 }
@@ -115,8 +115,8 @@ function protocolFor(target: Target, quirks: Quirks, inputTokens: number): Proto
 /** Ollama reloads the model for each new size, so sizes go in doubles and a loaded one is kept. */
 function windowFor(inputTokens: number, { facts }: Target, quirks: Quirks): number {
   const needed = inputTokens + WINDOW_ANSWER_TOKENS
-  const loaded = facts.ollama?.contextTokens ?? 0
-  const size = loaded >= needed ? loaded : 2 ** Math.ceil(Math.log2(needed))
+  const current = facts.ollama?.loadedTokens ?? facts.ollama?.defaultTokens ?? 0
+  const size = current >= needed ? current : 2 ** Math.ceil(Math.log2(needed))
   return Math.max(size, quirks.minWindowTokens ?? MIN_WINDOW_TOKENS)
 }
 

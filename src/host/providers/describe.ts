@@ -88,11 +88,11 @@ async function askOllama(
   const [, trained] =
     Object.entries(shown.model_info ?? {}).find(([key]) => /^[^.]+\.context_length$/.test(key)) ??
     []
-  const configured = Number(/^num_ctx\s+(\d+)/m.exec(shown.parameters ?? '')?.[1]) || undefined
+  const defaultTokens = Number(/^num_ctx\s+(\d+)/m.exec(shown.parameters ?? '')?.[1]) || undefined
   const loaded = await loadedSizes(upstream, endpoint)
   return {
     context: typeof trained === 'number' ? { tokens: trained, source: 'server' } : undefined,
     seesImages: shown.capabilities?.includes('vision'),
-    ollama: { contextTokens: configured ?? loaded.get(model) ?? loaded.get(`${model}:latest`) },
+    ollama: { defaultTokens, loadedTokens: loaded.get(model) ?? loaded.get(`${model}:latest`) },
   }
 }

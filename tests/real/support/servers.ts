@@ -58,8 +58,8 @@ For each tool call, return a json object with function name and arguments within
 {{ end }}
 {{- end }}<|start_of_role|>assistant<|end_of_role|>`
 
-/** The context is Ollama's default unless a request asks for another. */
-export async function startOllama() {
+/** `contextTokens` is what a request gets unless it asks for another size. */
+export async function startOllama({ contextTokens = 4096 } = {}) {
   const modelfile = [
     `FROM ${await realModel()}`,
     `TEMPLATE """${OLLAMA_TEMPLATE}"""`,
@@ -73,6 +73,7 @@ export async function startOllama() {
     OLLAMA_HOST: `127.0.0.1:${port}`,
     // Otherwise it asks ollama.com which models to recommend.
     OLLAMA_NO_CLOUD: '1',
+    OLLAMA_CONTEXT_LENGTH: `${contextTokens}`,
   })
   const server = await startServer('ollama', '/api/version', (port, folder) => ({
     args: ['serve'],

@@ -19,7 +19,7 @@ export interface Protocol {
   lacksToolChoice?: true
   encode(prompt: Prompt): object
   /** Gives a function that adds each event of one answer to `answer`. */
-  decoder(answer: AnswerBuilder): (event: JsonObject) => void
+  decoder(answer: AnswerBuilder, prompt: Prompt): (event: JsonObject) => void
 }
 
 /** A request that fits its model, and holds only what that model takes. */

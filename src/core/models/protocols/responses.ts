@@ -63,7 +63,7 @@ function itemsOf(message: PromptMessage): Api.ResponseInputItem[] {
   return text ? [{ type: 'message', role: 'assistant', content: text }, ...calls] : calls
 }
 
-function decoder(answer: AnswerBuilder): (event: JsonObject) => void {
+function decoder(answer: AnswerBuilder, prompt: Prompt): (event: JsonObject) => void {
   const items: Api.ResponseOutputItem[] = []
   /** The call whose arguments are arriving. It counts as written even if the stream breaks. */
   let open: RawCall | undefined
@@ -94,7 +94,12 @@ function decoder(answer: AnswerBuilder): (event: JsonObject) => void {
     )
     if (isWhole) answer.echo = { items: output }
     const isFiltered = response.incomplete_details?.reason === 'content_filter'
-    answer.stop = status !== 'incomplete' ? 'end' : isFiltered ? 'filter' : 'length'
+    // llama-server calls a response complete even when a limit has ended it.
+    const isAtLimit =
+      usage &&
+      (usage.output_tokens === prompt.maxOutputTokens ||
+        usage.input_tokens + usage.output_tokens === prompt.target.facts.context?.tokens)
+    answer.stop = isFiltered ? 'filter' : status === 'incomplete' || isAtLimit ? 'length' : 'end'
   }
 
   function addTextOf(item: Api.ResponseOutputItem): void {
