@@ -183,3 +183,19 @@ test('the fallback answers for a model that fails, and the first half-answer is 
     message: expect.stringMatching(/Acme.*Spare/s),
   })
 })
+
+test("a dearer fallback does not get the long answer that was allowed at the first model's price", async () => {
+  const priced = (id: string, price: number) => ({
+    id,
+    prices: { inputPerMillion: price, outputPerMillion: price },
+  })
+  const { call, store, requests } = await withProvider(
+    ({ model }) => (model === 'cheap' ? refuse('Down', 503) : 'Hi'),
+    {
+      models: [priced('cheap', 1), priced('dear', 50)],
+    },
+  )
+  await updateSettings(store, { fallbackModel: { providerId: 'a', model: 'dear' } })
+  await call({ maxOutputTokens: 100_000 })
+  expect(requests.map(({ max_tokens }) => max_tokens)).toEqual([100_000, 8_192])
+})

@@ -171,11 +171,11 @@ describe('Ollama', () => {
   test('on a port of its own, it is asked for the context that a long file needs', async () => {
     const reply = await (
       await openModels({ env: server.env })
-    ).call(withFile('What colour is the sky?', filler(220)))
+    ).call(withFile('What colour is the sky?', filler(240)))
     expect(reply.protocol).toBe('ollama')
     expect(reply.usage.inputTokens).toBeGreaterThan(2_200)
     expect(reply.flags ?? []).not.toContain('input-cut')
-    expect(server.log()).not.toContain('truncating input')
+    expect(server.log().match(/.*truncating input.*/)).toBeNull()
   })
 
   test('a file that is too long even for the largest context is cut by Zod, never by Ollama', async () => {
@@ -188,7 +188,7 @@ describe('Ollama', () => {
       protocol: 'ollama',
       flags: expect.arrayContaining(['input-cut']),
     })
-    expect(server.log()).not.toContain('truncating input')
+    expect(server.log().match(/.*truncating input.*/)).toBeNull()
   })
 
   test('held to its compatible API, it cuts in silence, and Zod notices', async () => {
@@ -198,6 +198,16 @@ describe('Ollama', () => {
     const reply = await call(withFile('What colour is the sky?', filler(2_100)))
     expect(reply.flags).toContain('input-cut')
     expect(reply.notes).toContainEqual(expect.stringMatching(/read only 51\d of about/))
+  })
+
+  test('when it has cut a request that seemed short enough, it is asked again through its own API', async () => {
+    const { call } = await openModels({ env: server.env })
+    const reply = await call(withFile('What colour is the sky?', filler(60)))
+    expect(reply).toMatchObject({
+      protocol: 'ollama',
+      notes: expect.arrayContaining([expect.stringMatching(/so Zod used Ollama/)]),
+    })
+    expect(reply.flags ?? []).not.toContain('input-cut')
   })
 
   test('an unknown model is named', async () => {

@@ -13,7 +13,7 @@ import {
   remediesFor,
   type Quirks,
 } from './quirks'
-import { replyOf } from './reply'
+import { replyOf, unreadInput } from './reply'
 import { prepare, type Prepared } from './request'
 import { usageOf } from './usage'
 
@@ -110,7 +110,10 @@ export async function askModel(
 }
 
 /** An answer can show a quirk too, without any error. */
-function remediesAfter({ calls, stop, usage }: Answer, { prompt }: Prepared): Quirks[] {
+function remediesAfter(answer: Answer, prepared: Prepared): Quirks[] {
+  const { calls, stop, usage } = answer
+  const { prompt } = prepared
+  if (prompt.target.facts.ollama && unreadInput(answer, prepared)) return [{ protocol: 'ollama' }]
   if (prompt.forbidTools && calls.length > 0) return [{ noToolChoice: true }]
   const used = (usage?.inputTokens ?? 0) + (usage?.outputTokens ?? 0)
   const filledWindow = stop === 'length' && used > 0.98 * prompt.windowTokens
@@ -125,7 +128,7 @@ function workarounds(first: Prepared, last: Prepared): string[] {
   const hadEcho = before.messages.some((message) => message.role === 'assistant' && message.echo)
   return [
     last.protocol !== first.protocol &&
-      `${target.model} refused ${PROTOCOLS[first.protocol].name}, so Zod used ${PROTOCOLS[last.protocol].name}.`,
+      `${target.model} could not take this through ${PROTOCOLS[first.protocol].name}, so Zod used ${PROTOCOLS[last.protocol].name}.`,
     lostEcho &&
       hadEcho &&
       `${target.model} refused its own earlier reasoning, so it went on without it.`,

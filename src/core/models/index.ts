@@ -9,7 +9,7 @@ import { createChooser, refOf, sameModel, targetOf, type Choice, type Target } f
 import { explain } from './failure'
 import { factsAbout } from './providers'
 import type { ModelFacts } from './proxy'
-import type { Quirks } from './quirks'
+import { COMMON_OUTPUT_LIMIT, type Quirks } from './quirks'
 import { prepare } from './request'
 import { uncachedPrices } from './usage'
 
@@ -61,16 +61,26 @@ export function createModels({ store, clock, hostFetch }: HostCtx): Models {
     async call(request, signal, onDelta) {
       const settings = await readSettings(store)
       let asked: ModelRef | null = null
+      let firstPrice: number | undefined
 
       async function attempt(wanted: ModelRef | null): Promise<ModelReply> {
         const choice = await choose(wanted, settings)
         asked = refOf(choice)
         const { target, known } = await resolve(choice)
+        const price = target.prices?.outputPerMillion ?? 0
+        // The budget's allowance was worked out at the first model's price.
+        const isDearer = wanted !== request.model && price > (firstPrice ?? 0)
+        firstPrice ??= price
+        const limit = request.maxOutputTokens
+        const bounded =
+          limit && isDearer
+            ? { ...request, maxOutputTokens: Math.min(limit, COMMON_OUTPUT_LIMIT) }
+            : request
         const transport = { hostFetch, clock, signal }
         try {
           const { reply, quirks } = await askModel(
             transport,
-            request,
+            bounded,
             target,
             known.quirks,
             onDelta,

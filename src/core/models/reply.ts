@@ -79,7 +79,7 @@ function shortfallOf(answer: Answer, isEmpty: boolean, model: string): Caveat | 
 }
 
 /** Some servers cut a prompt to their context and report nothing but the lower count. */
-function unreadInput(
+export function unreadInput(
   answer: Answer,
   { prompt, protocol, inputTokens }: Prepared,
 ): Caveat | undefined {

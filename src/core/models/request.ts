@@ -64,7 +64,7 @@ export function prepare(request: ModelRequest, target: Target, quirks: Quirks): 
       wrote: (reply) =>
         sameModel(reply.model, refOf(target)) && (reply.protocol ?? 'chat') === protocol,
       echo: !quirks.noEcho && !quirks.staleEcho,
-      tools: tools.length > 0,
+      tools: (lacksToolChoice ? offered : tools).length > 0,
       images: seesImages,
     }),
     tools,

@@ -40,7 +40,7 @@ const preview = computed(() => props.run.waiting?.asks[0]?.text ?? previewOf(pro
           class="size-1.5 shrink-0 rounded-full bg-primary"
         />
         <span class="ml-auto shrink-0 text-xs text-muted tabular-nums">
-          {{ formatUsage(run.usage) }}
+          {{ formatUsage({ ...run.usage, cachedTokens: 0 }) }}
         </span>
         <time
           class="w-10 shrink-0 text-right text-xs text-muted"

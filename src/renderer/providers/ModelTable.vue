@@ -17,7 +17,7 @@ const COLUMNS = [
   { field: 'context', heading: 'Context', label: 'Context size' },
   { field: 'input', heading: 'Input $', label: 'Input price' },
   { field: 'output', heading: 'Output $', label: 'Output price' },
-  { field: 'cached', heading: 'Cached $', label: 'Cached input price' },
+  { field: 'cached', heading: 'Cached $', label: 'Cached price' },
 ] as const
 
 function placeholders({ id, input }: ModelRow): Partial<Record<keyof ModelRow, number>> {

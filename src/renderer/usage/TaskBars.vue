@@ -27,7 +27,7 @@ const bars = computed(() => {
     <li
       v-for="{ scope, title, usage, task, width } in bars"
       :key="scope"
-      class="grid h-8 grid-cols-[2fr_3fr_10rem] items-center gap-3 px-4"
+      class="grid h-8 grid-cols-[2fr_3fr_15rem] items-center gap-3 px-4"
     >
       <button
         v-if="task"

@@ -73,6 +73,7 @@ export async function startOllama({ contextTokens = 4096 } = {}) {
     OLLAMA_HOST: `127.0.0.1:${port}`,
     // Otherwise it asks ollama.com which models to recommend.
     OLLAMA_NO_CLOUD: '1',
+    OLLAMA_FLASH_ATTENTION: '0',
     OLLAMA_CONTEXT_LENGTH: `${contextTokens}`,
   })
   const server = await startServer('ollama', '/api/version', (port, folder) => ({

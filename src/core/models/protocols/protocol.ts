@@ -15,7 +15,7 @@ export interface Protocol {
   framing: 'sse' | 'lines'
   /** For a protocol that requires a limit on the answer: the one to assume for an unknown model. */
   defaultOutputTokens?: number
-  /** Tools can be forbidden only by leaving them out. */
+  /** Tools are forbidden by leaving them out, and earlier calls to them may stay. */
   lacksToolChoice?: true
   encode(prompt: Prompt): object
   /** Gives a function that adds each event of one answer to `answer`. */

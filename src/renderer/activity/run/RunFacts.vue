@@ -30,8 +30,8 @@ function describeWebhook({ state, attempts, error }: NonNullable<Run['webhook']>
 
 function describeCache({ cachedTokens, cacheWriteTokens }: Usage): string {
   return [
-    cachedTokens && `${formatTokens(cachedTokens)} of the input read from it`,
-    cacheWriteTokens && `${formatTokens(cacheWriteTokens)} written to it`,
+    cachedTokens && `${formatTokens(cachedTokens)} read`,
+    cacheWriteTokens && `${formatTokens(cacheWriteTokens)} written`,
   ]
     .filter(Boolean)
     .join(', ')
@@ -50,9 +50,9 @@ const facts = computed(() => {
     Runner: run.runner && RUNNERS[run.runner],
     Harness: report.harness?.name,
     Model: report.demo ? 'The scripted demo' : report.model?.model,
-    'Reasoning effort': run.plan?.effort,
+    Effort: run.plan?.effort,
     Tokens: usage.inputTokens > 0 && tokens + (usage.estimated ? ' (estimated)' : ''),
-    Cache: describeCache(usage),
+    'Cached input': describeCache(usage),
     Cost: usage.costUsd !== undefined && formatMoney(usage.costUsd),
     Webhook: run.webhook && describeWebhook(run.webhook),
   }

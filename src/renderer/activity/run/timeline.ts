@@ -27,13 +27,12 @@ const scopeOf = (entry: Entry): string | undefined => entry.key.split('/')[0]
 function stepEntries(step: Step): Entry[] {
   const { key, startedAt } = step
   if (step.type === 'model') {
-    const { model, usage, reasoning, text, toolCalls } = step.reply
+    const { model, usage, reasoning, text, toolCalls, flags } = step.reply
     const asked = toolCalls.map((call) => call.name).join(', ')
     const texts = { Thinking: reasoning, Answer: text, 'Asked for': asked }
     const note = formatUsage(usage)
-    return [
-      { key, title: model.model, status: 'done', startedAt, tookMs: step.tookMs, note, texts },
-    ]
+    const status = flags ? 'flagged' : 'done'
+    return [{ key, title: model.model, status, startedAt, tookMs: step.tookMs, note, texts }]
   }
   if (step.type === 'watch') {
     const texts = { 'What it saw': step.text }

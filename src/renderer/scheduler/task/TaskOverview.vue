@@ -34,7 +34,7 @@ const facts = computed(() => {
     Watches: watch && nameOf(watch.source),
     Harness: data.harnesses.find((harness) => harness.id === harnessId)?.name,
     Model: model?.model,
-    'Reasoning effort': effort,
+    Effort: effort,
     Delivery: DELIVERIES[delivery.kind],
     Webhook: webhook && WEBHOOK_FORMATS[webhook.format],
     'Spent today': (spend.value && formatUsage(spend.value)) || 'Nothing',
