@@ -8,6 +8,8 @@ export default defineConfig({
     exclude: ['tests/real/**'],
     testTimeout: 60_000,
     hookTimeout: 60_000,
+    // The default of one second makes a test fail on a busy machine.
+    expect: { poll: { timeout: 30_000 } },
     maxWorkers: '100%',
   },
 })

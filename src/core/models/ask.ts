@@ -38,76 +38,67 @@ export async function askModel(
   let usage: Usage | undefined
   let badGenerations = 0
   /** The refusal that made Zod try another protocol. */
-  let protocolRefusal: Failure | undefined
+  let protocolRefusal: unknown
 
-  /** The first remedy that changes the request. */
-  function withRemedy(remedies: Quirks[]): Prepared | undefined {
-    const sent = JSON.stringify(prepared.body)
-    for (const remedy of remedies) {
-      const next = prepare(request, target, { ...prepared.prompt.quirks, ...remedy })
-      if (JSON.stringify(next.body) !== sent) return next
-    }
-    return undefined
-  }
-
-  function afterFailure(facts: FailureFacts): Prepared | undefined {
-    const next = withRemedy(remediesFor(facts, prepared))
-    if (next && next.protocol !== prepared.protocol) protocolRefusal = new Failure(facts)
-    return (
-      next ??
-      (isBadGeneration(facts) && ++badGenerations < MAX_BAD_GENERATIONS ? prepared : undefined)
-    )
-  }
-
-  function failureOf(error: unknown, partialText: string): ModelError {
-    const facts = error instanceof Failure ? error.facts : undefined
-    const lacksProtocol = protocolRefusal && (facts?.status === 404 || facts?.status === 405)
-    const { kind, message, details } =
-      facts && isOverflow(facts)
-        ? tooLong(target, prepared, facts)
-        : facts && isBadGeneration(facts)
-          ? new ModelError(
-              'busy',
-              `${target.model} keeps writing tool calls that cannot be read. Try again, or pick another model.`,
-            )
-          : explain(lacksProtocol ? protocolRefusal : error, target, transport.clock.now())
-    return new ModelError(kind, message, { ...details, partialText, usage })
+  /** The quirks with the first remedy that changes the request. */
+  function remedied(remedies: Quirks[]): Quirks | undefined {
+    const bodyWith = (quirks: Quirks): string =>
+      JSON.stringify(prepare(request, target, quirks).body)
+    const { quirks } = prepared.prompt
+    const sent = remedies.length > 0 && bodyWith(quirks)
+    return remedies
+      .map((remedy) => ({ ...quirks, ...remedy }))
+      .find((next) => bodyWith(next) !== sent)
   }
 
   for (let tries = 1; ; tries++) {
-    if (prepared.inputTokens > target.contextTokens) throw tooLong(target, prepared)
+    if (prepared.inputTokens > target.contextTokens) throw tooLong(prepared)
     const answer = createAnswer((delta) => transport.signal.aborted || onDelta(delta))
-    const failed = await exchange(transport, target.provider, prepared, answer).then(
-      () => undefined,
-      (error: unknown) => ({ error }),
+    const error = await exchange(transport, target.provider, prepared, answer).catch(
+      (thrown: unknown) => thrown,
     )
     transport.signal.throwIfAborted()
-    const facts = failed?.error instanceof Failure ? failed.error.facts : undefined
-    const hasStreamed = Boolean(answer.text || answer.reasoning)
-    const isBilled = !failed || hasStreamed || answer.calls.length > 0 || answer.usage?.inputTokens
-    if (isBilled || (facts && isBadGeneration(facts)))
+    const facts = error instanceof Failure ? error.facts : undefined
+    const isBad = facts !== undefined && isBadGeneration(facts)
+    if (!error || isBad || hasBegun(answer))
       usage = addUsage(usage ?? NO_USAGE, usageOf(answer, prepared.inputTokens, target.prices))
 
-    const mayRetry = tries < MAX_TRIES
-    const next =
-      mayRetry &&
-      (failed ? facts && afterFailure(facts) : withRemedy(remediesAfter(answer, prepared)))
-    if (!next) {
-      if (failed) throw failureOf(failed.error, answer.text)
-      const reply = replyOf(
-        answer,
-        prepared,
-        request,
-        usage ?? NO_USAGE,
-        workarounds(first, prepared),
-      )
+    const remedies = error
+      ? facts
+        ? remediesFor(facts, prepared)
+        : []
+      : remediesAfter(answer, prepared)
+    const asksAgain = isBad && ++badGenerations < MAX_BAD_GENERATIONS
+    const quirks = remedied(remedies) ?? (asksAgain ? prepared.prompt.quirks : undefined)
+    if (quirks && tries < MAX_TRIES) {
+      if (quirks.protocol !== prepared.prompt.quirks.protocol) protocolRefusal = error
+      prepared = prepare(lessUsed(request, usage), target, quirks)
+      if (answer.text || answer.reasoning) onDelta({ type: 'restart' })
+    } else if (error) {
+      const lacksProtocol = facts?.status === 404 || facts?.status === 405
+      const cause = (lacksProtocol && protocolRefusal) || error
+      const { kind, message, details } = explainCall(cause, prepared, transport.clock.now())
+      throw new ModelError(kind, message, { ...details, partialText: answer.text, usage })
+    } else {
+      const notes = workarounds(first, prepared)
+      const reply = replyOf(answer, prepared, request, usage ?? NO_USAGE, notes)
       if (reply.text !== answer.text) restream(reply, onDelta)
       return { reply, quirks: { ...prepared.prompt.quirks, staleEcho: undefined } }
     }
-    prepared = next
-    if (hasStreamed) onDelta({ type: 'restart' })
   }
 }
+
+/** All the tries of one call share the answer's allowance. */
+export function lessUsed(request: ModelRequest, used: Usage | undefined): ModelRequest {
+  const { maxOutputTokens: limit } = request
+  return limit && used
+    ? { ...request, maxOutputTokens: Math.max(1, limit - used.outputTokens) }
+    : request
+}
+
+/** A call that fails after this point is billed. */
+const hasBegun = ({ text, reasoning, calls, usage }: Answer): boolean =>
+  Boolean(text || reasoning || calls.length > 0 || usage?.inputTokens)
 
 /** An answer can show a quirk too, without any error. */
 function remediesAfter(answer: Answer, prepared: Prepared): Quirks[] {
@@ -133,7 +124,8 @@ function workarounds(first: Prepared, last: Prepared): string[] {
       hadEcho &&
       `${target.model} refused its own earlier reasoning, so it went on without it.`,
     limit &&
-      limit < Math.min(before.maxOutputTokens ?? Infinity, COMMON_OUTPUT_LIMIT) &&
+      limit < COMMON_OUTPUT_LIMIT &&
+      last.longestAnswer < Math.min(before.maxOutputTokens ?? Infinity, first.longestAnswer) &&
       `${target.provider.name} refused a longer answer, so Zod limited it to ${limit.toLocaleString('en')} tokens.`,
   ].filter((note) => typeof note === 'string')
 }
@@ -145,7 +137,17 @@ function restream({ reasoning, text }: ModelReply, onDelta: (delta: Delta) => vo
   if (text) onDelta({ type: 'text', text })
 }
 
-function tooLong({ model }: Target, { inputTokens }: Prepared, facts?: FailureFacts): ModelError {
+function explainCall(error: unknown, prepared: Prepared, now: number): ModelError {
+  const { target } = prepared.prompt
+  const facts = error instanceof Failure ? error.facts : undefined
+  if (facts && isOverflow(facts)) return tooLong(prepared, facts)
+  if (!facts || !isBadGeneration(facts)) return explain(error, target, now)
+  const message = `${target.model} keeps writing tool calls that cannot be read. Try again, or pick another model.`
+  return new ModelError('busy', message)
+}
+
+function tooLong({ prompt, inputTokens }: Prepared, facts?: FailureFacts): ModelError {
+  const { model } = prompt.target
   const size = `The request, about ${inputTokens} tokens,`
   const advice = 'Shorten the prompt, offer fewer tools, or'
   return mend(

@@ -1,10 +1,10 @@
 import type { HostCtx } from '../ctx'
-import { ModelError, type Models } from '../ports/models'
-import type { ModelRef, ModelReply } from '../records'
+import { ModelError, type ModelRequest, type Models } from '../ports/models'
+import type { ModelRef, ModelReply, Settings } from '../records'
 import { addUsage, NO_USAGE } from '../runs/spend'
 import { MINUTE_MS } from '../schedule/units'
 import { readSettings } from '../settings'
-import { askModel } from './ask'
+import { askModel, lessUsed } from './ask'
 import { createChooser, refOf, sameModel, targetOf, type Choice, type Target } from './choose'
 import { explain } from './failure'
 import { factsAbout } from './providers'
@@ -23,6 +23,11 @@ interface Known {
   since: number
 }
 
+interface Found {
+  target: Target
+  known: Known
+}
+
 export function createModels({ store, clock, hostFetch }: HostCtx): Models {
   const choose = createChooser({ store, clock }, hostFetch)
   const cache = new Map<string, Known>()
@@ -32,7 +37,8 @@ export function createModels({ store, clock, hostFetch }: HostCtx): Models {
     return JSON.stringify([provider.baseUrl, provider.protocol, model, info?.contextTokens])
   }
 
-  async function resolve(choice: Choice): Promise<{ target: Target; known: Known }> {
+  async function find(wanted: ModelRef | null, settings: Settings): Promise<Found> {
+    const choice = await choose(wanted, settings)
     const { provider, model } = choice
     let known = cache.get(keyOf(choice))
     if (!known || Math.abs(clock.now() - known.since) > KNOWN_FOR_MS) {
@@ -48,8 +54,7 @@ export function createModels({ store, clock, hostFetch }: HostCtx): Models {
 
   return {
     async quote(request) {
-      const settings = await readSettings(store)
-      const found = await choose(request.model, settings).then(resolve).catch(asModelError)
+      const found = await find(request.model, await readSettings(store)).catch(asModelError)
       // The call that follows says why, or turns to the fallback.
       if (found instanceof ModelError) return { inputTokens: 0 }
       const { target, known } = found
@@ -60,31 +65,13 @@ export function createModels({ store, clock, hostFetch }: HostCtx): Models {
 
     async call(request, signal, onDelta) {
       const settings = await readSettings(store)
-      let asked: ModelRef | null = null
-      let firstPrice: number | undefined
+      let firstTarget: Target | undefined
 
-      async function attempt(wanted: ModelRef | null): Promise<ModelReply> {
-        const choice = await choose(wanted, settings)
-        asked = refOf(choice)
-        const { target, known } = await resolve(choice)
-        const price = target.prices?.outputPerMillion ?? 0
-        // The budget's allowance was worked out at the first model's price.
-        const isDearer = wanted !== request.model && price > (firstPrice ?? 0)
-        firstPrice ??= price
-        const limit = request.maxOutputTokens
-        const bounded =
-          limit && isDearer
-            ? { ...request, maxOutputTokens: Math.min(limit, COMMON_OUTPUT_LIMIT) }
-            : request
-        const transport = { hostFetch, clock, signal }
+      async function ask({ target, known }: Found, fitted: ModelRequest): Promise<ModelReply> {
+        firstTarget ??= target
         try {
-          const { reply, quirks } = await askModel(
-            transport,
-            bounded,
-            target,
-            known.quirks,
-            onDelta,
-          )
+          const transport = { hostFetch, clock, signal }
+          const { reply, quirks } = await askModel(transport, fitted, target, known.quirks, onDelta)
           known.quirks = quirks
           return reply
         } catch (error) {
@@ -94,19 +81,37 @@ export function createModels({ store, clock, hostFetch }: HostCtx): Models {
         }
       }
 
-      const first = await attempt(request.model).catch(asModelError)
+      const first = await find(request.model, settings)
+        .then((found) => ask(found, request))
+        .catch(asModelError)
       if (!(first instanceof ModelError)) return first
       const { fallbackModel } = settings
-      if (!fallbackModel || sameModel(fallbackModel, asked)) throw first
+      if (!fallbackModel || (firstTarget && sameModel(fallbackModel, refOf(firstTarget))))
+        throw first
 
       onDelta({ type: 'restart' })
-      const second = await attempt(fallbackModel).catch(asModelError)
+      const rest = lessUsed(request, first.details.usage)
+      const second = await find(fallbackModel, settings)
+        .then((found) => ask(found, atPriceOf(found.target, firstTarget, rest)))
+        .catch(asModelError)
       if (second instanceof ModelError) throw bothFailed(first, second)
       const note = `The fallback, ${second.model.model}, answered. ${first.message}`
       const usage = addUsage(first.details.usage ?? NO_USAGE, second.usage)
       return { ...second, usage, notes: [note, ...second.notes] }
     },
   }
+}
+
+/** A budget's allowance was worked out at the first model's price, so a dearer one gets less. */
+function atPriceOf(
+  fallback: Target,
+  first: Target | undefined,
+  request: ModelRequest,
+): ModelRequest {
+  const priceOf = (target?: Target): number => target?.prices?.outputPerMillion ?? 0
+  const { maxOutputTokens: limit } = request
+  if (!limit || priceOf(fallback) <= priceOf(first)) return request
+  return { ...request, maxOutputTokens: Math.min(limit, COMMON_OUTPUT_LIMIT) }
 }
 
 /** Anything else, such as the reason of an abort, goes on up. */
