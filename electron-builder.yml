@@ -6,13 +6,17 @@ directories:
 publish: null
 
 files:
-  - out/{main,preload,renderer}/**
+  - out/{main,preload,renderer,engine}/**
   - resources/**
   # What was compiled here for an old Node must not ship: Electron uses the prebuilt binary.
   - from: node_modules/better-sqlite3
     to: node_modules/better-sqlite3
     filter: [package.json, LICENSE, lib/**, prebuilds/**]
-asarUnpack: ['**/*.node']
+  - from: node_modules/@node-llama-cpp
+    to: node_modules/@node-llama-cpp
+    filter: ['${os}-${arch}*/**']
+# llama.cpp's addon loads the libraries beside it, which the system cannot read from an archive.
+asarUnpack: ['**/*.node', 'node_modules/@node-llama-cpp/*/bins/**']
 beforeBuild: build/bundled.js
 electronLanguages: [en, en-US]
 

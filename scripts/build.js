@@ -1,5 +1,6 @@
 // Builds everything into out/, or only the named parts: `npm run build -- cli renderer`.
-import { readdirSync } from 'node:fs'
+import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { resolve } from 'node:path'
 import { resolveConfig } from 'electron-vite'
 import { build } from 'vite'
 import { alias } from './layers.js'
@@ -43,11 +44,43 @@ function buildCli() {
   })
 }
 
+/**
+ * The process that runs a model, for both the app and the command. node-llama-cpp is bundled and
+ * not installed, because an install outside the checkout would bring its CUDA builds too.
+ */
+async function buildEngine() {
+  const library = 'node_modules/node-llama-cpp'
+  const grammar = resolve('src/host/on-device/engine/call-grammar.ts')
+  rmSync('out/engine', { recursive: true, force: true })
+  await build({
+    ...common,
+    resolve: { alias: { ...alias, './utils/FunctionCallParamsGrammar.js': grammar } },
+    ssr: { noExternal: true },
+    build: {
+      ssr: true,
+      outDir: 'out/engine/lib/dist',
+      target: 'node20',
+      license: { fileName: 'licenses.md' },
+      rolldownOptions: {
+        input: { engine: 'src/host/on-device/engine/main.ts' },
+        external: [/^@node-llama-cpp\//, /^@reflink\//, 'electron'],
+        output: { codeSplitting: false },
+      },
+    },
+  })
+  // The library reads these two files, at these places relative to its code.
+  const { version } = JSON.parse(readFileSync(`${library}/package.json`, 'utf8'))
+  writeFileSync('out/engine/package.json', JSON.stringify({ type: 'module', version }))
+  const release = 'llama/binariesGithubRelease.json'
+  cpSync(`${library}/${release}`, `out/engine/lib/${release}`)
+}
+
 const parts = {
   main: () => build(config.main),
   preload: () => build(config.preload),
   renderer: () => build(config.renderer).then(buildWorker),
   cli: buildCli,
+  engine: buildEngine,
 }
 
 const named = process.argv.slice(2)

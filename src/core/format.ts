@@ -94,9 +94,11 @@ export function formatUsage(usage: Usage): string {
   return `${estimated ? '~' : ''}${formatTokens(tokens)} tokens${cached}${cost}`
 }
 
-/** `12 kB`, `25.1 MB`. Rounded up, so that a size past a limit never reads as the limit. */
-export const formatBytes = (bytes: number): string =>
-  bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} kB` : `${Math.ceil(bytes / 1e5) / 10} MB`
+/** `12 kB`, `25.1 MB`, `2.5 GB`. Rounded up, so that a size past a limit never reads as the limit. */
+export function formatBytes(bytes: number): string {
+  if (bytes < 1e6) return `${Math.ceil(bytes / 1e3)} kB`
+  return bytes < 1e9 ? `${Math.ceil(bytes / 1e5) / 10} MB` : `${Math.ceil(bytes / 1e8) / 10} GB`
+}
 
 /** `1 run`, `3 runs` */
 export const plural = (count: number, one: string, many = `${one}s`): string =>

@@ -1,6 +1,7 @@
 import type { Hono } from 'hono'
 import { messageOf } from '@core/errors'
 import type { HostFetch } from '@core/ports/host'
+import type { Store } from '@core/store/port'
 import type { HostContext, HostOptions } from './context'
 import type { ArchiveFile } from './profile/archive-file'
 import { createSecrets } from './secrets'
@@ -13,7 +14,11 @@ export interface Api {
   close(): Promise<void>
 }
 
-export function createApi(options: HostOptions, file: ArchiveFile, forApp: boolean): Api {
+export function createApi(
+  options: HostOptions & { store: Store },
+  file: ArchiveFile,
+  forApp: boolean,
+): Api {
   const cleanups: (() => Promise<void> | void)[] = []
   const context: HostContext = {
     ...options,

@@ -1,10 +1,21 @@
 import type { Database } from 'better-sqlite3'
+import type { Store } from '@core/store/port'
 
 export type Logger = Record<'info' | 'warn' | 'error', (message: string) => void>
 
 export interface Cipher {
   encrypt(text: string): Promise<Uint8Array>
   decrypt(bytes: Uint8Array): Promise<string>
+}
+
+/** The part of a child process that Node's and Electron's have in common. */
+export interface Subprocess {
+  stderr: NodeJS.ReadableStream | null
+  send(message: object): void
+  kill(): void
+  onMessage(listener: (message: unknown) => void): void
+  /** `how` is its signal or its exit status, in words. */
+  onExit(listener: (how: string) => void): void
 }
 
 /** What the program around the host lends it. */
@@ -21,6 +32,9 @@ export interface HostOptions {
   confirm(question: string, detail: string): Promise<boolean>
   openExternal(url: string): Promise<void>
   pickFolder?(): Promise<string | undefined>
+  pickModelFile?(): Promise<string | undefined>
+  /** Runs a script in a new process. The packaged app cannot do that with Node's `fork`. */
+  fork?(script: string, args: string[]): Subprocess
 }
 
 export interface Secrets {
@@ -34,6 +48,8 @@ export interface Secrets {
 export interface HostContext extends HostOptions {
   /** A function, because recovery can replace the file while the host runs. */
   db(): Database
+  /** Whichever store owns the profile. */
+  store: Store
   secrets: Secrets
   onClose(cleanup: () => Promise<void> | void): void
 }

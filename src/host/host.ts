@@ -24,7 +24,6 @@ export async function openHost(
   const { home, holder } = options
   const release = holdProfile(home, holder)
   const file = createArchiveFile(options)
-  const api = createApi(options, file, holder === 'app')
   const archive = createSqliteStore(holder === 'app' ? file.whole : file.db)
   const keepHouse = createHousekeeping(home, file)
   const attached = new Set<{ store: Store }>()
@@ -34,6 +33,7 @@ export async function openHost(
     scan: (scan) => truth().scan(scan),
     commit: (batch) => truth().commit(batch),
   }
+  const api = createApi({ ...options, store }, file, holder === 'app')
 
   /** An app has a copy of its own, so it can give up a damaged file. */
   function mend(error: unknown): void {

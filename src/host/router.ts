@@ -16,11 +16,17 @@ const refuse = (status: number, message: string): Response =>
 
 /** Only an app's host serves the archive routes, and only it has a copy to mend the file from. */
 export function createRouter(context: HostContext, file: ArchiveFile, forApp: boolean): Hono {
+  // Loaded on first use, so that it costs nothing where no such model is wanted.
+  let onDevice: Promise<Hono> | undefined
   const router = new Hono()
     .route('/api', providerRoutes(context))
     .route('/api', toolRoutes(context))
     .route('/api/search', searchRoutes(file.whole))
     .route('/api/backups', backupRoutes(context.home, file))
+    .all('/api/on-device/*', async (c) => {
+      onDevice ??= import('./on-device/routes').then((module) => module.onDeviceRoutes(context))
+      return (await onDevice).fetch(c.req.raw)
+    })
   if (forApp) router.route('/api/archive', archiveRoutes(context.home, file))
 
   return router

@@ -1,12 +1,23 @@
-import { dialog, safeStorage } from 'electron'
-import type { Cipher, HostOptions } from '@host/context'
+import { dialog, safeStorage, utilityProcess } from 'electron'
+import type { Cipher, HostOptions, Subprocess } from '@host/context'
 import { log } from './log'
 import { netFetch } from './net-fetch'
 import { openExternal } from './pages'
 
 export async function hostOptions(home: string): Promise<HostOptions> {
   const cipher = await keyring()
-  return { home, env: process.env, log, cipher, fetch: netFetch, confirm, openExternal, pickFolder }
+  return {
+    home,
+    env: process.env,
+    log,
+    cipher,
+    fetch: netFetch,
+    confirm,
+    openExternal,
+    pickFolder,
+    pickModelFile,
+    fork,
+  }
 }
 
 async function confirm(message: string, detail: string): Promise<boolean> {
@@ -20,6 +31,23 @@ async function pickFolder(): Promise<string | undefined> {
     properties: ['openDirectory', 'createDirectory'],
   })
   return filePaths[0]
+}
+
+async function pickModelFile(): Promise<string | undefined> {
+  const filters = [{ name: 'GGUF models', extensions: ['gguf'] }]
+  return (await dialog.showOpenDialog({ properties: ['openFile'], filters })).filePaths[0]
+}
+
+function fork(script: string, args: string[]): Subprocess {
+  const child = utilityProcess.fork(script, args, { stdio: ['ignore', 'ignore', 'pipe'] })
+  return {
+    stderr: child.stderr,
+    send: (message) => child.postMessage(message),
+    // Electron cannot end a process that is still starting.
+    kill: () => void (child.kill() || child.once('spawn', () => child.kill())),
+    onMessage: (listener) => void child.on('message', listener),
+    onExit: (listener) => void child.once('exit', (code) => listener(`status ${code}`)),
+  }
 }
 
 async function keyring(): Promise<Cipher | undefined> {

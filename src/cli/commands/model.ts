@@ -8,6 +8,7 @@ import { EFFORTS, type ModelInfo, type Prices, type Provider } from '@core/recor
 import { oneOf, orNone, parseCount, parseDollars, within } from '@core/transfer/values'
 import { action, type Cli, type Result } from '../action'
 import { table } from '../output/table'
+import { registerOnDevice } from './on-device'
 import { note } from '../output/text'
 
 const SOURCE_MARKS: Record<Source, string> = {
@@ -35,6 +36,7 @@ export function register(program: Command): void {
     .option('--effort <level>', `how much it reasons: ${EFFORTS.join(', ')}, or "default"`)
     .option('--provider <name>', 'needed when several serve it')
     .action(action(set))
+  registerOnDevice(model)
 }
 
 async function set(

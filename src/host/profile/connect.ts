@@ -39,7 +39,9 @@ export async function connect(options: HostOptions): Promise<Connection> {
       commit: (batch) => archive.commit(batch).catch(explain),
     },
     async hostFetch(path, init) {
-      api ??= import('../api').then(({ createApi }) => createApi(options, file, false))
+      api ??= import('../api').then(({ createApi }) =>
+        createApi({ ...options, store: archive }, file, false),
+      )
       return (await api).fetch(path, init)
     },
     hasRunner: async () => currentHolder(options.home) === 'daemon',

@@ -1,22 +1,41 @@
 <script setup lang="ts">
-import { defineAsyncComponent, ref } from 'vue'
+import { isInProgress } from '@core/models/on-device'
+import { computed, defineAsyncComponent, ref } from 'vue'
 import { useCatalog } from './catalog'
 import LocalModels from './LocalModels.vue'
+import { useOnDevice } from './on-device'
+import OnDeviceRow from './OnDeviceRow.vue'
 
 const ProviderDialog = defineAsyncComponent(() => import('./ProviderDialog.vue'))
 const catalog = useCatalog()
+const onDevice = useOnDevice()
 const adding = ref(false)
+void onDevice.refresh()
+
+/** A download that the user has begun comes before the recommendation. */
+const offered = computed(
+  () =>
+    onDevice.models.find(isInProgress) ??
+    onDevice.models.find(({ state, error }) => error || state === 'partial') ??
+    onDevice.models.find(({ listed }) => listed?.recommended),
+)
 </script>
 
 <template>
-  <LocalModels v-if="catalog.onDemo" class="frame px-4 py-3 text-left text-sm">
-    <div class="min-w-48 flex-1">
-      <p class="font-medium">A scripted demo is answering</p>
-      <p class="text-xs text-muted">Connect a provider, or a local Ollama or LM Studio.</p>
-    </div>
-    <template #actions>
-      <button class="btn btn-sm" @click="adding = true">Add provider</button>
-      <ProviderDialog v-if="adding" @close="adding = false" />
-    </template>
-  </LocalModels>
+  <div v-if="catalog.onDemo" class="frame divide-y text-left text-sm">
+    <LocalModels class="px-4 py-3">
+      <div class="min-w-48 flex-1">
+        <p class="font-medium">A scripted demo is answering</p>
+        <p class="text-xs text-muted">Connect a provider, or a local Ollama or LM Studio.</p>
+      </div>
+      <template #actions>
+        <button class="btn btn-sm" @click="adding = true">Add provider</button>
+        <ProviderDialog v-if="adding" @close="adding = false" />
+      </template>
+    </LocalModels>
+    <OnDeviceRow v-if="offered" :model="offered" primary class="px-4 py-3">
+      <p class="font-medium">Or run a model on this computer</p>
+      <p class="text-xs text-muted">{{ offered.title }}: free and private, with no key.</p>
+    </OnDeviceRow>
+  </div>
 </template>

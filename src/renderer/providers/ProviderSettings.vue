@@ -1,10 +1,11 @@
 <script setup lang="ts">
 import { plural } from '@core/format'
+import { ON_DEVICE_ID } from '@core/models/on-device'
 import { ENVIRONMENT_ID } from '@core/models/presets'
 import type { Provider, Settings } from '@core/records'
 import { updateSettings } from '@core/settings'
 import { Plug, Plus, Trash } from '@lucide/vue'
-import { shallowRef } from 'vue'
+import { computed, shallowRef } from 'vue'
 import { useData } from '../state/data'
 import { useWorld } from '../state/world'
 import EmptyState from '../ui/EmptyState.vue'
@@ -15,6 +16,7 @@ import { useToasts } from '../ui/toasts'
 import { useCatalog } from './catalog'
 import LocalModels from './LocalModels.vue'
 import ModelPicker from './ModelPicker.vue'
+import OnDeviceSettings from './OnDeviceSettings.vue'
 import ProviderDialog from './ProviderDialog.vue'
 import RemoveProvider from './RemoveProvider.vue'
 
@@ -24,12 +26,13 @@ const catalog = useCatalog()
 const { attempt } = useToasts()
 const editing = shallowRef<{ provider?: Provider }>()
 const removing = shallowRef<Provider>()
+const servers = computed(() => catalog.connected.filter(({ id }) => id !== ON_DEVICE_ID))
 
 const set = (change: Partial<Settings>): unknown => attempt(() => updateSettings(store, change))
 </script>
 
 <template>
-  <SettingGroup title="Providers" description="Any server that speaks OpenAI's chat API.">
+  <SettingGroup title="Providers" description="A model service, or a server of your own.">
     <template #actions>
       <button class="btn btn-primary" @click="editing = {}"><Plus />Add provider</button>
     </template>
@@ -42,11 +45,7 @@ const set = (change: Partial<Settings>): unknown => attempt(() => updateSettings
       title="No model is connected"
       description="Until you add one, a scripted demo answers."
     />
-    <div
-      v-for="provider in catalog.connected"
-      :key="provider.id"
-      class="flex items-center gap-2 px-4 py-3"
-    >
+    <div v-for="provider in servers" :key="provider.id" class="flex items-center gap-2 px-4 py-3">
       <div class="min-w-0 flex-1">
         <p class="truncate font-medium">{{ provider.name }}</p>
         <p class="truncate text-xs text-muted">
@@ -72,6 +71,8 @@ const set = (change: Partial<Settings>): unknown => attempt(() => updateSettings
     </div>
     <LocalModels class="px-4 py-3" />
   </SettingGroup>
+
+  <OnDeviceSettings />
 
   <SettingGroup title="Which model answers">
     <SettingRow
