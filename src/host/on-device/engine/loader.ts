@@ -1,5 +1,6 @@
 import { stat } from 'node:fs/promises'
 import { availableParallelism } from 'node:os'
+import { setTimeout } from 'node:timers/promises'
 import {
   getLlama,
   GgufInsights,
@@ -34,6 +35,8 @@ export interface Loader {
 /** A context takes its memory at once, so it starts small and grows in these steps. */
 const CONTEXT_STEP_TOKENS = 4_096
 const MAX_SUGGESTED_TOKENS = 16_384
+/** llama.cpp's log comes from another thread, a moment after the failure that it explains. */
+const LOG_DELAY_MS = 100
 
 export function createLoader(options: {
   vulkan: boolean
@@ -68,12 +71,16 @@ export function createLoader(options: {
 
   const llama = (): Promise<Llama> => (started ??= start())
 
-  async function open(file: string, signal: AbortSignal): Promise<LoadedModel> {
+  async function open(file: string, fileBytes: number, signal: AbortSignal): Promise<LoadedModel> {
     const runtime = await llama()
     firstLoggedError = undefined
     try {
       const info = await readGgufFileInfo(file, { sourceType: 'filesystem', logWarnings: false })
-      const sizes = contextSizes(await GgufInsights.from(info, runtime), file)
+      const insights = await GgufInsights.from(info, runtime)
+      if (info.splicedParts === 1 && insights.modelSize > fileBytes) {
+        throw new Error(`it has ${formatBytes(fileBytes)} of ${formatBytes(insights.modelSize)}`)
+      }
+      const sizes = contextSizes(insights, file)
       const model = await runtime.loadModel({
         modelPath: file,
         gpuLayers: { fitContext: { contextSize: sizes.suggestedTokens } },
@@ -85,6 +92,7 @@ export function createLoader(options: {
       signal.throwIfAborted()
       if (error instanceof EngineError) throw error
       if (error instanceof InsufficientMemoryError) throw outOfMemory()
+      await setTimeout(LOG_DELAY_MS)
       throw new EngineError(
         'unusable',
         `${file} is damaged, or is not a model that Zod can run. Download it again, or pick another. (${firstLoggedError ?? messageOf(error)})`,
@@ -100,7 +108,7 @@ export function createLoader(options: {
       if (kept?.key === key) return kept.loaded
       await kept?.loaded.model.dispose()
       kept = undefined
-      kept = { key, loaded: await open(file, signal) }
+      kept = { key, loaded: await open(file, size, signal) }
       return kept.loaded
     },
   }
