@@ -31,7 +31,7 @@ export async function openShell(
     const ended = once(child, 'close').then(([status]) => ({ status, ...output }))
     const stop = (signal: NodeJS.Signals) => (child.kill(signal), ended)
     onTestFinished(async () => void (await stop('SIGKILL')))
-    return { input: child.stdin, output, ended, stop }
+    return { pid: child.pid!, input: child.stdin, output, ended, stop }
   }
 
   const zod = (...args: string[]) => start(...args).ended

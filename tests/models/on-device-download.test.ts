@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync } from 'no
 import { symlinkSync, truncateSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, onTestFinished, test, vi } from 'vitest'
-import { addModelFile, changeOnDevice, isInProgress, readOnDevice } from '@core/models/on-device'
+import { addModelFile, changeOnDevice, isInProgress, listOnDevice } from '@core/models/on-device'
 import { readSettings } from '@core/settings'
 import { read, transact } from '@core/store/transact'
 import { recommendedName } from '@host/on-device/catalog'
@@ -22,7 +22,7 @@ async function setUp(env: NodeJS.ProcessEnv = {}) {
   const world = await openModels({ home, env: { ...hub.env, ...env } })
   const change = changeOnDevice.bind(null, world.hostFetch)
   const status = async (name = NAME) =>
-    (await readOnDevice(world.hostFetch)).models.find((model) => model.name === name)
+    (await listOnDevice(world)).find((model) => model.name === name)
   async function get(name = NAME) {
     await change('get', name)
     await until(async () => !isInProgress((await status(name))!))

@@ -7,8 +7,8 @@ import {
   changeOnDevice,
   describeProgress,
   isInProgress,
+  listOnDevice,
   ON_DEVICE_ID,
-  readOnDevice,
   usersOf,
   type OnDeviceModel,
 } from '@core/models/on-device'
@@ -51,7 +51,7 @@ async function get(
     return readyResult(cli, await findModel(cli, name))
   }
 
-  const offered = (await readOnDevice(cli.hostFetch)).models.filter(({ listed }) => listed)
+  const offered = (await listOnDevice(cli)).filter(({ listed }) => listed)
   const model = offered.find(({ name, listed }) => (wanted ? name === wanted : listed?.recommended))
   if (!model) {
     const names = offered.map(({ name }) => name).join(', ')
@@ -87,7 +87,7 @@ function offersTable(models: OnDeviceModel[]): string {
 }
 
 async function findModel(cli: Cli, name: string): Promise<OnDeviceModel> {
-  const model = (await readOnDevice(cli.hostFetch)).models.find((each) => each.name === name)
+  const model = (await listOnDevice(cli)).find((each) => each.name === name)
   if (model) return model
   throw new InputError(`No model on this computer is called "${name}". See \`zod model list\`.`)
 }

@@ -1,9 +1,10 @@
 import { callHost } from '../call-host'
+import type { HostCtx } from '../ctx'
 import { formatBytes } from '../format'
 import type { HostFetch } from '../ports/host'
 import type { Harness, ModelInfo, ModelRef, Provider, Task } from '../records'
 import type { Store } from '../store/port'
-import { transact } from '../store/transact'
+import { read, transact } from '../store/transact'
 import { DEMO_PROVIDER } from './choose'
 import { ENVIRONMENT_ID } from './presets'
 
@@ -56,6 +57,33 @@ export const describeProgress = ({ state, receivedBytes, bytes }: OnDeviceModel)
 
 export const readOnDevice = (hostFetch: HostFetch): Promise<OnDeviceStatus> =>
   callHost(hostFetch, '/api/on-device/status')
+
+/** The host knows only the files. This adds what the saved provider says about them. */
+export function withProvider(models: OnDeviceModel[], provider?: Provider): OnDeviceModel[] {
+  const saved = provider?.models.map(({ id }) => id) ?? []
+  const strangers = saved
+    .filter((id) => !models.some(({ name }) => name === id))
+    .map((name): OnDeviceModel => ({
+      name,
+      title: name,
+      state: 'missing',
+      bytes: 0,
+      receivedBytes: 0,
+    }))
+  return [...models, ...strangers].map((model) => {
+    const isSaved = saved.includes(model.name)
+    if (model.state === 'ready' && !isSaved) return { ...model, state: 'unused' }
+    return model.state === 'available' && isSaved ? { ...model, state: 'missing' } : model
+  })
+}
+
+export async function listOnDevice({
+  store,
+  hostFetch,
+}: Omit<HostCtx, 'clock'>): Promise<OnDeviceModel[]> {
+  const { models } = await readOnDevice(hostFetch)
+  return withProvider(models, await read(store, 'providers', ON_DEVICE_ID))
+}
 
 /** `get` only starts the download. Read the status to follow it. */
 export const changeOnDevice = (

@@ -2,13 +2,7 @@ import { rm } from 'node:fs/promises'
 import { join } from 'node:path'
 import { InputError, messageOf } from '@core/errors'
 import { formatBytes } from '@core/format'
-import {
-  addToProvider,
-  ON_DEVICE_ID,
-  removeFromProvider,
-  type OnDeviceModel,
-} from '@core/models/on-device'
-import { read } from '@core/store/transact'
+import { addToProvider, removeFromProvider, type OnDeviceModel } from '@core/models/on-device'
 import type { HostContext } from '../context'
 import { environmentOf } from '../providers/environment'
 import { isBusy, openSqlite } from '../sqlite/database'
@@ -84,7 +78,7 @@ export function createLibrary(context: HostContext): Library {
     await install(name, await download(context, model, signal, report), signal)
   }
 
-  async function describe(name: string, saved: string[]): Promise<OnDeviceModel> {
+  async function describe(name: string): Promise<OnDeviceModel> {
     const listed = catalogModel(name)
     const folder = files.modelFolder(home, name)
     const file = await files.recordedFile(home, name)
@@ -93,9 +87,9 @@ export function createLibrary(context: HostContext): Library {
     const partSize = part && size === undefined ? await files.sizeOf(join(folder, part)) : undefined
 
     let state: OnDeviceModel['state'] = 'available'
-    if (size !== undefined) state = saved.includes(name) ? 'ready' : 'unused'
+    if (size !== undefined) state = 'ready'
     else if (partSize) state = 'partial'
-    else if (file || saved.includes(name)) state = 'missing'
+    else if (file) state = 'missing'
     return {
       name,
       title: listed?.title ?? name,
@@ -117,11 +111,8 @@ export function createLibrary(context: HostContext): Library {
   async function list(): Promise<OnDeviceModel[]> {
     // Taken first: a download that ends meanwhile then reads as under way, and never as stopped.
     const progress = new Map([...active].map(([name, entry]) => [name, entry.progress]))
-    const saved = (await read(store, 'providers', ON_DEVICE_ID))?.models.map(({ id }) => id) ?? []
-    const names = [...CATALOG.map(({ name }) => name), ...(await files.namesOnDisk(home)), ...saved]
-    const models = await Promise.all(
-      [...new Set(names)].filter(files.isModelName).map((name) => describe(name, saved)),
-    )
+    const names = [...CATALOG.map(({ name }) => name), ...(await files.namesOnDisk(home))]
+    const models = await Promise.all([...new Set(names)].filter(files.isModelName).map(describe))
     return models
       .map((model) => ({ ...model, ...progress.get(model.name) }))
       .filter(({ listed, state }) => listed || state !== 'available')

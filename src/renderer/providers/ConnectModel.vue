@@ -37,5 +37,6 @@ const offered = computed(
       <p class="font-medium">Or run a model on this computer</p>
       <p class="text-xs text-muted">{{ offered.title }}: free and private, with no key.</p>
     </OnDeviceRow>
+    <p v-if="onDevice.problem" role="alert" class="px-4 py-3 text-error">{{ onDevice.problem }}</p>
   </div>
 </template>

@@ -4,6 +4,7 @@ import {
   isInProgress,
   ON_DEVICE_ID,
   readOnDevice,
+  withProvider,
   type OnDeviceStatus,
 } from '@core/models/on-device'
 import { useTimeoutFn } from '@vueuse/core'
@@ -22,7 +23,10 @@ export const useOnDevice = defineStore('on-device', () => {
   const { attempt, show } = useToasts()
   const status = shallowRef<OnDeviceStatus>()
   const problem = shallowRef<string>()
-  const models = computed(() => status.value?.models ?? [])
+  const provider = computed(() => data.providers.find(({ id }) => id === ON_DEVICE_ID))
+  const models = computed(() =>
+    status.value ? withProvider(status.value.models, provider.value) : [],
+  )
   const poll = useTimeoutFn(refresh, POLL_MS, { immediate: false })
   let latest = 0
 
@@ -34,7 +38,7 @@ export const useOnDevice = defineStore('on-device', () => {
       if (number !== latest) return
       for (const { name, title } of models.value.filter(isInProgress)) {
         const now = fresh.models.find((model) => model.name === name)
-        if (now?.state === 'ready') show(`${title} is ready.`)
+        if (now?.state === 'ready' && !now.error) show(`${title} is ready.`)
       }
       status.value = fresh
       problem.value = undefined
@@ -51,7 +55,7 @@ export const useOnDevice = defineStore('on-device', () => {
     attempt(() => update(changeOnDevice(hostFetch, action, name)))
 
   // A `zod model` command changes the provider too.
-  watch(() => JSON.stringify(data.providers.find(({ id }) => id === ON_DEVICE_ID)), refresh)
+  watch(() => JSON.stringify(provider.value), refresh)
 
   return { status, problem, models, refresh, change }
 })

@@ -1,35 +1,15 @@
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
-import { existsSync, readdirSync, readFileSync, readlinkSync } from 'node:fs'
-import { createRequire } from 'node:module'
-import { dirname, join } from 'node:path'
+import { existsSync, readlinkSync } from 'node:fs'
+import { join } from 'node:path'
 import { chromium } from '@playwright/test'
-import { build } from 'electron-builder'
 import { sandboxArgs } from '../../../scripts/machine.js'
 import { lacks, soon } from '../support/desktop'
 import { expect, test } from '../support/fixtures'
+import { buildPackage } from '../support/package'
 import { freePort } from '../support/web'
 
 test.skip(...lacks('gio'))
-
-const COMPILED_SQLITE = 'node_modules/better-sqlite3/build/Release'
-
-/** Packages the Electron that the tests run on. An old one cannot load the prebuilt SQLite. */
-async function buildPackage(output: string) {
-  const electronDist = dirname(createRequire(import.meta.url)('electron'))
-  const compiled = { from: COMPILED_SQLITE, to: COMPILED_SQLITE, filter: ['better_sqlite3.node'] }
-  await build({
-    linux: ['dir'],
-    config: {
-      electronDist,
-      electronVersion: readFileSync(join(electronDist, 'version'), 'utf8').trim(),
-      directories: { output },
-      files: process.env.ELECTRON_OVERRIDE_DIST_PATH ? [compiled] : [],
-    },
-  })
-  const folder = readdirSync(output).find((name) => name.endsWith('-unpacked'))!
-  return join(output, folder, 'zod-desktop')
-}
 
 test('the Linux package, in a folder with a space, launches at login and runs a task', async ({
   profile,
