@@ -44,8 +44,7 @@ async function get(
   wanted: string | undefined,
   { yes }: { yes?: boolean },
 ): Promise<Result> {
-  // A profile that cannot be written says so here, and not after the download.
-  if (cli.via === 'archive') await updateSettings(cli.store, {})
+  await requireWritable(cli)
   if (wanted && /\.gguf$|[/\\]/i.test(wanted)) {
     const { name } = await addModelFile(cli.hostFetch, resolve(expandTilde(wanted)))
     return readyResult(cli, await findModel(cli, name))
@@ -74,6 +73,11 @@ async function get(
     throw new Error(ended.error ?? `Stopped. \`zod model get ${model.name}\` resumes the download.`)
   }
   return readyResult(cli, ended)
+}
+
+/** The profile of an app that is closed refuses a write. Better now than after the files change. */
+async function requireWritable({ via, store }: Cli): Promise<void> {
+  if (via === 'archive') await updateSettings(store, {})
 }
 
 function offersTable(models: OnDeviceModel[]): string {
@@ -127,6 +131,7 @@ async function readyResult(cli: Cli, { name, file, bytes }: OnDeviceModel): Prom
 async function remove(cli: Cli, name: string): Promise<Result> {
   const { state, listed, file, receivedBytes } = await findModel(cli, name)
   if (state === 'available') throw new InputError(`${name} is not on this computer.`)
+  await requireWritable(cli)
   await changeOnDevice(cli.hostFetch, 'remove', name)
   const users = usersOf(
     name,

@@ -171,11 +171,12 @@ export function createLibrary(context: HostContext): Library {
       await cancel(name)
       const unlock = lock(name)
       try {
-        await removeFromProvider(store, name)
         const file = await files.recordedFile(home, name)
         if (file) await engine.release(file)
         await rm(folder, { recursive: true, force: true })
         errors.delete(name)
+        // Last, because a page reads the status again when the provider changes.
+        await removeFromProvider(store, name)
       } finally {
         unlock()
       }

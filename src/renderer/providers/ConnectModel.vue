@@ -1,6 +1,7 @@
 <script setup lang="ts">
 import { isInProgress } from '@core/models/on-device'
 import { computed, defineAsyncComponent, ref } from 'vue'
+import { useNavigation } from '../shell/navigation'
 import { useCatalog } from './catalog'
 import LocalModels from './LocalModels.vue'
 import { useOnDevice } from './on-device'
@@ -9,6 +10,7 @@ import OnDeviceRow from './OnDeviceRow.vue'
 const ProviderDialog = defineAsyncComponent(() => import('./ProviderDialog.vue'))
 const catalog = useCatalog()
 const onDevice = useOnDevice()
+const navigation = useNavigation()
 const adding = ref(false)
 void onDevice.refresh()
 
@@ -35,7 +37,12 @@ const offered = computed(
     </LocalModels>
     <OnDeviceRow v-if="offered" :model="offered" primary class="px-4 py-3">
       <p class="font-medium">Or run a model on this computer</p>
-      <p class="text-xs text-muted">{{ offered.title }}: free and private, with no key.</p>
+      <p class="text-xs text-muted">
+        {{ offered.title }}: free and private, with no key.
+        <button class="link" @click="navigation.go({ page: 'settings', section: 'providers' })">
+          Other sizes
+        </button>
+      </p>
     </OnDeviceRow>
     <p v-if="onDevice.problem" role="alert" class="px-4 py-3 text-error">{{ onDevice.problem }}</p>
   </div>
