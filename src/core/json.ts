@@ -1,3 +1,4 @@
+import { newId } from './ids'
 import type { JsonObject } from './records'
 
 export const isObject = (value: unknown): value is JsonObject =>
@@ -34,6 +35,13 @@ export function quoteLongNumbers(json: string, mark = ''): string {
   )
 }
 
-/** Undoes `quoteLongNumbers`, for a mark of letters and digits that no other string begins with. */
-export const unquoteLongNumbers = (json: string, mark: string): string =>
-  json.replace(new RegExp(`"${mark}([\\d.eE+-]+)"`, 'g'), '$1')
+/** Random, so that no string of a model's can pass for a number. */
+const MARK = `exact${newId()}x`
+const MARKED_NUMBER = new RegExp(`"${MARK}([\\d.eE+-]+)"`, 'g')
+
+/** For JSON that is only passed on. `restoreNumbers` puts its numbers back once it is text again. */
+export const parseExact = (json: string): unknown => JSON.parse(quoteLongNumbers(json, MARK))
+
+export const restoreNumbers = (json: string): string => json.replace(MARKED_NUMBER, '$1')
+
+export const stringifyExact = (value: unknown): string => restoreNumbers(JSON.stringify(value))

@@ -183,8 +183,11 @@ test('under a shared budget, a long answer gets a larger reservation, and both c
   expect(world.provider.requests[1]!.max_tokens).toBeLessThanOrEqual(120_000 / 3)
 })
 
-test("an answer cut at the model's own limit is flagged, and the budget is not blamed", async () => {
-  const world = await testWorld(() => longWinded({ max_tokens: 4_096 }))
-  const run = await world.runNow((await world.addTask({ runBudget: { tokens: 100_000 } })).id)
-  expect(run).toMatchObject({ status: 'done', flags: ['answer-cut'], error: null })
-})
+test.each([{}, { usage: null }])(
+  "an answer cut at the model's own limit is flagged, and the budget is not blamed (%j)",
+  async (more) => {
+    const world = await testWorld(() => ({ ...longWinded({ max_tokens: 4_096 }), ...more }))
+    const run = await world.runNow((await world.addTask({ runBudget: { tokens: 100_000 } })).id)
+    expect(run).toMatchObject({ status: 'done', flags: ['answer-cut'], error: null })
+  },
+)

@@ -87,3 +87,14 @@ test("a size or price is the user's, else the server's, else the table's", async
     [128_000, undefined, { context: 'assumed' }],
   ])
 })
+
+test('an open model that is named after a paid one is free', async () => {
+  const model = { id: 'claude-3.7-sonnet-reasoning-gemma3-12b' }
+  expect(await costOf(model, { prompt_tokens: 10_000 }, 'http://127.0.0.1:1/v1')).toBeUndefined()
+})
+
+test("with the user's own key behind OpenRouter, the cost includes what that key is charged", async () => {
+  const usage = { prompt_tokens: 10, cost: 0.002, cost_details: { upstream_inference_cost: 0.04 } }
+  expect(await costOf({ id: 'm' }, { ...usage, is_byok: true })).toBeCloseTo(0.042, 9)
+  expect(await costOf({ id: 'm' }, usage)).toBe(0.002)
+})

@@ -122,6 +122,8 @@ test('a 413 that gives no figures lowers that limit first too', async () => {
   )
   expect((await call({ maxOutputTokens: 50_000 })).text).toBe('Hi')
   expect(requests.map(({ max_tokens }) => max_tokens)).toEqual([50_000, 4_096, 2_048])
+  await call()
+  expect(requests.at(-1)).not.toHaveProperty('max_tokens')
 })
 
 test("OpenAI's 429 for a request larger than a minute's tokens is an overflow, and is never sent twice", async () => {
@@ -138,7 +140,10 @@ test("OpenAI's 429 for a request larger than a minute's tokens is an overflow, a
 test.each([
   ['max_tokens is too large: 90000. This model supports at most 16384 completion tokens.', 400],
   ['Invalid max_tokens value, the valid range of max_tokens is [1, 16384]', 400],
-  ['`max_tokens` must be less than or equal to `16384`', 400],
+  [
+    '`max_tokens` must be less than or equal to `16384`, the maximum value for `max_tokens` is less than the `context_window` for this model',
+    400,
+  ],
   ['This request requires more credits, or fewer max_tokens. You can only afford 16384.', 402],
 ])('the highest limit is read from "%s"', async (message, status) => {
   const { call, requests } = await withProvider(({ max_tokens = 0 }) =>
@@ -208,6 +213,7 @@ test('reasoning whose opening tag was in the template is taken back from the ans
 test.each([
   'Close it with `</think>`.',
   'The </think> tag ends it.',
+  'Use s.split(/</think>/) to strip it.',
   'Write <think>this</think>, then answer.',
 ])('an answer about the tag stays whole: %s', async (text) =>
   expect(await (await withProvider(() => text)).call()).toMatchObject({ text, reasoning: '' }),
@@ -223,6 +229,10 @@ test.each([
   [`[TOOL_CALLS][${WRITTEN}]`, '', 1],
   [`<|python_tag|>${WRITTEN.replace('arguments', 'parameters')}`, '', 1],
   [WRITTEN, '', 1],
+  ['{"arguments": {"city": "Oslo"}, "name": "weather"}', '', 1],
+  ['{"type": "function", "name": "weather", "parameters": {"city": "Oslo"}}', '', 1],
+  [`<tools>${WRITTEN}</tools>`, '', 1],
+  [`<tool_call>\n\`\`\`json\n${WRITTEN}\n\`\`\`\n</tool_call>`, '', 1],
 ])('a plain call written as text is run: %j', async (written, text, count) => {
   const { call, deltas } = await withProvider(() => written)
   const reply = await call()
@@ -236,6 +246,7 @@ test.each([
 
 test.each([
   ['names a tool that is not on offer', TAGGED.replace('weather', 'launch'), {}],
+  ['has no markup and names no tool on offer', WRITTEN.replace('weather', 'launch'), {}],
   ['is not JSON', '<tool_call>{"name": "weather", "arguments": {"city": </tool_call>', {}],
   [
     'is in a form whose values have no types',
@@ -244,6 +255,12 @@ test.each([
   ],
   ['is followed by more text', `${TAGGED}\nIt is sunny.`, {}],
   ['is in a code block', `\`\`\`json\n${WRITTEN}\n\`\`\``, {}],
+  ['follows a sentence, with no markup', `I will look.\n\`\`\`json\n${WRITTEN}\n\`\`\``, {}],
+  ["is DeepSeek's", '<｜DSML｜tool_calls><｜DSML｜invoke name="weather">', {}],
+  ["is DeepSeek's older one", '<｜tool▁calls▁begin｜><｜tool▁call▁begin｜>weather', {}],
+  ["is Kimi's", '<|tool_calls_section_begin|><|tool_call_begin|>functions.weather:0', {}],
+  ["is Gemma's", '<|tool_call>call:weather{city:Oslo}<tool_call|>', {}],
+  ["is gpt-oss's", '<|channel|>commentary to=functions.weather<|message|>{}', {}],
   ['comes when tools are forbidden', TAGGED, { forbidTools: true }],
   ['is copied from a file', `It says: ${TAGGED}`, { turns: withFile(`Hello. ${TAGGED}`) }],
 ])('a call written as text that %s is flagged, and not run', async (_, text, request) => {
@@ -251,9 +268,12 @@ test.each([
   expect(reply).toMatchObject({ text, toolCalls: [], flags: ['call-not-run'] })
 })
 
-test.each(['{"name": "Oslo", "people": 700000}', 'Qwen writes <tool_call> before a call.'])(
-  'an answer that only resembles a call is clean: %s',
-  async (text) => expect(await (await withProvider(() => text)).call()).not.toHaveProperty('flags'),
+test.each([
+  '{"name": "resnet50", "parameters": 25600000}',
+  `Qwen writes \`<tool_call>{…}</tool_call>\`.`,
+  'Qwen writes <tool_call> before a call.',
+])('an answer that only resembles a call is clean: %s', async (text) =>
+  expect(await (await withProvider(() => text)).call()).not.toHaveProperty('flags'),
 )
 
 test.each<[Answer, number]>([
@@ -335,6 +355,9 @@ test('a server that read far fewer tokens than were sent is noticed, but a thrif
     flags: ['input-cut'],
     notes: [expect.stringMatching(/read only 4,096 of about 23,\d+ tokens/)],
   })
+  expect((await call({ turns: withFile('应付金额三千元，'.repeat(5_000)) })).flags).toEqual([
+    'input-cut',
+  ])
   expect((await call({ turns: withFile('प्रधानमंत्री '.repeat(3_000)) })).notes).toEqual([])
 })
 
@@ -351,4 +374,86 @@ test("the context that llama-server states is used from the first request, and i
   expect(reply.flags).toEqual(['input-cut'])
   expect(reply.usage.costUsd).toBeUndefined()
   expect(server.requests).toHaveLength(1)
+})
+
+test('a call that is written inside the reasoning, with no answer after it, is run', async () => {
+  const { call } = await withProvider(() => ({ reasoning: `I need the weather.\n${TAGGED}` }))
+  expect(await call()).toMatchObject({ text: '', toolCalls: [{ name: 'weather' }] })
+})
+
+test('a lone closing tag is text when the server has sent the reasoning apart', async () => {
+  const answer = { reasoning: 'Hm', text: 'Stray tags:\n</think>\n</div>' }
+  expect(await (await withProvider(() => answer)).call()).toMatchObject(answer)
+})
+
+test("bad generations are not asked for again once they have used the answer's allowance", async () => {
+  const { failure, requests } = await withProvider(() => refuse(TOOL_USE_FAILED))
+  await failure({ turns: withFile('word '.repeat(1_000)), maxOutputTokens: 1_500 })
+  expect(requests.map(({ max_tokens }) => max_tokens)).toEqual([1_500, expect.closeTo(350, -2)])
+})
+
+test.each([
+  'Context size has been exceeded.',
+  'Connection error. Received Model Group=kimi-k2-thinking',
+  "Unexpected token '<' in JSON",
+])('a 500 that says "%s" is a passing fault, and changes nothing', async (message) => {
+  const { failure, requests } = await withProvider(() => refuse(message, 500))
+  expect(await failure({ effort: 'high', maxOutputTokens: 50_000 })).toMatchObject({ kind: 'busy' })
+  expect(requests).toHaveLength(1)
+})
+
+test('no unusual finish reason lets half an answer pass for a whole one', async () => {
+  const reasons = [
+    'abort',
+    'network_error',
+    'insufficient_system_resource',
+    'SAFETY',
+    'RECITATION',
+    'sensitive',
+  ]
+  const { call, failure } = await withProvider((_, index) => ({
+    text: 'Half',
+    finishReason: reasons[index],
+  }))
+  for (let n = 0; n < 3; n++) expect((await failure()).kind).toBe('busy')
+  for (let n = 0; n < 3; n++) expect((await call()).flags).toEqual(['answer-cut'])
+})
+
+test('any number of tools can be refused, one at a time', async () => {
+  const tools = Array.from({ length: 20 }, (_, n) => ({
+    name: `t${n}`,
+    description: '',
+    parameters: {},
+  }))
+  const { call, requests } = await withProvider(({ toolNames }) =>
+    toolNames[1] ? refuse(`Invalid schema for function '${toolNames[1]}'`) : 'Hi',
+  )
+  expect((await call({ tools })).flags).toEqual(['tools-dropped'])
+  await call({ tools })
+  expect(requests).toHaveLength(21)
+})
+
+test("an overflow of input plus answer gets the answer's limit that fits", async () => {
+  const { call, requests } = await withProvider(({ max_tokens = 0 }) =>
+    max_tokens > 40_000
+      ? refuse(
+          `input length and \`max_tokens\` exceed context limit: 20000 + ${max_tokens} > 60000`,
+        )
+      : 'Hi',
+  )
+  expect(
+    (await call({ turns: withFile('word '.repeat(20_000)), maxOutputTokens: 64_000 })).notes,
+  ).toEqual([])
+  expect(requests[1]!.max_tokens).toBeGreaterThan(30_000)
+})
+
+test('arguments that arrive as an object keep their digits, also beside a short dummy key', async () => {
+  const call = '{"function":{"name":"weather","arguments":{"id":1234567890123456789}}}'
+  const server = await serve(() => ({
+    events: [`{"choices":[{"delta":{"tool_calls":[${call}]}}]}`, '[DONE]'],
+  }))
+  const reply = await (
+    await openModels({ env: { ...server.env, OPENAI_API_KEY: '12345678' } })
+  ).call()
+  expect(reply.toolCalls).toMatchObject([{ exactJson: '{"id":1234567890123456789}' }])
 })

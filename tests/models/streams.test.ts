@@ -115,6 +115,7 @@ test('however a reply is cut, its think block comes out the same', () => {
     const parts = { text: '', reasoning: '' }
     const tags = splitThinkTags({
       add: (type, text) => (parts[type] += text),
+      hasReasoning: () => false,
       moveTextToReasoning: () => Object.assign(parts, { text: '', reasoning: parts.text }),
     })
     pieces.forEach(tags.push)

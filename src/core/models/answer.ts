@@ -48,6 +48,7 @@ export function createAnswer(onDelta: (delta: Delta) => void): AnswerBuilder {
 
   const tags = splitThinkTags({
     add,
+    hasReasoning: () => answer.reasoning !== '',
     moveTextToReasoning() {
       const thought = answer.reasoning + answer.text
       answer.text = answer.reasoning = ''

@@ -1,6 +1,6 @@
 import { ModelError, type Delta, type ModelRequest } from '../ports/models'
 import type { ModelReply, Usage } from '../records'
-import { addUsage, NO_USAGE } from '../runs/spend'
+import { addUsage, NO_USAGE, tokensOf } from '../runs/spend'
 import { createAnswer, type Answer } from './answer'
 import type { Target } from './choose'
 import { exchange, type Transport } from './exchange'
@@ -51,7 +51,7 @@ export async function askModel(
       .find((next) => bodyWith(next) !== sent)
   }
 
-  for (let tries = 1; ; tries++) {
+  for (let tries = 1; ;) {
     if (prepared.inputTokens > target.contextTokens) throw tooLong(prepared)
     const answer = createAnswer((delta) => transport.signal.aborted || onDelta(delta))
     const error = await exchange(transport, target.provider, prepared, answer).catch(
@@ -70,9 +70,12 @@ export async function askModel(
       : remediesAfter(answer, prepared)
     const asksAgain = isBad && ++badGenerations < MAX_BAD_GENERATIONS
     const quirks = remedied(remedies) ?? (asksAgain ? prepared.prompt.quirks : undefined)
-    if (quirks && tries < MAX_TRIES) {
+    const rest = lessUsed(request, usage ? tokensOf(usage) : 0)
+    if (quirks && tries < MAX_TRIES && rest.maxOutputTokens !== 0) {
+      // Providers refuse tools one at a time, and there may be many.
+      if (quirks.refusedTools === prepared.prompt.quirks.refusedTools) tries++
       if (quirks.protocol !== prepared.prompt.quirks.protocol) protocolRefusal = error
-      prepared = prepare(lessUsed(request, usage), target, quirks)
+      prepared = prepare(rest, target, quirks)
       if (answer.text || answer.reasoning) onDelta({ type: 'restart' })
     } else if (error) {
       const lacksProtocol = facts?.status === 404 || facts?.status === 405
@@ -83,17 +86,15 @@ export async function askModel(
       const notes = workarounds(first, prepared)
       const reply = replyOf(answer, prepared, request, usage ?? NO_USAGE, notes)
       if (reply.text !== answer.text) restream(reply, onDelta)
-      return { reply, quirks: { ...prepared.prompt.quirks, staleEcho: undefined } }
+      return { reply, quirks: { ...prepared.prompt.quirks, thisCall: undefined } }
     }
   }
 }
 
-/** All the tries of one call share the answer's allowance. */
-export function lessUsed(request: ModelRequest, used: Usage | undefined): ModelRequest {
+/** A budget was reserved for one try, so what an earlier try used comes off the answer's allowance. */
+function lessUsed(request: ModelRequest, usedTokens: number): ModelRequest {
   const { maxOutputTokens: limit } = request
-  return limit && used
-    ? { ...request, maxOutputTokens: Math.max(1, limit - used.outputTokens) }
-    : request
+  return limit ? { ...request, maxOutputTokens: Math.max(0, limit - usedTokens) } : request
 }
 
 /** A call that fails after this point is billed. */
@@ -115,7 +116,7 @@ function remediesAfter(answer: Answer, prepared: Prepared): Quirks[] {
 function workarounds(first: Prepared, last: Prepared): string[] {
   const { target, quirks, maxOutputTokens: limit } = last.prompt
   const before = first.prompt
-  const lostEcho = quirks.staleEcho ?? (quirks.noEcho && !before.quirks.noEcho)
+  const lostEcho = quirks.thisCall?.staleEcho ?? (quirks.noEcho && !before.quirks.noEcho)
   const hadEcho = before.messages.some((message) => message.role === 'assistant' && message.echo)
   return [
     last.protocol !== first.protocol &&
@@ -125,7 +126,8 @@ function workarounds(first: Prepared, last: Prepared): string[] {
       `${target.model} refused its own earlier reasoning, so it went on without it.`,
     limit &&
       limit < COMMON_OUTPUT_LIMIT &&
-      last.longestAnswer < Math.min(before.maxOutputTokens ?? Infinity, first.longestAnswer) &&
+      (quirks.thisCall?.maxOutputTokens ?? last.longestAnswer) <
+        Math.min(before.maxOutputTokens ?? Infinity, first.longestAnswer) &&
       `${target.provider.name} refused a longer answer, so Zod limited it to ${limit.toLocaleString('en')} tokens.`,
   ].filter((note) => typeof note === 'string')
 }
@@ -147,7 +149,12 @@ function explainCall(error: unknown, prepared: Prepared, now: number): ModelErro
 }
 
 function tooLong({ prompt, inputTokens }: Prepared, facts?: FailureFacts): ModelError {
-  const { model } = prompt.target
+  const { model, provider } = prompt.target
+  if (facts?.status === 413 && !/token|context/i.test(facts.message))
+    return mend(
+      'fatal',
+      `${provider.name} refused the request as too large. Send smaller or fewer files.`,
+    )
   const size = `The request, about ${inputTokens} tokens,`
   const advice = 'Shorten the prompt, offer fewer tools, or'
   return mend(

@@ -1,6 +1,6 @@
 import { createParser } from 'eventsource-parser'
 import { demoResponse } from '../demo/respond'
-import { parseObject } from '../json'
+import { parseExact, parseObject } from '../json'
 import type { Clock } from '../ports/clock'
 import type { HostFetch } from '../ports/host'
 import type { JsonObject } from '../records'
@@ -17,6 +17,9 @@ import type { WireRequest } from './wire'
 
 /** A local model may have to be loaded, and then read a long prompt on a CPU. */
 const SILENT_MINUTES = { local: 5, remote: 3 }
+
+/** Some servers send a call's arguments as part of the event's own JSON. */
+const OBJECT_ARGUMENTS = /"(arguments|input)"\s*:\s*\{/
 
 export interface Transport {
   hostFetch: HostFetch
@@ -91,7 +94,9 @@ async function readAnswer(
       isDone ||= data.trim() === '[DONE]'
       if (isDone || !data.trim() || name === 'ping') return
       if (name === 'error') throw new Failure(factsOf(parseObject(data) ?? data))
-      const event = JSON.parse(data) as JsonObject
+      const event = (
+        OBJECT_ARGUMENTS.test(data) ? parseExact(data) : JSON.parse(data)
+      ) as JsonObject
       if (event.object === 'error' || event.type === 'error') throw new Failure(factsOf(event))
       decode(event)
     },

@@ -1,3 +1,4 @@
+import { plural } from '../format'
 import type { Turn } from '../ports/models'
 import { estimateTokens, headOf } from './tokens'
 
@@ -19,7 +20,7 @@ const USEFUL_TOKENS = 200
  * Keeps the system turns and the latest exchange, then as many earlier exchanges as there is room
  * for. Only files and tool results are ever cut, and an exchange is dropped whole.
  */
-export function fit(all: Turn[], room: number): Fitted & { droppedCount: number } {
+export function fit(all: Turn[], room: number): Fitted & { historyNotes: string[] } {
   const system = all.filter(({ role }) => role === 'system')
   const [latest = [], ...earlier] = exchangesOf(all).reverse()
   const current = shrink([...system, ...latest], room)
@@ -40,7 +41,11 @@ export function fit(all: Turn[], room: number): Fitted & { droppedCount: number 
     ...current.turns.slice(system.length),
   ]
   const tokens = sum([current, ...history].map((part) => part.tokens))
-  return { turns, tokens, cutNotes: current.cutNotes, droppedCount: all.length - turns.length }
+  const dropped = all.length - turns.length
+  const historyNotes = history.flatMap(({ cutNotes }) => cutNotes)
+  if (dropped > 0)
+    historyNotes.push(`The model's context had no room for ${plural(dropped, 'older message')}.`)
+  return { turns, tokens, cutNotes: current.cutNotes, historyNotes }
 }
 
 /**

@@ -1,10 +1,10 @@
 import type { HostCtx } from '../ctx'
 import { ModelError, type ModelRequest, type Models } from '../ports/models'
-import type { ModelRef, ModelReply, Settings } from '../records'
+import type { ModelRef, ModelReply, Settings, Usage } from '../records'
 import { addUsage, NO_USAGE } from '../runs/spend'
 import { MINUTE_MS } from '../schedule/units'
 import { readSettings } from '../settings'
-import { askModel, lessUsed } from './ask'
+import { askModel } from './ask'
 import { createChooser, refOf, sameModel, targetOf, type Choice, type Target } from './choose'
 import { explain } from './failure'
 import { factsAbout } from './providers'
@@ -90,9 +90,10 @@ export function createModels({ store, clock, hostFetch }: HostCtx): Models {
         throw first
 
       onDelta({ type: 'restart' })
-      const rest = lessUsed(request, first.details.usage)
       const second = await find(fallbackModel, settings)
-        .then((found) => ask(found, atPriceOf(found.target, firstTarget, rest)))
+        .then((found) =>
+          ask(found, forFallback(found.target, firstTarget, request, first.details.usage)),
+        )
         .catch(asModelError)
       if (second instanceof ModelError) throw bothFailed(first, second)
       const note = `The fallback, ${second.model.model}, answered. ${first.message}`
@@ -102,16 +103,18 @@ export function createModels({ store, clock, hostFetch }: HostCtx): Models {
   }
 }
 
-/** A budget's allowance was worked out at the first model's price, so a dearer one gets less. */
-function atPriceOf(
+/** The allowance was worked out for one call at the first model's price, so it may be too much now. */
+function forFallback(
   fallback: Target,
   first: Target | undefined,
   request: ModelRequest,
+  used: Usage = NO_USAGE,
 ): ModelRequest {
   const priceOf = (target?: Target): number => target?.prices?.outputPerMillion ?? 0
   const { maxOutputTokens: limit } = request
-  if (!limit || priceOf(fallback) <= priceOf(first)) return request
-  return { ...request, maxOutputTokens: Math.min(limit, COMMON_OUTPUT_LIMIT) }
+  if (!limit) return request
+  const most = priceOf(fallback) > priceOf(first) ? COMMON_OUTPUT_LIMIT : Infinity
+  return { ...request, maxOutputTokens: Math.max(1, Math.min(limit - used.outputTokens, most)) }
 }
 
 /** Anything else, such as the reason of an abort, goes on up. */

@@ -8,6 +8,8 @@ export interface Preset {
   keysUrl?: string
   /** What its address is spoken to in, when that is not `chat`. */
   protocol?: ProtocolId
+  /** Its model list has no sizes or prices, so a run does not wait for it. */
+  listsNamesOnly?: true
 }
 
 /** The provider that `OPENAI_BASE_URL` and `OPENAI_API_KEY` give. */
@@ -21,6 +23,7 @@ export const OPENAI: Preset = {
   baseUrl: 'https://api.openai.com/v1',
   keysUrl: 'https://platform.openai.com/api-keys',
   protocol: 'responses',
+  listsNamesOnly: true,
 }
 
 export const OLLAMA: Preset = {
@@ -59,12 +62,14 @@ export const PRESETS: Preset[] = [
     name: 'Gemini',
     baseUrl: 'https://generativelanguage.googleapis.com/v1beta/openai',
     keysUrl: 'https://aistudio.google.com/apikey',
+    listsNamesOnly: true,
   },
   {
     id: 'deepseek',
     name: 'DeepSeek',
     baseUrl: 'https://api.deepseek.com',
     keysUrl: 'https://platform.deepseek.com/api_keys',
+    listsNamesOnly: true,
   },
   {
     id: 'groq',

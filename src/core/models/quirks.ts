@@ -18,8 +18,6 @@ export interface Quirks {
   noToolChoice?: true
   /** It does not take its reasoning back. */
   noEcho?: true
-  /** The signatures in this one conversation no longer hold, as its start has changed. */
-  staleEcho?: true
   /** It wants `reasoning_content` on every message of the assistant, even if empty. */
   needsReasoning?: true
   /** It wants a signature on every round of tool calls. */
@@ -28,6 +26,7 @@ export interface Quirks {
   refusedEfforts?: Effort[]
   /** It wants the other of `max_tokens` and `max_completion_tokens`. */
   otherLimitName?: true
+  /** The longest answer that it has said it can give. */
   maxOutputTokens?: number
   /** A limit on the answer this high was refused, and the model did not say what its own is. */
   refusedLimit?: number
@@ -37,6 +36,13 @@ export interface Quirks {
   maxInputTokens?: number
   /** For Ollama: a smaller context was too small. */
   minWindowTokens?: number
+  /** What is true of one conversation, and so is not remembered for the model. */
+  thisCall?: {
+    /** Its signatures no longer hold, as its start has changed. */
+    staleEcho?: true
+    /** A longer answer would not fit beside its input. */
+    maxOutputTokens?: number
+  }
 }
 
 const OVERFLOW =
@@ -44,7 +50,9 @@ const OVERFLOW =
 /** Waiting cannot help a request that is larger than all the tokens allowed in a minute. */
 const OVER_RATE_LIMIT = /request too large/i
 const STATED_CONTEXT =
-  /(?:\bLimit:?|maximum context length is|available context size \(|tokens >) ?(\d+)/
+  /(?:\bLimit:?|maximum context length is|available context size \(|tokens >|\+ \d+ >) ?(\d+)/
+/** llama-server's words when the requests that it serves together have filled its cache. */
+const SERVER_FULL = /context size has been exceeded/i
 const OUT_OF_MEMORY = /requires more system memory|out of memory|unable to allocate/i
 const LIMIT_NAME = /max_(completion_|output_)?tokens|maxOutputTokens/
 const TOO_HIGH = /too (large|big|high)|at most|less than|maximum|exceed|range|afford/i
@@ -59,7 +67,8 @@ const STALE_ECHO =
   /(invalid|corrupt).{0,30}signature|signature.{0,30}(invalid|not valid)|thinking.{0,60}cannot be modified|encrypted.content.{0,80}(verif|decrypt)|invalid_encrypted_content|item .{0,80}(not found|without its required)/i
 const ECHO =
   /reasoning_content|reasoning_details|extra_content|encrypted.content|(property|field|assistant\W+)\W*reasoning\b/i
-const EFFORT = /effort|think|reasoning|output_config/i
+/** Not after a hyphen, where it is part of a model's name. */
+const EFFORT = /(?<!-)(effort|think|reasoning|output_config)/i
 const BAD_GENERATION =
   /tool_use_failed|output_parse_failed|malformed.function.call|(error parsing|failed to parse) tool call|failed to parse input at/i
 
@@ -79,7 +88,9 @@ function isRefusal(facts: FailureFacts): boolean {
   if (cause !== 'answer') return false
   if (status === 429) return OVER_RATE_LIMIT.test(facts.message)
   if (status === 402) return LIMIT_NAME.test(facts.message)
-  return [400, 404, 413, 422, 500].includes(status)
+  if (status !== 500) return [400, 404, 413, 422].includes(status)
+  const known = [OVERFLOW, NO_TOOLS, NO_IMAGES, OUT_OF_MEMORY, BAD_GENERATION]
+  return known.some((pattern) => pattern.test(wordsOf(facts))) && !SERVER_FULL.test(facts.message)
 }
 
 export const isOverflow = (facts: FailureFacts): boolean =>
@@ -101,7 +112,10 @@ export function remediesFor(facts: FailureFacts, refused: Prepared): Quirks[] {
   if (/not supported with the responses api/i.test(words)) return [{ protocol: 'chat' }]
   if (NEEDS_REASONING.test(words)) return [{ needsReasoning: true, noEcho: undefined }]
   if (/missing a thought.signature/i.test(words)) return [{ needsSignatures: true }]
-  if (STALE_ECHO.test(words)) return [{ staleEcho: true }]
+  if (STALE_ECHO.test(words)) return [{ thisCall: { ...quirks.thisCall, staleEcho: true } }]
+  const stated = LIMIT_NAME.test(words) ? Number(STATED_LIMIT.exec(words)?.[1]) : NaN
+  if (stated >= LOWERED_LIMIT.least && stated < (maxOutputTokens || Infinity))
+    return [{ maxOutputTokens: stated }]
   if (isOverflow(facts)) return overflowRemedies(facts, refused)
   const tool = refusedTool(
     words,
@@ -141,9 +155,6 @@ function refusedTool(words: string, names: string[]): string | undefined {
 
 function limitRemedies(words: string, { prompt }: Prepared): Quirks[] {
   const limit = prompt.maxOutputTokens
-  const stated = Number(STATED_LIMIT.exec(words)?.[1])
-  if (stated >= LOWERED_LIMIT.least && stated < (limit ?? Infinity))
-    return [{ maxOutputTokens: stated }]
   if (!limit) return []
   const withoutLimit = { refusedLimit: limit }
   const halved = { maxOutputTokens: Math.floor(limit / 2) }
@@ -163,7 +174,9 @@ function overflowRemedies(facts: FailureFacts, { prompt, inputTokens }: Prepared
   return [
     { minWindowTokens: 2 * windowTokens },
     ...(stated < (quirks.contextTokens ?? Infinity) ? [{ contextTokens: stated }] : []),
-    ...(countsAnswer && lowered >= LOWERED_LIMIT.least ? [{ maxOutputTokens: lowered }] : []),
+    ...(countsAnswer && lowered >= LOWERED_LIMIT.least
+      ? [{ thisCall: { ...quirks.thisCall, maxOutputTokens: lowered } }]
+      : []),
     { maxInputTokens: Math.floor(inputTokens * SHRINK_TO) },
   ]
 }

@@ -22,10 +22,14 @@ export function replyOf(
   const offered = request.forbidTools ? [] : tools.map(({ name }) => name)
   const isDemo = target.provider === DEMO_PROVIDER
   const cutShort = answer.stop === 'length'
+  // Some models write the call before they have closed their reasoning, and then say nothing.
+  const hasText = answer.text.trim() !== ''
   const written =
-    answer.calls.length > 0 || isDemo ? undefined : callsInText(answer.text, offered, request.turns)
+    answer.calls.length > 0 || isDemo
+      ? undefined
+      : callsInText(hasText ? answer.text : answer.reasoning, offered, request)
   const recovered = written?.calls.length ? written : undefined
-  const text = recovered?.before ?? answer.text
+  const text = recovered && hasText ? recovered.before : answer.text
   const calls = request.forbidTools ? [] : (recovered?.calls ?? answer.calls)
   // A call that was cut off before its arguments must not run as one that has none.
   const last = calls.at(-1)

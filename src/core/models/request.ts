@@ -1,4 +1,3 @@
-import { plural } from '../format'
 import type { ModelRequest, ToolSchema, Turn } from '../ports/models'
 import type { ProtocolId, ReplyFlag } from '../records'
 import { quoteNames } from '../text'
@@ -43,7 +42,7 @@ export function prepare(request: ModelRequest, target: Target, quirks: Quirks): 
   const contextTokens = Math.min(target.contextTokens, quirks.contextTokens ?? Infinity)
   const answerRoom = Math.min(Math.floor(contextTokens / 8), MAX_ANSWER_ROOM_TOKENS)
   const room = Math.min(contextTokens - answerRoom, quirks.maxInputTokens ?? Infinity)
-  const { turns, tokens, cutNotes, droppedCount } = fit(request.turns, room - toolTokens)
+  const { turns, tokens, cutNotes, historyNotes } = fit(request.turns, room - toolTokens)
   const inputTokens = tokens + toolTokens
 
   const protocol = protocolFor(target, quirks, inputTokens)
@@ -52,7 +51,10 @@ export function prepare(request: ModelRequest, target: Target, quirks: Quirks): 
   const seesImages = !quirks.noImages && target.facts.seesImages !== false
   const wantedEffort = request.effort ?? target.effort
   const isEffortRefused = wantedEffort && quirks.refusedEfforts?.includes(wantedEffort)
-  const wanted = request.maxOutputTokens ?? Infinity
+  const wanted = Math.min(
+    request.maxOutputTokens ?? Infinity,
+    quirks.thisCall?.maxOutputTokens ?? Infinity,
+  )
   const modelLimit = quirks.maxOutputTokens ?? target.facts.maxOutputTokens ?? defaultOutputTokens
   const longestAnswer = Math.min(modelLimit ?? Infinity, contextTokens - inputTokens)
 
@@ -63,7 +65,7 @@ export function prepare(request: ModelRequest, target: Target, quirks: Quirks): 
     messages: toMessages(turns, {
       wrote: (reply) =>
         sameModel(reply.model, refOf(target)) && (reply.protocol ?? 'chat') === protocol,
-      echo: !quirks.noEcho && !quirks.staleEcho,
+      echo: !quirks.noEcho && !quirks.thisCall?.staleEcho,
       tools: (lacksToolChoice ? offered : tools).length > 0,
       images: seesImages,
     }),
@@ -79,9 +81,7 @@ export function prepare(request: ModelRequest, target: Target, quirks: Quirks): 
   const { model } = target
   const caveats: (Caveat | false | undefined)[] = [
     ...cutNotes.map((note): Caveat => ({ note, flag: 'input-cut' })),
-    droppedCount > 0 && {
-      note: `The model's context had no room for ${plural(droppedCount, 'older message')}.`,
-    },
+    ...historyNotes.map((note) => ({ note })),
     toolCaveat(request.tools, quirks, model),
     !seesImages &&
       turns.some(hasImage) && {

@@ -3,6 +3,8 @@ const CLOSE = '</think>'
 
 export interface ThinkOutput {
   add(type: 'text' | 'reasoning', text: string): void
+  /** Reasoning has come in a field of its own, so the server has done the separating. */
+  hasReasoning(): boolean
   /** All the text so far has turned out to be reasoning. */
   moveTextToReasoning(): void
 }
@@ -36,7 +38,12 @@ export function splitThinkTags(output: ThinkOutput): { push(text: string): void;
       release(type, close)
       const rest = held.slice(CLOSE.length)
       if (place === 'unopened' && !rest && !ended) return
-      if (place === 'unopened' && isQuoted(unopened, rest)) place = 'answer'
+      if (
+        place === 'unopened' &&
+        unopened.trim() &&
+        (output.hasReasoning() || isQuoted(unopened, rest))
+      )
+        place = 'answer'
       else {
         if (place === 'unopened') output.moveTextToReasoning()
         ;[place, held] = ['after', rest]
@@ -67,6 +74,6 @@ function partialTagLength(text: string): number {
 /** An answer may be about the tag: then it is in code, in a sentence, or paired with its opener. */
 function isQuoted(before: string, after: string): boolean {
   const inCode = before.split('`').length % 2 === 0
-  const inSentence = /[ "'(]$/.test(before) && !/^[\r\n]/.test(after)
+  const inSentence = /[ "'([{/|=]$/.test(before) && !/^[\r\n]/.test(after)
   return inCode || inSentence || before.includes(OPEN)
 }

@@ -26,9 +26,9 @@ export function headOf(text: string, limit: number): string {
   return text.slice(0, end).replace(/[\ud800-\udbff]$/, '')
 }
 
-/** No tokenizer needs fewer tokens than this, whatever the language: one for each word or number. */
+/** No tokenizer needs fewer than this: one for each word, or for three characters of Chinese. */
 export function leastTokens(text: string): number {
-  const words = /[\p{L}\p{M}]+|\p{N}{1,3}/gu
+  const words = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]{1,3}|[\p{L}\p{M}]{1,16}|\p{N}{1,3}/gu
   let count = 0
   while (words.test(text)) count++
   return count

@@ -1,7 +1,7 @@
 // Turns what a model wrote into tool calls, including calls that a small model writes as text.
 import { newId } from '../ids'
-import { isObject, parseObject, quoteLongNumbers, unquoteLongNumbers } from '../json'
-import type { Turn } from '../ports/models'
+import { isObject, parseExact, parseObject, quoteLongNumbers, stringifyExact } from '../json'
+import type { ModelRequest, Turn } from '../ports/models'
 import type { ToolCall } from '../records'
 import type { RawCall } from './answer'
 
@@ -28,12 +28,20 @@ export function finishCalls(calls: RawCall[]): ToolCall[] {
     })
 }
 
-/** The markers of the Hermes and Qwen, Granite 3, Mistral and Llama chat templates. */
-const MARKER = /<tool_call>|<\|tool_call\|>|\[TOOL_CALLS\]|<\|python_tag\|>/
-const MARKED_CALL = new RegExp(
-  `(${MARKER.source})\\s*([{[]|<function|[\\w-]+\\s*(\\[ARGS\\]|[{(]|<arg))|<function=[\\w-]+>`,
+/** What chat templates put before a call's JSON: Hermes and Qwen, Granite 3, Mistral, Llama. */
+const OPENER = /<tool_call>|<tools>|<\|tool_call\|>|\[TOOL_CALLS\]|<\|python_tag\|>/
+const CLOSER = /<\/tool_call>|<\/tools>/
+/** The start of a call in any known form. Only those whose body is JSON can be run. */
+const MARKUP = new RegExp(
+  [
+    `(?:${OPENER.source})\\s*(?:[{[]|\`\`\`|<function|[\\w-]+\\s*(?:\\[ARGS\\]|[{(]|<arg))`,
+    /<function=[\w-]+>|<invoke name="|\bto=functions\.[\w-]+/.source,
+    /<[|｜]+(?:DSML|tool[_▁]calls?(?:[_▁]section)?[_▁]begin|tool_call>)/.source,
+  ].join('|'),
+  'g',
 )
-const BARE_CALL = /^\s*(```\w*\s*)?\[?\s*\{\s*"name"\s*:\s*"[\w-]+"\s*,\s*"(arguments|parameters)"/
+const BARE_CALL = /^\s*\{\s*"name"\s*:\s*"[\w-]+"\s*,\s*"arguments"\s*:\s*\{/
+const ARGUMENTS = /"(?:arguments|parameters)"\s*:\s*(?:\{|"\{)/
 
 /**
  * Undefined when `text` holds no call. `calls` is empty unless the text ends with nothing but
@@ -42,34 +50,56 @@ const BARE_CALL = /^\s*(```\w*\s*)?\[?\s*\{\s*"name"\s*:\s*"[\w-]+"\s*,\s*"(argu
 export function callsInText(
   text: string,
   offered: string[],
-  turns: Turn[],
+  { tools, turns }: ModelRequest,
 ): { before: string; calls: RawCall[] } | undefined {
-  const start = BARE_CALL.test(text) ? 0 : text.search(MARKED_CALL)
-  if (start < 0) return undefined
+  const marked = [...text.matchAll(MARKUP)].find(({ index }) => !isInlineCode(text, index))
+  if (!marked) {
+    const names = [...text.matchAll(/"name"\s*:\s*"([\w-]+)"/g)].map(([, name]) => name)
+    const namesTool = tools.some(({ name }) => names.includes(name))
+    if (!BARE_CALL.test(text) && !(namesTool && ARGUMENTS.test(text))) return undefined
+  }
+  const start = marked?.index ?? 0
   const before = text.slice(0, start)
   const pieces = text
     .slice(start)
-    .split(new RegExp(`(?:^|</tool_call>|\\n)\\s*(?:${MARKER.source})|</tool_call>\\s*$`))
-    .map((piece) => piece.trim())
+    .split(
+      new RegExp(`(?:^|${CLOSER.source}|\\n)\\s*(?:${OPENER.source})|(?:${CLOSER.source})\\s*$`),
+    )
+    // Inside the markup a code fence is decoration. With no markup it may be an example.
+    .map((piece) => (marked ? piece.trim().replace(/^```\w*|```$/g, '') : piece).trim())
     .filter(Boolean)
   const calls = pieces.flatMap(parseCalls)
-  const inCode = before.split('`').length % 2 === 0
   const isPlain =
-    !inCode &&
+    before.split('```').length % 2 === 1 &&
     calls.every((call) => call && offered.includes(call.name)) &&
     !pieces.some((piece) => isRepeatedFrom(turns, piece))
   return { before: before.trimEnd(), calls: isPlain ? calls.filter((call) => !!call) : [] }
 }
 
+function isInlineCode(text: string, index: number): boolean {
+  const line = text.slice(text.lastIndexOf('\n', index) + 1, index)
+  return line.replaceAll('```', '').split('`').length % 2 === 0
+}
+
 /** An entry is undefined where the JSON is not a call. */
 function parseCalls(json: string): (RawCall | undefined)[] {
-  const mark = newId()
-  const parsed = parseObject(`{"calls":${quoteLongNumbers(json, mark)}}`)?.calls
-  return [parsed].flat().map((call: unknown) => {
+  let parsed: unknown
+  try {
+    parsed = parseExact(json)
+  } catch {
+    return [undefined]
+  }
+  return [parsed].flat().map((written) => {
+    const call = isObject(written) && isObject(written.function) ? written.function : written
     if (!isObject(call) || typeof call.name !== 'string') return undefined
+    // A tool's definition has the same keys as a call, and a description.
+    if ('description' in call) return undefined
     const input = call.arguments ?? call.parameters ?? {}
-    const written = typeof input === 'string' ? input : JSON.stringify(input)
-    return { id: '', name: call.name, json: unquoteLongNumbers(written, mark) }
+    return {
+      id: '',
+      name: call.name,
+      json: typeof input === 'string' ? input : stringifyExact(input),
+    }
   })
 }
 

@@ -1,6 +1,6 @@
 // The OpenAI Chat Completions format, which the demo and the on-device model also answer in.
 import type { Effort, JsonObject } from '../records'
-import type { Loose } from './protocols/protocol'
+import type { CostFields, Loose } from './protocols/protocol'
 
 export type WirePart =
   | { type: 'text'; text: string; cache_control?: { type: 'ephemeral' } }
@@ -48,18 +48,15 @@ export type WireDelta = Loose<{
   tool_calls: CallDelta[]
 }>
 
-export type WireUsage = Loose<{
-  prompt_tokens: number
-  completion_tokens: number
-  total_tokens: number
-  prompt_tokens_details: Loose<{ cached_tokens: number; cache_write_tokens: number }>
-  /** DeepSeek's name for cached tokens. */
-  prompt_cache_hit_tokens: number
-  /** OpenRouter gives dollars, and Perplexity an object. */
-  cost: number | { total_cost?: number }
-  /** xAI counts in ten-billionths of a dollar. */
-  cost_in_usd_ticks: number
-}>
+export type WireUsage = CostFields &
+  Loose<{
+    prompt_tokens: number
+    completion_tokens: number
+    total_tokens: number
+    prompt_tokens_details: Loose<{ cached_tokens: number; cache_write_tokens: number }>
+    /** DeepSeek's name for cached tokens. */
+    prompt_cache_hit_tokens: number
+  }>
 
 /** One event of a stream or, with `message` in place of `delta`, a whole completion. */
 export type WireChunk = Loose<{

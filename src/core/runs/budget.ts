@@ -87,8 +87,11 @@ export async function reserve(
 }
 
 /** Whether an answer that was cut short was cut by its allowance, and not by the model's own limit. */
-export const usedAllowance = ({ allowance }: Reservation, used: Usage): boolean =>
-  used.outputTokens >= allowance || used.estimated === true
+export function usedAllowance({ allowance }: Reservation, used: Usage): boolean {
+  if (!used.estimated) return used.outputTokens >= allowance
+  // An estimate misses hidden reasoning, and few models have a limit below a usual answer.
+  return allowance <= USUAL_ANSWER_TOKENS || used.outputTokens >= allowance / 2
+}
 
 /** Replaces the estimate, if there was one, with what the call really used. */
 export function settle(

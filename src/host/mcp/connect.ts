@@ -10,7 +10,7 @@ import {
 } from '@modelcontextprotocol/sdk/client/streamableHttp.js'
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js'
 import { ErrorCode, McpError } from '@modelcontextprotocol/sdk/types.js'
-import { fetchExact } from './exact-numbers'
+import { restoreNumbers } from '@core/json'
 import type { Launch, Remote } from './launch'
 import { startTree } from './process-tree'
 import { stdioTransport } from './stdio'
@@ -49,6 +49,10 @@ function remoteTransport(
   onRemote?.(made)
   return made
 }
+
+/** The SDK makes the body itself, so this is the only place to put long numbers back. */
+const fetchExact = (url: string | URL, init?: RequestInit): Promise<Response> =>
+  fetch(url, typeof init?.body === 'string' ? { ...init, body: restoreNumbers(init.body) } : init)
 
 async function greet(transport: Transport, stop: AbortSignal): Promise<Client> {
   const client = new Client({ name: 'Zod', version: '1' })

@@ -3,7 +3,6 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import type { McpServer, McpToolView } from '@core/host-tools'
 import { MINUTE_MS } from '@core/schedule/units'
 import type { Tool } from '../tools/tool'
-import { parseExact } from './exact-numbers'
 import type { Registry, Server, ServerTool } from './registry'
 import type { Servers } from './servers'
 
@@ -31,7 +30,7 @@ export function createMcpTools(registry: Registry, servers: Servers): McpTools {
           parameters: tool.parameters,
           effect: choiceFor(server, tool).readOnly ? 'read' : 'act',
         },
-        parseExact,
+        forwardsJson: true,
         run: async (input, _access, signal) =>
           (await servers.connectionTo(server)).call(tool.name, input, signal),
       }))

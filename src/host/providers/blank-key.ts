@@ -17,11 +17,11 @@ export function blankKeyInStream(
   key: string | undefined,
 ): ReadableStream<Uint8Array> {
   if (!key || key.length < MIN_KEY_LENGTH) return body
-  // A dummy like `anything` or `lm-studio` can be part of a real answer or of a tool's arguments.
-  const isWord = /^[a-z-]{1,11}$/i.test(key)
+  // A dummy like `anything` or `12345678` can be part of a real answer or of a tool's arguments.
+  const isShort = key.length < 12
   const [decoder, encoder] = [new TextDecoder(), new TextEncoder()]
   const blank = (lines: string): Uint8Array =>
-    encoder.encode(isWord && !/error/.test(lines) ? lines : blankKey(lines, key))
+    encoder.encode(isShort && !/error/.test(lines) ? lines : blankKey(lines, key))
   let rest = ''
   return body.pipeThrough(
     new TransformStream({

@@ -3,7 +3,7 @@ import type { ShowResponse } from 'ollama'
 import { InputError } from '@core/errors'
 import { protocolOf } from '@core/models/choose'
 import { Failure } from '@core/models/failure'
-import { CUSTOM, OLLAMA, presetAt } from '@core/models/presets'
+import { CUSTOM, LM_STUDIO, OLLAMA, presetAt } from '@core/models/presets'
 import { ollamaUrl } from '@core/models/protocols/ollama'
 import type { Endpoint, ModelFacts } from '@core/models/proxy'
 import { contextOf, fetchListing, idOf, loadedSizes, pricesOf, type Listed } from './catalog'
@@ -12,20 +12,22 @@ import type { Upstream } from './upstream'
 
 /** A run waits for this before its first call. */
 const TIMEOUT_MS = 3_000
+/** What these serve costs nothing, whatever name the user gave it. */
+const LOCAL_SERVERS = [OLLAMA.id, LM_STUDIO.id, 'llama-cpp']
 
 export async function describeModels(
   upstream: Upstream,
   endpoint: Endpoint,
   models: string[],
 ): Promise<ModelFacts[]> {
-  const entries = await Promise.all(models.map((model) => lookUp(endpoint.baseUrl, model)))
+  const isLocalServer = LOCAL_SERVERS.includes(endpoint.preset)
+  const entries = isLocalServer
+    ? []
+    : await Promise.all(models.map((model) => lookUp(endpoint.baseUrl, model)))
   const protocol = protocolOf(endpoint)
-  // A gateway or a local server may have its own sizes, and Anthropic says how a model thinks.
-  const tableSuffices =
-    protocol !== 'anthropic' &&
-    presetAt(endpoint.baseUrl).keysUrl &&
-    entries.every(({ contextTokens, prices }) => contextTokens && prices)
-  const listing = tableSuffices ? [] : await orNothing(fetchListing(upstream, endpoint, TIMEOUT_MS))
+  const listing = presetAt(endpoint.baseUrl).listsNamesOnly
+    ? []
+    : await orNothing(fetchListing(upstream, endpoint, TIMEOUT_MS))
 
   return Promise.all(
     models.map(async (model, index) => {
@@ -40,7 +42,7 @@ export async function describeModels(
         presetAt(endpoint.baseUrl) === OLLAMA ||
         (endpoint.preset === CUSTOM.id && listed?.id?.includes(':'))
       const fromOllama = mayBeOllama && (await orNothing(askOllama(upstream, endpoint, model)))
-      return fromOllama || factsOf(listed ?? {}, entries[index] ?? {})
+      return fromOllama || mergeFacts(listed ?? {}, entries[index] ?? {})
     }),
   )
 }
@@ -53,9 +55,8 @@ function orNothing<T>(asking: Promise<T>): Promise<T | undefined> {
   })
 }
 
-function factsOf(listed: Listed, entry: TableEntry): ModelFacts {
+function mergeFacts(listed: Listed, entry: TableEntry): ModelFacts {
   const { capabilities } = listed
-  // A model that the user serves costs nothing, whatever name they gave it.
   const table = listed.owned_by === 'llamacpp' ? {} : entry
   const [statedContext, statedPrices] = [contextOf(listed), pricesOf(listed)]
   const tokens = statedContext ?? table.contextTokens

@@ -6,6 +6,13 @@ import type { Prices } from '@core/records'
 /** Only their makers sell these, so the name gives the price at any gateway. */
 const PROPRIETARY =
   /^(claude-|gpt-(?!oss)|chatgpt-|o[134]\b|gemini-|grok-|deepseek-(chat|reasoner)$)/
+/** A tag or a count of parameters marks an open model that is named after one of those. */
+const OPEN_WEIGHTS = /:|\d+b\b|distill|gguf/i
+/** Where the table has no size, or an outdated one. One that is too high is corrected by a refusal. */
+const SIZES: [RegExp, number][] = [
+  [/^gemini-[\d.]+-(pro|flash)/, 1_048_576],
+  [/^deepseek-(chat|reasoner)$/, 128_000],
+]
 
 export interface TableEntry {
   contextTokens?: number
@@ -14,15 +21,18 @@ export interface TableEntry {
 
 export async function lookUp(baseUrl: string, model: string): Promise<TableEntry> {
   const name = model.replace(/^(openai|anthropic|google|x-ai)\//, '')
-  const isProprietary = PROPRIETARY.test(name)
+  const isProprietary = PROPRIETARY.test(name) && !OPEN_WEIGHTS.test(name)
   // The table takes about 20 MB, which a local model has no use for.
   if (isLocal(baseUrl) && !isProprietary) return {}
   const { calcPrice } = await import('@pydantic/genai-prices')
   const found =
     calcPrice({}, model, { providerApiUrl: baseUrl }) ??
     (isProprietary ? calcPrice({}, name) : null)
-  if (!found) return {}
-  return { contextTokens: found.model.context_window, prices: pricesOf(found.model_price) }
+  const [, size] = SIZES.find(([pattern]) => pattern.test(name)) ?? []
+  return {
+    contextTokens: size ?? found?.model.context_window,
+    prices: found ? pricesOf(found.model_price) : undefined,
+  }
 }
 
 function pricesOf(listed: ModelPrice): Prices | undefined {

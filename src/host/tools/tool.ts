@@ -10,8 +10,8 @@ export interface Tool {
   schema: HostTool
   /** What it throws becomes an error that the model reads, but for the classes below. */
   run(input: JsonObject, access: Access, signal: AbortSignal): Promise<string>
-  /** For a tool that passes its arguments on as JSON: reads them with no number rounded. */
-  parseExact?(json: string): JsonObject
+  /** It gets its arguments from `parseExact`, and restores their numbers when it sends them on. */
+  forwardsJson?: true
 }
 
 /** A fetch came to a site that no grant covers, and sent nothing there. */

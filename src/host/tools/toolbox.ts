@@ -1,8 +1,9 @@
 import { createHash } from 'node:crypto'
 import { InputError, messageOf } from '@core/errors'
 import { siteGrant } from '@core/grants'
+import { parseExact } from '@core/json'
 import type { Access, HostCall, HostOutcome, HostTools } from '@core/ports/host'
-import type { ToolResult, WatchSource } from '@core/records'
+import type { JsonObject, ToolResult, WatchSource } from '@core/records'
 import type { HostContext } from '../context'
 import type { McpTools } from '../mcp/tools'
 import { createActions } from './actions'
@@ -41,7 +42,8 @@ export function createToolbox(
       if (tool.schema.effect === 'act' && !request.key)
         throw new InputError(`${request.name} is not read-only.`)
       const { exactJson } = request
-      const input = exactJson && tool.parseExact ? tool.parseExact(exactJson) : request.arguments
+      const input =
+        exactJson && tool.forwardsJson ? (parseExact(exactJson) as JsonObject) : request.arguments
       const text = await tool.run(input, request.access, until)
       return { status: 'ok', text: cut(text, MAX_RESULT_LENGTH) }
     }

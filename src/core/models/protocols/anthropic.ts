@@ -1,11 +1,13 @@
 // Anthropic's Messages API, with signed thinking and prompt caching.
 import type * as Api from '@anthropic-ai/sdk/resources/messages/messages'
-import { parseObject, quoteLongNumbers } from '../../json'
+import { parseObject, quoteLongNumbers, stringifyExact } from '../../json'
 import type { JsonObject } from '../../records'
 import type { Answer, AnswerBuilder, RawCall } from '../answer'
 import { factsOf, Failure } from '../failure'
 import {
+  reportedCost,
   splitDataUrl,
+  type CostFields,
   type Loose,
   type Prompt,
   type PromptMessage,
@@ -107,7 +109,7 @@ function thinkingOf(
 function decoder(answer: AnswerBuilder): (event: JsonObject) => void {
   const blocks = new Map<number, Api.ContentBlock>()
   const calls = new Map<number, RawCall>()
-  const usage: Loose<Api.Usage & { cost: number }> = {}
+  const usage: Loose<Api.Usage> & CostFields = {}
 
   function addUsage(update: Loose<Api.Usage> = {}): void {
     Object.assign(usage, Object.fromEntries(Object.entries(update).filter(([, value]) => value)))
@@ -121,7 +123,7 @@ function decoder(answer: AnswerBuilder): (event: JsonObject) => void {
       outputTokens,
       cachedTokens,
       cacheWriteTokens,
-      costUsd: usage.cost,
+      costUsd: reportedCost(usage),
     }
   }
 
@@ -155,7 +157,7 @@ function decoder(answer: AnswerBuilder): (event: JsonObject) => void {
     for (const [index, block] of blocks) {
       const call = calls.get(index)
       if (block.type !== 'tool_use' || !call) continue
-      call.json ||= JSON.stringify(block.input ?? {})
+      call.json ||= stringifyExact(block.input ?? {})
       block.input = parseObject(quoteLongNumbers(call.json)) ?? {}
     }
     // The API sends empty text blocks, but refuses them in a request.

@@ -1,14 +1,22 @@
 // OpenAI Chat Completions, with the variations of the servers that imitate it.
-import { parseObject } from '../../json'
+import { parseObject, stringifyExact } from '../../json'
 import type { JsonObject } from '../../records'
 import type { Answer, AnswerBuilder, RawCall, ReportedUsage } from '../answer'
 import { factsOf, Failure } from '../failure'
 import type * as Wire from '../wire'
-import { argumentsJson, type AssistantMessage, type Prompt, type Protocol } from './protocol'
+import {
+  argumentsJson,
+  reportedCost,
+  type AssistantMessage,
+  type Prompt,
+  type Protocol,
+} from './protocol'
 
-const TICKS_PER_USD = 1e10
 /** Gemini refuses a call that it has not signed, unless the call carries this in its place. */
 const UNSIGNED = { google: { thought_signature: 'skip_thought_signature_validator' } }
+/** Finish reasons that servers have added to OpenAI's. */
+const FAILED = /error$|^(abort|cancel|timeout|insufficient_system)|malformed/i
+const FILTERED = /filter|safety|recitation|sensitive|prohibited|blocklist|guardrail|refusal/i
 
 export const chat: Protocol = {
   name: 'OpenAI Chat',
@@ -117,18 +125,18 @@ function decoder(answer: AnswerBuilder): (chunk: Wire.WireChunk) => void {
     const delta = choice?.delta ?? choice?.message
     if (delta) addDelta(delta)
     const usage = chunk.usage ?? chunk.x_groq?.usage
-    if (usage) answer.usage = usageOf(usage)
+    if (usage) answer.usage = reportedUsage(usage)
     const reason = choice?.finish_reason ?? ''
     const error = chunk.error ?? choice?.error ?? chunk.x_groq?.error
-    if (error || /^error$|malformed/i.test(reason)) throw new Failure(factsOf(error ?? reason))
+    if (error || FAILED.test(reason)) throw new Failure(factsOf(error ?? reason))
     if (reason) answer.stop = stopOf(reason)
   }
 }
 
-/** Mistral says `model_length` when the context ran out, and DeepSeek names its lack of resources. */
 function stopOf(reason: string): Answer['stop'] {
-  if (/length$|^max_tokens$|^insufficient_system/i.test(reason)) return 'length'
-  return reason.startsWith('content_filter') ? 'filter' : 'end'
+  // Mistral says `model_length` when the context ran out.
+  if (/length$|^max_tokens$/i.test(reason)) return 'length'
+  return FILTERED.test(reason) ? 'filter' : 'end'
 }
 
 /** OpenRouter streams a block in fragments, the signature last, and takes it back only whole. */
@@ -153,7 +161,7 @@ function addCallDelta(calls: IndexedCall[], delta: Wire.CallDelta): void {
   const { name, arguments: input } = delta.function ?? {}
   call.id ||= delta.id ?? ''
   if (name && name !== call.name) call.name += name
-  if (input) call.json += typeof input === 'string' ? input : JSON.stringify(input)
+  if (input) call.json += typeof input === 'string' ? input : stringifyExact(input)
   if (delta.extra_content) call.echo = { extra_content: delta.extra_content }
 }
 
@@ -175,10 +183,8 @@ function continuedCall(
   return call.name && beginsAnother && parseObject(call.json) ? undefined : call
 }
 
-function usageOf(usage: Wire.WireUsage): ReportedUsage {
-  const { prompt_tokens: input, prompt_tokens_details: details, cost } = usage
-  const ticks = usage.cost_in_usd_ticks
-  const dollars = typeof cost === 'number' ? cost : cost?.total_cost
+function reportedUsage(usage: Wire.WireUsage): ReportedUsage {
+  const { prompt_tokens: input, prompt_tokens_details: details } = usage
   return {
     inputTokens: input,
     // xAI and Gemini bill reasoning as output, but count it only in the total.
@@ -188,7 +194,7 @@ function usageOf(usage: Wire.WireUsage): ReportedUsage {
     ),
     cachedTokens: details?.cached_tokens ?? usage.prompt_cache_hit_tokens,
     cacheWriteTokens: details?.cache_write_tokens,
-    costUsd: typeof ticks === 'number' ? ticks / TICKS_PER_USD : dollars,
+    costUsd: reportedCost(usage),
   }
 }
 

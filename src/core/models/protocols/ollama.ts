@@ -1,5 +1,6 @@
 // Ollama's own API. Unlike its compatible one, it takes a context size and can refuse to cut.
 import type { ChatRequest, ChatResponse, Message } from 'ollama'
+import { stringifyExact } from '../../json'
 import type { JsonObject } from '../../records'
 import type { AnswerBuilder } from '../answer'
 import { factsOf, Failure } from '../failure'
@@ -67,7 +68,7 @@ function decoder(answer: AnswerBuilder): (event: JsonObject) => void {
       answer.calls.push({
         id: (call as { id?: string }).id ?? '',
         name,
-        json: JSON.stringify(input ?? {}),
+        json: stringifyExact(input ?? {}),
       })
     }
     if (!event.done) return

@@ -54,6 +54,25 @@ export interface AssistantMessage {
 /** Compatible servers leave out, or set to null, almost any field of what they send back. */
 export type Loose<T> = { [K in keyof T]?: T[K] | null }
 
+/** What some providers add to the usage, in any protocol. */
+export type CostFields = Loose<{
+  /** OpenRouter gives dollars, and Perplexity an object. */
+  cost: number | { total_cost?: number }
+  /** With the user's own key behind OpenRouter, `cost` is only OpenRouter's fee. */
+  is_byok: boolean
+  cost_details: Loose<{ upstream_inference_cost: number }>
+  /** xAI counts in ten-billionths of a dollar. */
+  cost_in_usd_ticks: number
+}>
+
+export function reportedCost(usage: CostFields): number | undefined {
+  const { cost, cost_in_usd_ticks: ticks } = usage
+  if (typeof ticks === 'number') return ticks / 1e10
+  if (typeof cost !== 'number') return cost?.total_cost
+  const upstream = usage.is_byok ? usage.cost_details?.upstream_inference_cost : 0
+  return typeof upstream === 'number' ? cost + upstream : undefined
+}
+
 export const argumentsJson = (call: ToolCall): string =>
   call.exactJson ?? JSON.stringify(call.arguments)
 

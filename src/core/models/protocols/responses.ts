@@ -3,7 +3,14 @@ import type * as Api from 'openai/resources/responses/responses'
 import type { JsonObject } from '../../records'
 import type { AnswerBuilder, RawCall } from '../answer'
 import { factsOf, Failure } from '../failure'
-import { argumentsJson, type Prompt, type PromptMessage, type Protocol } from './protocol'
+import {
+  argumentsJson,
+  reportedCost,
+  type CostFields,
+  type Prompt,
+  type PromptMessage,
+  type Protocol,
+} from './protocol'
 
 /** The API refuses a lower limit. */
 const MIN_OUTPUT_TOKENS = 16
@@ -77,7 +84,7 @@ function decoder(answer: AnswerBuilder, prompt: Prompt): (event: JsonObject) => 
       outputTokens: usage?.output_tokens,
       cachedTokens: details?.cached_tokens,
       cacheWriteTokens: details?.cache_write_tokens,
-      costUsd: (usage as { cost?: number } | undefined)?.cost,
+      costUsd: reportedCost((usage ?? {}) as CostFields),
     }
     if (error || status === 'failed') throw new Failure(factsOf(error ?? ''))
 
