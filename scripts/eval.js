@@ -5,21 +5,14 @@ import { pathToFileURL } from 'node:url'
 import { build } from 'vite'
 import { alias } from './layers.js'
 
-// Outside out/, which is shipped, and inside the project, where Node finds the dependencies.
-const outDir = resolve(`node_modules/.cache/zod-eval/${process.pid}`)
+// Outside out/, which is shipped, and inside the package, whose dependencies and imports it needs.
+const outDir = resolve(`dist/eval-${process.pid}`)
 process.on('exit', () => rmSync(outDir, { recursive: true, force: true }))
 
 await build({
   configFile: false,
   logLevel: 'warn',
   resolve: { alias },
-  build: {
-    ssr: 'eval/main.ts',
-    outDir,
-    target: 'node20',
-    rolldownOptions: {
-      output: { entryFileNames: '[name].mjs', chunkFileNames: '[name]-[hash].mjs' },
-    },
-  },
+  build: { ssr: 'eval/main.ts', outDir, target: 'node20' },
 })
-await import(pathToFileURL(resolve(outDir, 'main.mjs')).href)
+await import(pathToFileURL(resolve(outDir, 'main.js')).href)
