@@ -21,8 +21,8 @@ export async function startLlamaServer({ contextTokens = 8192, args = [] as stri
       ...['--model', model, '--alias', MODEL_NAME, '--jinja', '--offline'],
       ...['--host', '127.0.0.1', '--port', `${port}`, '--ctx-size', `${contextTokens}`],
       ...['--parallel', '1', '--threads', THREADS, '--temp', '0', '--seed', '1'],
-      // conda-forge's build has no AVX, and flash attention makes it two to three times slower.
-      ...['--flash-attn', 'off', ...args],
+      // conda-forge's build has no AVX. These make it answer faster, and read a long prompt slower.
+      ...['--flash-attn', 'off', '--cache-type-k', 'f32', '--cache-type-v', 'f32', ...args],
     ],
   }))
 }
