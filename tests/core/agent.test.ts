@@ -221,6 +221,26 @@ test('memory records the run that wrote it, is found by any of its words, and ca
   expect(await world.rows('memory')).toEqual([])
 })
 
+test('a memory search that matches no word says so, and gives the newest facts', async () => {
+  const search = call('memory_search', { query: 'parking' })
+  const save = call('memory_save', { text: 'The car is parked in bay 58.' })
+  const world = await testWorld(rounds(search, save, search, 'Done.'))
+  await world.chat('Where is it?')
+  const [empty, , unmatched] = world.provider.requests.at(-1)!.toolResults
+  expect(empty).toBe('Nothing in memory matches.')
+  expect(unmatched).toMatch(/^No fact has those words.*\n\w+: "The car is parked in bay 58."$/)
+})
+
+test.for([
+  ['cancel_task', 'list_tasks'],
+  ['cancel_timer', 'list_timers'],
+  ['memory_forget', 'memory_search'],
+])('%s answers a guessed id by pointing to %s', async ([tool, lister]) => {
+  const world = await testWorld(rounds(call(tool!, { id: 'weather' }), 'Done.'))
+  await world.chat('Remove it.')
+  expect(world.provider.requests[1]!.toolResults[0]).toContain(`"weather". Call ${lister}`)
+})
+
 test('a repeating timer outlives its runner, and reminds with no model call until cancelled', async () => {
   const world = await testWorld(
     rounds(call('set_timer', { message: 'Stretch', in: '10 minutes', every: '1 hour' }), 'Set.'),

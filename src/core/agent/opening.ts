@@ -16,8 +16,9 @@ const PREVIOUS_RESULT_LENGTH = 4_000
 const LATE_MS = MINUTE_MS
 
 const UNWATCHED =
-  'This is a scheduled run and nobody is watching. Do the work now: ask nothing and schedule nothing. If you cannot do it, call end_run.'
-const ONLY_IF_NEWS = 'If there is nothing worth reporting, call end_run with the outcome "quiet".'
+  'This is a scheduled run and nobody is watching. Do the work now: ask nothing and schedule nothing. Answer with what you found or did. If you cannot do the work, call end_run with the outcome "failed" instead of answering.'
+const ONLY_IF_NEWS =
+  'The user wants to hear only news. Check first. If you find nothing that they asked to be told, or only what the previous result said, call end_run with the outcome "quiet" instead of answering.'
 
 export const textFile = (name: string, text: string): Attachment => ({ kind: 'text', name, text })
 

@@ -3,7 +3,8 @@ import { requiredText, textArguments, type OwnTool } from './tool'
 
 export const notify: OwnTool = {
   name: 'notify',
-  description: 'Show the user a notification now.',
+  description:
+    'Show a notification now. Only when asked for one: the user sees your answer anyway.',
   parameters: textArguments({ message: '' }),
   writes: true,
   run(input, { tx, run, now }) {

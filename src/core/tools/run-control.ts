@@ -7,7 +7,7 @@ export function runTools(mayBeQuiet: boolean): OwnTool[] {
   const outcomes = mayBeQuiet ? ['failed', 'quiet'] : ['failed']
   const endRun: OwnTool = {
     name: END_RUN,
-    description: `Stop because you cannot do the task${mayBeQuiet ? ' (failed) or have nothing to report (quiet)' : ''}.`,
+    description: `Call this in place of an answer when you cannot do the task${mayBeQuiet ? ' (failed), or have checked and found nothing new to report (quiet)' : ''}.`,
     parameters: {
       type: 'object',
       properties: { outcome: { type: 'string', enum: outcomes }, reason: { type: 'string' } },

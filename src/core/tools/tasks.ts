@@ -16,10 +16,11 @@ const MAX_LISTED = 50
 
 export const scheduleTask: OwnTool = {
   name: 'schedule_task',
-  description: 'Schedule a prompt to run later. The user confirms.',
+  description:
+    'Schedule work for you to do later or repeatedly: check, monitor, write or report something. The user confirms.',
   parameters: textArguments({
     prompt: 'the work, without the schedule',
-    when: '"weekdays at 9am", "every 2 hours", "tomorrow 5pm"',
+    when: 'to repeat: "every Friday at 9am", "every day at 18:00", "every 2 hours"; once: "tomorrow 5pm"',
     'name?': '',
   }),
   writes: true,
@@ -46,7 +47,7 @@ export const scheduleTask: OwnTool = {
 
 export const listTasks: OwnTool = {
   name: 'list_tasks',
-  description: 'List the scheduled tasks.',
+  description: 'List the scheduled tasks with their ids.',
   parameters: textArguments({}),
   async run(_, { tx, timeZone }) {
     const tasks = await tx.scan({ table: 'tasks', index: 'name', limit: MAX_LISTED + 1 })
@@ -68,7 +69,7 @@ export const listTasks: OwnTool = {
 export const cancelTask: OwnTool = {
   name: 'cancel_task',
   description: 'Turn a scheduled task off.',
-  parameters: textArguments({ id: '' }),
+  parameters: textArguments({ id: 'from list_tasks' }),
   writes: true,
   async confirm(input, { store, run }) {
     const task = await read(store, 'tasks', requiredText(input, 'id'))
@@ -76,7 +77,10 @@ export const cancelTask: OwnTool = {
     return task && task.id !== run.taskId ? `Turn off the task "${task.name}"?` : undefined
   },
   async run(input, { tx, now }) {
-    const task = await switchTask(tx, requiredText(input, 'id'), false, now)
+    const id = requiredText(input, 'id')
+    if (!(await tx.get('tasks', id)))
+      throw new InputError(`No task has the id "${id}". Call list_tasks to find it.`)
+    const task = await switchTask(tx, id, false, now)
     return `"${task.name}" is off. The user can turn it on again or delete it in the Scheduler.`
   },
 }

@@ -14,7 +14,7 @@ const LONGEST_TIMER_MS = 3_653 * DAY_MS
 
 export const currentTime: OwnTool = {
   name: 'current_time',
-  description: 'The date and time now.',
+  description: 'Get the current date and time.',
   parameters: textArguments({ 'zone?': 'IANA name' }),
   run(input, { now, timeZone }) {
     const zone = checkedZone(optionalText(input, 'zone') ?? timeZone)
@@ -24,8 +24,12 @@ export const currentTime: OwnTool = {
 
 export const setTimer: OwnTool = {
   name: 'set_timer',
-  description: 'Remind the user later.',
-  parameters: textArguments({ message: '', in: 'such as "10 minutes"', 'every?': 'to repeat' }),
+  description: 'Remind the user of something after a delay. It only shows the message.',
+  parameters: textArguments({
+    message: '',
+    in: 'such as "10 minutes"',
+    'every?': 'to repeat the reminder',
+  }),
   writes: true,
   async run(input, { tx, run, now, timeZone }) {
     const every = optionalText(input, 'every')
@@ -64,11 +68,12 @@ export const listTimers: OwnTool = {
 export const cancelTimer: OwnTool = {
   name: 'cancel_timer',
   description: 'Cancel a timer.',
-  parameters: textArguments({ id: '' }),
+  parameters: textArguments({ id: 'from list_timers' }),
   writes: true,
   async run(input, { tx }) {
     const id = requiredText(input, 'id')
-    if (!(await tx.get('timers', id))) throw new InputError(`No timer has the id "${id}".`)
+    if (!(await tx.get('timers', id)))
+      throw new InputError(`No timer has the id "${id}". Call list_timers to find it.`)
     tx.delete('timers', id)
     return 'Cancelled.'
   },
