@@ -57,7 +57,9 @@ function createEngine(context: HostContext): Engine {
   let closed = false
 
   function start(): Running {
-    const script = createRequire(import.meta.url).resolve('#engine')
+    // package.json says where the build puts it, for the app, the command and the tests alike.
+    const require = createRequire(import.meta.url)
+    const script = require.resolve('#engine')
     const child = (context.fork ?? forkNode)(script, useVulkan ? [] : [NO_VULKAN])
     let stderr = ''
     child.stderr?.on('data', (text) => (stderr = (stderr + text).slice(-MAX_STDERR_LENGTH)))

@@ -63,8 +63,8 @@ export function createLoader(options: {
         `Zod has no build of llama.cpp that runs on this computer (${process.platform}, ${process.arch}). If it was installed with --omit=optional, install it again without. Otherwise use Ollama or another provider.`,
       )
     })
-    // The default is at least four threads, which is many times slower on fewer cores.
-    llama.maxThreads = Math.min(llama.cpuMathCores, availableParallelism())
+    // Its threads wait for each other, so it crawls when one of them has to share a core.
+    llama.maxThreads = Math.max(1, Math.min(llama.cpuMathCores, availableParallelism() - 1))
     options.send({ type: 'backend', gpu: llama.gpu })
     return llama
   }
