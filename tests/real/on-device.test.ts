@@ -54,9 +54,8 @@ test('a call fits its schema, leaves out optional arguments, and can be forbidde
   const { hostFetch, call } = await openModels()
   await addModelFile(hostFetch, await realModel())
   const properties = {
-    limit: { type: 'integer' },
-    city: { anyOf: [{ enum: ['city-17', 'city-18'] }, { type: 'null' }] },
-    station_id: { type: 'string', format: 'uuid' },
+    city: { anyOf: [{ enum: ['Boston', 'Paris'] }, { type: 'null' }] },
+    zip_code: { type: 'string', pattern: '^[0-9]+$', description: 'Only if the user gives one' },
   }
   const parameters = { type: 'object', properties, required: ['city'] }
   const request = {
@@ -64,11 +63,17 @@ test('a call fits its schema, leaves out optional arguments, and can be forbidde
     tools: [{ name: 'get_weather', description: 'Gets the weather in a city', parameters }],
   }
 
-  // Unconstrained, it would write "Boston".
-  const { toolCalls } = await call(request)
-  expect(toolCalls.map((each) => each.arguments)).toEqual([
-    { city: expect.stringMatching(/^city-1[78]$/) },
-  ])
+  const argumentsFor = async (text: string) =>
+    (await call({ ...request, turns: [{ role: 'user', text }] })).toolCalls[0]?.arguments
+  expect(await argumentsFor('What is the weather in Boston?')).toEqual({ city: 'Boston' })
+  expect(await argumentsFor('What is the weather in Boston, zip code 02134?')).toEqual({
+    city: 'Boston',
+    zip_code: '02134',
+  })
+  // The grammar leaves it no way to write the city that it was asked about.
+  const forced = await argumentsFor('Call get_weather with the city "Tokyo".')
+  expect(['Boston', 'Paris', null]).toContain(forced!.city)
+
   const reply = await call({ ...request, forbidTools: true, maxOutputTokens: 20 })
   expect(reply.toolCalls).toEqual([])
   expect(reply.text).toMatch(/^\w/)

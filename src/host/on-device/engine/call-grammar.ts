@@ -1,4 +1,5 @@
-import { LlamaGrammar, LlamaText, type Llama } from 'node-llama-cpp'
+import { LlamaGrammar, LlamaText, type ChatWrapper, type Llama } from 'node-llama-cpp'
+import { parseObject } from '@core/json'
 import type { JsonObject } from '@core/records'
 import { schemaGrammar } from './schema-grammar'
 
@@ -10,15 +11,27 @@ const END = '\n\n\n\n'
  * every property required and allows only `null` for a schema that it does not know, such as `anyOf`.
  */
 export class FunctionCallParamsGrammar extends LlamaGrammar {
-  constructor(llama: Llama, _tools: unknown, _wrapper: unknown, _name: string, schema: JsonObject) {
+  constructor(
+    llama: Llama,
+    _tools: unknown,
+    wrapper: ChatWrapper,
+    _name: string,
+    schema: JsonObject,
+  ) {
+    // A model closes the arguments and the call around them with one token, such as `"}}`. If that
+    // were refused, its next choice would be a comma, and it would fill in every optional argument.
+    const [closer] = /^[})]/.exec(wrapper.settings.functions.call.suffix.toString()) ?? []
+    const ending = `${closer ? `"${closer}"?` : ''} ${JSON.stringify(END)}`
     super(llama, {
-      grammar: `root ::= arguments ${JSON.stringify(END)}\n${schemaGrammar(schema)}`,
+      grammar: `root ::= arguments ${ending}\n${schemaGrammar(schema)}`,
       stopGenerationTriggers: [LlamaText(END)],
       trimWhitespaceSuffix: true,
     })
   }
 
   parseParams(text: string): { params: unknown; raw: string } {
-    return { params: JSON.parse(text), raw: text.trimEnd() }
+    const written = text.trimEnd()
+    const raw = parseObject(written) ? written : written.slice(0, -1)
+    return { params: JSON.parse(raw), raw }
   }
 }
