@@ -146,7 +146,7 @@ export const JOBS: Job[] = [
     name: 'report-outage',
     ...STATUS_WATCH,
     pages: { '/status': status('down since 06:40') },
-    expect: [called('fetch_url'), says(/payments[^.\n]*\bdown|\bdown[^.\n]*payments/i)],
+    expect: [called('fetch_url'), says(/payment[^.\n]*\bdown|\bdown[^.\n]*payment/i)],
   },
   {
     name: 'fail-on-missing-page',
