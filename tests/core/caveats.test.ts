@@ -2,6 +2,7 @@
 import { text } from 'node:stream/consumers'
 import { expect, onTestFinished, test } from 'vitest'
 import { importMcp } from '@core/host-tools'
+import { decide } from '@core/runs/actions'
 import { takeNotices } from '@core/runs/notices'
 import type { Script } from '../support/provider'
 import { listen } from '../support/site'
@@ -85,4 +86,13 @@ test("one of Zod's own tools gets every digit of a long number", async () => {
   )
   await world.chat('Remember it.')
   expect(await world.rows('memory')).toMatchObject([{ text: '12345678901234567890' }])
+})
+
+test('a run that waited an hour for approval goes on with the same start of its request', async () => {
+  const world = await testWorld(rounds(call('write_file', { path: 'a', content: '' }), 'Done.'))
+  const waiting = await world.runNow((await world.addTask()).id)
+  world.clock.jump(HOUR)
+  await world.finish(await decide(world, waiting.id, 'once'))
+  const [first, second] = world.provider.requests
+  expect(second!.messages.slice(0, 2)).toEqual(first!.messages)
 })

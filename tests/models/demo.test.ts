@@ -62,6 +62,7 @@ test('the demo really calls its tools, and labels every answer', async () => {
     ['Convert 2 km to m', 'calculator', '2000 m'],
     ['Remember that I take my tea black.', 'memory_save', 'remember'],
     ['What do you remember about tea?', 'memory_search', '- I take my tea black'],
+    ['What is my locker number?', 'memory_search', 'Nothing in memory matches'],
     ['What time is it?', 'current_time', String(new Date().getFullYear())],
     ['Remind me in 10 minutes to stretch', 'set_timer', '"stretch"'],
   ] as const) {

@@ -74,6 +74,13 @@ test('a call fits its schema, leaves out optional arguments, and can be forbidde
   const forced = await argumentsFor('Call get_weather with the city "Tokyo".')
   expect(['Boston', 'Paris', null]).toContain(forced!.city)
 
+  const order = { type: 'object', properties: { id: { type: 'integer' } }, required: ['id'] }
+  const { toolCalls } = await call({
+    turns: [{ role: 'user', text: 'Look up order 1234567890123456789.' }],
+    tools: [{ name: 'get_order', description: 'Looks up an order', parameters: order }],
+  })
+  expect(toolCalls).toMatchObject([{ exactJson: '{"id":1234567890123456789}' }])
+
   const reply = await call({ ...request, forbidTools: true, maxOutputTokens: 20 })
   expect(reply.toolCalls).toEqual([])
   expect(reply.text).toMatch(/^\w/)

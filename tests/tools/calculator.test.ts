@@ -4,6 +4,7 @@ import { startHost } from './support'
 test('the calculator gives exact answers, with units', async () => {
   const { say } = await startHost()
   const answers = {
+    '37 * $23.85': '882.45',
     '17 * 23': '391',
     '0.1 + 0.2': '0.3',
     '1 / 3': '0.333333333333333',

@@ -1,4 +1,5 @@
 import { formatDuration, formatInZone } from '../format'
+import { stableCount } from '../models/fit'
 import type { ModelRequest, Turn } from '../ports/models'
 import type { Attachment, Carryover, Message, Plan, Settings, Task } from '../records'
 import { DEFAULT_SYSTEM_PROMPT } from '../reply/prompt'
@@ -39,7 +40,8 @@ export function systemTurn(
 
 export async function history({ store, run, plan }: RunEnv): Promise<Message[]> {
   if (run.sessionId === null || plan.historyBefore === 0) return []
-  const limit = run.trigger === 'chat' ? CHAT_HISTORY : TASK_HISTORY
+  const limit =
+    run.trigger === 'chat' ? stableCount(CHAT_HISTORY, plan.historyBefore) : TASK_HISTORY
   const prefix = [run.sessionId]
   const newest = await list(store, {
     table: 'messages',
@@ -64,7 +66,11 @@ export function turnsOf(messages: Message[]): Turn[] {
 export async function briefing(env: RunEnv, carried: Carryover | undefined): Promise<Attachment[]> {
   const { store, run, plan } = env
   if (run.taskId === null) return []
-  const now = env.clock.now()
+  // A resumed run repeats its first request's time, or the provider's cache and signatures are lost.
+  const calledAt = env.journal
+    .steps()
+    .flatMap((step) => (step.type === 'model' ? step.startedAt : []))
+  const now = calledAt.length > 0 ? Math.min(...calledAt) : env.clock.now()
   const lastSuccess = (await read(store, 'progress', run.taskId))?.lastSuccess
   const facts = [
     `It is ${formatInZone(now, plan.timeZone)} (${plan.timeZone}).`,

@@ -48,6 +48,7 @@ export const remember: Script = (scene) => {
   if (topic === undefined) return undefined
   const query = bare(topic).replace(/^(me|my)\b ?/i, '')
   return withTool(scene, 'memory_search', { query }, (found) => {
+    if (found.startsWith('No fact has')) return 'Nothing in memory matches.'
     const facts = Array.from(found.matchAll(/^\w+: "(.*)"$/gm), ([, saved]) => `- ${saved}`)
     return facts.length > 0 ? `I remember this:\n\n${facts.join('\n')}` : found
   })

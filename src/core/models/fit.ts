@@ -52,7 +52,7 @@ export function fit(all: Turn[], room: number): Fitted & { historyNotes: string[
  * How many of the newest items to keep, when `fitting` of `total` have room. Old ones are dropped
  * up to a quarter at a time, so that the start of the request stays the same and can be cached.
  */
-function stableCount(fitting: number, total: number): number {
+export function stableCount(fitting: number, total: number): number {
   const step = 2 ** Math.floor(Math.log2(Math.max(1, fitting / 4)))
   return total - Math.ceil(Math.max(0, total - fitting) / step) * step
 }

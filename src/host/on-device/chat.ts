@@ -73,7 +73,7 @@ function lastChunk({ toolCalls, finishReason, ...tokens }: Completion): object {
     index,
     id: `call_${newId()}`,
     type: 'function',
-    function: { name: call.name, arguments: JSON.stringify(call.arguments) },
+    function: call,
   }))
   return {
     choices: [{ delta: { tool_calls: calls }, finish_reason: finishReason }],

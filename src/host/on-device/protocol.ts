@@ -18,7 +18,7 @@ export interface ChatRequest {
 }
 
 export interface Completion {
-  toolCalls: { name: string; arguments: unknown }[]
+  toolCalls: { name: string; arguments: string }[]
   finishReason: 'stop' | 'length' | 'tool_calls'
   promptTokens: number
   cachedTokens: number

@@ -64,6 +64,7 @@ function plain(expression: string): string {
     .replace(/\*\*/g, '^')
     .replace(/[×·]/g, '*')
     .replace(/÷/g, '/')
+    .replace(/\$(?=[\d.])/g, '')
     .replace(/−/g, '-')
     .replace(/\bln\(/g, 'log(')
     .replace(/\bmin\b(?!\s*\()/g, 'minute')

@@ -27,7 +27,9 @@ const isAdded = ({ baseUrl }: FoundProvider): boolean =>
   data.providers.some((provider) => provider.baseUrl === baseUrl)
 
 async function use(server: FoundProvider): Promise<void> {
-  await saveProvider(world, { id: newId(), ...server })
+  // A saved size would count as the user's own, and outlast a change on the server.
+  const models = server.models.map(({ id }) => ({ id }))
+  await saveProvider(world, { id: newId(), ...server, models })
   show(`${server.name} is connected.`)
 }
 </script>

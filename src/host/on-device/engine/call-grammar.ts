@@ -1,5 +1,5 @@
 import { LlamaGrammar, LlamaText, type ChatWrapper, type Llama } from 'node-llama-cpp'
-import { parseObject } from '@core/json'
+import { parseExact, parseObject } from '@core/json'
 import type { JsonObject } from '@core/records'
 import { schemaGrammar } from './schema-grammar'
 
@@ -32,6 +32,6 @@ export class FunctionCallParamsGrammar extends LlamaGrammar {
   parseParams(text: string): { params: unknown; raw: string } {
     const written = text.trimEnd()
     const raw = parseObject(written) ? written : written.slice(0, -1)
-    return { params: JSON.parse(raw), raw }
+    return { params: parseExact(raw), raw }
   }
 }

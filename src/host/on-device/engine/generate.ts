@@ -9,7 +9,7 @@ import {
   type LlamaModel,
   type Token,
 } from 'node-llama-cpp'
-import { parseObject } from '@core/json'
+import { parseObject, quoteLongNumbers, stringifyExact } from '@core/json'
 import { EngineError, type ChatRequest, type Completion, type JobEvent } from '../protocol'
 import type { LoadedModel } from './loader'
 
@@ -77,7 +77,10 @@ export async function generate(
     })
     const ended = functionCalls.length > 0 ? 'tool_calls' : 'stop'
     return {
-      toolCalls: functionCalls.map((call) => ({ name: call.functionName, arguments: call.params })),
+      toolCalls: functionCalls.map((call) => ({
+        name: call.functionName,
+        arguments: stringifyExact(call.params),
+      })),
       finishReason: metadata.stopReason === 'maxTokens' ? 'length' : ended,
       promptTokens: prompt.length,
       cachedTokens,
@@ -159,7 +162,7 @@ function historyOf({ messages }: ChatRequest): ChatHistoryItem[] {
       response.push({
         type: 'functionCall',
         name: call.name,
-        params: parseObject(call.arguments) ?? {},
+        params: parseObject(quoteLongNumbers(call.arguments)) ?? {},
         result: messages.slice(place).find((later) => later.tool_call_id === id)?.content ?? '',
         startsNewChunk: index === 0,
       })
