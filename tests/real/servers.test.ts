@@ -202,7 +202,8 @@ describe('Ollama', () => {
 
   test('when it has cut a request that seemed short enough, it is asked again through its own API', async () => {
     const { call } = await openModels({ env: server.env })
-    const reply = await call(withFile('What colour is the sky?', filler(60)))
+    // With no limit on the answer: a second try has to fit in what the first left of one.
+    const reply = await call(ask(`${filler(60)}What colour is the sky? Answer in one word.`))
     expect(reply).toMatchObject({
       protocol: 'ollama',
       notes: expect.arrayContaining([expect.stringMatching(/so Zod used Ollama/)]),

@@ -83,7 +83,6 @@ async function modelsResult(cli: Cli, providers: Provider[]): Promise<Result> {
     providers.map(async (each) => targetsOf(cli.hostFetch, await withServedModels(cli, each))),
   )
   const targets = found.flat()
-  const usesTable = targets.some(({ sources }) => Object.values(sources).includes('table'))
   const none =
     providers.length > 0
       ? 'No model was found. Name one in ZOD_MODEL.'
@@ -93,38 +92,25 @@ async function modelsResult(cli: Cli, providers: Provider[]): Promise<Result> {
     json: targets.map(jsonOf),
     text: () =>
       table(header, targets.map(rowOf), none) +
-      (usesTable ? `\n\nThe built-in figures are from ${PRICE_TABLE.date}.` : ''),
+      (targets.some(usesTable) ? `\n\nThe built-in figures are from ${PRICE_TABLE.date}.` : ''),
   }
 }
 
-function jsonOf({
-  model,
-  provider,
-  protocol,
-  contextTokens,
-  prices,
-  effort,
-  sources,
-}: Target): object {
-  const usesTable = Object.values(sources).includes('table')
+const usesTable = ({ sources }: Target): boolean => Object.values(sources).includes('table')
+
+function jsonOf(target: Target): object {
+  const { model, provider, protocol, contextTokens, prices, effort, sources } = target
   return {
     id: model,
     // A size that Zod only assumes is not the model's.
     contextTokens: sources.context === 'assumed' ? undefined : contextTokens,
     ...{ prices, provider: provider.name, protocol, effort, sources },
-    tableDate: usesTable ? PRICE_TABLE.date : undefined,
+    tableDate: usesTable(target) ? PRICE_TABLE.date : undefined,
   }
 }
 
-function rowOf({
-  model,
-  provider,
-  protocol,
-  contextTokens,
-  prices,
-  effort,
-  sources,
-}: Target): string[] {
+function rowOf(target: Target): string[] {
+  const { model, provider, protocol, contextTokens, prices, effort, sources } = target
   const cached =
     prices?.cachedPerMillion === undefined ? '' : `, $${prices.cachedPerMillion} cached`
   const priced = prices && `$${prices.inputPerMillion} in, $${prices.outputPerMillion} out${cached}`
