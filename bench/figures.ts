@@ -1,5 +1,5 @@
-import { systemClock as clock } from '@core/ports/clock'
-import { survey } from '@core/scheduler/survey'
+import { systemClock as clock } from '@core/util/clock'
+import { findDueWork } from '@core/runner/due-work'
 import type { Store } from '@core/store/port'
 
 export const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1]!
@@ -16,7 +16,7 @@ export async function timed(tries: number, work: (n: number) => unknown) {
 }
 
 /** The reads of a tick that finds nothing due. */
-export const tickMs = (store: Store) => timed(101, () => survey({ store, clock }))
+export const tickMs = (store: Store) => timed(101, () => findDueWork({ store, clock }))
 
 const show = (value: number, unit: string) =>
   `${Number(value.toPrecision(value < 100 ? 2 : 3))} ${unit}`.trim()

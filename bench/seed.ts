@@ -1,6 +1,5 @@
-import type { Ctx } from '@core/ctx'
-import { append, newSession } from '@core/sessions/append'
-import { transact } from '@core/store/transact'
+import { append, newSession } from '@core/delivery/sessions'
+import { transact, type AppContext } from '@core/store/transact'
 import { newDraft } from '@core/tasks/draft'
 import { putTask } from '@core/tasks/save'
 
@@ -9,7 +8,7 @@ export function seeded(seed: number) {
   return () => (seed = (seed * 48_271) % 2_147_483_647) / 2_147_483_647
 }
 
-export function addTasks({ store, clock }: Ctx, drafts: Parameters<typeof newDraft>[0][]) {
+export function addTasks({ store, clock }: AppContext, drafts: Parameters<typeof newDraft>[0][]) {
   const now = clock.now()
   return transact(store, async (tx) => {
     for (const draft of drafts) await putTask(tx, newDraft({ notify: 'never', ...draft }), now)
@@ -20,7 +19,7 @@ export const RARE_WORD = 'quokka'
 const PER_SESSION = 100
 
 /** Sessions of a hundred messages each, of which one in all has the rare word. */
-export async function addMessages({ store, clock }: Ctx, count: number) {
+export async function addMessages({ store, clock }: AppContext, count: number) {
   const random = seeded(1)
   const words = () =>
     Array.from({ length: 40 }, () => `w${Math.floor(random() ** 3 * 20_000).toString(36)}`).join(

@@ -1,22 +1,21 @@
 // Runs one job through the real host, scheduler and tools, in a profile of its own.
 import { mkdir, readdir, readFile, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
-import type { HostCtx } from '@core/ctx'
-import { allowFolder, createHostTools } from '@core/host-tools'
-import { createModels } from '@core/models'
-import { sleep, systemClock } from '@core/ports/clock'
-import type { Decision, Run, RunStatus, ToolCallReport, Usage } from '@core/records'
-import { decide, runNow } from '@core/runs/actions'
+import { sendChat } from '@core/actions/chat'
+import { decide, runNow } from '@core/actions/runs'
+import { saveMemory } from '@core/agent/tools/memory'
+import type { ApiContext } from '@core/api/client'
+import { allowFolder, createHostTools } from '@core/api/tools'
+import { createModels } from '@core/llm'
+import { createScheduler } from '@core/runner/scheduler'
 import { readRun, type RunView } from '@core/runs/report'
-import { DAY_MS } from '@core/schedule/units'
-import { createScheduler } from '@core/scheduler/scheduler'
-import { sendChat } from '@core/sessions/chat'
-import { updateSettings } from '@core/settings'
+import type { Decision, Run, RunStatus, ToolCallReport, Usage } from '@core/schema'
+import { updateSettings } from '@core/store/settings'
 import { list, transact } from '@core/store/transact'
 import { newDraft } from '@core/tasks/draft'
 import { saveTask } from '@core/tasks/save'
-import { oneLine } from '@core/text'
-import { saveMemory } from '@core/tools/memory'
+import { DAY_MS, sleep, systemClock } from '@core/util/clock'
+import { oneLine } from '@core/util/text'
 import { listen } from '../tests/support/site'
 import type { Outcome } from './checks'
 import type { Job } from './jobs'
@@ -86,7 +85,7 @@ function failureOf({ ends, expect }: Job, outcome: Outcome): string | undefined 
 }
 
 async function fillProfile(
-  ctx: HostCtx,
+  ctx: ApiContext,
   job: Job,
   model: ConfiguredModel,
   files: string,
@@ -102,7 +101,7 @@ async function fillProfile(
     await saveTask(ctx, newDraft({ name, prompt: name, schedule: DAILY }))
 }
 
-async function queueRun(ctx: HostCtx, { task }: Job, prompt: string): Promise<Run> {
+async function queueRun(ctx: ApiContext, { task }: Job, prompt: string): Promise<Run> {
   if (!task) return sendChat(ctx, { text: prompt })
   const { onlyIfNews, previousResult: result } = task
   const { id } = await saveTask(ctx, newDraft({ prompt, schedule: DAILY, onlyIfNews }))
@@ -119,7 +118,7 @@ async function queueRun(ctx: HostCtx, { task }: Job, prompt: string): Promise<Ru
 
 /** Plays the user's part in approvals, and cancels the run when its time is up. */
 async function runToEnd(
-  ctx: HostCtx,
+  ctx: ApiContext,
   job: Job,
   runId: string,
   { model, timeoutMs }: JobOptions,
@@ -153,7 +152,7 @@ async function runToEnd(
 }
 
 async function readState(
-  { store }: HostCtx,
+  { store }: ApiContext,
   run: Run,
   folder: string,
 ): Promise<Omit<Outcome, 'run' | 'toolCalls'>> {

@@ -1,15 +1,20 @@
-import { InputError } from '@core/errors'
-import { formatMoney, formatTokens, plural } from '@core/format'
-import { createHostTools, previewWatch } from '@core/host-tools'
-import { newId } from '@core/ids'
-import type { Task } from '@core/records'
+import { createHostTools, previewWatch } from '@core/api/tools'
+import type { Task } from '@core/schema'
 import { findTask, putTask, saveTask } from '@core/tasks/save'
 import { plainKey } from '@core/transfer/fields'
-import { TASK_KEYS, type TaskKey, type TaskSpec } from '@core/transfer/keys'
 import { allowInHost, dryRun, entryOf, forgetInHost, type Entry } from '@core/transfer/save-tasks'
-import { readKnown, specOfTask } from '@core/transfer/task-spec'
+import {
+  readKnown,
+  specOfTask,
+  TASK_KEYS,
+  type TaskKey,
+  type TaskSpec,
+} from '@core/transfer/task-options'
 import { SCHEDULE_NAMES } from '@core/transfer/timing-spec'
 import { parseToolList, splitNames } from '@core/transfer/values'
+import { InputError } from '@core/util/errors'
+import { formatMoney, formatTokens, plural } from '@core/util/format'
+import { newId } from '@core/util/ids'
 import { noteIfNothingRuns, type Cli, type Result } from './action'
 import { withFullPaths } from './files'
 import { taskResult } from './output/task'
@@ -102,7 +107,7 @@ async function noteUnwatchable({ hostFetch }: Cli, name: string | undefined): Pr
 async function noteUnknownTools(cli: Cli, { allow = [], tools = [] }: TaskSpec): Promise<void> {
   const names = parseToolList([...allow, ...tools]).filter((name) => !/[/:]/.test(name))
   if (names.length === 0) return
-  const { OWN_TOOLS } = await import('@core/tools')
+  const { OWN_TOOLS } = await import('@core/agent/tools')
   const hosted = await createHostTools(cli.hostFetch).list(names)
   const known = [...OWN_TOOLS, ...hosted.tools].map(({ name }) => name)
   for (const name of names.filter((each) => !known.includes(each))) {
@@ -112,8 +117,8 @@ async function noteUnknownTools(cli: Cli, { allow = [], tools = [] }: TaskSpec):
 
 async function forecastNote(cli: Cli, task: Task): Promise<Result['after']> {
   if (cli.json) return undefined
-  const { createModels } = await import('@core/models')
-  const { forecastOf } = await import('@core/tasks/forecast')
+  const { createModels } = await import('@core/llm')
+  const { forecastOf } = await import('@core/agent/forecast')
   const forecast = await forecastOf(
     { ...cli, models: createModels(cli), hostTools: createHostTools(cli.hostFetch) },
     task,

@@ -1,8 +1,8 @@
 import { readFile, stat } from 'node:fs/promises'
 import { resolve } from 'node:path'
-import { InputError, messageOf } from '@core/errors'
-import type { TaskSpec } from '@core/transfer/keys'
-import { expandTilde } from '@host/profile/home'
+import { InputError, messageOf } from '@core/util/errors'
+import type { TaskSpec } from '@core/transfer/task-options'
+import { expandTilde } from '@host/base/paths'
 
 /** A task outlives the folder that it was written from. */
 export function withFullPaths(spec: TaskSpec, from: string): TaskSpec {

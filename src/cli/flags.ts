@@ -1,7 +1,7 @@
 import { Option, type Command } from 'commander'
-import { InputError } from '@core/errors'
+import { InputError } from '@core/util/errors'
 import { plainKey } from '@core/transfer/fields'
-import type { Key, TaskSpec } from '@core/transfer/keys'
+import type { Key, TaskSpec } from '@core/transfer/task-options'
 import { parseCount, within } from '@core/transfer/values'
 
 export const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value]

@@ -1,5 +1,5 @@
 import { Command, CommanderError } from 'commander'
-import { InputError, messageOf } from '@core/errors'
+import { InputError, messageOf } from '@core/util/errors'
 import { version } from '../../package.json'
 import { inline, note } from './output/text'
 

@@ -1,7 +1,7 @@
-import { InputError } from '@core/errors'
-import { setWebhook } from '@core/host-tools'
-import type { Task } from '@core/records'
-import { runNow } from '@core/runs/actions'
+import { InputError } from '@core/util/errors'
+import { setWebhook } from '@core/api/tools'
+import type { Task } from '@core/schema'
+import { runNow } from '@core/actions/runs'
 import { read } from '@core/store/transact'
 import { deleteTask, setGrants, setTaskEnabled } from '@core/tasks/save'
 import { noteIfNothingRuns, type Cli, type Result } from './action'
@@ -9,7 +9,7 @@ import { taskFacts, taskJson, taskResult, viewOf } from './output/task'
 import { inline, printable } from './output/text'
 
 export async function show({ store }: Cli, task: Task): Promise<Result> {
-  const { readKnown, specOfTask } = await import('@core/transfer/task-spec')
+  const { readKnown, specOfTask } = await import('@core/transfer/task-options')
   const { stringify } = await import('yaml')
   const view = await viewOf(store, task)
   const settings = specOfTask(task, await readKnown(store))

@@ -1,10 +1,10 @@
 import type { Hono } from 'hono'
-import { messageOf } from '@core/errors'
-import type { HostFetch } from '@core/ports/host'
+import type { HostFetch } from '@core/api/client'
 import type { Store } from '@core/store/port'
-import type { HostContext, HostOptions } from './context'
+import { messageOf } from '@core/util/errors'
+import type { HostContext, HostOptions } from './base/context'
+import { createSecrets } from './base/secrets'
 import type { ArchiveFile } from './profile/archive-file'
-import { createSecrets } from './secrets'
 
 /** The router and what is behind it, in this process. */
 export interface Api {

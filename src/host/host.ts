@@ -1,10 +1,10 @@
-import { InputError } from '@core/errors'
+import { InputError } from '@core/util/errors'
 import type { Store } from '@core/store/port'
 import { createApi, type Api } from './api'
-import type { HostOptions } from './context'
+import type { HostOptions } from './base/context'
 import { createArchiveFile, isDamaged, type ArchiveFile } from './profile/archive-file'
 import { createHousekeeping } from './profile/housekeeping'
-import { holdProfile, type Holder } from './profile/lock'
+import { lockProfile, type Holder } from './profile/lock'
 import { noteOwner, readOwnership, setOwnership } from './profile/owner'
 import { createSqliteStore } from './sqlite'
 
@@ -22,10 +22,10 @@ export async function openHost(
   options: HostOptions & { holder: Holder; takeOver?: boolean },
 ): Promise<Host> {
   const { home, holder } = options
-  const release = holdProfile(home, holder)
+  const release = lockProfile(home, holder)
   const file = createArchiveFile(options)
   const archive = createSqliteStore(holder === 'app' ? file.whole : file.db)
-  const keepHouse = createHousekeeping(home, file)
+  const runHousekeeping = createHousekeeping(home, file)
   const attached = new Set<{ store: Store }>()
   const truth = (): Store => [...attached].at(-1)?.store ?? archive
   const store: Store = {
@@ -36,7 +36,7 @@ export async function openHost(
   const api = createApi({ ...options, store }, file, holder === 'app')
 
   /** An app has a copy of its own, so it can give up a damaged file. */
-  function mend(error: unknown): void {
+  function recoverDatabase(error: unknown): void {
     if (holder !== 'app' || !isDamaged(error)) throw error
     file.setAside()
   }
@@ -51,7 +51,7 @@ export async function openHost(
     try {
       file.db()
     } catch (error) {
-      mend(error)
+      recoverDatabase(error)
     }
     if (holder === 'daemon') takeFromApp(options, file)
     else {
@@ -74,7 +74,7 @@ export async function openHost(
       attached.add(entry)
       return () => void attached.delete(entry)
     },
-    housekeep: (now = Date.now()) => keepHouse(now).catch(mend),
+    housekeep: (now = Date.now()) => runHousekeeping(now).catch(recoverDatabase),
   }
 }
 

@@ -1,18 +1,18 @@
 import { setTimeout as delay } from 'node:timers/promises'
 import cron from 'node-cron'
-import { applyRetention } from '@core/housekeeping'
-import { systemClock as clock } from '@core/ports/clock'
-import { dayOf } from '@core/runs/spend'
-import { readSettings } from '@core/settings'
+import { applyRetention } from '@core/runner/retention'
+import { readSettings } from '@core/store/settings'
+import { systemClock as clock } from '@core/util/clock'
+import { dayOf } from '@core/util/format'
 import type { Host } from '@host/host'
 import type { Requests } from '../preload/api'
 import { afterCommits, createBridge } from './bridge'
 import { createControls } from './controls'
 import { log } from './log'
-import { createLookout } from './lookout'
 import { liveLeases } from './overview'
 import type { QuickAsk } from './quick-ask'
 import { createRunner } from './runner'
+import { createStatusSync } from './status-sync'
 import type { MainWindow } from './window'
 
 /** All of main that works on the store. */
@@ -38,20 +38,20 @@ export function startBackground(host: Host, window: MainWindow, quickAsk: QuickA
   const bridge = createBridge(changed)
   const store = afterCommits(bridge.store, changed)
   const ctx = { store, clock }
-  const runner = createRunner({ bridge, hostFetch: host.fetch, onCommit: () => lookout.look() })
+  const runner = createRunner({ bridge, hostFetch: host.fetch, onCommit: () => statusSync.look() })
   const controls = createControls({ ctx, runner, window, quickAsk, onChange: changed })
-  const lookout = createLookout({ store, runner, ...controls })
+  const statusSync = createStatusSync({ store, runner, ...controls })
   const detach = host.attach(store)
   let housekeptOn = ''
 
   function changed(): void {
     runner.nudge()
-    lookout.look()
+    statusSync.look()
   }
 
   async function tick(): Promise<void> {
     runner.tick()
-    lookout.tick()
+    statusSync.tick()
     const dueSoon = (runner.nextWakeAt() ?? Infinity) - clock.now() < LEAD_MS
     if (dueSoon || runner.activeCount() > 0 || window.page()) await bridge.open()
     else await bridge.closeIfIdleFor(IDLE_MS)
@@ -81,7 +81,7 @@ export function startBackground(host: Host, window: MainWindow, quickAsk: QuickA
     async finishRuns() {
       let leases
       do {
-        runner.holdOthers(POLL_MS * 10)
+        runner.suspendOthers(POLL_MS * 10)
         // This first pause also lets a save that the page has begun reach the store.
         await delay(POLL_MS)
         leases = await liveLeases(store)
@@ -89,7 +89,7 @@ export function startBackground(host: Host, window: MainWindow, quickAsk: QuickA
       } while (leases.length > 0 && !window.isOpen())
     },
     async close() {
-      lookout.stop()
+      statusSync.stop()
       for (const job of jobs) await job.destroy()
       await runner.close()
       const giveUpAt = clock.now() + HAND_BACK_MS

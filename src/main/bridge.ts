@@ -1,8 +1,8 @@
 import { createBirpc } from 'birpc'
 import { MessageChannelMain, WebContentsView, type MessagePortMain } from 'electron'
-import type { LiveEvent } from '@core/scheduler/scheduler'
+import type { LiveEvent } from '@core/runs/context'
 import type { Store } from '@core/store/port'
-import { connectStore, type Channel } from '@core/store/remote'
+import { connectStore, type RpcChannel } from '@core/store/remote'
 import type { BridgeCalls, BridgeEvents, Order, ToPage } from '../preload/api'
 import { log } from './log'
 import { ORIGIN, webPreferences } from './pages'
@@ -135,7 +135,7 @@ function openPage(changed: () => void, onGone: (reason: string) => void): Page {
   }
 }
 
-const channelOf = (port: MessagePortMain): Channel => ({
+const channelOf = (port: MessagePortMain): RpcChannel => ({
   post: (message) => port.postMessage(message),
   on: (listener) => port.on('message', ({ data }) => listener(data)).start(),
 })

@@ -1,10 +1,10 @@
 import { app, dialog } from 'electron'
-import type { Ctx } from '@core/ctx'
-import { messageOf } from '@core/errors'
-import type { Settings } from '@core/records'
-import { runNow } from '@core/runs/actions'
-import { sendChat } from '@core/sessions/chat'
-import { readSettings, updateSettings } from '@core/settings'
+import type { AppContext } from '@core/store/transact'
+import { messageOf } from '@core/util/errors'
+import type { Settings } from '@core/schema'
+import { runNow } from '@core/actions/runs'
+import { sendChat } from '@core/actions/chat'
+import { readSettings, updateSettings } from '@core/store/settings'
 import type { Requests } from '../preload/api'
 import { logFile } from './log'
 import { launchesAtLogin, setLaunchAtLogin, startsHidden } from './login-item'
@@ -22,7 +22,7 @@ export interface Controls {
 }
 
 interface Options {
-  ctx: Ctx
+  ctx: AppContext
   runner: Runner
   window: MainWindow
   quickAsk: QuickAsk

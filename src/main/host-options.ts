@@ -1,5 +1,5 @@
 import { dialog, safeStorage, utilityProcess } from 'electron'
-import type { Cipher, HostOptions, Subprocess } from '@host/context'
+import type { Cipher, HostOptions, Subprocess } from '@host/base/context'
 import { log } from './log'
 import { netFetch } from './net-fetch'
 import { openExternal } from './pages'

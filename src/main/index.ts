@@ -1,7 +1,7 @@
 import { mkdirSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import { app } from 'electron'
-import { defaultHome } from '@host/profile/home'
+import { defaultHome } from '@host/base/paths'
 import { startLog } from './log'
 import { registerScheme } from './protocol'
 import { start } from './start'

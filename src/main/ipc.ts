@@ -1,5 +1,5 @@
 import { ipcMain, type IpcMainInvokeEvent, type WebContents } from 'electron'
-import { messageOf } from '@core/errors'
+import { messageOf } from '@core/util/errors'
 import type { Requests, ToPage } from '../preload/api'
 import { isOurs } from './pages'
 

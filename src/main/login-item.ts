@@ -2,8 +2,8 @@ import { existsSync } from 'node:fs'
 import { mkdir, rm, writeFile } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
 import { app } from 'electron'
-import { InputError } from '@core/errors'
-import { defaultHome } from '@host/profile/home'
+import { InputError } from '@core/util/errors'
+import { defaultHome } from '@host/base/paths'
 
 const autostartFile = (): string => join(app.getPath('appData'), 'autostart', 'zod.desktop')
 

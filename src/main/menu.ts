@@ -1,5 +1,5 @@
 import { app, Menu, shell, type MenuItemConstructorOptions, type WebContents } from 'electron'
-import type { Destination } from '@core/destination'
+import type { Destination } from '@core/schema/destination'
 import { logFile } from './log'
 
 type Item = MenuItemConstructorOptions

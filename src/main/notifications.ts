@@ -1,10 +1,13 @@
 import { Notification } from 'electron'
-import type { Destination } from '@core/destination'
-import { announcementsOf, type Announcement } from '@core/runs/announce'
-import { takeNotices } from '@core/runs/notices'
+import {
+  announcementsOf,
+  takeNotices,
+  type Announcement,
+} from '@core/delivery/channels/notification'
+import type { Destination } from '@core/schema/destination'
 import type { Store } from '@core/store/port'
 import { list } from '@core/store/transact'
-import { escapeMarkup } from '@core/text'
+import { escapeMarkup } from '@core/util/text'
 import type { Overview } from './overview'
 
 // A notification that has been collected no longer reports its click.

@@ -1,5 +1,5 @@
-import type { Lease, Run, Settings } from '@core/records'
-import { isPaused, readSettings } from '@core/settings'
+import type { Lease, Run, Settings } from '@core/schema'
+import { isPaused, readSettings } from '@core/store/settings'
 import type { Store } from '@core/store/port'
 import { list, read } from '@core/store/transact'
 

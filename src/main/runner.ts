@@ -1,9 +1,9 @@
 import { net, powerMonitor } from 'electron'
-import { createHostTools } from '@core/host-tools'
-import { createModels } from '@core/models'
-import { systemClock as clock } from '@core/ports/clock'
-import type { HostFetch } from '@core/ports/host'
-import { createScheduler } from '@core/scheduler/scheduler'
+import type { HostFetch } from '@core/api/client'
+import { createHostTools } from '@core/api/tools'
+import { createModels } from '@core/llm'
+import { createScheduler } from '@core/runner/scheduler'
+import { systemClock as clock } from '@core/util/clock'
 import { afterCommits, type Bridge } from './bridge'
 import { log } from './log'
 import { cacheReads } from './read-cache'
@@ -17,7 +17,7 @@ export interface Runner {
   tick(): void
   start(runId: string): void
   /** Keeps the page and the worker from taking anything up for a moment. */
-  holdOthers(forMs: number): void
+  suspendOthers(forMs: number): void
   activeCount(): number
   lastTickAt(): number | null
   nextWakeAt(): number | null
@@ -58,7 +58,7 @@ export function createRunner({ bridge, hostFetch, onCommit }: Options): Runner {
     onLive: bridge.live,
   })
   let on = false
-  let heldUntil = 0
+  let suspendedUntil = 0
   let wokeAt = clock.now()
   let tickedAt = wokeAt
   let ticksAsleep = 0
@@ -70,20 +70,20 @@ export function createRunner({ bridge, hostFetch, onCommit }: Options): Runner {
     if (on) void scheduler.tick()
   }
 
-  function hold(untilMs: number): void {
-    heldUntil = untilMs
-    scheduler.hold(on ? untilMs : FOR_EVER)
-    bridge.order({ type: 'hold', untilMs })
+  function suspendUntil(untilMs: number): void {
+    suspendedUntil = untilMs
+    scheduler.suspendUntil(on ? untilMs : FOR_EVER)
+    bridge.order({ type: 'suspend', untilMs })
   }
 
   function wake(): void {
     wokeAt = clock.now()
-    hold(wokeAt + SETTLE_MS)
+    suspendUntil(wokeAt + SETTLE_MS)
     nudge()
   }
 
-  scheduler.hold(FOR_EVER)
-  powerMonitor.on('suspend', () => hold(FOR_EVER))
+  scheduler.suspendUntil(FOR_EVER)
+  powerMonitor.on('suspend', () => suspendUntil(FOR_EVER))
   powerMonitor.on('resume', wake)
 
   return {
@@ -92,30 +92,30 @@ export function createRunner({ bridge, hostFetch, onCommit }: Options): Runner {
       if (on === value) return
       log.info(`Always-on is ${value ? 'on' : 'off'}.`)
       on = value
-      hold(heldUntil)
+      suspendUntil(suspendedUntil)
       nudge()
     },
     tick() {
       const now = clock.now()
       const online = net.isOnline()
-      const stillAsleep = heldUntil === FOR_EVER && Math.abs(now - tickedAt) < SETTLE_MS
+      const stillAsleep = suspendedUntil === FOR_EVER && Math.abs(now - tickedAt) < SETTLE_MS
       ticksAsleep = stillAsleep ? ticksAsleep + 1 : 0
       if (ticksAsleep > SURELY_AWAKE_TICKS) wake()
-      const due = now >= Math.max(heldUntil, scheduler.nextWakeAt() ?? FOR_EVER)
+      const due = now >= Math.max(suspendedUntil, scheduler.nextWakeAt() ?? FOR_EVER)
       if (due || committed || now < tickedAt || (online && !wasOnline)) nudge()
       tickedAt = now
       wasOnline = online
     },
     start: (runId) => void scheduler.start(runId).catch(log.error),
-    holdOthers: (forMs) =>
-      bridge.order({ type: 'hold', untilMs: Math.max(heldUntil, clock.now() + forMs) }),
+    suspendOthers: (forMs) =>
+      bridge.order({ type: 'suspend', untilMs: Math.max(suspendedUntil, clock.now() + forMs) }),
     activeCount: () => scheduler.activeCount(),
     lastTickAt: () => (on ? tickedAt : null),
-    nextWakeAt: () => (on && heldUntil !== FOR_EVER ? scheduler.nextWakeAt() : null),
+    nextWakeAt: () => (on && suspendedUntil !== FOR_EVER ? scheduler.nextWakeAt() : null),
     wokeAt: () => wokeAt,
     async close() {
       on = false
-      bridge.order({ type: 'hand-back' })
+      bridge.order({ type: 'requeue' })
       await scheduler.close()
     },
   }

@@ -1,6 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises'
 import { app, dialog } from 'electron'
-import { messageOf } from '@core/errors'
+import { messageOf } from '@core/util/errors'
 import type { Host } from '@host/host'
 import { hostOptions } from './host-options'
 import { answerRequests } from './ipc'

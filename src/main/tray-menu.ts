@@ -1,10 +1,10 @@
 import type { MenuItemConstructorOptions as Item } from 'electron'
-import type { Destination } from '@core/destination'
-import { UNTIL_RESUMED, type Run } from '@core/records'
+import { destinationOf } from '@core/delivery/channels/notification'
 import { plainLine } from '@core/reply/plain'
-import { destinationOf } from '@core/runs/announce'
-import { DAY_MS, HOUR_MS } from '@core/schedule/units'
-import { oneLine } from '@core/text'
+import { UNTIL_RESUMED, type Run } from '@core/schema'
+import type { Destination } from '@core/schema/destination'
+import { DAY_MS, HOUR_MS } from '@core/util/clock'
+import { oneLine } from '@core/util/text'
 import type { Overview } from './overview'
 
 export interface TrayState extends Overview {

@@ -1,5 +1,5 @@
 import { BrowserWindow, nativeTheme, type WebContents } from 'electron'
-import type { Destination } from '@core/destination'
+import type { Destination } from '@core/schema/destination'
 import { send } from './ipc'
 import { log } from './log'
 import { addContextMenu } from './menu'

@@ -1,5 +1,5 @@
-import type { Destination } from '@core/destination'
-import type { LiveEvent } from '@core/scheduler/scheduler'
+import type { LiveEvent } from '@core/runs/context'
+import type { Destination } from '@core/schema/destination'
 
 export interface DesktopStatus {
   /** The setting, or a start with `--hidden`. */
@@ -32,7 +32,7 @@ export interface Desktop extends Requests {
 }
 
 /** What main tells the page's runner and the worker's. */
-export type Order = { type: 'hold'; untilMs: number } | { type: 'hand-back' }
+export type Order = { type: 'suspend'; untilMs: number } | { type: 'requeue' }
 
 /** What the bridge page does for main, besides serving the store. */
 export interface BridgeCalls {

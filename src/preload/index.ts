@@ -1,5 +1,5 @@
 import { contextBridge, ipcRenderer, type IpcRendererEvent } from 'electron'
-import type { Destination } from '@core/destination'
+import type { Destination } from '@core/schema/destination'
 import type { Desktop, Requests, ToPage } from './api'
 
 function request<K extends keyof Requests>(name: K): Requests[K] {

@@ -1,9 +1,9 @@
-import { messageOf } from '@core/errors'
+import { messageOf } from '@core/util/errors'
 import { createPinia } from 'pinia'
 import { createApp } from 'vue'
 import App from './App.vue'
 import type { Navigate } from './background/worker-messages'
-import { useNavigation } from './shell/navigation'
+import { useNavigation } from './state/navigation'
 import { connectPage } from './state/connect'
 
 const app = createApp(App).use(createPinia())

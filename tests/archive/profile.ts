@@ -1,8 +1,8 @@
 import { onTestFinished } from 'vitest'
 import type { Store } from '@core/store/port'
-import type { HostOptions } from '@host/context'
+import type { HostOptions } from '@host/base/context'
 import { openHost } from '@host/host'
-import { connect } from '@host/profile'
+import { connect } from '@host/connect'
 import { everything } from '../store/everything'
 
 const ignore = () => undefined

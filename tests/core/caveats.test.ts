@@ -1,9 +1,9 @@
 // What a model call loses must show on its run, and what a model writes must reach its tool.
 import { text } from 'node:stream/consumers'
 import { expect, onTestFinished, test } from 'vitest'
-import { importMcp } from '@core/host-tools'
-import { decide } from '@core/runs/actions'
-import { takeNotices } from '@core/runs/notices'
+import { importMcp } from '@core/api/tools'
+import { decide } from '@core/actions/runs'
+import { takeNotices } from '@core/delivery/channels/notification'
 import type { Script } from '../support/provider'
 import { listen } from '../support/site'
 import { AWKWARD, node } from '../tools/servers'

@@ -1,4 +1,4 @@
-import type { Clock } from '@core/ports/clock'
+import type { Clock } from '@core/util/clock'
 
 /** Timers count elapsed time, as real ones do, so `jump` moves the wall clock and leaves them be. */
 export function fakeClock(start = Date.UTC(2030, 0, 7, 8)) {

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
-import { UNTIL_RESUMED } from '@core/records'
-import { decide } from '@core/runs/actions'
-import { updateSettings } from '@core/settings'
+import { UNTIL_RESUMED } from '@core/schema'
+import { decide } from '@core/actions/runs'
+import { updateSettings } from '@core/store/settings'
 import { transact } from '@core/store/transact'
 import { call, HOUR, rounds, testWorld } from './world'
 

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
-import { applyRetention } from '@core/housekeeping'
-import { sendChat } from '@core/sessions/chat'
-import { deleteSession, updateSession } from '@core/sessions/manage'
+import { applyRetention } from '@core/runner/retention'
+import { sendChat } from '@core/actions/chat'
+import { deleteSession, updateSession } from '@core/actions/sessions'
 import type { Store } from '@core/store/port'
 import { call, DAY, HOUR, MINUTE, rounds, testWorld } from './world'
 

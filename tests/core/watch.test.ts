@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
-import { retryRun } from '@core/runs/actions'
-import { takeNotices } from '@core/runs/notices'
+import { retryRun } from '@core/actions/runs'
+import { takeNotices } from '@core/delivery/channels/notification'
 import { saveTask } from '@core/tasks/save'
 import { serve } from './serve'
 import { every, MINUTE, SECOND, testWorld } from './world'

@@ -1,7 +1,7 @@
 import Anthropic from '@anthropic-ai/sdk'
 import { expect, test } from 'vitest'
-import { saveProvider } from '@core/models/providers'
-import { systemClock as clock } from '@core/ports/clock'
+import { saveProvider } from '@core/llm/providers'
+import { systemClock as clock } from '@core/util/clock'
 import { anthropicError, anthropicStream, type Body, type Reply } from './api-server'
 import { afterCalls, withApi } from './setup'
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import type { Turn } from '@core/ports/models'
+import type { Turn } from '@core/llm/port'
 import { requestOf, withProvider } from './setup'
 
 const words = (count: number) => 'word '.repeat(count)

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
-import { systemClock } from '@core/ports/clock'
-import type { Turn } from '@core/ports/models'
-import { updateSettings } from '@core/settings'
+import { systemClock } from '@core/util/clock'
+import type { Turn } from '@core/llm/port'
+import { updateSettings } from '@core/store/settings'
 import type { Answer } from '../support/provider'
 import { serve, withProvider } from './setup'
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
-import type { Turn } from '@core/ports/models'
-import type { Provider } from '@core/records'
+import type { Turn } from '@core/llm/port'
+import type { Provider } from '@core/schema'
 import type { Body, Reply } from './api-server'
 import { afterCalls, withApi } from './setup'
 

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs'
 import { expect, test } from 'vitest'
-import { targetsOf } from '@core/models/providers'
-import { PRICE_TABLE } from '@core/models/proxy'
-import type { ModelInfo } from '@core/records'
+import { targetsOf } from '@core/llm/providers'
+import { PRICE_TABLE } from '@core/llm/proxy'
+import type { ModelInfo } from '@core/schema'
 import { withApi } from './setup'
 
 async function costOf(model: ModelInfo, usage: object, baseUrl = 'https://gateway.example/v1') {

@@ -1,7 +1,7 @@
 // What providers and local servers are known to do on the Chat protocol.
 import { expect, test } from 'vitest'
-import type { Turn } from '@core/ports/models'
-import { updateSettings } from '@core/settings'
+import type { Turn } from '@core/llm/port'
+import { updateSettings } from '@core/store/settings'
 import type { Answer, ProviderRequest } from '../support/provider'
 import { anthropicStream, serveApi } from './api-server'
 import { afterCalls, openModels, serve, withProvider } from './setup'

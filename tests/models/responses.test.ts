@@ -1,7 +1,7 @@
 import OpenAI from 'openai'
 import type { ResponseOutputItem } from 'openai/resources/responses/responses'
 import { expect, test } from 'vitest'
-import type { Provider } from '@core/records'
+import type { Provider } from '@core/schema'
 import { openAiError, outputText, responsesStream, type Body, type Reply } from './api-server'
 import { afterCalls, withApi } from './setup'
 

@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { splitThinkTags } from '@core/models/think-tags'
+import { splitThinkTags } from '@core/llm/think-tags'
 import type { Answer } from '../support/provider'
 import { withProvider } from './setup'
 

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from 'vitest'
-import { addModelFile } from '@core/models/on-device'
+import { addModelFile } from '@core/llm/on-device'
 import { openShell, until } from '../cli/shell'
 import { openModels } from '../models/setup'
 import { startHub } from '../support/hub'

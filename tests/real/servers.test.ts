@@ -1,7 +1,7 @@
 // Each protocol against a real server with real weights. Sampling is greedy, so answers repeat.
 import { afterAll, beforeAll, describe, expect, test } from 'vitest'
-import type { ModelRequest, Turn } from '@core/ports/models'
-import type { ProtocolId } from '@core/records'
+import type { ModelRequest, Turn } from '@core/llm/port'
+import type { ProtocolId } from '@core/schema'
 import { openShell } from '../cli/shell'
 import { openModels, requestOf } from '../models/setup'
 import { startLlamaServer, startOllama } from './support/servers'

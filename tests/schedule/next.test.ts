@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import type { Schedule, Timing } from '@core/records'
+import type { Schedule, Timing } from '@core/schema'
 import { timingProblems } from '@core/schedule/check'
 import { dueBetween, nextOccurrence, upcoming } from '@core/schedule/next'
 import { parseWeekly } from '@core/schedule/words'

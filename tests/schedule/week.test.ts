@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest'
-import type { Task } from '@core/records'
 import { localZone } from '@core/schedule/zone'
+import type { Task } from '@core/schema'
 import { newDraft } from '@core/tasks/draft'
-import { runsThatDay, weekOf } from '../../src/renderer/activity/week'
+import { runsThatDay, weekOf } from '@renderer/activity/week'
 
 const at = (day: number, hour: number) => new Date(2030, 0, day, hour).getTime()
 

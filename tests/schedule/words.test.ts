@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { InputError } from '@core/errors'
+import { InputError } from '@core/util/errors'
 import { describeTiming } from '@core/schedule/describe'
 import {
   parseClock,

@@ -1,4 +1,4 @@
-import { pagesOf } from '@core/archive/rows'
+import { pagesOf } from '@core/store/archive'
 import type { Store } from '@core/store/port'
 
 export async function everything(store: Store) {

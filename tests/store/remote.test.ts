@@ -1,14 +1,14 @@
 import { join } from 'node:path'
 import { describe, expect, onTestFinished, test } from 'vitest'
-import { InputError } from '@core/errors'
+import { InputError } from '@core/util/errors'
 import type { Store } from '@core/store/port'
-import { connectStore, serveStore, type Channel } from '@core/store/remote'
+import { connectStore, serveStore, type RpcChannel } from '@core/store/remote'
 import { createSqliteStore, openDatabase } from '@host/sqlite'
 import { tempFolder } from '../support/folder'
 import { storeContract } from './contract'
 import { memory, put } from './rows'
 
-const channelOf = (port: MessagePort): Channel => ({
+const channelOf = (port: MessagePort): RpcChannel => ({
   post: (message) => port.postMessage(message),
   on: (listener) => (port.onmessage = ({ data }) => listener(data)),
 })

@@ -1,4 +1,4 @@
-import type { Memory, Message, Session } from '@core/records'
+import type { Memory, Message, Session } from '@core/schema'
 import type { Store } from '@core/store/port'
 import type { Table, Tables } from '@core/store/tables'
 import { transact } from '@core/store/transact'

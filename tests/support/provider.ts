@@ -1,6 +1,6 @@
 import type { IncomingHttpHeaders, ServerResponse } from 'node:http'
 import { json } from 'node:stream/consumers'
-import type { WireRequest } from '@core/models/wire'
+import type { WireRequest } from '@core/llm/wire'
 import { listen } from './site'
 
 /** The body that was posted, and what scripts most often look for in it. */

@@ -9,9 +9,9 @@ import {
 } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { expect, test } from 'vitest'
-import { allowFolder, readAttachment } from '@core/host-tools'
-import { MAX_ATTACHMENT_BYTES } from '@core/limits'
-import { sendChat } from '@core/sessions/chat'
+import { allowFolder, readAttachment } from '@core/api/tools'
+import { MAX_ATTACHMENT_BYTES } from '@core/util/limits'
+import { sendChat } from '@core/actions/chat'
 import { tempFolder } from '../support/folder'
 import { startHost } from './support'
 

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto'
 import { expect, onTestFinished, test } from 'vitest'
-import { listMcp, type McpServer } from '@core/host-tools'
+import { listMcp, type McpServer } from '@core/api/tools'
 import { startEverything } from './servers'
 import { startHost, startSite } from './support'
 

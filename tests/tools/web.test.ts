@@ -1,9 +1,9 @@
 import { gzipSync } from 'node:zlib'
 import { expect, test } from 'vitest'
-import { setWebhook } from '@core/host-tools'
-import type { WebhookFormat } from '@core/records'
+import { setWebhook } from '@core/api/tools'
+import type { WebhookFormat } from '@core/schema'
 import { isPublicAddress, reachOf } from '@host/tools/download'
-import { faultOf } from '@host/tools/web'
+import { faultOf } from '@host/base/web'
 import { startHost, startSite } from './support'
 
 const PAGE = `<!doctype html><title>Shop &amp; co</title><script>track(${'$VISIT'})</script><nav>Home</nav>

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs'
 import { expect, test } from 'vitest'
-import { setWebhook } from '@core/host-tools'
+import { setWebhook } from '@core/api/tools'
 import { saveTask } from '@core/tasks/save'
 import { EXPORTED_TABLES, exportProfile } from '@core/transfer/export'
 import { describeCounts } from '@core/transfer/plan'

@@ -1,10 +1,10 @@
 import { join } from 'node:path'
 import { onTestFinished } from 'vitest'
-import { systemClock } from '@core/ports/clock'
-import { everyRow } from '@core/store/pages'
+import { systemClock } from '@core/util/clock'
+import { everyRow } from '@core/store/transact'
 import type { Table } from '@core/store/tables'
 import { planImport } from '@core/transfer/import'
-import { connect } from '@host/profile'
+import { connect } from '@host/connect'
 import { tempFolder } from '../support/folder'
 
 /** A real SQLite profile and host, in this process. */

@@ -1,6 +1,6 @@
 import { Option, type Command } from 'commander'
-import type { Run } from '@core/records'
-import { cancelRun, decide, retryRun } from '@core/runs/actions'
+import type { Run } from '@core/schema'
+import { cancelRun, decide, retryRun } from '@core/actions/runs'
 import { action, type Cli, type Result } from '../action'
 import { requireRun, runResult } from '../output/run'
 

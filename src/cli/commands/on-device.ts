@@ -1,7 +1,7 @@
 import { resolve } from 'node:path'
 import type { Command } from 'commander'
-import { InputError } from '@core/errors'
-import { formatBytes } from '@core/format'
+import { InputError } from '@core/util/errors'
+import { formatBytes } from '@core/util/format'
 import {
   addModelFile,
   changeOnDevice,
@@ -11,12 +11,12 @@ import {
   ON_DEVICE_ID,
   usersOf,
   type OnDeviceModel,
-} from '@core/models/on-device'
-import { sleep } from '@core/ports/clock'
-import { readSettings, updateSettings } from '@core/settings'
+} from '@core/llm/on-device'
+import { sleep } from '@core/util/clock'
+import { readSettings, updateSettings } from '@core/store/settings'
 import { list } from '@core/store/transact'
-import { quoteNames } from '@core/text'
-import { expandTilde } from '@host/profile/home'
+import { quoteNames } from '@core/util/text'
+import { expandTilde } from '@host/base/paths'
 import { action, type Cli, type Result } from '../action'
 import { agrees } from '../output/question'
 import { table } from '../output/table'

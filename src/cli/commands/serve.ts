@@ -1,5 +1,5 @@
 import type { Command } from 'commander'
-import { InputError } from '@core/errors'
+import { InputError } from '@core/util/errors'
 
 export function register(program: Command): void {
   program

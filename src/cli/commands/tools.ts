@@ -1,8 +1,8 @@
 import type { Command } from 'commander'
-import { callHost } from '@core/call-host'
-import { InputError } from '@core/errors'
-import { createHostTools, importMcp, listMcp, type McpServer } from '@core/host-tools'
-import { MAX_TASK_FILE_BYTES } from '@core/limits'
+import { callHost } from '@core/api/client'
+import { InputError } from '@core/util/errors'
+import { createHostTools, importMcp, listMcp, type McpServer } from '@core/api/tools'
+import { MAX_TASK_FILE_BYTES } from '@core/util/limits'
 import { action, type Cli, type Result } from '../action'
 import { readText } from '../files'
 import { statusCell, table } from '../output/table'
@@ -51,7 +51,7 @@ export function register(program: Command): void {
 }
 
 async function listTools({ hostFetch }: Cli): Promise<Result> {
-  const { OWN_TOOLS } = await import('@core/tools')
+  const { OWN_TOOLS } = await import('@core/agent/tools')
   const { tools, problems } = await createHostTools(hostFetch).list(null)
   for (const problem of problems) note(inline(problem))
   const all = [

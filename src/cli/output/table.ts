@@ -1,4 +1,4 @@
-import { clip } from '@core/text'
+import { clip } from '@core/util/text'
 import { inline, paint, type Colour } from './text'
 
 export type Cell = string | { text: string; colour?: Colour }

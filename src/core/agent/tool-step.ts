@@ -1,14 +1,35 @@
-import { InputError } from '../errors'
-import { newId } from '../ids'
-import type { HostTool } from '../ports/host'
-import type { Ask, Grant, ToolCall, ToolResult, ToolStep } from '../records'
-import { Parked, type RunEnv } from '../runs/env'
-import type { NewStep, Place } from '../runs/journal'
-import { hostUnreachable } from '../runs/retry'
-import { clip } from '../text'
-import type { OwnTool } from '../tools/tool'
-import type { Toolbox } from './toolbox'
-import { accessOf, fetchQuestion, questionAbout, unknownOutcome, type Question } from './trust'
+import type { Access, HostTool } from '../api/tools'
+import { siteGrant } from '../policy/access'
+import { Parked, type RunContext } from '../runs/context'
+import type { NewStep, StepPosition } from '../runs/journal'
+import { hostUnreachable, withRetries } from '../runs/retry'
+import type { Ask, Grant, ToolCall, ToolResult, ToolStep } from '../schema'
+import { read } from '../store/transact'
+import { InputError } from '../util/errors'
+import { newId } from '../util/ids'
+import { clip } from '../util/text'
+import type { Tool, Toolbox } from './toolbox'
+import type { OwnTool } from './tools/tool'
+
+/** Runs a round's calls in order. All approvals are asked for together, before any runs. */
+export async function runCalls(
+  ctx: RunContext,
+  toolbox: Toolbox,
+  calls: KeyedCall[],
+): Promise<{ call: ToolCall; result: ToolResult }[]> {
+  const steps = calls.map((placed) => ({ ...placed, ...toolStep(ctx, toolbox, placed) }))
+  const asks: Ask[] = []
+  for (const step of steps) {
+    const ask = await step.askFirst()
+    if (ask) asks.push(ask)
+  }
+  if (asks.length > 0) throw new Parked({ asks })
+
+  const outcomes = []
+  for (const { call, position, run } of steps)
+    outcomes.push({ call, result: await withRetries(ctx, position.key, run) })
+  return outcomes
+}
 
 const REJECTED: ToolResult = {
   status: 'rejected',
@@ -23,9 +44,9 @@ const SIMULATED: ToolResult = {
   text: 'This is a rehearsal, so it was not really done. Go on as if it had worked.',
 }
 
-export interface PlacedCall {
+export interface KeyedCall {
   call: ToolCall
-  place: Place
+  position: StepPosition
   /** Sees the host's result before it is journaled, and may throw a fault to have it tried again. */
   check?(result: ToolResult): void
 }
@@ -39,21 +60,21 @@ export interface PendingCall {
 
 /** One tool call's way through the journal: asked, decided, intended, finished. */
 export function toolStep(
-  env: RunEnv,
+  ctx: RunContext,
   toolbox: Toolbox,
-  { call, place, check }: PlacedCall,
+  { call, position, check }: KeyedCall,
 ): PendingCall {
-  const { journal, clock, hostTools, signal } = env
+  const { journal, clock, hostTools, signal } = ctx
   const tool = toolbox.find(call.name)
   const label = tool?.label ?? call.name
   let startedAt = clock.now()
 
   const saved = (): ToolStep | undefined => {
-    const step = journal.get(place.key)
+    const step = journal.get(position.key)
     return step?.type === 'tool' ? step : undefined
   }
   const base = (): Omit<ToolStep, 'id' | 'runId' | 'state'> => ({
-    ...place,
+    ...position,
     type: 'tool',
     call,
     label,
@@ -69,17 +90,17 @@ export function toolStep(
   const fail = (message: string): Promise<void> =>
     journal.save(finished({ status: 'error', text: `Error: ${message}` }))
   const question = async (): Promise<Question | undefined> =>
-    tool && call.brokenArguments === undefined ? questionAbout(env, tool, call) : undefined
+    tool && call.brokenArguments === undefined ? questionAbout(ctx, tool, call) : undefined
 
   async function ask(about: Question, allowed: Grant[] = []): Promise<Ask> {
-    const made = { ...about, stepKey: place.key, name: label, arguments: call.arguments }
+    const made = { ...about, stepKey: position.key, name: label, arguments: call.arguments }
     await journal.save({ ...base(), state: 'asked', ask: made, allowed })
     return made
   }
 
   /** Parks the run. A rehearsal only notes the grant that it would have needed. */
   async function needApproval(about: Question, allowed?: Grant[]): Promise<void> {
-    if (env.run.rehearsal) return journal.save(finished(SIMULATED, about.grant))
+    if (ctx.run.rehearsal) return journal.save(finished(SIMULATED, about.grant))
     throw new Parked({ asks: [await ask(about, allowed)] })
   }
 
@@ -102,24 +123,24 @@ export function toolStep(
       return fail(`The arguments are not a JSON object: ${clip(call.brokenArguments, 200)}`)
     if (tool.effect === 'own') return performOwn(tool)
     if (tool.effect !== 'act') return callHost(tool, allowed)
-    if (env.run.rehearsal) return journal.save(finished(SIMULATED))
+    if (ctx.run.rehearsal) return journal.save(finished(SIMULATED))
 
     // Journaled before the call, or a crash during it would leave no sign that it had begun.
-    const attemptKey = `${env.run.id}/${place.key}/${newId()}`
+    const attemptKey = `${ctx.run.id}/${position.key}/${newId()}`
     await journal.save({ ...base(), state: 'intended', attemptKey })
     return callHost(tool, allowed, attemptKey)
   }
 
   /** Its change to Zod's data and its step are one commit, so it happens exactly once. */
   async function performOwn(own: OwnTool): Promise<void> {
-    if (own.writes && env.run.rehearsal) return journal.save(finished(SIMULATED))
+    if (own.writes && ctx.run.rehearsal) return journal.save(finished(SIMULATED))
     try {
       await journal.save(async (tx, run) => {
         const text = await own.run(call.arguments, {
           tx,
           run,
           now: clock.now(),
-          timeZone: env.plan.timeZone,
+          timeZone: ctx.plan.timeZone,
         })
         return finished({ status: 'ok', text })
       })
@@ -134,7 +155,7 @@ export function toolStep(
     allowed: Grant[],
     key?: string,
   ): Promise<void> {
-    const access = await accessOf(env, allowed)
+    const access = await accessOf(ctx, allowed)
     const outcome = await hostTools
       .call({ name, arguments: call.arguments, exactJson: call.exactJson, access, key }, signal)
       .catch(hostUnreachable)
@@ -158,7 +179,7 @@ export function toolStep(
     async askFirst() {
       const step = saved()
       if (step) return step.state === 'asked' ? step.ask : undefined
-      const about = env.run.rehearsal ? undefined : await question()
+      const about = ctx.run.rehearsal ? undefined : await question()
       return about && ask(about)
     },
     async run() {
@@ -171,4 +192,63 @@ export function toolStep(
       }
     },
   }
+}
+
+export type Question = Pick<Ask, 'kind' | 'text' | 'grant'>
+
+/** Read afresh for each call, so that a grant taken back stops a run that is under way. */
+export async function accessOf(
+  { store, run, plan }: RunContext,
+  allowedOnce: Grant[] = [],
+): Promise<Access> {
+  const holder =
+    run.taskId === null
+      ? await read(store, 'sessions', run.sessionId ?? '')
+      : await read(store, 'tasks', run.taskId)
+  return {
+    grants: [...(holder?.grants ?? []), ...plan.typedHosts.map(siteGrant), ...allowedOnce],
+    folders: plan.folders,
+  }
+}
+
+/** What the user must be asked before this call, if anything. */
+export async function questionAbout(
+  ctx: RunContext,
+  tool: Tool,
+  call: ToolCall,
+): Promise<Question | undefined> {
+  if (tool.effect === 'read') return undefined
+  if (tool.effect === 'own') {
+    const text = await tool.confirm?.(call.arguments, ctx).catch(refusedAnyway)
+    return text === undefined
+      ? undefined
+      : { kind: tool.makesTask ? 'task' : 'tool', text, grant: null }
+  }
+
+  const { grants } = await accessOf(ctx)
+  if (grants.includes(tool.label)) return undefined
+  if (tool.effect === 'act')
+    return { kind: 'tool', text: `Allow ${tool.label}?`, grant: tool.label }
+
+  // A bad address is the host's to refuse. It also checks where redirects and names lead.
+  const url = String(call.arguments.url)
+  const host = URL.canParse(url) ? new URL(url).host : ''
+  return host === '' || grants.includes(siteGrant(host))
+    ? undefined
+    : fetchQuestion(siteGrant(host), url)
+}
+
+export function fetchQuestion(grant: Grant, url: string): Question {
+  return { kind: 'tool', text: `Fetch ${url}?`, grant }
+}
+
+export function unknownOutcome(label: string): Question {
+  const text = `${label} was cut off, and may or may not have happened.`
+  return { kind: 'unknown', text, grant: null }
+}
+
+/** A call with bad arguments needs no approval: running it gives the model the same error. */
+function refusedAnyway(error: unknown): undefined {
+  if (error instanceof InputError) return undefined
+  throw error
 }

@@ -1,11 +1,10 @@
-import type { HostTool } from '../ports/host'
-import type { ToolSchema } from '../ports/models'
-import type { Plan, Run } from '../records'
-import type { RunEnv, World } from '../runs/env'
+import type { HostTool } from '../api/tools'
+import type { RunContext, RuntimeDeps } from '../runs/context'
 import { hostUnreachable, withRetries } from '../runs/retry'
-import { OWN_TOOLS } from '../tools'
-import { runTools } from '../tools/run-control'
-import type { OwnTool } from '../tools/tool'
+import type { Plan, Run, ToolSchema } from '../schema'
+import { OWN_TOOLS } from './tools'
+import { runTools } from './tools/run-control'
+import type { OwnTool } from './tools/tool'
 
 export type Tool = (OwnTool & { label: string; effect: 'own' }) | HostTool
 
@@ -20,8 +19,8 @@ export interface Toolbox {
 export interface Offer {
   /** Labels; null offers every tool. */
   only: string[] | null
-  /** The tools by which an unwatched model ends its run and keeps a note. */
-  unwatched: { mayBeQuiet: boolean } | null
+  /** The tools by which an unattended model ends its run and keeps a note. */
+  unattended: { mayBeQuiet: boolean } | null
 }
 
 export function offerFor(
@@ -30,13 +29,13 @@ export function offerFor(
 ): Offer {
   return {
     only: plan.tools,
-    unwatched: run.trigger === 'chat' ? null : { mayBeQuiet: plan.onlyIfNews },
+    unattended: run.trigger === 'chat' ? null : { mayBeQuiet: plan.onlyIfNews },
   }
 }
 
 export async function listTools(
-  { hostTools }: Pick<World, 'hostTools'>,
-  { only, unwatched }: Offer,
+  { hostTools }: Pick<RuntimeDeps, 'hostTools'>,
+  { only, unattended }: Offer,
   signal?: AbortSignal,
 ): Promise<Toolbox> {
   const hosted =
@@ -48,7 +47,7 @@ export async function listTools(
     ...own.map(labelled),
     ...hosted.tools,
     // Last, so that chats and tasks share as long a prefix as they can.
-    ...(unwatched ? runTools(unwatched.mayBeQuiet && !lacking).map(labelled) : []),
+    ...(unattended ? runTools(unattended.mayBeQuiet && !lacking).map(labelled) : []),
   ]
   return {
     schemas: tools.map(({ name, description, parameters }) => ({ name, description, parameters })),
@@ -58,11 +57,11 @@ export async function listTools(
   }
 }
 
-export async function openToolbox(env: RunEnv, scope: string, offer: Offer): Promise<Toolbox> {
-  const toolbox = await withRetries(env, scope, () =>
-    listTools(env, offer, env.signal).catch(hostUnreachable),
+export async function openToolbox(ctx: RunContext, scope: string, offer: Offer): Promise<Toolbox> {
+  const toolbox = await withRetries(ctx, scope, () =>
+    listTools(ctx, offer, ctx.signal).catch(hostUnreachable),
   )
-  for (const problem of toolbox.problems) env.notes.add(problem)
+  for (const problem of toolbox.problems) ctx.notes.add(problem)
   return toolbox
 }
 

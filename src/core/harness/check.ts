@@ -1,6 +1,5 @@
-import { MAX_HARNESS_STEPS } from '../limits'
-import type { Harness, HarnessStep } from '../records'
-import { promptSizeProblem } from '../tasks/draft'
+import type { Harness, HarnessStep } from '../schema'
+import { MAX_HARNESS_STEPS, promptSizeProblem } from '../util/limits'
 import { templatesOf, variablesIn } from './template'
 
 export interface HarnessProblem {
@@ -18,7 +17,7 @@ export function needsOf(steps: HarnessStep[], index: number): string[] {
 }
 
 /** The other steps that may be running while this one is: neither waits for the other. */
-export function alongside(steps: HarnessStep[], name: string): HarnessStep[] {
+export function parallelSteps(steps: HarnessStep[], name: string): HarnessStep[] {
   const own = steps.findIndex((step) => step.name === name)
   const before = pathsFrom(steps, own)
   return steps.filter(

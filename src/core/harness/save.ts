@@ -1,14 +1,13 @@
-import type { Ctx } from '../ctx'
-import { InputError } from '../errors'
-import { newId } from '../ids'
-import type { Harness } from '../records'
-import { transact, type Transaction } from '../store/transact'
-import { quoteNames } from '../text'
+import type { Harness } from '../schema'
+import { transact, type AppContext, type Transaction } from '../store/transact'
+import { InputError } from '../util/errors'
+import { newId } from '../util/ids'
+import { quoteNames } from '../util/text'
 import { harnessProblems } from './check'
 
 export type HarnessDraft = Omit<Harness, 'id' | 'updatedAt'> & { id?: string }
 
-export function saveHarness({ store, clock }: Ctx, draft: HarnessDraft): Promise<Harness> {
+export function saveHarness({ store, clock }: AppContext, draft: HarnessDraft): Promise<Harness> {
   return transact(store, (tx) => putHarness(tx, draft, clock.now()))
 }
 
@@ -34,7 +33,7 @@ export async function putHarness(
   return harness
 }
 
-export async function deleteHarness({ store }: Ctx, id: string): Promise<void> {
+export async function deleteHarness({ store }: AppContext, id: string): Promise<void> {
   await transact(store, async (tx) => {
     const users = await tx.scan({ table: 'tasks', index: 'harness', prefix: [id] })
     if (users.length > 0)

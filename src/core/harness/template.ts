@@ -1,4 +1,4 @@
-import type { HarnessStep } from '../records'
+import type { HarnessStep } from '../schema'
 
 const VARIABLE = /\{\{([^{}]*)\}\}/g
 

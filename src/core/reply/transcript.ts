@@ -1,4 +1,4 @@
-import type { Message, Session } from '../records'
+import type { Message, Session } from '../schema'
 import { readCard, type Card } from './cards'
 import { parseReply } from './sections'
 

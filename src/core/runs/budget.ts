@@ -1,12 +1,12 @@
-import { formatMoney, plural } from '../format'
-import { alongside } from '../harness/check'
-import { costOf } from '../models/usage'
-import type { ModelRequest } from '../ports/models'
-import type { Budget, ModelReply, Prices, Run, Usage } from '../records'
-import { readSettings } from '../settings'
+import { parallelSteps } from '../harness/check'
+import type { ModelRequest } from '../llm/port'
+import { addUsage, costOf, tokensOf } from '../llm/usage'
+import type { Budget, ModelReply, Prices, Run, Usage } from '../schema'
+import { readSettings } from '../store/settings'
 import { read, type Transaction } from '../store/transact'
-import { RunFailure, type RunEnv } from './env'
-import { addUsage, charge, dayOf, readSpend, tokensOf } from './spend'
+import { dayOf, formatMoney, plural } from '../util/format'
+import { RunFailure, type RunContext } from './context'
+import { charge, readSpend } from './spend'
 
 /** Few answers are longer. */
 const USUAL_ANSWER_TOKENS = 8_192
@@ -44,22 +44,22 @@ interface Limit {
  * the whole allowance must be counted in advance. It is then a usual answer's, unless `isLong`.
  */
 export async function reserve(
-  env: RunEnv,
+  ctx: RunContext,
   scope: string,
   request: ModelRequest,
   isLong: boolean,
 ): Promise<Reservation | undefined> {
-  const limits = await limitsOn(env, scope)
+  const limits = await limitsOn(ctx, scope)
   if (limits.length === 0) return undefined
   const {
     inputTokens,
     prices,
     maxOutputTokens = USUAL_ANSWER_TOKENS,
-  } = await env.models.quote(request)
+  } = await ctx.models.quote(request)
   const isShared = limits.some(({ sharers }) => sharers > 1)
 
-  const outcome = await env.hold.commit(async (tx, run) => {
-    const day = dayOf(env.clock.now())
+  const outcome = await ctx.lease.commit(async (tx, run) => {
+    const day = dayOf(ctx.clock.now())
     let most = Infinity
     let tightest: Limit | undefined
     for (const limit of limits) {
@@ -108,23 +108,26 @@ export function settle(
 
 /** Half an answer must not pass for a result. It is paid for but not journaled, so a retry asks again. */
 export async function failIfCutOff(
-  { hold, clock }: RunEnv,
+  { lease, clock }: RunContext,
   reserved: Reservation,
   { cutShort, usage }: ModelReply,
 ): Promise<void> {
   const { day, tightest, allowance } = reserved
   if (!cutShort || !tightest || !usedAllowance(reserved, usage)) return
-  throw await hold.commit(async (tx, run) => {
+  throw await lease.commit(async (tx, run) => {
     await settle(tx, run, reserved, usage, clock.now())
     return stop(tx, run, day, tightest, `cut the answer off after ${plural(allowance, 'token')}`)
   })
 }
 
-async function limitsOn({ store, run, plan, journal }: RunEnv, scope: string): Promise<Limit[]> {
+async function limitsOn(
+  { store, run, plan, journal }: RunContext,
+  scope: string,
+): Promise<Limit[]> {
   const { taskId } = run
   if (taskId === null) return []
   const [task, settings] = await Promise.all([read(store, 'tasks', taskId), readSettings(store)])
-  const others = alongside(plan.harness?.steps ?? [], scope).filter(
+  const others = parallelSteps(plan.harness?.steps ?? [], scope).filter(
     ({ name, kind }) => kind === 'agent' && !('output' in (journal.get(name) ?? {})),
   )
   const sharers = 1 + others.length

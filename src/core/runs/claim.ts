@@ -1,11 +1,23 @@
-import type { Ctx } from '../ctx'
-import { newId } from '../ids'
-import type { Lease, Run, RunnerKind, Settings } from '../records'
-import { transact, type Transaction } from '../store/transact'
-import type { Claim } from './execute'
+import { targetSession } from '../delivery/sessions'
+import { fill, templatesOf } from '../harness/template'
+import { typedHosts } from '../policy/hosts'
+import { localZone } from '../schedule/zone'
+import type {
+  Harness,
+  Lease,
+  Plan,
+  Run,
+  RunnerKind,
+  Session,
+  Settings,
+  Task,
+  WatchSource,
+} from '../schema'
+import { transact, type AppContext, type Transaction } from '../store/transact'
+import { newId } from '../util/ids'
+import { DEFAULT_DEADLINE_MS } from '../util/limits'
 import { endFromOutside } from './finish'
 import { dropLease, hasLapsed, LEASE_MS, leaseOf } from './lease'
-import { withPlan } from './plan'
 import { putRun, requeued } from './queue'
 
 const MAX_CRASHES = 5
@@ -19,7 +31,7 @@ export function freeSlots(leases: Lease[], { maxActiveRuns }: Settings): string[
 
 /** Gives nothing when another runner got the run or the slot first. A chat turn's slot is its own id. */
 export function claimRun(
-  { store, clock }: Ctx,
+  { store, clock }: AppContext,
   wanted: { runId: string; slot: string; runner: RunnerKind; settings: Settings },
 ): Promise<Claim | undefined> {
   const { runId, slot, runner, settings } = wanted
@@ -88,4 +100,84 @@ export async function releaseLapsed(
   }
   await dropLease(tx, run)
   await putRun(tx, requeued(run, at), at)
+}
+
+export function chatPlan(session: Session, prompt: string, harness: Harness | null): Plan {
+  return {
+    prompt,
+    harness,
+    model: session.model,
+    tools: null,
+    typedHosts: [...session.typedHosts, ...hostsIn(harness)],
+    folders: [],
+    deadlineMs: DEFAULT_DEADLINE_MS,
+    runBudget: {},
+    onlyIfNews: false,
+    watch: null,
+    timeZone: localZone(),
+    historyBefore: session.nextPosition,
+  }
+}
+
+/** The run with its plan, from the task as it is now; or why it cannot start. */
+export async function withPlan(
+  tx: Transaction,
+  run: Run,
+): Promise<(Run & { plan: Plan }) | string> {
+  if (run.plan) return { ...run, plan: run.plan }
+  const taskId = run.taskId ?? ''
+  const [task, progress] = await Promise.all([tx.get('tasks', taskId), tx.get('progress', taskId)])
+  if (!task) return 'The task was deleted.'
+  const harness = task.harnessId === null ? null : await tx.get('harnesses', task.harnessId)
+  if (harness === undefined) return "The task's harness no longer exists."
+  const session = await targetSession(tx, task, progress)
+
+  const { prompt, onlyIfNews, watch, timeZone } = task
+  const typed = task.author === 'user' ? typedHosts(`${prompt} ${addressesIn(watch?.source)}`) : []
+  return {
+    ...run,
+    title: task.name,
+    sessionId: run.rehearsal ? null : (session?.id ?? null),
+    previousRunId: progress?.lastSuccess?.runId ?? null,
+    plan: {
+      ...{ prompt, harness, onlyIfNews, watch, timeZone },
+      ...runConfigOf(task),
+      typedHosts: [...typed, ...hostsIn(harness)],
+      historyBefore: session?.nextPosition ?? 0,
+    },
+  }
+}
+
+type RunConfig = Pick<Plan, 'model' | 'effort' | 'tools' | 'folders' | 'deadlineMs' | 'runBudget'>
+
+/** What a run works with, as against what it is to do. Changing these is how a failure is mended. */
+export function runConfigOf({
+  model,
+  effort,
+  tools,
+  folders,
+  deadlineMs,
+  runBudget,
+}: Task): RunConfig {
+  return { model, effort, tools, folders, deadlineMs, runBudget }
+}
+
+// A selector like `div.info` and a variable like `{{ steps.news }}` read as sites, and are none.
+function addressesIn(source: WatchSource | undefined): string {
+  if (source?.kind === 'url') return source.url
+  return source?.kind === 'tool' ? JSON.stringify(source.arguments) : ''
+}
+
+function hostsIn(harness: Harness | null): string[] {
+  const templates = harness?.steps.flatMap(templatesOf) ?? []
+  return templates.flatMap((template) => typedHosts(fill(template, () => '{}')))
+}
+
+export interface Claim {
+  run: Run
+  plan: Plan
+  lease: Lease
+  settings: Settings
+  /** It has started before, so it may have a journal. */
+  resumed: boolean
 }

@@ -1,17 +1,16 @@
-import { newId } from '../ids'
-import type { Progress, Run, RunError, Step, Task } from '../records'
+import { addNotice } from '../delivery/channels/notification'
+import { deliver } from '../delivery/sessions'
 import { plainLine } from '../reply/plain'
 import { allowsTime } from '../schedule/series'
-import { enqueue, withRecent } from '../scheduler/enqueue'
+import type { Progress, Run, RunError, Step, Task } from '../schema'
 import { isOpen } from '../store/tables'
 import type { Transaction } from '../store/transact'
 import { isEnabled } from '../tasks/progress'
-import { oneLine } from '../text'
-import { carryOver } from './carry-over'
-import { deliver } from './deliver'
+import { newId } from '../util/ids'
+import { oneLine } from '../util/text'
+import { carryOver } from './carryover'
 import { dropLease } from './lease'
-import { addNotice } from './notices'
-import { putRun } from './queue'
+import { enqueue, putRun, withRecent } from './queue'
 import { finishedCalls, flagsOf, repliesIn } from './report'
 
 const FAILURES_TO_PAUSE = 5
@@ -76,7 +75,7 @@ export async function endFromOutside(
   )
 }
 
-export async function cancelIn(
+export async function cancelOpenRun(
   tx: Transaction,
   runId: string,
   message: string,

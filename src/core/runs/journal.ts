@@ -1,9 +1,9 @@
-import type { Run, Step } from '../records'
+import type { Run, Step } from '../schema'
 import type { Transaction } from '../store/transact'
-import type { Hold } from './hold'
+import type { LeaseHandle } from './lease'
 
-/** A step's place in its run. */
-export type Place = Pick<Step, 'key' | 'scope' | 'round'>
+/** A step's position in its run. */
+export type StepPosition = Pick<Step, 'key' | 'scope' | 'round'>
 
 type Unsaved<S> = S extends Step ? Omit<S, 'id' | 'runId'> : never
 export type NewStep = Unsaved<Step>
@@ -21,14 +21,14 @@ export interface Journal {
   close(tx: Transaction, run: Run): Promise<{ run: Run; steps: Step[] }>
 }
 
-export function openJournal(hold: Hold, saved: Step[]): Journal {
+export function openJournal(lease: LeaseHandle, saved: Step[]): Journal {
   const steps = new Map(saved.map((step) => [step.key, step]))
   let last: MakeStep | undefined
   return {
     get: (key) => steps.get(key),
     steps: () => [...steps.values()],
     async save(given) {
-      const step = await hold.commit((tx, run) => putStep(tx, run, given))
+      const step = await lease.commit((tx, run) => putStep(tx, run, given))
       steps.set(step.key, step)
     },
     saveWithEnding: (step) => void (last = step),

@@ -1,9 +1,9 @@
-import { MAX_TOOL_ROUNDS } from '../limits'
-import type * as R from '../records'
+import { addUsage, NO_USAGE } from '../llm/usage'
+import type * as R from '../schema'
 import type { Store } from '../store/port'
 import { list, read } from '../store/transact'
-import { clip } from '../text'
-import { addUsage, NO_USAGE } from './spend'
+import { MAX_TOOL_ROUNDS } from '../util/limits'
+import { clip } from '../util/text'
 
 // A message keeps its report for good, so the whole of a long result stays in the journal only.
 const MAX_RESULT_LENGTH = 20_000

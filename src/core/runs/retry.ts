@@ -1,12 +1,10 @@
-import { messageOf } from '../errors'
-import { formatDuration } from '../format'
-import { sleep } from '../ports/clock'
-import { ModelError } from '../ports/models'
-import type { Run } from '../records'
-import { HOUR_MS, MINUTE_MS } from '../schedule/units'
-import { Parked, RunFailure, type RunEnv } from './env'
-import { StoreFailed } from './hold'
-import { LeaseLost } from './lease'
+import { ModelError } from '../llm/port'
+import type { Run } from '../schema'
+import { HOUR_MS, MINUTE_MS, sleep } from '../util/clock'
+import { messageOf } from '../util/errors'
+import { formatDuration } from '../util/format'
+import { Parked, RunFailure, type RunContext } from './context'
+import { LeaseLost, StoreFailed } from './lease'
 
 const QUICK_DELAYS_MS = [400, 1_200]
 const LONGEST_QUICK_WAIT_MS = 20_000
@@ -19,7 +17,7 @@ const KEPT_RETRIES = 30
 
 /** Tries a step again after a passing fault: in place when that is quick, otherwise by parking. */
 export async function withRetries<T>(
-  env: RunEnv,
+  ctx: RunContext,
   stepKey: string,
   attempt: () => Promise<T>,
 ): Promise<T> {
@@ -27,21 +25,21 @@ export async function withRetries<T>(
     try {
       return await attempt()
     } catch (fault) {
-      env.signal.throwIfAborted()
+      ctx.signal.throwIfAborted()
       if (!(fault instanceof ModelError)) throw fault
-      const quick = isWatched(env.run) || fault.kind === 'refused'
-      const delayMs = await env.hold.commit((tx, run) => {
+      const quick = isInteractive(ctx.run) || fault.kind === 'refused'
+      const delayMs = await ctx.lease.commit((tx, run) => {
         const offline = fault.kind === 'offline'
         const last = run.retries.findLast(
           (retry) => retry.stepKey === stepKey && retry.offline === offline,
         )
         const tries = (last?.tries ?? 0) + 1
-        const retry = { at: env.clock.now(), stepKey, reason: fault.message, offline, tries }
+        const retry = { at: ctx.clock.now(), stepKey, reason: fault.message, offline, tries }
         tx.put('runs', { ...run, retries: [...run.retries, retry].slice(-KEPT_RETRIES) })
         return nextDelayMs(fault, tries, quick)
       })
       if (!quick) throw new Parked({ backoffMs: delayMs })
-      await sleep(env.clock, delayMs, env.signal)
+      await sleep(ctx.clock, delayMs, ctx.signal)
     }
   }
 }
@@ -50,8 +48,8 @@ export async function withRetries<T>(
  * Any read of the store can fail, as when the bridge page crashes. Work that stops for no reason of
  * the run's own is replayed from the journal, with as few tries as a refused connection gets.
  */
-export function withReplays<T>(env: RunEnv, work: () => Promise<T>): Promise<T> {
-  return withRetries(env, '@run', () =>
+export function withStoreRetries<T>(ctx: RunContext, work: () => Promise<T>): Promise<T> {
+  return withRetries(ctx, '@run', () =>
     work().catch((error: unknown) => {
       const known = [Parked, RunFailure, LeaseLost, StoreFailed].some((to) => error instanceof to)
       throw known ? error : new ModelError('refused', messageOf(error))
@@ -65,7 +63,7 @@ export function hostUnreachable(error: unknown): never {
 }
 
 /** Somebody is waiting for the answer. */
-const isWatched = ({ trigger }: Run): boolean => trigger === 'chat' || trigger === 'manual'
+const isInteractive = ({ trigger }: Run): boolean => trigger === 'chat' || trigger === 'manual'
 
 /** Throws when it is time to give up. */
 function nextDelayMs(fault: ModelError, tries: number, quick: boolean): number {

@@ -1,29 +1,6 @@
-import type { Run, Spend, Usage } from '../records'
-import { MINUTE_MS } from '../schedule/units'
+import { NO_USAGE } from '../llm/usage'
+import type { Run, Spend, Usage } from '../schema'
 import type { Transaction } from '../store/transact'
-
-export const NO_USAGE: Usage = { inputTokens: 0, outputTokens: 0 }
-
-export function addUsage(total: Usage, more: Usage, sign: 1 | -1 = 1): Usage {
-  const priced = total.costUsd !== undefined || more.costUsd !== undefined
-  const cachedTokens = (total.cachedTokens ?? 0) + sign * (more.cachedTokens ?? 0)
-  const cacheWriteTokens = (total.cacheWriteTokens ?? 0) + sign * (more.cacheWriteTokens ?? 0)
-  return {
-    inputTokens: total.inputTokens + sign * more.inputTokens,
-    outputTokens: total.outputTokens + sign * more.outputTokens,
-    ...(cachedTokens > 0 && { cachedTokens }),
-    ...(cacheWriteTokens > 0 && { cacheWriteTokens }),
-    ...(priced && { costUsd: Math.max(0, (total.costUsd ?? 0) + sign * (more.costUsd ?? 0)) }),
-    ...((total.estimated || more.estimated) && { estimated: true }),
-  }
-}
-
-export const tokensOf = (usage: Usage): number => usage.inputTokens + usage.outputTokens
-
-/** `YYYY-MM-DD` in the computer's zone. */
-export function dayOf(at: number): string {
-  return new Date(at - new Date(at).getTimezoneOffset() * MINUTE_MS).toISOString().slice(0, 10)
-}
 
 export const spendId = (day: string, scope: string): string => `${day}/${scope}`
 

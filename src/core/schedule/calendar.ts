@@ -1,7 +1,8 @@
 import { CronPattern } from 'croner'
-import { InputError, messageOf } from '../errors'
-import type { Schedule } from '../records'
-import { clockMs, DAY_MS, HOUR_MS, MINUTE_MS } from './units'
+import type { Schedule } from '../schema'
+import { DAY_MS, HOUR_MS, MINUTE_MS } from '../util/clock'
+import { InputError, messageOf } from '../util/errors'
+import { clockMs } from './units'
 
 /** A schedule that goes by the clock on the wall. */
 export interface Calendar {

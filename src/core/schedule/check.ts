@@ -1,9 +1,9 @@
-import { InputError } from '../errors'
-import { MIN_INTERVAL_MS } from '../limits'
-import type { Schedule, Timing } from '../records'
+import type { Schedule, Timing } from '../schema'
+import { DAY_MS } from '../util/clock'
+import { InputError } from '../util/errors'
+import { MIN_INTERVAL_MS } from '../util/limits'
 import { calendarOf } from './calendar'
 import { nextOccurrence } from './next'
-import { DAY_MS } from './units'
 import { isZone, unknownZone } from './zone'
 
 const MAX_INTERVAL_MS = 3_660 * DAY_MS

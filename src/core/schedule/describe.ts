@@ -1,7 +1,8 @@
 import cronstrue from 'cronstrue'
-import type { Timing } from '../records'
+import type { Timing } from '../schema'
+import { SECOND_MS } from '../util/clock'
 import { weekdayOf } from './calendar'
-import { MONDAY_FIRST, MONTHS, SECOND_MS, UNITS, WEEKDAYS } from './units'
+import { MONDAY_FIRST, MONTHS, UNITS, WEEKDAYS } from './units'
 import { dayAt, localZone, toWallTime } from './zone'
 
 /** A timing as a phrase. `taskName` is the task that an `after` schedule follows. */

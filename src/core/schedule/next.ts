@@ -1,6 +1,6 @@
-import type { Timing } from '../records'
+import type { Timing } from '../schema'
+import { DAY_MS } from '../util/clock'
 import { seriesOf, type Series } from './series'
-import { DAY_MS } from './units'
 
 // The rarest cron, a fifth Monday in February, can be forty years apart.
 const HORIZON_MS = 41 * 366 * DAY_MS

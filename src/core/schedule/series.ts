@@ -1,6 +1,7 @@
-import type { Timing } from '../records'
+import type { Timing } from '../schema'
+import { DAY_MS } from '../util/clock'
 import { calendarOf, type Calendar } from './calendar'
-import { clockMs, DAY_MS } from './units'
+import { clockMs } from './units'
 import { dayAt, dayClock, wallAt } from './zone'
 
 /** Rising instants that can be counted and indexed without being listed. */

@@ -1,6 +1,7 @@
 // The small pieces that schedules are typed in. Each reader gives undefined unless it understands
 // the whole text.
-import { DAY_MS, MONTHS, UNITS, WEEKDAYS } from './units'
+import { DAY_MS } from '../util/clock'
+import { MONTHS, UNITS, WEEKDAYS } from './units'
 
 const NUMBER_WORDS = 'one two three four five six seven eight nine ten eleven twelve'.split(' ')
 

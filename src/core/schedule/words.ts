@@ -1,8 +1,9 @@
-import { InputError } from '../errors'
-import type { Schedule, Timing } from '../records'
+import type { Schedule, Timing } from '../schema'
+import { DAY_MS } from '../util/clock'
+import { InputError } from '../util/errors'
 import { weekdayOf } from './calendar'
 import { readClock, readDate, readDuration, readWeekday, readWeekdays, tidy } from './terms'
-import { clockMs, DAY_MS } from './units'
+import { clockMs } from './units'
 import { dayAt, dayClock } from './zone'
 
 const MAX_WORDS_LENGTH = 200

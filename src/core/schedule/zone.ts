@@ -1,7 +1,8 @@
 // A "wall" number is what a zone's clocks show, counted like epoch ms as though the zone were UTC.
 // A "day" is a wall number divided by the length of a day.
-import { InputError } from '../errors'
-import { clockMs, DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from './units'
+import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '../util/clock'
+import { InputError } from '../util/errors'
+import { clockMs } from './units'
 
 export interface WallTime {
   /** `YYYY-MM-DD` */

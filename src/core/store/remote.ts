@@ -1,9 +1,9 @@
 import { createBirpc } from 'birpc'
-import { InputError } from '../errors'
+import { InputError } from '../util/errors'
 import type { Store } from './port'
 
 /** Carries text both ways, in order: IPC, a WebSocket or a local socket. */
-export interface Channel {
+export interface RpcChannel {
   post(message: string): void
   on(listener: (message: string) => void): void
 }
@@ -29,7 +29,7 @@ function deserialize(text: string): Packet {
 }
 
 /** Answers the calls of a `connectStore` at the channel's other end. */
-export function serveStore(store: Store, channel: Channel): void {
+export function serveStore(store: Store, channel: RpcChannel): void {
   const methods: Store = {
     get: (table, id) => store.get(table, id),
     scan: (scan) => store.scan(scan),
@@ -39,7 +39,7 @@ export function serveStore(store: Store, channel: Channel): void {
   createBirpc(methods, { ...channel, serialize, deserialize, onGeneralError: () => true })
 }
 
-export function connectStore(channel: Channel): RemoteStore {
+export function connectStore(channel: RpcChannel): RemoteStore {
   const rpc = createBirpc<Store>(
     {},
     {

@@ -1,4 +1,4 @@
-import type * as R from '../records'
+import type * as R from '../schema'
 
 export interface Tables {
   settings: R.StoredSettings

@@ -1,14 +1,12 @@
-import { InputError } from '../errors'
-import { MAX_PROMPT_BYTES } from '../limits'
-import type { Budget, Task, Timing } from '../records'
 import { timingProblems } from '../schedule/check'
-import { MINUTE_MS } from '../schedule/units'
 import { localZone } from '../schedule/zone'
-import { oneLine } from '../text'
+import type { Budget, Task, Timing } from '../schema'
+import { InputError } from '../util/errors'
+import { DEFAULT_DEADLINE_MS, promptSizeProblem } from '../util/limits'
+import { oneLine } from '../util/text'
 
 export type TaskDraft = Omit<Task, 'id' | 'anchorAt' | 'createdAt' | 'updatedAt'> & { id?: string }
 
-export const DEFAULT_DEADLINE_MS = 15 * MINUTE_MS
 const MAX_NAME_LENGTH = 200
 
 /** A blank name is taken from the prompt on saving. */
@@ -61,14 +59,6 @@ export function draftProblems(draft: TaskDraft, now: number, saved?: Task): Inpu
   for (const field of ['runBudget', 'dailyBudget'] as const)
     if (!isBudget(draft[field])) refuse(field, 'A budget must be a number above zero.')
   return problems
-}
-
-export function promptSizeProblem(prompt: string): InputError | undefined {
-  if (new TextEncoder().encode(prompt).length <= MAX_PROMPT_BYTES) return undefined
-  return new InputError(
-    `The prompt is too long: the limit is ${MAX_PROMPT_BYTES / 1000} kB.`,
-    'prompt',
-  )
 }
 
 type Rules = Omit<Timing, 'anchorAt'>

@@ -1,5 +1,6 @@
-import type { Progress, Task } from '../records'
+import { describeTiming } from '../schedule/describe'
 import { nextOccurrence } from '../schedule/next'
+import type { Progress, RunStatus, Task } from '../schema'
 
 export function newProgress(id: string): Progress {
   return {
@@ -27,4 +28,41 @@ export function withCursor(task: Task, progress: Progress, now: number): Progres
     return { ...progress, nextDueAt: null }
   const nextDueAt = nextOccurrence(task, now)
   return { ...progress, nextDueAt, cursorSetAt: now, finished: nextDueAt === null }
+}
+
+export type TaskStatus = RunStatus | 'idle' | 'paused'
+
+export interface TaskView {
+  id: string
+  name: string
+  enabled: boolean
+  summary: string
+  status: TaskStatus
+  nextRunAt: number | null
+  lastRunAt: number | null
+  lastResult: string | null
+}
+
+/** `taskName` names the task that an `after` schedule follows. */
+export function taskView(task: Task, progress: Progress | undefined, taskName?: string): TaskView {
+  return {
+    id: task.id,
+    name: task.name,
+    enabled: isEnabled(task, progress),
+    summary: describeTiming(task, { taskName }),
+    status: taskStatus(progress),
+    nextRunAt: progress?.nextDueAt ?? null,
+    lastRunAt: progress?.lastRun?.at ?? null,
+    lastResult: progress?.lastRun?.preview ?? null,
+  }
+}
+
+export function taskStatus(progress: Progress | undefined): TaskStatus {
+  if (!progress) return 'idle'
+  const open = (['running', 'waiting', 'queued'] as const).find((status) =>
+    progress.open.some((run) => run.status === status),
+  )
+  if (open) return open
+  if (progress.pausedByFailures) return 'paused'
+  return progress.lastRun?.status ?? progress.recent.at(-1)?.status ?? 'idle'
 }

@@ -1,17 +1,16 @@
-import type { Ctx } from '../ctx'
-import { InputError } from '../errors'
-import { newId } from '../ids'
-import { MAX_TASKS } from '../limits'
-import type { Grant, Task } from '../records'
-import { cancelIn } from '../runs/finish'
-import { skipOverdue } from '../scheduler/due'
+import { cancelOpenRun } from '../runs/finish'
+import type { Grant, Task } from '../schema'
 import type { Store } from '../store/port'
-import { list, read, transact, type Transaction } from '../store/transact'
-import { quoteNames } from '../text'
+import { list, read, transact, type AppContext, type Transaction } from '../store/transact'
+import { InputError } from '../util/errors'
+import { newId } from '../util/ids'
+import { MAX_TASKS } from '../util/limits'
+import { quoteNames } from '../util/text'
 import { draftProblems, nameOf, sameTiming, type TaskDraft } from './draft'
 import { isEnabled, newProgress, withCursor } from './progress'
+import { skipOverdue } from './triggers/schedule'
 
-export function saveTask({ store, clock }: Ctx, draft: TaskDraft): Promise<Task> {
+export function saveTask({ store, clock }: AppContext, draft: TaskDraft): Promise<Task> {
   return transact(store, (tx) => putTask(tx, draft, clock.now()))
 }
 
@@ -35,7 +34,11 @@ export async function putTask(tx: Transaction, draft: TaskDraft, now: number): P
   return task
 }
 
-export function setTaskEnabled({ store, clock }: Ctx, id: string, enabled: boolean): Promise<Task> {
+export function setTaskEnabled(
+  { store, clock }: AppContext,
+  id: string,
+  enabled: boolean,
+): Promise<Task> {
   return transact(store, (tx) => switchTask(tx, id, enabled, clock.now()))
 }
 
@@ -53,13 +56,13 @@ export async function switchTask(
   return task
 }
 
-export async function setGrants({ store }: Ctx, id: string, grants: Grant[]): Promise<void> {
+export async function setGrants({ store }: AppContext, id: string, grants: Grant[]): Promise<void> {
   await transact(store, async (tx) => {
     tx.put('tasks', { ...(await requireTask(tx, id)), grants: [...new Set(grants)] })
   })
 }
 
-export function deleteTask({ store, clock }: Ctx, id: string): Promise<Task> {
+export function deleteTask({ store, clock }: AppContext, id: string): Promise<Task> {
   return transact(store, (tx) => removeTask(tx, id, clock.now()))
 }
 
@@ -72,7 +75,7 @@ async function removeTask(tx: Transaction, id: string, now: number): Promise<Tas
       `${quoteNames(followers)} runs after "${task.name}". Change or delete that first.`,
     )
   for (const { runId } of (await tx.get('progress', id))?.open ?? [])
-    await cancelIn(tx, runId, 'The task was deleted.', now)
+    await cancelOpenRun(tx, runId, 'The task was deleted.', now)
   for (const table of ['tasks', 'progress', 'carryover'] as const) tx.delete(table, id)
   await countTasks(tx, -1)
   return task
@@ -108,7 +111,8 @@ async function restart(
   if (saved) await skipOverdue(tx, saved, reason, now)
   for (const { runId } of task.enabled ? [] : ((await tx.get('progress', task.id))?.open ?? [])) {
     const run = await tx.get('runs', runId)
-    if (run?.status === 'queued' && run.trigger !== 'manual') await cancelIn(tx, runId, reason, now)
+    if (run?.status === 'queued' && run.trigger !== 'manual')
+      await cancelOpenRun(tx, runId, reason, now)
   }
   const progress = (await tx.get('progress', task.id)) ?? newProgress(task.id)
   const fresh = { ...progress, finished: false, pausedByFailures: false, failuresInARow: 0 }

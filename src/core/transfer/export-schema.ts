@@ -1,10 +1,10 @@
 // Checks what the app relies on in each row of an export. Other fields pass through untouched.
 import { z } from 'zod'
-import { InputError } from '../errors'
 import { harnessProblems } from '../harness/check'
-import { EFFORTS, PROTOCOL_IDS, type Harness, type Timing } from '../records'
 import { malformedTiming } from '../schedule/check'
-import { promptSizeProblem } from '../tasks/draft'
+import { EFFORTS, PROTOCOL_IDS, type Harness, type Timing } from '../schema'
+import { InputError } from '../util/errors'
+import { promptSizeProblem } from '../util/limits'
 import { EXPORT_VERSION, EXPORTED_TABLES, type ExportedRows, type ExportedTable } from './export'
 
 const text = z.string()

@@ -1,4 +1,4 @@
-import { everyRow } from '../store/pages'
+import { everyRow } from '../store/transact'
 import type { Store } from '../store/port'
 import type { Table, Tables } from '../store/tables'
 

@@ -1,7 +1,6 @@
 // Takes the entries of a parsed task file apart. Scalars arrive as the text that was typed.
-import { InputError } from '../errors'
-import { isObject } from '../json'
-import type { JsonObject } from '../records'
+import { InputError } from '../util/errors'
+import { isObject, type JsonObject } from '../util/json'
 import { oneOf, within } from './values'
 
 export interface Fields<K extends string> {

@@ -1,9 +1,8 @@
-import { InputError } from '../errors'
-import { isObject } from '../json'
-import type { Condition, Harness, HarnessStep, JsonObject, Provider } from '../records'
+import type { Condition, Harness, HarnessStep, Provider } from '../schema'
+import { InputError } from '../util/errors'
+import { isObject, type JsonObject } from '../util/json'
 import { fieldsOf, placeOf } from './fields'
-import { modelFromSpec, specOfModel } from './model-spec'
-import { oneOf, parseToolList, splitNames, within } from './values'
+import { modelFromSpec, oneOf, parseToolList, specOfModel, splitNames, within } from './values'
 
 const COMMON_KEYS = ['name', 'needs', 'when', 'on-error'] as const
 const AGENT_KEYS = ['prompt', 'instructions', 'model', 'provider', 'tools'] as const

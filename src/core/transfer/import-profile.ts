@@ -1,13 +1,12 @@
-import type { Ctx } from '../ctx'
-import { InputError } from '../errors'
-import { describeGrant } from '../grants'
-import { ENVIRONMENT_ID } from '../models/presets'
-import type { Run, Session, Task } from '../records'
+import { ENVIRONMENT_ID } from '../llm/presets'
+import { describeGrant } from '../policy/access'
 import { describeTiming } from '../schedule/describe'
+import type { Run, Session, Task } from '../schema'
 import { isOpen } from '../store/tables'
-import { transact, type Transaction } from '../store/transact'
+import { transact, type AppContext, type Transaction } from '../store/transact'
 import { newProgress, withCursor } from '../tasks/progress'
 import { countTasks } from '../tasks/save'
+import { InputError } from '../util/errors'
 import { EXPORTED_TABLES, readProfile, type ExportedRows } from './export'
 import { readExport } from './export-schema'
 import { among, beyond, countsOf, type ImportPlan, type PlanItem } from './plan'
@@ -18,7 +17,7 @@ const byId = <T extends { id: string }>(rows: T[]): Map<string, T> =>
   new Map(rows.map((row) => [row.id, row]))
 
 /** Merges an export into the profile. Nothing is deleted, and of two versions the newer stays. */
-export async function planExport({ store, clock }: Ctx, json: string): Promise<ImportPlan> {
+export async function planExport({ store, clock }: AppContext, json: string): Promise<ImportPlan> {
   const file = readExport(json)
   const here = await readProfile(store)
   const rows = missingFrom(here, file)
@@ -44,7 +43,7 @@ export async function planExport({ store, clock }: Ctx, json: string): Promise<I
       await transact(store, async (tx) => {
         await putTasks(tx, { ...rows, tasks: rows.tasks.map(granted) }, now)
         for (const session of rows.sessions) await putSession(tx, granted(session))
-        for (const run of rows.runs) tx.put('runs', atRest(run, now))
+        for (const run of rows.runs) tx.put('runs', withoutPendingWork(run, now))
         for (const table of PLAIN_TABLES) for (const row of rows[table]) tx.put(table, row)
         for (const settings of file.settings) {
           tx.put('settings', { ...settings, ...(await tx.get('settings', 'app')), id: 'app' })
@@ -119,7 +118,7 @@ async function putSession(tx: Transaction, session: Session): Promise<void> {
 }
 
 /** The exported profile may have gone on with its unfinished work, so it must not go on here too. */
-function atRest({ webhook, ...run }: Run, now: number): Run {
+function withoutPendingWork({ webhook, ...run }: Run, now: number): Run {
   if (!isOpen(run.status)) return webhook?.state === 'pending' ? run : { ...run, webhook }
   const error = { message: 'It was unfinished when the profile was exported.' }
   const idle = { readyAt: null, waiting: null, leaseId: null }

@@ -1,26 +1,24 @@
-import type { HostCtx } from '../ctx'
-import { InputError } from '../errors'
-import { describeGrant } from '../grants'
+import type { ApiContext } from '../api/client'
 import { putHarness } from '../harness/save'
-import { newId } from '../ids'
-import { MAX_TASKS } from '../limits'
-import type { Task } from '../records'
+import { describeGrant } from '../policy/access'
 import { describeTiming } from '../schedule/describe'
-import { everyRow } from '../store/pages'
-import { transact, type Transaction } from '../store/transact'
+import type { Task } from '../schema'
+import { everyRow, transact, type Transaction } from '../store/transact'
 import { nameOf } from '../tasks/draft'
 import { putTask } from '../tasks/save'
-import type { TaskSpec } from './keys'
+import { InputError } from '../util/errors'
+import { newId } from '../util/ids'
+import { MAX_TASKS } from '../util/limits'
 import { among, beyond, countsOf, type ImportPlan, type PlanItem } from './plan'
 import { allowInHost, dryRun, entryOf, forgetInHost, type Entry } from './save-tasks'
 import type { TaskFile } from './task-file'
-import { readKnown, type Known } from './task-spec'
+import { readKnown, type Known, type TaskSpec } from './task-options'
 import { findNamed, sameName, within } from './values'
 
-const placeOf = ({ name }: { name?: string }): string => `task "${name}"`
+const taskLabel = ({ name }: { name?: string }): string => `task "${name}"`
 
 /** Checks a task file against the profile. An entry replaces the task or harness of its name. */
-export async function planTaskFile(ctx: HostCtx, file: TaskFile): Promise<ImportPlan> {
+export async function planTaskFile(ctx: ApiContext, file: TaskFile): Promise<ImportPlan> {
   const { store, clock, hostFetch } = ctx
   const known = await readKnown(store)
   const idOf = (name: string): string | undefined =>
@@ -38,7 +36,7 @@ export async function planTaskFile(ctx: HostCtx, file: TaskFile): Promise<Import
       await within(`harness "${harness.name}"`, () => putHarness(tx, harness, now))
     }
     for (const { draft } of inOrderOfNeed(tasks)) {
-      await within(placeOf(draft), () => putTask(tx, draft, now))
+      await within(taskLabel(draft), () => putTask(tx, draft, now))
     }
   }
   await dryRun(store, (tx) => write(tx, entries))
@@ -58,7 +56,7 @@ export async function planTaskFile(ctx: HostCtx, file: TaskFile): Promise<Import
       const ready: Entry[] = []
       for (const entry of entries) {
         const allow = (): Promise<Entry> => allowInHost(hostFetch, entry)
-        ready.push(withAccess ? await within(placeOf(entry.draft), allow) : withoutAccess(entry))
+        ready.push(withAccess ? await within(taskLabel(entry.draft), allow) : withoutAccess(entry))
       }
       await transact(store, (tx) => write(tx, ready))
       for (const entry of ready) await forgetInHost(hostFetch, entry)
@@ -92,7 +90,7 @@ function entriesOf(specs: TaskSpec[], tasks: Task[], known: Known, now: number):
   refuseTwins('task', named)
 
   return named.map(({ id, name, saved, spec }) =>
-    within(placeOf({ name }), () => {
+    within(taskLabel({ name }), () => {
       const after = spec.after && findNamed('task', [...named, ...tasks], spec.after).id
       // Whether a task is on is the user's daily choice, which a file that is silent leaves alone.
       const disabled = spec.disabled ?? saved?.enabled === false
@@ -110,7 +108,7 @@ function inOrderOfNeed(entries: Entry[]): Set<Entry> {
     const chain: Entry[] = []
     for (let entry: Entry | undefined = first; entry && !ordered.has(entry);) {
       if (chain.includes(entry)) {
-        throw new InputError(`${placeOf(entry.draft)}: That makes a loop: it runs after itself.`)
+        throw new InputError(`${taskLabel(entry.draft)}: That makes a loop: it runs after itself.`)
       }
       chain.unshift(entry)
       const { schedule }: Entry['draft'] = entry.draft

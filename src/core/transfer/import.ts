@@ -1,14 +1,13 @@
-import type { HostCtx } from '../ctx'
-import { InputError } from '../errors'
-import { formatBytes } from '../format'
-import { MAX_IMPORT_BYTES, MAX_TASK_FILE_BYTES } from '../limits'
+import type { ApiContext } from '../api/client'
+import { InputError } from '../util/errors'
+import { formatBytes } from '../util/format'
+import { MAX_IMPORT_BYTES, MAX_TASK_FILE_BYTES } from '../util/limits'
 import { EXPORT_FORMAT } from './export'
 import { planExport } from './import-profile'
 import { planTaskFile } from './import-tasks'
-import type { TaskSpec } from './keys'
 import type { ImportPlan } from './plan'
 import { readTaskFile } from './task-file'
-import { readKnown } from './task-spec'
+import { readKnown, type TaskSpec } from './task-options'
 
 const EXPORT_MARK = new RegExp(`^\\s*\\{[^]{0,200}"format"\\s*:\\s*"${EXPORT_FORMAT}"`)
 
@@ -23,7 +22,7 @@ export function checkImportSize(bytes: number, limit = MAX_IMPORT_BYTES): void {
 
 /** Reads an export or a task file. `adjust` can change each task first, such as its paths. */
 export async function planImport(
-  ctx: HostCtx,
+  ctx: ApiContext,
   text: string,
   adjust: (spec: TaskSpec) => TaskSpec = (spec) => spec,
 ): Promise<ImportPlan> {

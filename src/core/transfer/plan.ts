@@ -1,4 +1,4 @@
-import { plural } from '../format'
+import { plural } from '../util/format'
 
 const NOUNS = {
   tasks: ['task'],

@@ -1,12 +1,11 @@
-import { InputError } from '../errors'
-import { allowFolder, setWebhook } from '../host-tools'
-import type { HostFetch } from '../ports/host'
-import type { Task } from '../records'
+import type { HostFetch } from '../api/client'
+import { allowFolder, setWebhook } from '../api/tools'
+import type { Task } from '../schema'
 import type { Store } from '../store/port'
 import { transact, type Transaction } from '../store/transact'
 import type { TaskDraft } from '../tasks/draft'
-import type { TaskSpec } from './keys'
-import { draftFromSpec, type Known } from './task-spec'
+import { InputError } from '../util/errors'
+import { draftFromSpec, type Known, type TaskSpec } from './task-options'
 
 /** A task from flags or from a file, with what the host keeps for it. */
 export interface Entry {

@@ -3,11 +3,11 @@ import folderDigest from '../../../examples/folder-digest.yaml?raw'
 import morningBrief from '../../../examples/morning-brief.yaml?raw'
 import nightlyRecap from '../../../examples/nightly-recap.yaml?raw'
 import pageWatcher from '../../../examples/page-watcher.yaml?raw'
-import type { HostCtx } from '../ctx'
-import { InputError } from '../errors'
-import { oneLine } from '../text'
-import type { TaskSpec } from './keys'
+import type { ApiContext } from '../api/client'
+import { InputError } from '../util/errors'
+import { oneLine } from '../util/text'
 import type { ImportPlan } from './plan'
+import type { TaskSpec } from './task-options'
 import { parseWebUrl, sameName } from './values'
 
 export interface Starter {
@@ -70,7 +70,7 @@ export const STARTERS: Starter[] = [
 
 /** A starter only adds: a task gets a name that is free, and a harness that is here is kept. */
 export async function planStarter(
-  ctx: HostCtx,
+  ctx: ApiContext,
   { name, file, asks }: Starter,
   answer: string,
 ): Promise<ImportPlan> {
@@ -80,7 +80,7 @@ export async function planStarter(
   // The list shows on every empty page, so the readers load only when a starter is picked.
   const { readTaskFile } = await import('./task-file')
   const { planTaskFile } = await import('./import-tasks')
-  const { readKnown } = await import('./task-spec')
+  const { readKnown } = await import('./task-options')
   const known = await readKnown(ctx.store)
   const content = readTaskFile(file, known.providers)
   const tasks: TaskSpec[] = []
@@ -93,7 +93,7 @@ export async function planStarter(
   return planTaskFile(ctx, { harnesses, tasks })
 }
 
-async function freeName({ store }: HostCtx, wanted: string): Promise<string> {
+async function freeName({ store }: ApiContext, wanted: string): Promise<string> {
   for (let number = 1; ; number++) {
     const name = oneLine(wanted, 100) + (number > 1 ? ` ${number}` : '')
     const prefix = [name.toLowerCase()]

@@ -1,10 +1,10 @@
 import { isScalar, parseDocument, stringify, visit } from 'yaml'
-import { InputError, messageOf } from '../errors'
-import { isObject } from '../json'
-import type { Provider } from '../records'
+import { InputError, messageOf } from '../util/errors'
+import { isObject } from '../util/json'
+import type { Provider } from '../schema'
 import { fieldsOf, placeOf, plainKey } from './fields'
 import { entryOfHarness, harnessFromEntry, type HarnessSpec } from './harness-spec'
-import { TASK_KEYS, type Key, type TaskKey, type TaskSpec } from './keys'
+import { TASK_KEYS, type Key, type TaskKey, type TaskSpec } from './task-options'
 import { within } from './values'
 
 export interface TaskFile {

@@ -1,5 +1,5 @@
-import { InputError } from '../errors'
-import type { Schedule, Timing } from '../records'
+import { InputError } from '../util/errors'
+import type { Schedule, Timing } from '../schema'
 import { describeDuration } from '../schedule/describe'
 import { WEEKDAYS } from '../schedule/units'
 import {
@@ -11,7 +11,7 @@ import {
   parseWhen,
 } from '../schedule/words'
 import { checkedZone, localZone } from '../schedule/zone'
-import { SCHEDULE_KEYS, type TaskSpec } from './keys'
+import { SCHEDULE_KEYS, type TaskSpec } from './task-options'
 import { within } from './values'
 
 type ScheduleKey = keyof typeof SCHEDULE_KEYS

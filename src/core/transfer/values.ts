@@ -1,7 +1,8 @@
+import type { ModelRef, Provider } from '../schema'
+import { InputError } from '../util/errors'
+import { parseObject, type JsonObject } from '../util/json'
+
 // Readers for the values of flags and task files. Each refuses what it does not understand.
-import { InputError } from '../errors'
-import { parseObject } from '../json'
-import type { JsonObject } from '../records'
 
 /** Puts the place in front of a complaint: `task "Digest": daily: …`. */
 export function within<T>(place: string, work: () => T): T {
@@ -80,3 +81,22 @@ export function findNamed<T extends { id: string; name: string }>(
 /** For a setting that the word "none" clears. */
 export const orNone = <T>(text: string, parse: (text: string) => T): T | undefined =>
   text.trim().toLowerCase() === 'none' ? undefined : parse(text)
+
+/** Two keys, because the names of models hold slashes and colons of their own. */
+export interface ModelSpec {
+  model?: string
+  provider?: string
+}
+
+export function modelFromSpec({ model, provider }: ModelSpec, known: Provider[]): ModelRef | null {
+  if (model?.trim()) {
+    const providerId = provider === undefined ? '' : findNamed('provider', known, provider).id
+    return { providerId, model: model.trim() }
+  }
+  if (provider !== undefined) throw new InputError('"provider" needs "model" as well.')
+  return null
+}
+
+export function specOfModel(ref: ModelRef | null | undefined, known: Provider[]): ModelSpec {
+  return { model: ref?.model, provider: known.find(({ id }) => id === ref?.providerId)?.name }
+}

@@ -1,5 +1,5 @@
-import { InputError, messageOf } from '@core/errors'
-import type { Attachment } from '@core/records'
+import { InputError, messageOf } from '@core/util/errors'
+import type { Attachment } from '@core/schema'
 
 /** The kinds that providers accept, by their first bytes: a file's name may be wrong. */
 const IMAGES: [type: string, signature: RegExp][] = [

@@ -1,5 +1,5 @@
 import { decodeBuffer } from 'encoding-sniffer'
-import { InputError } from '@core/errors'
+import { InputError } from '@core/util/errors'
 
 /** UTF-8, or UTF-16 with a byte-order mark, with plain line ends. No other encoding is guessed at. */
 export function decodeText(bytes: Uint8Array, name: string): string {

@@ -1,9 +1,9 @@
 import { parse, printParseErrorCode, type ParseError } from 'jsonc-parser'
 import { z } from 'zod'
-import { InputError, messageOf } from '@core/errors'
-import type { McpImport } from '@core/host-tools'
-import { describeIssues } from '../issues'
-import { parseWebAddress } from '../tools/web'
+import { InputError, messageOf } from '@core/util/errors'
+import type { McpImport } from '@core/api/tools'
+import { describeIssues } from '../base/issues'
+import { parseWebAddress } from '../base/web'
 import type { Launch } from './launch'
 
 const MAX_CONFIG_LENGTH = 1_000_000

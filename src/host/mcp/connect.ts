@@ -10,7 +10,7 @@ import {
 } from '@modelcontextprotocol/sdk/client/streamableHttp.js'
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js'
 import { ErrorCode, McpError } from '@modelcontextprotocol/sdk/types.js'
-import { restoreNumbers } from '@core/json'
+import { restoreNumbers } from '@core/util/json'
 import type { Launch, Remote } from './launch'
 import { startTree } from './process-tree'
 import { stdioTransport } from './stdio'

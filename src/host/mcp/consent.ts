@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto'
 import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import type { HostContext } from '../context'
+import type { HostContext } from '../base/context'
 import type { ServerConfig } from './config'
 import { commandLine, type Command } from './launch'
 

@@ -3,7 +3,7 @@ import type {
   OAuthClientInformationMixed,
   OAuthTokens,
 } from '@modelcontextprotocol/sdk/shared/auth.js'
-import type { Secrets } from '../context'
+import type { Secrets } from '../base/context'
 import { signInSecret } from './registry'
 
 export interface Credentials {

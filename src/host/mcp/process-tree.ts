@@ -5,7 +5,7 @@ import { delimiter } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { getDefaultEnvironment } from '@modelcontextprotocol/sdk/client/stdio.js'
 import spawn from 'cross-spawn'
-import { InputError } from '@core/errors'
+import { InputError } from '@core/util/errors'
 import type { Command } from './launch'
 
 const WINDOWS = process.platform === 'win32'

@@ -1,7 +1,7 @@
 import type { Client } from '@modelcontextprotocol/sdk/client/index.js'
 import { CallToolResultSchema, type ContentBlock } from '@modelcontextprotocol/sdk/types.js'
 import { z } from 'zod'
-import type { JsonObject } from '@core/records'
+import type { JsonObject } from '@core/util/json'
 import { CALL_LIMIT_MS } from '../tools/tool'
 import type { ServerTool } from './registry'
 

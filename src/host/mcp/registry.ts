@@ -1,9 +1,9 @@
 import { join } from 'node:path'
 import { z } from 'zod'
-import { InputError } from '@core/errors'
-import { newId } from '@core/ids'
-import type { HostContext } from '../context'
-import { jsonFile } from '../tools/json-file'
+import { InputError } from '@core/util/errors'
+import { newId } from '@core/util/ids'
+import type { HostContext } from '../base/context'
+import { jsonFile } from '../base/json-file'
 import type { ServerConfig } from './config'
 import { targetOf, type Launch } from './launch'
 

@@ -1,4 +1,4 @@
-import type { HostContext } from '../context'
+import type { HostContext } from '../base/context'
 import { NotBegun } from '../tools/tool'
 import type { Connection } from './connection'
 import type { Registry, Server } from './registry'

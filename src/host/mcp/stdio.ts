@@ -2,7 +2,7 @@ import { createInterface } from 'node:readline'
 import { deserializeMessage, serializeMessage } from '@modelcontextprotocol/sdk/shared/stdio.js'
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js'
 import type { JSONRPCMessage } from '@modelcontextprotocol/sdk/types.js'
-import { restoreNumbers } from '@core/json'
+import { restoreNumbers } from '@core/util/json'
 import type { ProcessTree } from './process-tree'
 
 /** The SDK's own transport cannot end a process tree, and drops what is not a message. */

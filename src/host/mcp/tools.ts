@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto'
 import { setTimeout as sleep } from 'node:timers/promises'
-import type { McpServer, McpToolView } from '@core/host-tools'
-import { MINUTE_MS } from '@core/schedule/units'
-import type { Tool } from '../tools/tool'
+import type { McpServer, McpToolView } from '@core/api/tools'
+import { MINUTE_MS } from '@core/util/clock'
+import type { McpTools, Tool } from '../tools/tool'
 import type { Registry, Server, ServerTool } from './registry'
 import type { Servers } from './servers'
 
@@ -11,12 +11,6 @@ const MAX_OFFERED = 100
 // A server that has never answered must not slow every run.
 const PROBE_WAIT_MS = 10_000
 const RETRY_AFTER_MS = 5 * MINUTE_MS
-
-export interface McpTools {
-  list(only: string[] | null): Promise<{ tools: Tool[]; problems: string[] }>
-  /** By its name or its label. */
-  find(name: string): Promise<Tool | undefined>
-}
 
 export function createMcpTools(registry: Registry, servers: Servers): McpTools {
   const toolsOf = (server: Server): Tool[] =>

@@ -1,8 +1,8 @@
 import { fork } from 'node:child_process'
 import { createRequire } from 'node:module'
-import { MINUTE_MS } from '@core/schedule/units'
-import { takeTurns } from '@core/store/turns'
-import type { HostContext, Subprocess } from '../context'
+import { MINUTE_MS } from '@core/util/clock'
+import { createMutex } from '@core/util/mutex'
+import type { HostContext, Subprocess } from '../base/context'
 import {
   EngineError,
   NO_VULKAN,
@@ -50,7 +50,7 @@ export function engineOf(context: HostContext): Engine {
 }
 
 function createEngine(context: HostContext): Engine {
-  const inTurn = takeTurns()
+  const mutex = createMutex()
   let running: Running | undefined
   let idleTimer: NodeJS.Timeout | undefined
   let useVulkan = true
@@ -147,7 +147,7 @@ function createEngine(context: HostContext): Engine {
         // The caller is answered at once. The next job still waits for the engine to stop.
         const abort = (): void => reject(signal.reason)
         signal.addEventListener('abort', abort)
-        inTurn(() => {
+        mutex(() => {
           clearInterval(waiting)
           return perform(job, signal, onEvent)
         })

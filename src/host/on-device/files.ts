@@ -1,8 +1,8 @@
 // Each model has a folder under `models/`. It holds the download, or only a note of the user's file.
 import { mkdir, open, readdir, readFile, rename, stat, writeFile } from 'node:fs/promises'
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path'
-import { InputError, messageOf } from '@core/errors'
-import { parseObject } from '@core/json'
+import { InputError, messageOf } from '@core/util/errors'
+import { parseObject } from '@core/util/json'
 import { hasCode } from '../sqlite/database'
 import { catalogModel } from './catalog'
 

@@ -1,4 +1,4 @@
-import type { JsonObject } from '@core/records'
+import type { JsonObject } from '@core/util/json'
 
 /** The part of a Chat Completions request that a model on this computer reads. */
 export interface ChatRequest {

@@ -1,8 +1,8 @@
 import { Hono } from 'hono'
 import { z } from 'zod'
-import type { OnDeviceStatus } from '@core/models/on-device'
-import type { HostContext } from '../context'
-import { expandTilde } from '../profile/home'
+import type { OnDeviceStatus } from '@core/llm/on-device'
+import type { HostContext } from '../base/context'
+import { expandTilde } from '../base/paths'
 import { createLibrary } from './library'
 
 const named = z.object({ name: z.string() })

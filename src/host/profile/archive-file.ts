@@ -1,9 +1,9 @@
 import { existsSync, renameSync, rmSync, statSync } from 'node:fs'
 import type { Database } from 'better-sqlite3'
-import { InputError } from '@core/errors'
-import type { HostOptions } from '../context'
+import { InputError } from '@core/util/errors'
+import type { HostOptions } from '../base/context'
 import { isDamage, openDatabase } from '../sqlite/database'
-import { archivePath } from './home'
+import { archivePath } from '../base/paths'
 import { notedOwner, readOwnership, setOwnership } from './owner'
 
 const AWAITS_APP =

@@ -1,6 +1,6 @@
 import { Hono } from 'hono'
 import { z } from 'zod'
-import { InputError } from '@core/errors'
+import { InputError } from '@core/util/errors'
 import { isEmpty } from '../sqlite/rows'
 import type { ArchiveFile } from './archive-file'
 import { backUp, backupsIn } from './backups'

@@ -1,5 +1,5 @@
 import type { Database } from 'better-sqlite3'
-import { DAY_MS } from '@core/schedule/units'
+import { DAY_MS } from '@core/util/clock'
 import { isSound } from '../sqlite/database'
 import { isEmpty } from '../sqlite/rows'
 import { sql } from '../sqlite/statements'

@@ -1,6 +1,6 @@
 import { join } from 'node:path'
 import type { Database } from 'better-sqlite3'
-import { InputError } from '@core/errors'
+import { InputError } from '@core/util/errors'
 import { isBusy, openSqlite } from '../sqlite/database'
 
 export type Holder = 'app' | 'daemon'
@@ -32,7 +32,7 @@ export function currentHolder(home: string): Holder | undefined {
 }
 
 /** Daemons share a profile; an app has it alone. Returns a function that lets go. */
-export function holdProfile(home: string, holder: Holder): () => void {
+export function lockProfile(home: string, holder: Holder): () => void {
   const lock = tryLock(home, holder === 'app' ? EXCLUDE : SHARE, WAIT_MS)
   if (lock) return () => void lock.close()
   throw new InputError(

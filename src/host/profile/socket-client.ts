@@ -2,11 +2,10 @@ import { once } from 'node:events'
 import { createConnection } from 'node:net'
 import type { Agent } from 'undici'
 import { WebSocket } from 'ws'
-import { callHost } from '@core/call-host'
-import type { HostFetch } from '@core/ports/host'
+import { callHost, type HostFetch } from '@core/api/client'
+import type { Store } from '@core/store/port'
 import { connectStore } from '@core/store/remote'
 import { hasCode } from '../sqlite/database'
-import type { Connection } from './connect'
 import { channelOf, SOCKET_OPTIONS } from './socket-channel'
 
 /** Undefined when nothing listens there, as after a crash. */
@@ -47,4 +46,14 @@ export async function connectToApp(address: string): Promise<Connection | undefi
       await agent?.destroy()
     },
   }
+}
+
+export interface Connection {
+  /** Under `archive` an app owns the profile and is closed: a commit says how to start it. */
+  via: 'sqlite' | 'app' | 'archive'
+  store: Store
+  hostFetch: HostFetch
+  /** Whether anything is running that would fire a task. */
+  hasRunner(): Promise<boolean>
+  close(): Promise<void>
 }

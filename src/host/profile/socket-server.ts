@@ -7,7 +7,7 @@ import { dirname, join } from 'node:path'
 import type { WebSocketServer } from 'ws'
 import type { Store } from '@core/store/port'
 import { serveStore } from '@core/store/remote'
-import { addressPath } from './home'
+import { addressPath } from '../base/paths'
 import { channelOf, SOCKET_OPTIONS } from './socket-channel'
 
 // The shortest limit on a socket's path, which is macOS's.

@@ -1,10 +1,10 @@
 import type { ModelCapabilities } from '@anthropic-ai/sdk/resources/models'
-import { protocolOf } from '@core/models/choose'
-import { Failure } from '@core/models/failure'
-import { LM_STUDIO, OLLAMA } from '@core/models/presets'
-import { ollamaUrl } from '@core/models/protocols/ollama'
-import type { Endpoint } from '@core/models/proxy'
-import type { ModelInfo, Prices, Provider } from '@core/records'
+import { protocolOf } from '@core/llm/choose'
+import { Failure } from '@core/llm/failure'
+import { LM_STUDIO, OLLAMA } from '@core/llm/presets'
+import { ollamaUrl } from '@core/llm/protocols/ollama'
+import type { Endpoint } from '@core/llm/proxy'
+import type { ModelInfo, Prices, Provider } from '@core/schema'
 import type { Upstream } from './upstream'
 
 /** The standard gives only `id` and `owned_by`. The rest is what particular servers add. */

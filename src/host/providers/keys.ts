@@ -1,9 +1,9 @@
-import { InputError } from '@core/errors'
-import { ENVIRONMENT_ID } from '@core/models/presets'
-import { type Endpoint } from '@core/models/proxy'
-import type { HostContext } from '../context'
-import { LockedSecretError } from '../secrets'
-import { environmentKey } from './environment'
+import { InputError } from '@core/util/errors'
+import { ENVIRONMENT_ID } from '@core/llm/presets'
+import { type Endpoint } from '@core/llm/proxy'
+import type { HostContext } from '../base/context'
+import { LockedSecretError } from '../base/secrets'
+import { environmentKey } from '../base/environment'
 
 type Keeper = Pick<HostContext, 'secrets' | 'env'>
 

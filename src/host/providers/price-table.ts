@@ -1,7 +1,7 @@
 // The built-in prices and context sizes, from Pydantic's genai-prices. It is never updated online.
 import type { ModelPrice } from '@pydantic/genai-prices'
-import { isLocal } from '@core/models/address'
-import type { Prices } from '@core/records'
+import { isLocal } from '@core/llm/address'
+import type { Prices } from '@core/schema'
 
 /** Only their makers sell these, so the name gives the price at any gateway. */
 const PROPRIETARY =

@@ -1,11 +1,11 @@
 import type { Database } from 'better-sqlite3'
-import type { Message, Run, Session } from '@core/records'
-import type { Hit, SearchQuery } from '@core/search'
+import type { Message, Run, Session } from '@core/schema'
+import type { Hit, SearchQuery } from '@core/api/routes'
 import type { Table, Tables } from '@core/store/tables'
 import { sql } from '../sqlite/statements'
 import { getRow } from '../sqlite/store'
 import { snippetOf } from './snippet'
-import { searchableOf, tokensOf } from './words'
+import { searchableOf, tokensOf } from '../sqlite/search-words'
 
 const MAX_WORDS = 32
 const MAX_WORD_CHARS = 200

@@ -1,4 +1,4 @@
-import { fold } from './words'
+import { fold } from '../sqlite/search-words'
 
 /** About `chars` of the text on one line, starting shortly before the first word's match. */
 export function snippetOf(text: string, words: string[][], chars: number): string {

@@ -3,7 +3,7 @@ import { createRequire } from 'node:module'
 import { dirname, join } from 'node:path'
 import type { Database, Options } from 'better-sqlite3'
 import type Sqlite from 'better-sqlite3'
-import { InputError } from '@core/errors'
+import { InputError } from '@core/util/errors'
 import { MIGRATIONS } from './migrations'
 
 const BUSY_TIMEOUT_MS = 15_000

@@ -1,7 +1,7 @@
 import type { Database } from 'better-sqlite3'
-import { rowKey, type Change } from '@core/archive/rows'
+import { rowKey, type Change } from '@core/store/archive'
 import { indexKeys } from '@core/store/tables'
-import { searchableOf, tokensOf } from '../search/words'
+import { searchableOf, tokensOf } from './search-words'
 import { sql } from './statements'
 
 interface Stored {

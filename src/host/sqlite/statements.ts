@@ -1,6 +1,6 @@
 import type { Database, Statement } from 'better-sqlite3'
-import { DISK_FULL } from '@core/archive/rows'
-import { InputError } from '@core/errors'
+import { DISK_FULL } from '@core/store/archive'
+import { InputError } from '@core/util/errors'
 import { hasCode } from './database'
 
 const prepared = new WeakMap<Database, Map<string, Statement>>()

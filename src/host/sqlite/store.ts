@@ -1,6 +1,6 @@
 import type { Database } from 'better-sqlite3'
-import { rowKey } from '@core/archive/rows'
-import { InputError } from '@core/errors'
+import { rowKey } from '@core/store/archive'
+import { InputError } from '@core/util/errors'
 import { keyRange, type Batch, type Row, type Scan, type Store } from '@core/store/port'
 import type { Table, Tables } from '@core/store/tables'
 import { writeRows } from './rows'

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import { newId } from '@core/ids'
-import type { HostTools } from '@core/ports/host'
-import type { ToolResult } from '@core/records'
-import type { HostContext } from '../context'
+import { newId } from '@core/util/ids'
+import type { HostTools } from '@core/api/tools'
+import type { ToolResult } from '@core/schema'
+import type { HostContext } from '../base/context'
 import { CALL_LIMIT_MS } from './tool'
 
 type Outcome = ToolResult | 'unknown'

@@ -1,7 +1,7 @@
 import type { MathJsInstance, MathNode } from 'mathjs'
 import { z } from 'zod'
-import { InputError } from '@core/errors'
-import { TookTooLong, withinTimeLimit } from './time-limit'
+import { InputError } from '@core/util/errors'
+import { TookTooLong, withinTimeLimit } from '../base/time-limit'
 import { defineTool } from './tool'
 
 const MAX_EXPRESSION_LENGTH = 2_000

@@ -2,11 +2,11 @@ import { lookup } from 'node:dns'
 import { isIP, type LookupFunction } from 'node:net'
 import ipaddr from 'ipaddr.js'
 import { Agent, fetch, type Response } from 'undici'
-import { InputError } from '@core/errors'
-import { ANY_PUBLIC_SITE, siteGrant } from '@core/grants'
-import type { Grant } from '@core/records'
+import { InputError } from '@core/util/errors'
+import { ANY_PUBLIC_SITE, siteGrant } from '@core/policy/access'
+import type { Grant } from '@core/schema'
 import { NeedsGrant } from './tool'
-import { parseWebAddress, StatusError, whyUnreachable } from './web'
+import { parseWebAddress, StatusError, whyUnreachable } from '../base/web'
 
 const MAX_BYTES = 5_000_000
 const MAX_REDIRECTS = 10

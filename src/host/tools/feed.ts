@@ -1,5 +1,5 @@
 import { parseFeed } from 'feedsmith'
-import { oneLine } from '@core/text'
+import { oneLine } from '@core/util/text'
 import { htmlText } from '../attachments/html'
 
 const MAX_ITEMS = 50

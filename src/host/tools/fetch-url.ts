@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import type { Grant } from '@core/records'
+import type { Grant } from '@core/schema'
 import type { Reading } from './readable'
 import { defineTool } from './tool'
 

@@ -1,10 +1,10 @@
 import { lstat, realpath, stat } from 'node:fs/promises'
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path'
 import { z } from 'zod'
-import { InputError } from '@core/errors'
-import type { Access } from '@core/ports/host'
-import { expandTilde } from '../profile/home'
-import { jsonFile } from './json-file'
+import { InputError } from '@core/util/errors'
+import type { Access } from '@core/api/tools'
+import { expandTilde } from '../base/paths'
+import { jsonFile } from '../base/json-file'
 
 export interface Folders {
   list(): string[]

@@ -1,9 +1,9 @@
 import { z } from 'zod'
-import { InputError } from '@core/errors'
-import { DAY_MS } from '@core/schedule/units'
 import { parseDuration, parseInstant } from '@core/schedule/words'
 import { localZone } from '@core/schedule/zone'
-import type { HostContext } from '../context'
+import { DAY_MS } from '@core/util/clock'
+import { InputError } from '@core/util/errors'
+import type { HostContext } from '../base/context'
 import { searchArchive } from '../search'
 import { defineTool, type Tool } from './tool'
 

@@ -1,9 +1,9 @@
 import { decodeBuffer } from 'encoding-sniffer'
-import { InputError } from '@core/errors'
+import { InputError } from '@core/util/errors'
 import { htmlText } from '../attachments/html'
 import { readText } from '../attachments/read'
 import type { Download } from './download'
-import { withinTimeLimit } from './time-limit'
+import { withinTimeLimit } from '../base/time-limit'
 
 export interface Reading {
   /** Keeps only what this CSS selector matches. */

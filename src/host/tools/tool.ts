@@ -1,10 +1,11 @@
 import { z } from 'zod'
-import { InputError } from '@core/errors'
-import { siteGrant } from '@core/grants'
-import type { Access, HostTool } from '@core/ports/host'
-import type { Grant, JsonObject } from '@core/records'
-import { MINUTE_MS } from '@core/schedule/units'
-import { describeIssues } from '../issues'
+import type { Access, HostTool } from '@core/api/tools'
+import { siteGrant } from '@core/policy/access'
+import type { Grant } from '@core/schema'
+import { MINUTE_MS } from '@core/util/clock'
+import { InputError } from '@core/util/errors'
+import type { JsonObject } from '@core/util/json'
+import { describeIssues } from '../base/issues'
 
 export interface Tool {
   schema: HostTool
@@ -58,4 +59,11 @@ export function defineTool<Shape extends z.ZodRawShape>(definition: {
 export function cut(text: string, limit: number): string {
   if (text.length <= limit) return text
   return `${text.slice(0, limit)}\n[Cut: ${text.length - limit} more characters are not shown.]`
+}
+
+/** The tools of all MCP servers. */
+export interface McpTools {
+  list(only: string[] | null): Promise<{ tools: Tool[]; problems: string[] }>
+  /** By its name or its label. */
+  find(name: string): Promise<Tool | undefined>
 }

@@ -1,10 +1,10 @@
 import { join } from 'node:path'
 import { z } from 'zod'
-import { InputError } from '@core/errors'
-import type { HostContext } from '../context'
-import { jsonFile } from './json-file'
+import { InputError } from '@core/util/errors'
+import type { HostContext } from '../base/context'
+import { jsonFile } from '../base/json-file'
 import { defineTool, type Tool } from './tool'
-import { parseWebAddress, whyUnreachable } from './web'
+import { parseWebAddress, whyUnreachable } from '../base/web'
 
 const KEY = 'web-search'
 const RESULTS = 8

@@ -1,5 +1,5 @@
-import type { WebhookPost } from '@core/ports/host'
-import { escapeMarkup } from '@core/text'
+import type { WebhookPost } from '@core/api/tools'
+import { escapeMarkup } from '@core/util/text'
 
 export interface Payload {
   type: string

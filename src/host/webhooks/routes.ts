@@ -1,9 +1,9 @@
 import { Hono } from 'hono'
 import { z } from 'zod'
-import { InputError, messageOf } from '@core/errors'
-import type { HostTools, WebhookPost } from '@core/ports/host'
-import type { HostContext } from '../context'
-import { isBusyStatus, parseWebAddress, whyUnreachable } from '../tools/web'
+import { InputError, messageOf } from '@core/util/errors'
+import type { HostTools, WebhookPost } from '@core/api/tools'
+import type { HostContext } from '../base/context'
+import { isBusyStatus, parseWebAddress, whyUnreachable } from '../base/web'
 import { payloadOf } from './payload'
 
 const TIME_LIMIT_MS = 15_000

@@ -1,10 +1,10 @@
 <script setup lang="ts">
-import { markRunsRead } from '@core/runs/actions'
+import { markRunsRead } from '@core/actions/runs'
 import { list } from '@core/store/transact'
 import { Activity, CheckCheck } from '@lucide/vue'
 import { ref } from 'vue'
 import { useLiveScan } from '../state/live-query'
-import { useWorld } from '../state/world'
+import { useServices } from '../state/services'
 import EmptyState from '../ui/EmptyState.vue'
 import PageFrame from '../ui/PageFrame.vue'
 import SegmentedControl from '../ui/SegmentedControl.vue'
@@ -21,19 +21,19 @@ const VIEWS = [
 
 const NOTHING = { activity: 'No task has run yet', unread: 'All read', failed: 'No run has failed' }
 
-const world = useWorld()
+const services = useServices()
 const { attempt } = useToasts()
 const view = ref<(typeof VIEWS)[number]['value']>('activity')
 const unread = useLiveScan<'runs'>(() => ({ table: 'runs', index: 'unread', limit: 1 }))
 
 /** In batches, because months of unread runs would not fit in one commit. */
 async function markAllRead(): Promise<void> {
-  const to = world.clock.now()
+  const to = services.clock.now()
   for (;;) {
-    const runs = await list(world.store, { table: 'runs', index: 'unread', to, limit: 200 })
+    const runs = await list(services.store, { table: 'runs', index: 'unread', to, limit: 200 })
     if (runs.length === 0) return
     await markRunsRead(
-      world,
+      services,
       runs.map((run) => run.id),
     )
   }

@@ -1,5 +1,5 @@
 <script setup lang="ts">
-import { formatDay } from '@core/format'
+import { formatDay } from '@core/util/format'
 import type { IndexOf } from '@core/store/tables'
 import { computed, ref } from 'vue'
 import { useLiveScan } from '../state/live-query'

@@ -1,6 +1,6 @@
 <script setup lang="ts">
 import { X } from '@lucide/vue'
-import { useNavigation } from '../shell/navigation'
+import { useNavigation } from '../state/navigation'
 import IconButton from '../ui/IconButton.vue'
 import StatusMark from '../ui/StatusMark.vue'
 import { useAwaySummary } from './away'

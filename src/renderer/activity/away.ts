@@ -1,11 +1,10 @@
-import { formatUsage } from '@core/format'
-import type { Run } from '@core/records'
-import { addUsage, NO_USAGE } from '@core/runs/spend'
-import { MINUTE_MS } from '@core/schedule/units'
-import { list } from '@core/store/transact'
 import { useEventListener } from '@vueuse/core'
 import { shallowRef, type Ref } from 'vue'
-import { useWorld } from '../state/world'
+import { addUsage, formatUsage, NO_USAGE } from '@core/llm/usage'
+import type { Run } from '@core/schema'
+import { list } from '@core/store/transact'
+import { MINUTE_MS } from '@core/util/clock'
+import { useServices } from '../state/services'
 import { STATUSES, type Status } from '../ui/status'
 import { statusOf } from './run-status'
 
@@ -37,7 +36,7 @@ function summaryOf(runs: Run[]): Summary | undefined {
 
 /** What the tasks did between the user leaving this page and coming back to it. */
 export function useAwaySummary(): Ref<Summary | undefined> {
-  const { store, clock } = useWorld()
+  const { store, clock } = useServices()
   const summary = shallowRef<Summary>()
 
   async function arrive(): Promise<void> {

@@ -1,4 +1,4 @@
-import type { Run } from '@core/records'
+import type { Run } from '@core/schema'
 import type { Status } from '../ui/status'
 
 /** A flagged run must not look green. */

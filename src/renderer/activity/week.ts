@@ -1,4 +1,4 @@
-import type { Task } from '@core/records'
+import type { Task } from '@core/schema'
 import { dueBetween, nextOccurrence } from '@core/schedule/next'
 
 interface Entry {

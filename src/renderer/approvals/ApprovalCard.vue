@@ -1,17 +1,17 @@
 <script setup lang="ts">
 import { computed, ref, watch } from 'vue'
-import { formatDate } from '@core/format'
-import type { Ask, Decision, Run } from '@core/records'
-import { decide } from '@core/runs/actions'
+import { formatDate } from '@core/util/format'
+import type { Ask, Decision, Run } from '@core/schema'
+import { decide } from '@core/actions/runs'
 import { useNow } from '../state/now'
-import { useWorld } from '../state/world'
+import { useServices } from '../state/services'
 import StatusMark from '../ui/StatusMark.vue'
 import { useToasts } from '../ui/toasts'
 import AskArguments from './AskArguments.vue'
 import { choicesFor } from './choices'
 
 const { run } = defineProps<{ run: Run }>()
-const world = useWorld()
+const services = useServices()
 const now = useNow()
 const { attempt } = useToasts()
 const answers = ref<Record<string, Decision>>({})
@@ -34,7 +34,7 @@ async function answer(answered: Ask[], decision: Decision): Promise<void> {
   for (const { stepKey } of answered) answers.value[stepKey] = decision
   if (!asks.value.every(({ stepKey }) => stepKey in answers.value)) return
   sending.value = true
-  await attempt(() => decide(world, run.id, { ...answers.value }))
+  await attempt(() => decide(services, run.id, { ...answers.value }))
   answers.value = {}
   sending.value = false
 }

@@ -1,7 +1,7 @@
 <script setup lang="ts">
 import { computed } from 'vue'
-import { plural } from '@core/format'
-import type { JsonObject } from '@core/records'
+import { plural } from '@core/util/format'
+import type { JsonObject } from '@core/util/json'
 
 const { values } = defineProps<{ values: JsonObject }>()
 const shown = computed(() =>

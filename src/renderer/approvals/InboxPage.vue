@@ -1,9 +1,9 @@
 <script setup lang="ts">
 import { Inbox } from '@lucide/vue'
 import { computed } from 'vue'
-import { formatRelative } from '@core/format'
-import type { Run } from '@core/records'
-import { useNavigation } from '../shell/navigation'
+import { formatRelative } from '@core/util/format'
+import type { Run } from '@core/schema'
+import { useNavigation } from '../state/navigation'
 import { useData } from '../state/data'
 import { useNow } from '../state/now'
 import EmptyState from '../ui/EmptyState.vue'

@@ -1,4 +1,4 @@
-import type { Ask, Decision, Run } from '@core/records'
+import type { Ask, Decision, Run } from '@core/schema'
 
 export interface Choice {
   decision: Decision

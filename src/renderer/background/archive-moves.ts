@@ -1,5 +1,5 @@
-import { pagesOf } from '@core/archive/rows'
-import type { ArchiveStatus } from '@core/archive/status'
+import { pagesOf } from '@core/store/archive'
+import type { ArchiveStatus } from '@core/api/routes'
 import type { Store } from '@core/store/port'
 import type { LocalStore } from './local-store'
 import { putHead, putRows, type Head } from './local-store-db'

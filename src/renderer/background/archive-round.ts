@@ -1,4 +1,4 @@
-import type { ArchiveStatus } from '@core/archive/status'
+import type { ArchiveStatus } from '@core/api/routes'
 import { changeHead, readHead, refill, takeOver, type Link } from './archive-moves'
 import { pruneOutbox, readOutbox } from './outbox'
 
@@ -25,7 +25,7 @@ function nextMove(local: Local, archive: ArchiveStatus, mayTakeOver: boolean): M
 }
 
 /** Brings a `zod-bg` and the archive in step, and lets it write only if it owns the profile. */
-export async function settleRound(link: Link, mayTakeOver: boolean): Promise<void> {
+export async function syncArchive(link: Link, mayTakeOver: boolean): Promise<void> {
   for (let moves = 0; moves < MAX_MOVES; moves++) {
     const local = await readHead(link)
     const archive = await link.call<ArchiveStatus>('status', { storeId: local.id })

@@ -1,9 +1,8 @@
-import type { ArchiveStatus } from '@core/archive/status'
-import { callHost } from '@core/call-host'
-import { InputError, messageOf } from '@core/errors'
-import type { HostFetch } from '@core/ports/host'
+import { callHost, type HostFetch } from '@core/api/client'
+import type { ArchiveStatus } from '@core/api/routes'
+import { InputError, messageOf } from '@core/util/errors'
 import { changeHead, readHead, type Link } from './archive-moves'
-import { settleRound } from './archive-round'
+import { syncArchive } from './archive-round'
 import type { LocalStore } from './local-store'
 import type { Head } from './local-store-db'
 import { readBacklog } from './outbox'
@@ -13,7 +12,7 @@ const GATHER_MS = 100
 // How soon a takeover, a restore or a lost archive is noticed when nothing is being written.
 const CHECK_MS = 2_000
 
-export interface Standing {
+export interface OwnershipStatus {
   /** `unreadable` when the `zod-bg` itself does not open. */
   state: Head['state'] | 'unknown' | 'unreadable'
   untold: boolean
@@ -22,11 +21,11 @@ export interface Standing {
 }
 
 export interface Archive {
-  /** Ownership is settled, or the host is out of reach and the last known standing holds. */
+  /** Ownership is settled, or the host is out of reach and the last known status applies. */
   settled: Promise<void>
   /** While false, commits are refused and no runner should tick. */
   isOwner(): boolean
-  standing(): Standing
+  ownership(): OwnershipStatus
   /** Returns a function that stops it. */
   onChange(listener: () => void): () => void
   /** Resolves when everything committed so far is in the archive. */
@@ -53,24 +52,28 @@ export function keepArchived({ store, hostFetch, takeOver }: Options): Archive {
     call: (route, input) => callHost(hostFetch, `/api/archive/${route}`, input),
   }
   const listeners = new Set<() => void>()
-  let standing: Standing = { state: 'unknown', untold: false, problem: null }
+  let ownership: OwnershipStatus = { state: 'unknown', untold: false, problem: null }
   let timer: ReturnType<typeof setTimeout> | undefined
   let gathering = false
 
-  async function refresh(problem = standing.problem): Promise<void> {
+  async function refresh(problem = ownership.problem): Promise<void> {
     const next = await readHead(link).then(
-      ({ state, untold }): Standing => ({ state, untold, problem }),
-      (error): Standing => ({ state: 'unreadable', untold: false, problem: messageOf(error) }),
+      ({ state, untold }): OwnershipStatus => ({ state, untold, problem }),
+      (error): OwnershipStatus => ({
+        state: 'unreadable',
+        untold: false,
+        problem: messageOf(error),
+      }),
     )
-    if (JSON.stringify(next) === JSON.stringify(standing)) return
-    standing = next
+    if (JSON.stringify(next) === JSON.stringify(ownership)) return
+    ownership = next
     for (const listener of listeners) listener()
   }
 
   /** The lock spans the page, the worker and the bridge, and a killed context gives it up. */
   async function round(mayTakeOver = takeOver === 'always'): Promise<void> {
     try {
-      await navigator.locks.request('zod-archive', () => settleRound(link, mayTakeOver))
+      await navigator.locks.request('zod-archive', () => syncArchive(link, mayTakeOver))
       await refresh(null)
     } catch (error) {
       await refresh(error instanceof InputError ? messageOf(error) : null)
@@ -101,8 +104,8 @@ export function keepArchived({ store, hostFetch, takeOver }: Options): Archive {
   return {
     // A damaged archive is set aside by the request that meets it, so the second try gets through.
     settled: round().catch(tryRound),
-    isOwner: () => standing.state === 'open',
-    standing: () => standing,
+    isOwner: () => ownership.state === 'open',
+    ownership: () => ownership,
     onChange(listener) {
       listeners.add(listener)
       return () => void listeners.delete(listener)

@@ -1,5 +1,5 @@
-import { newId } from '@core/ids'
-import type { HostFetch } from '@core/ports/host'
+import type { HostFetch } from '@core/api/client'
+import { newId } from '@core/util/ids'
 
 /** Electron never fires the signal of a request on app://, so an abort is reported separately. */
 export const appFetch: HostFetch = async (path, init = {}) => {

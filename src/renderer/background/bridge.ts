@@ -1,17 +1,17 @@
 import { createBirpc } from 'birpc'
 import type { Store } from '@core/store/port'
-import { serveStore, type Channel } from '@core/store/remote'
+import { serveStore, type RpcChannel } from '@core/store/remote'
 import type { BridgeCalls, BridgeEvents } from '../../preload/api'
-import { giveOrder } from './bridge-orders'
+import { broadcastOrder } from './bridge-orders'
 import { publishLive } from './live'
-import { openWorld } from './world'
+import { openServices } from './services'
 
-const { store, archive } = openWorld()
+const { store, archive } = openServices()
 
 const calls: BridgeCalls = {
   ready: () => archive.settled,
   flush: () => archive.flush(),
-  order: giveOrder,
+  order: broadcastOrder,
   live: publishLive,
 }
 
@@ -24,7 +24,7 @@ const commit: Store['commit'] = async (batch) => {
   return committed
 }
 
-const channelOf = (port: MessagePort): Channel => ({
+const channelOf = (port: MessagePort): RpcChannel => ({
   post: (message) => port.postMessage(message),
   on: (listener) => (port.onmessage = ({ data }) => listener(data)),
 })

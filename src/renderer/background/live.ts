@@ -1,4 +1,4 @@
-import type { LiveEvent } from '@core/scheduler/scheduler'
+import type { LiveEvent } from '@core/runs/context'
 
 /** All that one model call has streamed so far. */
 export interface LiveText {

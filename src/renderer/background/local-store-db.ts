@@ -1,7 +1,7 @@
 import { openDB, type DBSchema, type IDBPDatabase, type IDBPTransaction } from 'idb'
-import { DISK_FULL, rowKey, type Change } from '@core/archive/rows'
-import { InputError } from '@core/errors'
-import { newId } from '@core/ids'
+import { DISK_FULL, rowKey, type Change } from '@core/store/archive'
+import { InputError } from '@core/util/errors'
+import { newId } from '@core/util/ids'
 import { indexKeys, type Table } from '@core/store/tables'
 
 /** The format version. Raising it takes a step in `upgrade` for the versions before. */

@@ -1,5 +1,5 @@
-import { rowKey } from '@core/archive/rows'
-import { InputError } from '@core/errors'
+import { rowKey } from '@core/store/archive'
+import { InputError } from '@core/util/errors'
 import { keyRange, type Batch, type Row, type Scan, type Store } from '@core/store/port'
 import { isTransient, type Table, type Tables } from '@core/store/tables'
 import { createLocalDb, putHead, putRows, type LocalDb, type StoredRow } from './local-store-db'

@@ -1,4 +1,4 @@
-import { rowKey, type Change } from '@core/archive/rows'
+import { rowKey, type Change } from '@core/store/archive'
 import { putHead, type LocalDb } from './local-store-db'
 
 /** Entries outlive their shipment by this many commits, so a page seldom loses its place. */

@@ -1,9 +1,9 @@
-import { applyRetention } from '@core/housekeeping'
+import { applyRetention } from '@core/runner/retention'
 import { lapseLeases } from '@core/runs/lease'
-import { dayOf } from '@core/runs/spend'
+import { dayOf } from '@core/util/format'
 import { startRunner, type Runner } from './runner'
+import type { Services } from './services'
 import type { Sync } from './worker-messages'
-import type { BaseWorld } from './world'
 
 /** A worker stops 30 s after its last message. */
 const KEEP_ALIVE_MS = 20_000
@@ -16,10 +16,10 @@ export interface PageRunner extends Runner {
 }
 
 /** Starts the page's own runner and the service worker, and keeps the worker alive. */
-export function startPageRunner(world: BaseWorld): PageRunner {
+export function startPageRunner(services: Services): PageRunner {
   let hasWorker = true
   let mainRuns = false
-  const runner = startRunner(world, 'page', () => !hasWorker && !mainRuns)
+  const runner = startRunner(services, 'page', () => !hasWorker && !mainRuns)
 
   // Some private windows have no service workers. The page then does the work alone.
   const register = async (): Promise<unknown> => navigator.serviceWorker.register('/sw.js')
@@ -38,14 +38,14 @@ export function startPageRunner(world: BaseWorld): PageRunner {
 
   let prunedDay: string | undefined
   async function pruneOnceADay(): Promise<void> {
-    const today = dayOf(world.clock.now())
-    if (today === prunedDay || !world.archive.isOwner()) return
+    const today = dayOf(services.clock.now())
+    if (today === prunedDay || !services.archive.isOwner()) return
     prunedDay = today
-    await applyRetention(world)
+    await applyRetention(services)
   }
 
   void sync()
-  resumeOrphanedRuns(world).catch(console.error)
+  resumeOrphanedRuns(services).catch(console.error)
   setInterval(sync, KEEP_ALIVE_MS)
   setInterval(pruneOnceADay, KEEP_ALIVE_MS)
   navigator.serviceWorker?.addEventListener('controllerchange', sync)
@@ -56,7 +56,7 @@ export function startPageRunner(world: BaseWorld): PageRunner {
 }
 
 /** When no other page is open, as after a reload, nobody will renew the leases that pages took. */
-async function resumeOrphanedRuns({ store, clock, archive }: BaseWorld): Promise<void> {
+async function resumeOrphanedRuns({ store, clock, archive }: Services): Promise<void> {
   const openedAt = clock.now()
   await new Promise((granted) =>
     navigator.locks.request(

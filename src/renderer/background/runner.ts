@@ -1,12 +1,11 @@
-import { createHostTools } from '@core/host-tools'
-import { createModels } from '@core/models'
-import type { HostTools } from '@core/ports/host'
-import type { Models } from '@core/ports/models'
-import type { Settings } from '@core/records'
-import { createScheduler, type Scheduler } from '@core/scheduler/scheduler'
-import { obeyOrders } from './bridge-orders'
+import { createHostTools, type HostTools } from '@core/api/tools'
+import { createModels } from '@core/llm'
+import type { Models } from '@core/llm/port'
+import { createScheduler, type Scheduler } from '@core/runner/scheduler'
+import type { Settings } from '@core/schema'
+import { listenForOrders } from './bridge-orders'
 import { publishLive } from './live'
-import type { BaseWorld } from './world'
+import type { Services } from './services'
 
 export type LocalRunner = 'page' | 'worker'
 
@@ -28,7 +27,7 @@ export interface Runner {
 
 /** Runs the scheduler on its period and after every commit, while this `zod-bg` owns the profile. */
 export function startRunner(
-  { store, clock, hostFetch, archive }: BaseWorld,
+  { store, clock, hostFetch, archive }: Services,
   runner: LocalRunner,
   hasFirstPick: (settings: Settings) => boolean,
 ): Runner {
@@ -44,7 +43,7 @@ export function startRunner(
     onError: console.error,
     onLive: publishLive,
   })
-  obeyOrders(scheduler)
+  listenForOrders(scheduler)
 
   const ticks = new BroadcastChannel(TICKS_CHANNEL)
   async function tick(): Promise<void> {

@@ -1,5 +1,5 @@
 import { serveStore } from '@core/store/remote'
-import type { BaseWorld } from './world'
+import type { Services } from './services'
 
 const RETRY_MS = 1_000
 
@@ -8,7 +8,7 @@ const RETRY_MS = 1_000
  * only while this browser owns the profile, and tells whether the server is there.
  */
 export async function serveCommands(
-  { store, clock, archive }: BaseWorld,
+  { store, clock, archive }: Services,
   onReachable: (reachable: boolean) => void,
 ): Promise<never> {
   let socket: WebSocket | undefined

@@ -1,4 +1,4 @@
-import type { Destination } from '@core/destination'
+import type { Destination } from '@core/schema/destination'
 
 /** Wakes the worker, has it catch up, and keeps it alive a while longer. */
 export interface Sync {

@@ -1,12 +1,11 @@
-import type { Destination } from '@core/destination'
-import { announcementsOf } from '@core/runs/announce'
-import { takeNotices } from '@core/runs/notices'
-import { readSettings } from '@core/settings'
+import { announcementsOf, takeNotices } from '@core/delivery/channels/notification'
+import type { Destination } from '@core/schema/destination'
+import { readSettings } from '@core/store/settings'
+import type { Services } from './services'
 import type { Navigate } from './worker-messages'
-import type { BaseWorld } from './world'
 
 /** Browser notifications. The worker shows them, so that they also come after the tab has closed. */
-export function showNotices(worker: ServiceWorkerGlobalScope, { store, archive }: BaseWorld): void {
+export function showNotices(worker: ServiceWorkerGlobalScope, { store, archive }: Services): void {
   store.onChange(async () => {
     if (!archive.isOwner()) return
     // Taken even when they cannot be shown, or giving permission would bring up all the old ones.

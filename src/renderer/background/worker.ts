@@ -1,11 +1,10 @@
 /// <reference lib="webworker" />
-import { sleep } from '@core/ports/clock'
-import { MINUTE_MS } from '@core/schedule/units'
+import { MINUTE_MS, sleep } from '@core/util/clock'
 import { startRunner } from './runner'
+import { isDesktop, openServices } from './services'
 import { serveShellOffline } from './worker-cache'
 import type { Sync } from './worker-messages'
 import { showNotices } from './worker-notices'
-import { isDesktop, openWorld } from './world'
 
 declare const self: ServiceWorkerGlobalScope
 
@@ -13,15 +12,15 @@ declare const self: ServiceWorkerGlobalScope
  * Timers do not keep a worker alive: it stops 30 s after its last event. A pending `waitUntil`
  * does, but one that is still pending after five minutes gets it killed.
  */
-const LONGEST_HOLD_MS = 4 * MINUTE_MS
+const LONGEST_KEEP_ALIVE_MS = 4 * MINUTE_MS
 
 let mainRuns = false
-let latestHold = 0
+let latestKeepAlive = 0
 
-const world = openWorld()
-const { clock } = world
+const services = openServices()
+const { clock } = services
 const { scheduler, tick } = startRunner(
-  world,
+  services,
   'worker',
   (settings) => !(isDesktop && (mainRuns || settings.alwaysOn)),
 )
@@ -35,11 +34,11 @@ function isNeeded(untilMs: number): boolean {
 }
 
 /** Lasts while a run is active or due soon, or until a later hold takes its place. */
-async function hold(): Promise<void> {
-  const mine = ++latestHold
-  const untilMs = clock.now() + LONGEST_HOLD_MS
+async function keepAlive(): Promise<void> {
+  const mine = ++latestKeepAlive
+  const untilMs = clock.now() + LONGEST_KEEP_ALIVE_MS
   await tick()
-  while (mine === latestHold && clock.now() < untilMs && isNeeded(untilMs)) {
+  while (mine === latestKeepAlive && clock.now() < untilMs && isNeeded(untilMs)) {
     await sleep(clock, 1_000)
   }
 }
@@ -50,12 +49,12 @@ self.addEventListener('message', (event) => {
   const message = event.data as Sync
   if (message.type !== 'sync') return
   mainRuns = message.mainRuns
-  event.waitUntil(hold())
+  event.waitUntil(keepAlive())
 })
 
 // The desktop's shell is always on disk, and main shows its notifications. A fetch handler would
 // also start the worker each time that the bridge page opens.
 if (!isDesktop) {
   serveShellOffline(self)
-  showNotices(self, world)
+  showNotices(self, services)
 }

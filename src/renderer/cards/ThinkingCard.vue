@@ -1,5 +1,5 @@
 <script setup lang="ts">
-import { plural } from '@core/format'
+import { plural } from '@core/util/format'
 import { Lightbulb } from '@lucide/vue'
 import QuietLine from '../ui/QuietLine.vue'
 import InlineMarkdown from './InlineMarkdown.vue'

@@ -1,13 +1,13 @@
 <script setup lang="ts">
-import type { AssistantMessage, Run, UserMessage } from '@core/records'
-import { setCardState } from '@core/sessions/manage'
+import type { AssistantMessage, Run, UserMessage } from '@core/schema'
+import { setCardState } from '@core/actions/sessions'
 import { AlarmClock } from '@lucide/vue'
 import { computed, defineAsyncComponent } from 'vue'
 import type { ReplyActions } from '../cards/actions'
 import ReplyView from '../cards/ReplyView.vue'
 import { useLiveText } from '../state/live-text'
 import { useRunView } from '../state/run-view'
-import { useWorld } from '../state/world'
+import { useServices } from '../state/services'
 import { useToasts } from '../ui/toasts'
 import { saidIn } from './live-answer'
 import RunCard from './RunCard.vue'
@@ -35,7 +35,8 @@ const actions = computed((): ReplyActions | undefined => {
   const { id, sessionId } = props.message
   return {
     send: (text) => sendSuggestion({ sessionId, text }),
-    save: (place, state) => useToasts().attempt(() => setCardState(useWorld(), id, place, state)),
+    save: (place, state) =>
+      useToasts().attempt(() => setCardState(useServices(), id, place, state)),
   }
 })
 </script>

@@ -1,5 +1,5 @@
 <script setup lang="ts">
-import type { Attachment } from '@core/records'
+import type { Attachment } from '@core/schema'
 import { FileText } from '@lucide/vue'
 
 defineProps<{ attachment: Attachment }>()

@@ -1,11 +1,11 @@
 <script setup lang="ts">
-import type { Session } from '@core/records'
+import type { Session } from '@core/schema'
 import { ArrowUp, CalendarClock, Paperclip, Square, Workflow } from '@lucide/vue'
 import { computed, useTemplateRef, watch } from 'vue'
 import ModelPicker from '../providers/ModelPicker.vue'
-import { useNavigation } from '../shell/navigation'
+import { useNavigation } from '../state/navigation'
 import { useData } from '../state/data'
-import { useWorld } from '../state/world'
+import { useServices } from '../state/services'
 import AppMenu from '../ui/AppMenu.vue'
 import IconButton from '../ui/IconButton.vue'
 import { useToasts } from '../ui/toasts'
@@ -51,7 +51,8 @@ function schedule(): void {
   navigation.go({ drawer: 'form', prompt: text.value, harnessId, sessionId: props.session?.id })
 }
 
-const stop = (runId: string): unknown => useToasts().attempt(() => useWorld().scheduler.stop(runId))
+const stop = (runId: string): unknown =>
+  useToasts().attempt(() => useServices().scheduler.stop(runId))
 </script>
 
 <template>

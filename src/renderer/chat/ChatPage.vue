@@ -1,5 +1,5 @@
 <script setup lang="ts">
-import type { Session } from '@core/records'
+import type { Session } from '@core/schema'
 import { Paperclip } from '@lucide/vue'
 import { useDocumentVisibility, useDropZone } from '@vueuse/core'
 import { defineAsyncComponent, useTemplateRef, watch } from 'vue'

@@ -1,8 +1,9 @@
 <script setup lang="ts">
-import { formatDuration, formatUsage, plural } from '@core/format'
-import type { HarnessStepReport } from '@core/records'
 import { ChevronRight } from '@lucide/vue'
 import { computed, ref } from 'vue'
+import { formatUsage } from '@core/llm/usage'
+import type { HarnessStepReport } from '@core/schema'
+import { formatDuration, plural } from '@core/util/format'
 import ReplyView from '../cards/ReplyView.vue'
 import { STATUSES } from '../ui/status'
 import StatusMark from '../ui/StatusMark.vue'

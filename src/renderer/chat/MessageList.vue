@@ -1,11 +1,11 @@
 <script setup lang="ts">
-import type { AssistantMessage, Run, Session, UserMessage } from '@core/records'
+import type { AssistantMessage, Run, Session, UserMessage } from '@core/schema'
 import { read } from '@core/store/transact'
 import { ArrowDown } from '@lucide/vue'
 import { computed, ref, useTemplateRef, watch } from 'vue'
-import { useNavigation } from '../shell/navigation'
+import { useNavigation } from '../state/navigation'
 import { useData } from '../state/data'
-import { useWorld } from '../state/world'
+import { useServices } from '../state/services'
 import IconButton from '../ui/IconButton.vue'
 import AssistantTurn from './AssistantTurn.vue'
 import { useMessageWindow } from './message-window'
@@ -64,7 +64,7 @@ watch(
   () => navigation.page,
   async (page) => {
     foundId.value = page.page === 'chat' ? page.messageId : undefined
-    const message = foundId.value && (await read(useWorld().store, 'messages', foundId.value))
+    const message = foundId.value && (await read(useServices().store, 'messages', foundId.value))
     if (!message) return toEnd()
     shown.moveTo(message.position)
     anchor.value = { messageId: message.id }

@@ -1,9 +1,9 @@
 <script setup lang="ts">
-import { messageOf } from '@core/errors'
-import type { Session } from '@core/records'
-import { updateSession } from '@core/sessions/manage'
+import { messageOf } from '@core/util/errors'
+import type { Session } from '@core/schema'
+import { updateSession } from '@core/actions/sessions'
 import { ref } from 'vue'
-import { useWorld } from '../state/world'
+import { useServices } from '../state/services'
 import AppDialog from '../ui/AppDialog.vue'
 import FormField from '../ui/FormField.vue'
 
@@ -15,7 +15,7 @@ const problem = ref<string>()
 
 async function rename(): Promise<void> {
   try {
-    await updateSession(useWorld(), props.session.id, { title: title.value })
+    await updateSession(useServices(), props.session.id, { title: title.value })
     emit('close')
   } catch (error) {
     problem.value = messageOf(error)

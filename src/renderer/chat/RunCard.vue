@@ -1,5 +1,5 @@
 <script setup lang="ts">
-import type { RunReport } from '@core/records'
+import type { RunReport } from '@core/schema'
 import { Workflow } from '@lucide/vue'
 import { computed } from 'vue'
 import type { LiveText } from '../background/live'

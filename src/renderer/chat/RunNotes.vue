@@ -1,5 +1,5 @@
 <script setup lang="ts">
-import type { RunFlag } from '@core/records'
+import type { RunFlag } from '@core/schema'
 import { FLAG_MESSAGES } from '@core/runs/report'
 import { CircleExclamationPoint, Info } from '@lucide/vue'
 

@@ -1,8 +1,8 @@
 <script setup lang="ts">
-import type { Destination } from '@core/destination'
-import type { RunError } from '@core/records'
+import type { Destination } from '@core/schema/destination'
+import type { RunError } from '@core/schema'
 import AlertCard from '../cards/AlertCard.vue'
-import { useNavigation } from '../shell/navigation'
+import { useNavigation } from '../state/navigation'
 
 const FIXES: Record<NonNullable<RunError['fix']>, { label: string; place: Destination }> = {
   providers: { label: 'Open model settings', place: { page: 'settings', section: 'providers' } },

@@ -1,6 +1,6 @@
 <script setup lang="ts">
-import { formatElapsed } from '@core/format'
-import type { Run } from '@core/records'
+import { formatElapsed } from '@core/util/format'
+import type { Run } from '@core/schema'
 import { computed } from 'vue'
 import { useNow } from '../state/now'
 

@@ -1,11 +1,11 @@
 <script setup lang="ts">
-import { plural } from '@core/format'
-import type { Grant, Session } from '@core/records'
-import { updateSession } from '@core/sessions/manage'
+import { plural } from '@core/util/format'
+import type { Grant, Session } from '@core/schema'
+import { updateSession } from '@core/actions/sessions'
 import { KeyRound } from '@lucide/vue'
 import { ref } from 'vue'
 import GrantList from '../scheduler/GrantList.vue'
-import { useWorld } from '../state/world'
+import { useServices } from '../state/services'
 import AppDialog from '../ui/AppDialog.vue'
 import { useToasts } from '../ui/toasts'
 
@@ -16,7 +16,7 @@ const { attempt } = useToasts()
 function takeBack(grant: Grant): Promise<void> {
   const { id, grants } = props.session
   return attempt(() =>
-    updateSession(useWorld(), id, { grants: grants.filter((kept) => kept !== grant) }),
+    updateSession(useServices(), id, { grants: grants.filter((kept) => kept !== grant) }),
   )
 }
 </script>

@@ -1,7 +1,7 @@
 <script setup lang="ts">
-import { formatDuration } from '@core/format'
-import type { ToolCallReport } from '@core/records'
-import { oneLine } from '@core/text'
+import { formatDuration } from '@core/util/format'
+import type { ToolCallReport } from '@core/schema'
+import { oneLine } from '@core/util/text'
 import { computed } from 'vue'
 import QuietLine from '../ui/QuietLine.vue'
 import StatusMark from '../ui/StatusMark.vue'

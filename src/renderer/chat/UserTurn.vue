@@ -1,6 +1,6 @@
 <script setup lang="ts">
-import { formatDate } from '@core/format'
-import type { UserMessage } from '@core/records'
+import { formatDate } from '@core/util/format'
+import type { UserMessage } from '@core/schema'
 import { CalendarClock, Pencil } from '@lucide/vue'
 import { ref, useTemplateRef, watch } from 'vue'
 import CopyButton from '../ui/CopyButton.vue'

@@ -1,5 +1,5 @@
 <script setup lang="ts">
-import { DEMO_PROMPTS } from '@core/demo/tour'
+import { DEMO_PROMPTS } from '@core/llm/demo/tour'
 import { defineAsyncComponent } from 'vue'
 import SuggestionsCard from '../cards/SuggestionsCard.vue'
 import { useCatalog } from '../providers/catalog'

@@ -1,9 +1,9 @@
-import { messageOf } from '@core/errors'
-import type { ModelRef, Run, Session } from '@core/records'
-import { updateSession } from '@core/sessions/manage'
+import { messageOf } from '@core/util/errors'
+import type { ModelRef, Run, Session } from '@core/schema'
+import { updateSession } from '@core/actions/sessions'
 import { computed, ref, type ComputedRef, type WritableComputedRef } from 'vue'
 import { useData } from '../state/data'
-import { useWorld } from '../state/world'
+import { useServices } from '../state/services'
 import { useToasts } from '../ui/toasts'
 import { useDrafts } from './drafts'
 import { send } from './turns'
@@ -26,7 +26,7 @@ export function useComposer(key: string, session: () => Session | undefined): Co
   const model = computed({
     get: () => (session() ?? drafts.extrasOf(key)).model,
     set(model) {
-      if (session()) void useToasts().attempt(() => updateSession(useWorld(), key, { model }))
+      if (session()) void useToasts().attempt(() => updateSession(useServices(), key, { model }))
       else drafts.change(key, { model })
     },
   })

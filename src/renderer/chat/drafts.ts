@@ -1,10 +1,10 @@
-import { messageOf } from '@core/errors'
-import { readAttachment } from '@core/host-tools'
-import type { Attachment, ModelRef } from '@core/records'
+import { messageOf } from '@core/util/errors'
+import { readAttachment } from '@core/api/tools'
+import type { Attachment, ModelRef } from '@core/schema'
 import { useLocalStorage } from '@vueuse/core'
 import { defineStore } from 'pinia'
 import { shallowReactive } from 'vue'
-import { useWorld } from '../state/world'
+import { useServices } from '../state/services'
 
 /** What goes with a draft's text. It is replaced, never edited, and lasts until the window closes. */
 interface Extras {
@@ -22,7 +22,7 @@ const NO_EXTRAS: Extras = { attachments: [], reading: [], problems: [], model: n
 
 /** Unsent messages, by session id. */
 export const useDrafts = defineStore('drafts', () => {
-  const { hostFetch } = useWorld()
+  const { hostFetch } = useServices()
   const texts = useLocalStorage<Record<string, string>>('zod-drafts', {})
   const extras = shallowReactive(new Map<string, Extras>())
 

@@ -1,4 +1,4 @@
-import type { Step } from '@core/records'
+import type { Step } from '@core/schema'
 import type { LiveText } from '../background/live'
 
 type Live = Record<string, LiveText>

@@ -1,4 +1,4 @@
-import type { Message, Session } from '@core/records'
+import type { Message, Session } from '@core/schema'
 import { computed, ref, type ComputedRef } from 'vue'
 import { useLiveScan } from '../state/live-query'
 

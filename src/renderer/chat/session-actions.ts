@@ -1,14 +1,14 @@
-import type { Message, Session } from '@core/records'
+import type { Message, Session } from '@core/schema'
 import { transcriptOf } from '@core/reply/transcript'
-import { markRunsRead } from '@core/runs/actions'
+import { markRunsRead } from '@core/actions/runs'
 import { readSteps } from '@core/runs/report'
-import { deleteSession, updateSession } from '@core/sessions/manage'
+import { deleteSession, updateSession } from '@core/actions/sessions'
 import { isOpen } from '@core/store/tables'
 import { list, transact } from '@core/store/transact'
 import { Download, Mail, Pencil, Pin, PinOff, Trash } from '@lucide/vue'
 import { shallowRef } from 'vue'
-import { useNavigation } from '../shell/navigation'
-import { useWorld } from '../state/world'
+import { useNavigation } from '../state/navigation'
+import { useServices } from '../state/services'
 import { download } from '../ui/download'
 import type { MenuItem } from '../ui/menu'
 import { useToasts } from '../ui/toasts'
@@ -24,7 +24,7 @@ export function menuFor(session: Session): MenuItem[] {
     {
       label: pinned ? 'Unpin' : 'Pin',
       icon: pinned ? PinOff : Pin,
-      run: () => updateSession(useWorld(), id, { pinned: !pinned }),
+      run: () => updateSession(useServices(), id, { pinned: !pinned }),
     },
     { label: 'Mark as unread', icon: Mail, run: () => markUnread(id) },
     { label: 'Export as Markdown', icon: Download, run: () => exportSession(session) },
@@ -34,9 +34,9 @@ export function menuFor(session: Session): MenuItem[] {
 
 /** Reading a session is reading its runs too. */
 export async function markRead(id: string): Promise<void> {
-  const world = useWorld()
-  await updateSession(world, id, { unread: false })
-  const runs = await list(world.store, {
+  const services = useServices()
+  await updateSession(services, id, { unread: false })
+  const runs = await list(services.store, {
     table: 'runs',
     index: 'session',
     prefix: [id],
@@ -44,7 +44,7 @@ export async function markRead(id: string): Promise<void> {
     limit: 50,
   })
   await markRunsRead(
-    world,
+    services,
     runs.filter((run) => run.unread).map((run) => run.id),
   )
 }
@@ -56,11 +56,11 @@ function leave(id: string): void {
 
 function markUnread(id: string): Promise<void> {
   leave(id)
-  return updateSession(useWorld(), id, { unread: true })
+  return updateSession(useServices(), id, { unread: true })
 }
 
 const messagesOf = (id: string): Promise<Message[]> =>
-  list(useWorld().store, { table: 'messages', index: 'session', prefix: [id] })
+  list(useServices().store, { table: 'messages', index: 'session', prefix: [id] })
 
 async function exportSession(session: Session): Promise<void> {
   const text = transcriptOf(session, await messagesOf(session.id))
@@ -69,19 +69,19 @@ async function exportSession(session: Session): Promise<void> {
 
 /** It is really deleted at once, so that closing the window cannot bring it back. */
 async function deleteWithUndo(session: Session): Promise<void> {
-  const world = useWorld()
+  const services = useServices()
   const drafts = useDrafts()
   const draft = drafts.textOf(session.id)
   const messages = await messagesOf(session.id)
-  const all = await list(world.store, { table: 'runs', index: 'session', prefix: [session.id] })
+  const all = await list(services.store, { table: 'runs', index: 'session', prefix: [session.id] })
   const runs = all.filter(({ trigger, status }) => trigger === 'chat' && !isOpen(status))
-  const steps = await Promise.all(runs.map(({ id }) => readSteps(world.store, id)))
+  const steps = await Promise.all(runs.map(({ id }) => readSteps(services.store, id)))
   leave(session.id)
-  await deleteSession(world, session.id)
+  await deleteSession(services, session.id)
   drafts.setText(session.id, '')
 
   async function undo(): Promise<void> {
-    await transact(world.store, (tx) => {
+    await transact(services.store, (tx) => {
       tx.put('sessions', session)
       for (const message of messages) tx.put('messages', message)
       for (const run of runs) tx.put('runs', run)

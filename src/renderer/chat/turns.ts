@@ -1,21 +1,21 @@
-import { CONNECT_A_MODEL } from '@core/demo/tour'
-import type { Run, UserMessage } from '@core/records'
-import { retryRun } from '@core/runs/actions'
-import { sendChat, type ChatInput } from '@core/sessions/chat'
+import { CONNECT_A_MODEL } from '@core/llm/demo/tour'
+import type { Run, UserMessage } from '@core/schema'
+import { retryRun } from '@core/actions/runs'
+import { sendChat, type ChatInput } from '@core/actions/chat'
 import { list } from '@core/store/transact'
-import { useNavigation } from '../shell/navigation'
-import { useWorld } from '../state/world'
+import { useNavigation } from '../state/navigation'
+import { useServices } from '../state/services'
 import { useToasts } from '../ui/toasts'
 
 function start(run: Run): void {
-  useWorld().scheduler.start(run.id).catch(useToasts().fail)
+  useServices().scheduler.start(run.id).catch(useToasts().fail)
 }
 
 /** Resolves once the message is saved. Its answer goes on by itself. */
 export async function send(input: ChatInput): Promise<void> {
   const navigation = useNavigation()
   const from = navigation.page
-  const run = await sendChat(useWorld(), input)
+  const run = await sendChat(useServices(), input)
   start(run)
   if (navigation.page === from)
     navigation.go({ page: 'chat', sessionId: run.sessionId ?? undefined })
@@ -34,7 +34,7 @@ export async function sendSuggestion(input: Omit<ChatInput, 'origin'>): Promise<
 /** Replaces `message` and all after it, and asks again through the harness that it had, if any. */
 export async function resend(message: UserMessage, text = message.text): Promise<void> {
   const { sessionId, position, attachments, createdAt } = message
-  const [run] = await list(useWorld().store, {
+  const [run] = await list(useServices().store, {
     table: 'runs',
     index: 'session',
     prefix: [sessionId, createdAt],
@@ -45,6 +45,6 @@ export async function resend(message: UserMessage, text = message.text): Promise
 }
 
 export async function resume(runId: string): Promise<void> {
-  const run = await retryRun(useWorld(), runId)
+  const run = await retryRun(useServices(), runId)
   if (run.trigger === 'chat') start(run)
 }

@@ -1,8 +1,8 @@
 <script setup lang="ts">
 import { ref } from 'vue'
-import type { Backup } from '@core/archive/backups'
-import { messageOf } from '@core/errors'
-import { formatBytes, formatDate, formatExact } from '@core/format'
+import type { Backup } from '@core/api/routes'
+import { messageOf } from '@core/util/errors'
+import { formatBytes, formatDate, formatExact } from '@core/util/format'
 import { useNow } from '../state/now'
 import AppDialog from '../ui/AppDialog.vue'
 import SettingGroup from '../ui/SettingGroup.vue'

@@ -1,17 +1,17 @@
 <script setup lang="ts">
 import { promiseTimeout } from '@vueuse/core'
 import { computed, defineAsyncComponent, ref, watch } from 'vue'
-import { useWorld } from '../state/world'
+import { useServices } from '../state/services'
 import { useToasts } from '../ui/toasts'
-import { useStanding } from './standing'
+import { useOwnership } from './ownership'
 
 const OwnerScreen = defineAsyncComponent(() => import('./OwnerScreen.vue'))
 const QUICK_LOAD_MS = 2_000
 
-const { archive } = useWorld()
+const { archive } = useServices()
 const toasts = useToasts()
-const standing = useStanding()
-const barred = computed(() => !['open', 'unknown'].includes(standing.value.state))
+const ownership = useOwnership()
+const barred = computed(() => !['open', 'unknown'].includes(ownership.value.state))
 
 // Saves wait for a load at the start anyway, and a screen that flashed up would swallow keys.
 const starting = ref(true)
@@ -20,7 +20,7 @@ void Promise.race([archive.settled, promiseTimeout(QUICK_LOAD_MS)]).then(
 )
 
 watch(
-  () => standing.value.untold && !barred.value,
+  () => ownership.value.untold && !barred.value,
   (untold) => {
     if (!untold) return
     toasts.show('Your tasks, sessions and runs were loaded from the archive.')
@@ -30,12 +30,12 @@ watch(
 )
 
 watch(
-  () => !barred.value && standing.value.problem,
+  () => !barred.value && ownership.value.problem,
   (problem) => problem && toasts.fail(`The archive is not being kept up to date. ${problem}`),
   { immediate: true },
 )
 </script>
 
 <template>
-  <OwnerScreen v-if="barred && !starting" :standing />
+  <OwnerScreen v-if="barred && !starting" :ownership />
 </template>

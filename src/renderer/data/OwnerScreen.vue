@@ -2,12 +2,12 @@
 import { AppWindow, DatabaseBackup } from '@lucide/vue'
 import { DialogContent, DialogPortal, DialogRoot, DialogTitle } from 'reka-ui'
 import { computed, ref } from 'vue'
-import { messageOf } from '@core/errors'
-import type { Standing } from '../background/archive'
-import { useWorld } from '../state/world'
+import { messageOf } from '@core/util/errors'
+import type { OwnershipStatus } from '../background/archive'
+import { useServices } from '../state/services'
 import EmptyState from '../ui/EmptyState.vue'
 
-const { standing } = defineProps<{ standing: Standing }>()
+const { ownership } = defineProps<{ ownership: OwnershipStatus }>()
 
 const SCREENS = {
   elsewhere: {
@@ -25,14 +25,14 @@ const SCREENS = {
   unreadable: { icon: DatabaseBackup, title: 'Zod cannot open its data' },
 }
 
-const { archive, desktop } = useWorld()
+const { archive, desktop } = useServices()
 const busy = ref(false)
 const failure = ref<string>()
-const problem = computed(() => failure.value ?? standing.problem)
+const problem = computed(() => failure.value ?? ownership.problem)
 
 // The desktop takes the profile without asking.
 const screen = computed(() => {
-  if (standing.state === 'unreadable') return 'unreadable'
+  if (ownership.state === 'unreadable') return 'unreadable'
   return desktop || busy.value ? 'loading' : 'elsewhere'
 })
 

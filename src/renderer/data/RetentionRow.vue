@@ -1,9 +1,9 @@
 <script setup lang="ts">
 import { computed } from 'vue'
-import { plural } from '@core/format'
-import { updateSettings } from '@core/settings'
+import { plural } from '@core/util/format'
+import { updateSettings } from '@core/store/settings'
 import { useData } from '../state/data'
-import { useWorld } from '../state/world'
+import { useServices } from '../state/services'
 import SettingRow from '../ui/SettingRow.vue'
 import { useToasts } from '../ui/toasts'
 
@@ -13,7 +13,7 @@ const { setting } = defineProps<{
   hint: string
 }>()
 
-const { store } = useWorld()
+const { store } = useServices()
 const data = useData()
 
 const days = computed({

@@ -1,7 +1,7 @@
 import { useAsyncState } from '@vueuse/core'
 import { ref, type Ref } from 'vue'
-import { backUpNow, listBackups, restoreBackup, type Backup } from '@core/archive/backups'
-import { useWorld } from '../state/world'
+import { backUpNow, listBackups, restoreBackup, type Backup } from '@core/api/routes'
+import { useServices } from '../state/services'
 import { useToasts } from '../ui/toasts'
 
 interface Backups {
@@ -14,7 +14,7 @@ interface Backups {
 }
 
 export function useBackups(): Backups {
-  const { archive, hostFetch } = useWorld()
+  const { archive, hostFetch } = useServices()
   const toasts = useToasts()
   const busy = ref(false)
   const list = useAsyncState<Backup[] | undefined>(() => listBackups(hostFetch), undefined, {

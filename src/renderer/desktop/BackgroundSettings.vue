@@ -1,10 +1,10 @@
 <script setup lang="ts">
-import BrowserSettings from '../background/BrowserSettings.vue'
-import { useWorld } from '../state/world'
+import BrowserSettings from '../settings/BrowserSettings.vue'
+import { useServices } from '../state/services'
 import DesktopSettings from './DesktopSettings.vue'
 import RunSettings from './RunSettings.vue'
 
-const { desktop } = useWorld()
+const { desktop } = useServices()
 </script>
 
 <template>

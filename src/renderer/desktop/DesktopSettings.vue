@@ -1,8 +1,8 @@
 <script setup lang="ts">
-import { updateSettings } from '@core/settings'
+import { updateSettings } from '@core/store/settings'
 import type { Desktop } from '../../preload/api'
 import { useData } from '../state/data'
-import { useWorld } from '../state/world'
+import { useServices } from '../state/services'
 import SettingGroup from '../ui/SettingGroup.vue'
 import SettingRow from '../ui/SettingRow.vue'
 import { usePolled } from './polled'
@@ -10,7 +10,7 @@ import ToggleRow from './ToggleRow.vue'
 
 const { desktop } = defineProps<{ desktop: Desktop }>()
 
-const { store } = useWorld()
+const { store } = useServices()
 const data = useData()
 const { value: status, refresh: refreshStatus } = usePolled(desktop.status)
 const { value: atLogin, refresh: refreshAtLogin } = usePolled(desktop.launchesAtLogin)

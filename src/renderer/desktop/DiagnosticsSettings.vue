@@ -1,11 +1,11 @@
 <script setup lang="ts">
 import { computed } from 'vue'
-import { useWorld } from '../state/world'
+import { useServices } from '../state/services'
 import CopyButton from '../ui/CopyButton.vue'
 import SettingGroup from '../ui/SettingGroup.vue'
 import { useDiagnostics } from './diagnostics'
 
-const { desktop } = useWorld()
+const { desktop } = useServices()
 const facts = useDiagnostics()
 const report = computed(() =>
   Object.entries(facts.value)

@@ -1,5 +1,5 @@
 <script setup lang="ts">
-import { messageOf } from '@core/errors'
+import { messageOf } from '@core/util/errors'
 import { useEventListener } from '@vueuse/core'
 import { onMounted, ref, useTemplateRef } from 'vue'
 import { isComposing, onEnter } from '../chat/keys'

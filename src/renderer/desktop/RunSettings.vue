@@ -1,19 +1,19 @@
 <script setup lang="ts">
-import { formatClock } from '@core/format'
-import { UNTIL_RESUMED, type Settings } from '@core/records'
-import { HOUR_MS } from '@core/schedule/units'
-import { updateSettings } from '@core/settings'
 import { computed } from 'vue'
+import { UNTIL_RESUMED, type Settings } from '@core/schema'
+import { updateSettings } from '@core/store/settings'
+import { HOUR_MS } from '@core/util/clock'
+import { formatClock } from '@core/util/format'
 import { useData } from '../state/data'
 import { useNow } from '../state/now'
-import { useWorld } from '../state/world'
+import { useServices } from '../state/services'
 import SettingGroup from '../ui/SettingGroup.vue'
 import SettingRow from '../ui/SettingRow.vue'
 import { useToasts } from '../ui/toasts'
 
 const MOST_AT_ONCE = 6
 
-const { store, clock } = useWorld()
+const { store, clock } = useServices()
 const data = useData()
 const now = useNow()
 const toasts = useToasts()

@@ -1,11 +1,11 @@
-import { callHost } from '@core/call-host'
-import { formatDuration, formatExact, formatRelative, plural } from '@core/format'
-import type { Secrets } from '@host/context'
+import { callHost } from '@core/api/client'
+import { formatDuration, formatExact, formatRelative, plural } from '@core/util/format'
+import type { Secrets } from '@host/base/context'
 import { computed, type Ref } from 'vue'
 import { useData } from '../state/data'
 import { useNow } from '../state/now'
 import { useRunners } from '../state/runners'
-import { useWorld } from '../state/world'
+import { useServices } from '../state/services'
 import { usePolled } from './polled'
 
 const UNKNOWN = '…'
@@ -23,7 +23,7 @@ const KEY_STORAGE = {
 
 /** What to look at, and to paste into a report, when a task did not run. */
 export function useDiagnostics(): Ref<Record<string, string>> {
-  const { desktop, archive, scheduler, hostFetch } = useWorld()
+  const { desktop, archive, scheduler, hostFetch } = useServices()
   const data = useData()
   const runners = useRunners()
   const now = useNow()
@@ -34,7 +34,7 @@ export function useDiagnostics(): Ref<Record<string, string>> {
   )
 
   function archiveLag(): string {
-    const { problem } = archive.standing()
+    const { problem } = archive.ownership()
     if (problem) return problem
     if (!lag.value) return runners.hostReachable ? UNKNOWN : 'Out of reach'
     const { commits, since } = lag.value

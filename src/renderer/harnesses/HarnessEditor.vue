@@ -1,5 +1,5 @@
 <script setup lang="ts">
-import type { Harness, HarnessStep } from '@core/records'
+import type { Harness, HarnessStep } from '@core/schema'
 import { ArrowLeft, Play, Plus } from '@lucide/vue'
 import { nextTick, shallowRef, useTemplateRef } from 'vue'
 import AppMenu from '../ui/AppMenu.vue'

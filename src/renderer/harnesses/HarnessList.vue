@@ -1,7 +1,7 @@
 <script setup lang="ts">
-import { plural } from '@core/format'
-import { newId } from '@core/ids'
-import type { Harness } from '@core/records'
+import { plural } from '@core/util/format'
+import { newId } from '@core/util/ids'
+import type { Harness } from '@core/schema'
 import { Play, Plus, Workflow } from '@lucide/vue'
 import { computed, shallowRef } from 'vue'
 import { useData } from '../state/data'

@@ -1,6 +1,6 @@
 <script setup lang="ts">
 import { computed } from 'vue'
-import { useNavigation } from '../shell/navigation'
+import { useNavigation } from '../state/navigation'
 import HarnessEditor from './HarnessEditor.vue'
 import HarnessList from './HarnessList.vue'
 

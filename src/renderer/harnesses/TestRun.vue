@@ -1,17 +1,17 @@
 <script setup lang="ts">
-import type { Harness } from '@core/records'
-import { sendChat } from '@core/sessions/chat'
+import type { Harness } from '@core/schema'
+import { sendChat } from '@core/actions/chat'
 import { ref } from 'vue'
-import { useNavigation } from '../shell/navigation'
+import { useNavigation } from '../state/navigation'
 import { useData } from '../state/data'
-import { useWorld } from '../state/world'
+import { useServices } from '../state/services'
 import AppDialog from '../ui/AppDialog.vue'
 import FormField from '../ui/FormField.vue'
 import { useToasts } from '../ui/toasts'
 
 const props = defineProps<{ harness: Harness }>()
 const emit = defineEmits<{ close: [] }>()
-const world = useWorld()
+const services = useServices()
 const navigation = useNavigation()
 const { attempt } = useToasts()
 
@@ -23,11 +23,13 @@ const HINT = 'Steps read this as {{input}}.'
 async function start(): Promise<void> {
   const { id: harnessId, name } = props.harness
   starting.value = true
-  const run = await attempt(() => sendChat(world, { text: input.value.trim() || name, harnessId }))
+  const run = await attempt(() =>
+    sendChat(services, { text: input.value.trim() || name, harnessId }),
+  )
   starting.value = false
   if (!run) return
   navigation.go({ page: 'chat', sessionId: run.sessionId ?? undefined })
-  await attempt(() => world.scheduler.start(run.id))
+  await attempt(() => services.scheduler.start(run.id))
 }
 </script>
 

@@ -1,16 +1,16 @@
 <script setup lang="ts">
-import { OWN_TOOLS } from '@core/tools'
-import type { ToolSchema } from '@core/ports/models'
 import { computedAsync } from '@vueuse/core'
 import { computed } from 'vue'
-import { useWorld } from '../state/world'
+import { OWN_TOOLS } from '@core/agent/tools'
+import type { ToolSchema } from '@core/schema'
+import { useServices } from '../state/services'
 import { useToasts } from '../ui/toasts'
 import type { StepForm } from './draft'
 import TemplateField from './TemplateField.vue'
 
 defineProps<{ variables: string[] }>()
 const step = defineModel<StepForm>({ required: true })
-const { hostTools } = useWorld()
+const { hostTools } = useServices()
 
 const hosted = computedAsync(async () => (await hostTools.list(null)).tools, [], {
   onError: useToasts().fail,

@@ -1,9 +1,9 @@
 import { harnessProblems, type HarnessProblem } from '@core/harness/check'
 import type { HarnessDraft } from '@core/harness/save'
 import { fill } from '@core/harness/template'
-import { newId } from '@core/ids'
-import { parseObject } from '@core/json'
-import type { Condition, Harness, HarnessStep, ModelRef } from '@core/records'
+import { newId } from '@core/util/ids'
+import { parseObject } from '@core/util/json'
+import type { Condition, Harness, HarnessStep, ModelRef } from '@core/schema'
 
 /** A step as the editor holds it: every kind's fields at once, and its arguments as typed. */
 export interface StepForm {

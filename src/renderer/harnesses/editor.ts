@@ -1,9 +1,9 @@
-import { InputError } from '@core/errors'
+import { InputError } from '@core/util/errors'
 import { saveHarness } from '@core/harness/save'
-import type { Harness } from '@core/records'
+import type { Harness } from '@core/schema'
 import { computed, ref, watch, type ComputedRef, type Ref } from 'vue'
 import { useData } from '../state/data'
-import { useWorld } from '../state/world'
+import { useServices } from '../state/services'
 import { useToasts } from '../ui/toasts'
 import { formOf, harnessOf, problemsOf, type HarnessForm } from './draft'
 import { useHarnesses } from './store'
@@ -21,7 +21,7 @@ interface Editor {
 }
 
 export function useEditor(id: string): Editor {
-  const world = useWorld()
+  const services = useServices()
   const data = useData()
   const { unsaved } = useHarnesses()
   const saved = computed(() => data.harnesses.find((harness) => harness.id === id))
@@ -59,7 +59,7 @@ export function useEditor(id: string): Editor {
     if (problems.value.length > 0) return undefined
     form.value.name = form.value.name.trim()
     try {
-      const harness = await saveHarness(world, harnessOf(form.value))
+      const harness = await saveHarness(services, harnessOf(form.value))
       tried.value = false
       return harness
     } catch (error) {

@@ -1,4 +1,4 @@
-import type { HarnessStep } from '@core/records'
+import type { HarnessStep } from '@core/schema'
 import { Bot, Hand, Wrench } from '@lucide/vue'
 import type { Component } from 'vue'
 

@@ -1,18 +1,18 @@
 import { deleteHarness, saveHarness } from '@core/harness/save'
-import type { Harness } from '@core/records'
+import type { Harness } from '@core/schema'
 import { CalendarClock, Copy, Download, Trash } from '@lucide/vue'
 import { defineStore } from 'pinia'
 import { reactive } from 'vue'
-import { useNavigation } from '../shell/navigation'
+import { useNavigation } from '../state/navigation'
 import { useData } from '../state/data'
-import { useWorld } from '../state/world'
+import { useServices } from '../state/services'
 import { download } from '../ui/download'
 import type { MenuItem } from '../ui/menu'
 import { useToasts } from '../ui/toasts'
 import { unusedName, type HarnessForm } from './draft'
 
 export const useHarnesses = defineStore('harnesses', () => {
-  const world = useWorld()
+  const services = useServices()
   const data = useData()
   const navigation = useNavigation()
   const { show } = useToasts()
@@ -24,7 +24,7 @@ export const useHarnesses = defineStore('harnesses', () => {
 
   async function duplicate({ name, description, steps }: Harness): Promise<void> {
     const copy = { name: unusedName(`${name} copy`, data.harnesses), description, steps }
-    open((await saveHarness(world, copy)).id)
+    open((await saveHarness(services, copy)).id)
   }
 
   async function exportYaml(harness: Harness): Promise<void> {
@@ -33,10 +33,10 @@ export const useHarnesses = defineStore('harnesses', () => {
   }
 
   async function remove(harness: Harness): Promise<void> {
-    await deleteHarness(world, harness.id)
+    await deleteHarness(services, harness.id)
     unsaved.delete(harness.id)
     open()
-    show(`Deleted "${harness.name}".`, { undo: () => saveHarness(world, harness) })
+    show(`Deleted "${harness.name}".`, { undo: () => saveHarness(services, harness) })
   }
 
   const menuOf = (harness: Harness): MenuItem[] => [

@@ -1,14 +1,14 @@
 <script setup lang="ts">
 import { onMounted, ref, useTemplateRef } from 'vue'
-import { messageOf } from '@core/errors'
-import type { Memory } from '@core/records'
-import { saveMemory } from '@core/tools/memory'
-import { useWorld } from '../state/world'
+import { messageOf } from '@core/util/errors'
+import type { Memory } from '@core/schema'
+import { saveMemory } from '@core/agent/tools/memory'
+import { useServices } from '../state/services'
 import FormField from '../ui/FormField.vue'
 
 const { memory } = defineProps<{ memory?: Memory }>()
 const emit = defineEmits<{ close: [] }>()
-const world = useWorld()
+const services = useServices()
 const text = ref(memory?.text ?? '')
 const problem = ref('')
 const saving = ref(false)
@@ -17,7 +17,7 @@ onMounted(() => field.value?.focus())
 
 async function save(): Promise<void> {
   saving.value = true
-  problem.value = await saveMemory(world, { id: memory?.id, text: text.value }).then(
+  problem.value = await saveMemory(services, { id: memory?.id, text: text.value }).then(
     () => '',
     messageOf,
   )

@@ -1,28 +1,28 @@
 <script setup lang="ts">
 import { Pencil, Trash } from '@lucide/vue'
 import { ref } from 'vue'
-import { formatDate } from '@core/format'
-import type { Memory } from '@core/records'
+import { formatDate } from '@core/util/format'
+import type { Memory } from '@core/schema'
 import { transact } from '@core/store/transact'
-import { forgetMemory } from '@core/tools/memory'
-import { useNavigation } from '../shell/navigation'
+import { forgetMemory } from '@core/agent/tools/memory'
+import { useNavigation } from '../state/navigation'
 import { useNow } from '../state/now'
-import { useWorld } from '../state/world'
+import { useServices } from '../state/services'
 import IconButton from '../ui/IconButton.vue'
 import { useToasts } from '../ui/toasts'
 import MemoryEditor from './MemoryEditor.vue'
 
 const { memory } = defineProps<{ memory: Memory }>()
-const world = useWorld()
+const services = useServices()
 const navigation = useNavigation()
 const now = useNow()
 const { attempt, show } = useToasts()
 const editing = ref(false)
 
 async function forget(forgotten: Memory): Promise<void> {
-  await forgetMemory(world, forgotten.id)
+  await forgetMemory(services, forgotten.id)
   show('Memory deleted.', {
-    undo: () => transact(world.store, (tx) => tx.put('memory', forgotten)),
+    undo: () => transact(services.store, (tx) => tx.put('memory', forgotten)),
   })
 }
 </script>

@@ -1,7 +1,7 @@
 <script setup lang="ts">
-import { isInProgress } from '@core/models/on-device'
+import { isInProgress } from '@core/llm/on-device'
 import { computed, defineAsyncComponent, ref } from 'vue'
-import { useNavigation } from '../shell/navigation'
+import { useNavigation } from '../state/navigation'
 import { useCatalog } from './catalog'
 import LocalModels from './LocalModels.vue'
 import { useOnDevice } from './on-device'

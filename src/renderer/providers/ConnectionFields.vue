@@ -1,8 +1,8 @@
 <script setup lang="ts">
-import { protocolOf } from '@core/models/choose'
-import { PRESETS, presetOf } from '@core/models/presets'
-import { PROTOCOLS } from '@core/models/protocols'
-import type { ModelFacts } from '@core/models/proxy'
+import { protocolOf } from '@core/llm/choose'
+import { PRESETS, presetOf } from '@core/llm/presets'
+import { PROTOCOLS } from '@core/llm/protocols'
+import type { ModelFacts } from '@core/llm/proxy'
 import { computed } from 'vue'
 import FormField from '../ui/FormField.vue'
 import type { FormState } from './provider-form'

@@ -1,5 +1,5 @@
 <script setup lang="ts">
-import type { Effort } from '@core/records'
+import type { Effort } from '@core/schema'
 
 const LABELS: Record<Effort, string> = { none: 'None', low: 'Low', medium: 'Medium', high: 'High' }
 

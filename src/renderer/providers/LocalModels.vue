@@ -1,15 +1,15 @@
 <script setup lang="ts">
-import { callHost } from '@core/call-host'
-import { plural } from '@core/format'
-import { newId } from '@core/ids'
-import { saveProvider } from '@core/models/providers'
+import { callHost } from '@core/api/client'
+import { plural } from '@core/util/format'
+import { newId } from '@core/util/ids'
+import { saveProvider } from '@core/llm/providers'
 import type { FoundProvider } from '@host/providers/catalog'
 import { ref, shallowRef } from 'vue'
 import { useData } from '../state/data'
-import { useWorld } from '../state/world'
+import { useServices } from '../state/services'
 import { useToasts } from '../ui/toasts'
 
-const world = useWorld()
+const services = useServices()
 const data = useData()
 const { attempt, show } = useToasts()
 const looking = ref(false)
@@ -18,7 +18,7 @@ const found = shallowRef<FoundProvider[]>()
 async function look(): Promise<void> {
   looking.value = true
   found.value = await attempt(() =>
-    callHost<FoundProvider[]>(world.hostFetch, '/api/providers/local', {}),
+    callHost<FoundProvider[]>(services.hostFetch, '/api/providers/local', {}),
   )
   looking.value = false
 }
@@ -29,7 +29,7 @@ const isAdded = ({ baseUrl }: FoundProvider): boolean =>
 async function use(server: FoundProvider): Promise<void> {
   // A saved size would count as the user's own, and outlast a change on the server.
   const models = server.models.map(({ id }) => ({ id }))
-  await saveProvider(world, { id: newId(), ...server, models })
+  await saveProvider(services, { id: newId(), ...server, models })
   show(`${server.name} is connected.`)
 }
 </script>

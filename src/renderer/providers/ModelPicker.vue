@@ -1,6 +1,6 @@
 <script setup lang="ts">
-import { DEMO_PROVIDER, sameModel } from '@core/models/choose'
-import type { ModelRef } from '@core/records'
+import { DEMO_PROVIDER, sameModel } from '@core/llm/choose'
+import type { ModelRef } from '@core/schema'
 import { computed } from 'vue'
 import { useCatalog } from './catalog'
 

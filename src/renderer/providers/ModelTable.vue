@@ -1,6 +1,6 @@
 <script setup lang="ts">
-import type { Target } from '@core/models/choose'
-import type { ModelInfo } from '@core/records'
+import type { Target } from '@core/llm/choose'
+import type { ModelInfo } from '@core/schema'
 import { X } from '@lucide/vue'
 import { ref, useId } from 'vue'
 import IconButton from '../ui/IconButton.vue'

@@ -1,20 +1,20 @@
 <script setup lang="ts">
-import { formatBytes } from '@core/format'
+import { formatBytes } from '@core/util/format'
 import {
   addModelFile,
   describeProgress,
   isInProgress,
   type OnDeviceModel,
-} from '@core/models/on-device'
+} from '@core/llm/on-device'
 import { Check } from '@lucide/vue'
 import { computed } from 'vue'
-import { useWorld } from '../state/world'
+import { useServices } from '../state/services'
 import { useToasts } from '../ui/toasts'
 import { useOnDevice } from './on-device'
 
 /** `primary` marks the button as the screen's main action. */
 const props = defineProps<{ model: OnDeviceModel; primary?: boolean }>()
-const { hostFetch } = useWorld()
+const { hostFetch } = useServices()
 const onDevice = useOnDevice()
 const { attempt } = useToasts()
 

@@ -1,18 +1,18 @@
 <script setup lang="ts">
-import { messageOf } from '@core/errors'
-import { formatBytes } from '@core/format'
+import { messageOf } from '@core/util/errors'
+import { formatBytes } from '@core/util/format'
 import {
   addModelFile,
   isInProgress,
   pickModelFile,
   usersOf,
   type OnDeviceModel,
-} from '@core/models/on-device'
-import { quoteNames } from '@core/text'
+} from '@core/llm/on-device'
+import { quoteNames } from '@core/util/text'
 import { Trash } from '@lucide/vue'
 import { computed, ref, shallowRef } from 'vue'
 import { useData } from '../state/data'
-import { useWorld } from '../state/world'
+import { useServices } from '../state/services'
 import AppDialog from '../ui/AppDialog.vue'
 import FormField from '../ui/FormField.vue'
 import IconButton from '../ui/IconButton.vue'
@@ -21,7 +21,7 @@ import { useToasts } from '../ui/toasts'
 import { useOnDevice } from './on-device'
 import OnDeviceRow from './OnDeviceRow.vue'
 
-const { hostFetch } = useWorld()
+const { hostFetch } = useServices()
 const data = useData()
 const onDevice = useOnDevice()
 const { show } = useToasts()

@@ -1,8 +1,8 @@
 <script setup lang="ts">
-import { formatDay } from '@core/format'
-import { ENVIRONMENT_ID } from '@core/models/presets'
-import { PRICE_TABLE } from '@core/models/proxy'
-import type { Provider } from '@core/records'
+import { formatDay } from '@core/util/format'
+import { ENVIRONMENT_ID } from '@core/llm/presets'
+import { PRICE_TABLE } from '@core/llm/proxy'
+import type { Provider } from '@core/schema'
 import AppDialog from '../ui/AppDialog.vue'
 import ConnectionFields from './ConnectionFields.vue'
 import ModelTable from './ModelTable.vue'

@@ -1,13 +1,13 @@
 <script setup lang="ts">
-import { plural } from '@core/format'
-import { ON_DEVICE_ID } from '@core/models/on-device'
-import { ENVIRONMENT_ID } from '@core/models/presets'
-import type { Provider, Settings } from '@core/records'
-import { updateSettings } from '@core/settings'
+import { plural } from '@core/util/format'
+import { ON_DEVICE_ID } from '@core/llm/on-device'
+import { ENVIRONMENT_ID } from '@core/llm/presets'
+import type { Provider, Settings } from '@core/schema'
+import { updateSettings } from '@core/store/settings'
 import { Plug, Plus, Trash } from '@lucide/vue'
 import { computed, shallowRef } from 'vue'
 import { useData } from '../state/data'
-import { useWorld } from '../state/world'
+import { useServices } from '../state/services'
 import EmptyState from '../ui/EmptyState.vue'
 import IconButton from '../ui/IconButton.vue'
 import SettingGroup from '../ui/SettingGroup.vue'
@@ -20,7 +20,7 @@ import OnDeviceSettings from './OnDeviceSettings.vue'
 import ProviderDialog from './ProviderDialog.vue'
 import RemoveProvider from './RemoveProvider.vue'
 
-const { store } = useWorld()
+const { store } = useServices()
 const data = useData()
 const catalog = useCatalog()
 const { attempt } = useToasts()

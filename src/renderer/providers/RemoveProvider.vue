@@ -1,16 +1,16 @@
 <script setup lang="ts">
-import { removeProvider } from '@core/models/providers'
-import type { ModelRef, Provider } from '@core/records'
-import { quoteNames } from '@core/text'
+import { removeProvider } from '@core/llm/providers'
+import type { ModelRef, Provider } from '@core/schema'
+import { quoteNames } from '@core/util/text'
 import { computed } from 'vue'
 import { useData } from '../state/data'
-import { useWorld } from '../state/world'
+import { useServices } from '../state/services'
 import AppDialog from '../ui/AppDialog.vue'
 import { useToasts } from '../ui/toasts'
 
 const props = defineProps<{ provider: Provider }>()
 const emit = defineEmits<{ close: [] }>()
-const world = useWorld()
+const services = useServices()
 const data = useData()
 const { attempt } = useToasts()
 
@@ -23,7 +23,7 @@ const users = computed(() => [
 ])
 
 async function remove(): Promise<void> {
-  await removeProvider(world, props.provider)
+  await removeProvider(services, props.provider)
   emit('close')
 }
 </script>

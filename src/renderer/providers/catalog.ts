@@ -1,11 +1,11 @@
-import { automaticModel, DEMO_PROVIDER, providersOf } from '@core/models/choose'
-import { readEnvironment, type Environment } from '@core/models/proxy'
-import type { ModelRef } from '@core/records'
+import { automaticModel, DEMO_PROVIDER, providersOf } from '@core/llm/choose'
+import { readEnvironment, type Environment } from '@core/llm/proxy'
+import type { ModelRef } from '@core/schema'
 import { defineStore } from 'pinia'
 import { computed, shallowRef } from 'vue'
 import { useData } from '../state/data'
-import { useWorld } from '../state/world'
-import { messageOf } from '@core/errors'
+import { useServices } from '../state/services'
+import { messageOf } from '@core/util/errors'
 
 /** Every provider that can answer: the saved ones, the environment's and the demo. */
 export const useCatalog = defineStore('catalog', () => {
@@ -13,7 +13,7 @@ export const useCatalog = defineStore('catalog', () => {
   const environment = shallowRef<Environment>({ provider: null, model: null })
   const environmentProblem = shallowRef<string>()
   const known = shallowRef(false)
-  readEnvironment(useWorld().hostFetch)
+  readEnvironment(useServices().hostFetch)
     .then((given) => (environment.value = given))
     .catch((error: unknown) => (environmentProblem.value = messageOf(error)))
     .finally(() => (known.value = true))

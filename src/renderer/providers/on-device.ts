@@ -1,4 +1,4 @@
-import { messageOf } from '@core/errors'
+import { messageOf } from '@core/util/errors'
 import {
   changeOnDevice,
   isInProgress,
@@ -6,19 +6,19 @@ import {
   readOnDevice,
   withProvider,
   type OnDeviceStatus,
-} from '@core/models/on-device'
+} from '@core/llm/on-device'
 import { useTimeoutFn } from '@vueuse/core'
 import { defineStore } from 'pinia'
 import { computed, shallowRef, watch } from 'vue'
 import { useData } from '../state/data'
-import { useWorld } from '../state/world'
+import { useServices } from '../state/services'
 import { useToasts } from '../ui/toasts'
 
 const POLL_MS = 400
 
 /** The models on this computer. The host does the downloading, and this follows it. */
 export const useOnDevice = defineStore('on-device', () => {
-  const { hostFetch } = useWorld()
+  const { hostFetch } = useServices()
   const data = useData()
   const { attempt, show } = useToasts()
   const status = shallowRef<OnDeviceStatus>()

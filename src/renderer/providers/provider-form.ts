@@ -1,21 +1,21 @@
-import { callHost } from '@core/call-host'
-import { InputError, messageOf } from '@core/errors'
-import { plural } from '@core/format'
-import { newId } from '@core/ids'
-import type { Target } from '@core/models/choose'
-import { CUSTOM, OPENAI, presetOf } from '@core/models/presets'
+import { callHost } from '@core/api/client'
+import { InputError, messageOf } from '@core/util/errors'
+import { plural } from '@core/util/format'
+import { newId } from '@core/util/ids'
+import type { Target } from '@core/llm/choose'
+import { CUSTOM, OPENAI, presetOf } from '@core/llm/presets'
 import {
   offeredModels,
   saveProvider,
   targetsOf,
   testProvider,
   type ProviderDraft,
-} from '@core/models/providers'
-import type { Effort, ModelInfo, Provider } from '@core/records'
-import type { Secrets } from '@host/context'
+} from '@core/llm/providers'
+import type { Effort, ModelInfo, Provider } from '@core/schema'
+import type { Secrets } from '@host/base/context'
 import { watchDebounced } from '@vueuse/core'
 import { onScopeDispose, reactive, watch } from 'vue'
-import { useWorld } from '../state/world'
+import { useServices } from '../state/services'
 
 /** What the user has typed. A number field holds the empty string while it is blank. */
 export interface ModelRow {
@@ -76,7 +76,7 @@ const infoOf = ({ id, context, input, output, cached, effort }: ModelRow): Model
 })
 
 export function useProviderForm(saved: Provider | undefined): ProviderForm {
-  const world = useWorld()
+  const services = useServices()
   const fresh = { id: newId(), name: OPENAI.name, preset: OPENAI.id, baseUrl: OPENAI.baseUrl }
   const { models, ...fields } = saved ?? { ...fresh, models: [] }
   const state = reactive<FormState>({
@@ -90,7 +90,7 @@ export function useProviderForm(saved: Provider | undefined): ProviderForm {
   const closing = new AbortController()
   onScopeDispose(() => closing.abort())
 
-  callHost<FormState['keyState']>(world.hostFetch, `/api/providers/key/${fields.id}`).then(
+  callHost<FormState['keyState']>(services.hostFetch, `/api/providers/key/${fields.id}`).then(
     (keyState) => (state.keyState = keyState),
     (error: unknown) => (state.error = { message: messageOf(error) }),
   )
@@ -119,7 +119,9 @@ export function useProviderForm(saved: Provider | undefined): ProviderForm {
       onCleanup(() => (isCurrent = false))
       const bare = { ...draft(), models: state.rows.map(({ id }) => ({ id })) }
       // Save and Test say what is wrong with the address.
-      const defaults = bare.models[0] ? await targetsOf(world.hostFetch, bare).catch(() => []) : []
+      const defaults = bare.models[0]
+        ? await targetsOf(services.hostFetch, bare).catch(() => [])
+        : []
       if (isCurrent) state.defaults = defaults
     },
     { debounce: 100, immediate: true },
@@ -130,7 +132,7 @@ export function useProviderForm(saved: Provider | undefined): ProviderForm {
   }
 
   async function getModels(): Promise<void> {
-    state.offered = await offeredModels(world, draft())
+    state.offered = await offeredModels(services, draft())
     const fitsAll = state.offered.length <= MOST_ADDED_AT_ONCE
     if (fitsAll) for (const { id } of state.offered) addModel(id)
     const next = fitsAll ? '' : ' Add the ones that you want.'
@@ -139,13 +141,13 @@ export function useProviderForm(saved: Provider | undefined): ProviderForm {
 
   async function test(): Promise<void> {
     if (state.rows.length === 0) await getModels()
-    const { model, notes } = await testProvider(world, draft(), closing.signal)
+    const { model, notes } = await testProvider(services, draft(), closing.signal)
     state.outcome = [`Connected: ${model.model} answered.`, ...notes].join(' ')
   }
 
   async function save(): Promise<void> {
     if (state.rows.length === 0) await getModels()
-    await saveProvider(world, draft())
+    await saveProvider(services, draft())
   }
 
   const guarded = (work: () => Promise<void>) => async (): Promise<boolean> => {

@@ -1,12 +1,12 @@
 <script setup lang="ts">
-import { updateSettings } from '@core/settings'
+import { updateSettings } from '@core/store/settings'
 import { computed, ref } from 'vue'
 import { useData } from '../state/data'
-import { useWorld } from '../state/world'
+import { useServices } from '../state/services'
 import { useToasts } from '../ui/toasts'
 import CheckField from './form/CheckField.vue'
 
-const { store, desktop } = useWorld()
+const { store, desktop } = useServices()
 const data = useData()
 const { attempt } = useToasts()
 

@@ -1,14 +1,14 @@
 <script setup lang="ts">
-import { setWebhook } from '@core/host-tools'
-import type { Task } from '@core/records'
+import { setWebhook } from '@core/api/tools'
+import type { Task } from '@core/schema'
 import { deleteTask } from '@core/tasks/save'
-import { useNavigation } from '../shell/navigation'
-import { useWorld } from '../state/world'
+import { useNavigation } from '../state/navigation'
+import { useServices } from '../state/services'
 import AppDialog from '../ui/AppDialog.vue'
 import { useToasts } from '../ui/toasts'
 import { useTaskActions } from './task-actions'
 
-const world = useWorld()
+const services = useServices()
 const actions = useTaskActions()
 const navigation = useNavigation()
 const { attempt } = useToasts()
@@ -16,9 +16,9 @@ const { attempt } = useToasts()
 function remove(task: Task): void {
   actions.deleting = undefined
   void attempt(async () => {
-    await deleteTask(world, task.id)
+    await deleteTask(services, task.id)
     navigation.go({ drawer: 'tasks' })
-    if (task.webhook) await setWebhook(world.hostFetch, task.id, null)
+    if (task.webhook) await setWebhook(services.hostFetch, task.id, null)
   })
 }
 </script>

@@ -1,7 +1,7 @@
 <script setup lang="ts">
-import type { Destination } from '@core/destination'
+import type { Destination } from '@core/schema/destination'
 import { ChevronLeft, X } from '@lucide/vue'
-import { useNavigation } from '../shell/navigation'
+import { useNavigation } from '../state/navigation'
 import IconButton from '../ui/IconButton.vue'
 
 defineProps<{ title: string; back?: Destination }>()

@@ -1,5 +1,5 @@
 <script setup lang="ts">
-import type { Grant } from '@core/records'
+import type { Grant } from '@core/schema'
 import { KeyRound } from '@lucide/vue'
 import { grantLabel } from './grant-words'
 

@@ -1,6 +1,6 @@
 <script setup lang="ts">
-import { formatExact } from '@core/format'
-import type { Progress } from '@core/records'
+import { formatExact } from '@core/util/format'
+import type { Progress } from '@core/schema'
 import { computed } from 'vue'
 import { STATUSES, type Status } from '../ui/status'
 

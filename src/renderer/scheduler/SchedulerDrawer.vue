@@ -2,7 +2,7 @@
 import { useMediaQuery } from '@vueuse/core'
 import { computed, onBeforeUnmount, ref, useTemplateRef, watch } from 'vue'
 import RunDetail from '../activity/run/RunDetail.vue'
-import { useNavigation } from '../shell/navigation'
+import { useNavigation } from '../state/navigation'
 import { useData } from '../state/data'
 import AlwaysOnOffer from './AlwaysOnOffer.vue'
 import DeleteTaskDialog from './DeleteTaskDialog.vue'

@@ -1,5 +1,5 @@
 <script setup lang="ts">
-import type { Task } from '@core/records'
+import type { Task } from '@core/schema'
 import { isEnabled } from '@core/tasks/progress'
 import { computed } from 'vue'
 import { useData } from '../state/data'

@@ -1,7 +1,7 @@
 <script setup lang="ts">
-import type { Progress } from '@core/records'
+import type { Progress } from '@core/schema'
 import { computed } from 'vue'
-import { useNavigation } from '../shell/navigation'
+import { useNavigation } from '../state/navigation'
 import { useLiveRow } from '../state/live-query'
 
 const props = defineProps<{ progress: Progress }>()

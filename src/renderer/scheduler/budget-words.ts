@@ -1,5 +1,5 @@
-import { formatMoney, formatTokens } from '@core/format'
-import type { Budget, Task } from '@core/records'
+import { formatMoney, formatTokens } from '@core/util/format'
+import type { Budget, Task } from '@core/schema'
 
 /** `5K tokens a run, $1.00 a day`. Empty when the task has no budget. */
 export function describeBudgets(task: Pick<Task, 'runBudget' | 'dailyBudget'>): string {

@@ -1,5 +1,5 @@
-import { describeGrant } from '@core/grants'
-import type { Grant } from '@core/records'
+import { describeGrant } from '@core/policy/access'
+import type { Grant } from '@core/schema'
 
 export function grantLabel(grant: Grant): string {
   if (grant === 'write_file') return 'Write files in its folders'

@@ -1,31 +1,31 @@
-import type { Task } from '@core/records'
-import { cancelRun, runNow } from '@core/runs/actions'
+import type { Task } from '@core/schema'
+import { cancelRun, runNow } from '@core/actions/runs'
 import { setTaskEnabled } from '@core/tasks/save'
 import { CircleStop, FlaskConical, Pencil, Trash } from '@lucide/vue'
 import { defineStore } from 'pinia'
 import { shallowRef } from 'vue'
-import { useNavigation } from '../shell/navigation'
+import { useNavigation } from '../state/navigation'
 import { useData } from '../state/data'
-import { useWorld } from '../state/world'
+import { useServices } from '../state/services'
 import type { MenuItem } from '../ui/menu'
 import { useToasts } from '../ui/toasts'
 
 /** What can be done to a task, wherever it is shown. A failure becomes a toast. */
 export const useTaskActions = defineStore('task-actions', () => {
-  const world = useWorld()
+  const services = useServices()
   const data = useData()
   const navigation = useNavigation()
   const { attempt } = useToasts()
   /** The task whose deletion waits to be confirmed. */
   const deleting = shallowRef<Task>()
 
-  const run = (taskId: string): Promise<unknown> => attempt(() => runNow(world, taskId))
+  const run = (taskId: string): Promise<unknown> => attempt(() => runNow(services, taskId))
 
   const setEnabled = (taskId: string, on: boolean): Promise<unknown> =>
-    attempt(() => setTaskEnabled(world, taskId, on))
+    attempt(() => setTaskEnabled(services, taskId, on))
 
   async function rehearse(taskId: string): Promise<void> {
-    const trial = await attempt(() => runNow(world, taskId, { rehearse: true }))
+    const trial = await attempt(() => runNow(services, taskId, { rehearse: true }))
     if (trial) navigation.go({ drawer: 'run', runId: trial.id })
   }
 
@@ -36,7 +36,7 @@ export const useTaskActions = defineStore('task-actions', () => {
       { label: 'Edit', icon: Pencil, run: edit },
       { label: 'Rehearse', icon: FlaskConical, run: () => rehearse(task.id) },
       ...(runId
-        ? [{ label: 'Cancel run', icon: CircleStop, run: () => cancelRun(world, runId) }]
+        ? [{ label: 'Cancel run', icon: CircleStop, run: () => cancelRun(services, runId) }]
         : []),
       { label: 'Delete', icon: Trash, danger: true, run: () => (deleting.value = task) },
     ]

@@ -1,14 +1,14 @@
 <script setup lang="ts">
-import type { Settings } from '@core/records'
-import { DEFAULT_SYSTEM_PROMPT } from '@core/reply/prompt'
-import { updateSettings } from '@core/settings'
-import { promptSizeProblem } from '@core/tasks/draft'
 import { watchDebounced } from '@vueuse/core'
 import { computed, onBeforeUnmount, ref } from 'vue'
+import { DEFAULT_SYSTEM_PROMPT } from '@core/reply/prompt'
+import type { Settings } from '@core/schema'
+import { updateSettings } from '@core/store/settings'
+import { promptSizeProblem } from '@core/util/limits'
 import { keysOf, SHORTCUTS } from '../shell/shortcuts'
 import { THEMES } from '../shell/theme'
 import { useData } from '../state/data'
-import { useWorld } from '../state/world'
+import { useServices } from '../state/services'
 import FormField from '../ui/FormField.vue'
 import SegmentedControl from '../ui/SegmentedControl.vue'
 import SettingGroup from '../ui/SettingGroup.vue'
@@ -18,7 +18,7 @@ import { useToasts } from '../ui/toasts'
 const data = useData()
 const { attempt, show } = useToasts()
 const save = (change: Partial<Settings>): Promise<void> =>
-  attempt(() => updateSettings(useWorld().store, change))
+  attempt(() => updateSettings(useServices().store, change))
 
 const prompt = ref(data.settings.systemPrompt ?? DEFAULT_SYSTEM_PROMPT)
 const problem = computed(() => promptSizeProblem(prompt.value)?.message)

@@ -1,6 +1,6 @@
 <script setup lang="ts">
 import { computed } from 'vue'
-import { useNavigation } from '../shell/navigation'
+import { useNavigation } from '../state/navigation'
 import PageFrame from '../ui/PageFrame.vue'
 import { SECTIONS } from './sections'
 

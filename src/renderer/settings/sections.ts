@@ -1,4 +1,4 @@
-import type { SettingsSection } from '@core/destination'
+import type { SettingsSection } from '@core/schema/destination'
 import { defineAsyncComponent as lazy, type Component } from 'vue'
 
 export const SECTIONS: Record<SettingsSection, { title: string; views: Component[] }> = {

@@ -6,9 +6,9 @@ import ChatPage from '../chat/ChatPage.vue'
 import { renaming } from '../chat/session-actions'
 import { useData } from '../state/data'
 import { useLiveRow } from '../state/live-query'
-import { useWorld } from '../state/world'
+import { useServices } from '../state/services'
 import { useToasts } from '../ui/toasts'
-import { useNavigation } from './navigation'
+import { useNavigation } from '../state/navigation'
 import { PAGES } from './pages'
 import { useShortcuts } from './shortcuts'
 import SideBar from './SideBar.vue'
@@ -40,7 +40,7 @@ watch(
   { flush: 'post' },
 )
 
-useWorld().desktop?.onNavigate(navigation.go)
+useServices().desktop?.onNavigate(navigation.go)
 useShortcuts({
   search: () => (searching.value = !searching.value),
   newChat: () => navigation.go({ page: 'chat' }),

@@ -1,5 +1,5 @@
 <script setup lang="ts">
-import type { Session } from '@core/records'
+import type { Session } from '@core/schema'
 import { Pencil } from '@lucide/vue'
 import { computed, ref } from 'vue'
 import { useDrafts } from '../chat/drafts'
@@ -7,7 +7,7 @@ import { menuFor } from '../chat/session-actions'
 import { useData } from '../state/data'
 import AppMenu from '../ui/AppMenu.vue'
 import StatusMark from '../ui/StatusMark.vue'
-import { useNavigation } from './navigation'
+import { useNavigation } from '../state/navigation'
 import SideRow from './SideRow.vue'
 
 const props = defineProps<{ session: Session; label?: string }>()

@@ -2,7 +2,7 @@
 import { Search, SquarePen } from '@lucide/vue'
 import { computed } from 'vue'
 import { useData } from '../state/data'
-import { useNavigation } from './navigation'
+import { useNavigation } from '../state/navigation'
 import { PAGES } from './pages'
 import SessionList from './SessionList.vue'
 import { keysOf } from './shortcuts'

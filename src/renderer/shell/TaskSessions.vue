@@ -1,11 +1,11 @@
 <script setup lang="ts">
-import { formatDate } from '@core/format'
-import { MINUTE_MS } from '@core/schedule/units'
 import { ChevronDown, ChevronRight } from '@lucide/vue'
 import { computed, ref, watch } from 'vue'
+import { MINUTE_MS } from '@core/util/clock'
+import { formatDate } from '@core/util/format'
 import { useData } from '../state/data'
 import { useLiveScan } from '../state/live-query'
-import { useNavigation } from './navigation'
+import { useNavigation } from '../state/navigation'
 import SessionRow from './SessionRow.vue'
 import SideRow from './SideRow.vue'
 

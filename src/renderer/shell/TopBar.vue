@@ -1,12 +1,12 @@
 <script setup lang="ts">
-import type { Session } from '@core/records'
+import type { Session } from '@core/schema'
 import { CalendarClock, LoaderCircle, PanelLeft } from '@lucide/vue'
 import { computed, defineAsyncComponent } from 'vue'
 import { menuFor } from '../chat/session-actions'
 import { useData } from '../state/data'
 import AppMenu from '../ui/AppMenu.vue'
 import IconButton from '../ui/IconButton.vue'
-import { useNavigation } from './navigation'
+import { useNavigation } from '../state/navigation'
 import { keysOf } from './shortcuts'
 
 const SessionGrants = defineAsyncComponent(() => import('../chat/SessionGrants.vue'))

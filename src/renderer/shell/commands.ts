@@ -1,8 +1,8 @@
-import type { Destination, SettingsSection } from '@core/destination'
-import { messageOf } from '@core/errors'
-import { formatDay } from '@core/format'
-import { search, type Hit } from '@core/search'
-import { updateSettings } from '@core/settings'
+import type { Destination, SettingsSection } from '@core/schema/destination'
+import { messageOf } from '@core/util/errors'
+import { formatDay } from '@core/util/format'
+import { search, type Hit } from '@core/api/routes'
+import { updateSettings } from '@core/store/settings'
 import {
   Activity,
   CalendarClock,
@@ -17,8 +17,8 @@ import { computedAsync, refDebounced } from '@vueuse/core'
 import { computed, ref, type Component, type ComputedRef, type Ref } from 'vue'
 import { SECTIONS } from '../settings/sections'
 import { useData } from '../state/data'
-import { useWorld } from '../state/world'
-import { useNavigation } from './navigation'
+import { useServices } from '../state/services'
+import { useNavigation } from '../state/navigation'
 import { PAGES } from './pages'
 import { THEMES } from './theme'
 
@@ -65,7 +65,7 @@ function namedCommands(): Command[] {
     ...THEMES.map(({ value, label }) => ({
       title: `${label} theme`,
       icon: SunMoon,
-      run: () => updateSettings(useWorld().store, { theme: value }),
+      run: () => updateSettings(useServices().store, { theme: value }),
     })),
   ]
 }
@@ -97,7 +97,7 @@ export function useCommands(query: Ref<string>): {
     () => {
       problem.value = ''
       return settled.value
-        ? search(useWorld().hostFetch, { query: settled.value, limit: MOST_HITS })
+        ? search(useServices().hostFetch, { query: settled.value, limit: MOST_HITS })
         : []
     },
     [],

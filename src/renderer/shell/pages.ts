@@ -1,6 +1,6 @@
 import { Activity, Brain, ChartColumn, Inbox, Settings, Workflow } from '@lucide/vue'
 import { defineAsyncComponent as lazy, type Component } from 'vue'
-import type { PageDestination } from './navigation'
+import type { PageDestination } from '../state/navigation'
 
 interface Page {
   page: Exclude<PageDestination['page'], 'chat'>

@@ -1,7 +1,7 @@
 import type { Batch } from '@core/store/port'
 import { startPageRunner } from '../background/page-runner'
 import { serveCommands } from '../background/serve-commands'
-import { isDesktop, openWorld } from '../background/world'
+import { isDesktop, openServices } from '../background/services'
 import { useData } from './data'
 import { readDocument } from './document'
 import { createFeed, onChanges } from './feed'
@@ -9,11 +9,11 @@ import { collectLiveText } from './live-text'
 import { keepMirrored } from './mirror'
 import { useRunners } from './runners'
 import { seedFromDocument } from './seed'
-import { provideWorld } from './world'
+import { provideServices } from './services'
 
 /** Joins the page's stores to `zod-bg` and starts its runner. Resolves when it can be painted. */
 export async function connectPage(): Promise<void> {
-  const base = openWorld()
+  const base = openServices()
   const { store, archive } = base
   const saved = readDocument()
   const readStoreId = (): Promise<string> => store.db.read((_tx, head) => head.id)
@@ -40,7 +40,7 @@ export async function connectPage(): Promise<void> {
 
   const { sync, ...runner } = startPageRunner(base)
   const { get, scan } = store
-  provideWorld({ ...base, ...runner, store: { get, scan, commit }, desktop: window.zod })
+  provideServices({ ...base, ...runner, store: { get, scan, commit }, desktop: window.zod })
   const data = useData()
   const runners = useRunners()
   collectLiveText()

@@ -1,4 +1,4 @@
-import { DEFAULT_SETTINGS, type Session, type Settings } from '@core/records'
+import { DEFAULT_SETTINGS, type Session, type Settings } from '@core/schema'
 import type { Tables } from '@core/store/tables'
 import { list } from '@core/store/transact'
 import { defineStore } from 'pinia'
@@ -6,7 +6,7 @@ import { computed, ref, shallowReactive, shallowRef, type ComputedRef } from 'vu
 import { SMALL_TABLES, type DocumentRows, type SmallTable } from './document'
 import { onAfresh, onChanges } from './feed'
 import { useLiveScan } from './live-query'
-import { useWorld } from './world'
+import { useServices } from './services'
 
 const SESSIONS_PAGE = 100
 
@@ -14,7 +14,7 @@ type Mirror = { [T in SmallTable]: Map<string, Tables[T]> }
 
 /** The small tables whole, and the near end of the large ones. Change them through `core`. */
 export const useData = defineStore('data', () => {
-  const { store } = useWorld()
+  const { store } = useServices()
   // Rows are replaced, never edited, so only the maps are reactive and a row stays cloneable.
   const mirror = Object.fromEntries(
     SMALL_TABLES.map((table) => [table, shallowReactive(new Map())]),

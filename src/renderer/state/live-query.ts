@@ -5,7 +5,7 @@ import { computed, onScopeDispose, ref, shallowRef, toValue, watch } from 'vue'
 import type { MaybeRefOrGetter, Ref } from 'vue'
 import { onAfresh, onChanges, type Changed } from './feed'
 import { mergerOf } from './merge'
-import { useWorld } from './world'
+import { useServices } from './services'
 
 export type Live<V> = Readonly<Ref<V>> & { loading: Readonly<Ref<boolean>> }
 
@@ -16,7 +16,7 @@ export type Live<V> = Readonly<Ref<V>> & { loading: Readonly<Ref<boolean>> }
 export function useLiveScan<T extends Table>(
   source: () => Scan<T> | null | undefined,
 ): Live<Tables[T][]> {
-  const { store } = useWorld()
+  const { store } = useServices()
   const rows = shallowRef<Tables[T][]>([])
   const loading = ref(false)
   let following: (() => void) | undefined

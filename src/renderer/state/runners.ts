@@ -3,13 +3,13 @@ import { defineStore } from 'pinia'
 import { computed, reactive, ref, watch } from 'vue'
 import { TICKS_CHANNEL, type LocalRunner, type Tick } from '../background/runner'
 import { useData } from './data'
-import { useWorld } from './world'
+import { useServices } from './services'
 
 const SILENT_MS = 10_000
 
 /** Who is running tasks now, and when they can run at all. */
 export const useRunners = defineStore('runners', () => {
-  const { clock, desktop } = useWorld()
+  const { clock, desktop } = useServices()
   const data = useData()
   const openedAt = clock.now()
 

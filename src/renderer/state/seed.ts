@@ -1,5 +1,4 @@
-import type { Ctx } from '@core/ctx'
-import { transact } from '@core/store/transact'
+import { transact, type AppContext } from '@core/store/transact'
 import { newProgress, withCursor } from '@core/tasks/progress'
 import { SMALL_TABLES, type DocumentRows } from './document'
 
@@ -7,7 +6,7 @@ import { SMALL_TABLES, type DocumentRows } from './document'
  * The last resort, when both `zod-bg` and the archive are gone. Sessions and runs cannot come back,
  * and nobody knows what ran since the document was written, so every cursor starts from now.
  */
-export function seedFromDocument({ store, clock }: Ctx, rows: DocumentRows): Promise<void> {
+export function seedFromDocument({ store, clock }: AppContext, rows: DocumentRows): Promise<void> {
   return transact(store, async (tx) => {
     // Read so that, of two tabs, only one seeds.
     if (await tx.get('counters', 'tasks')) return

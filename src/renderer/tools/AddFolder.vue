@@ -1,6 +1,6 @@
 <script setup lang="ts">
 import { ref } from 'vue'
-import { messageOf } from '@core/errors'
+import { messageOf } from '@core/util/errors'
 import FormField from '../ui/FormField.vue'
 import { useFolders } from './folders'
 

@@ -1,11 +1,11 @@
 <script setup lang="ts">
 import { ref } from 'vue'
-import { messageOf } from '@core/errors'
-import { plural } from '@core/format'
+import { messageOf } from '@core/util/errors'
+import { plural } from '@core/util/format'
 import AppDialog from '../ui/AppDialog.vue'
 import FormField from '../ui/FormField.vue'
 import { useToasts } from '../ui/toasts'
-import { useWorld } from '../state/world'
+import { useServices } from '../state/services'
 import { useMcp } from './mcp'
 
 const EXAMPLE = `{
@@ -20,7 +20,7 @@ const EXAMPLE = `{
 
 const emit = defineEmits<{ close: [] }>()
 const mcp = useMcp()
-const where = useWorld().desktop ? 'in a system dialog' : 'in the terminal that runs Zod'
+const where = useServices().desktop ? 'in a system dialog' : 'in the terminal that runs Zod'
 const text = ref('')
 const trustMarks = ref(false)
 const busy = ref(false)

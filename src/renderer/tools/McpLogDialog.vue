@@ -1,7 +1,7 @@
 <script setup lang="ts">
 import { useTimeoutPoll } from '@vueuse/core'
 import { ref } from 'vue'
-import { messageOf } from '@core/errors'
+import { messageOf } from '@core/util/errors'
 import AppDialog from '../ui/AppDialog.vue'
 import { useMcp } from './mcp'
 

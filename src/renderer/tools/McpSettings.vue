@@ -2,7 +2,7 @@
 import { Plug, Plus } from '@lucide/vue'
 import { useTimeoutPoll } from '@vueuse/core'
 import { ref } from 'vue'
-import { messageOf } from '@core/errors'
+import { messageOf } from '@core/util/errors'
 import EmptyState from '../ui/EmptyState.vue'
 import SettingGroup from '../ui/SettingGroup.vue'
 import { useMcp } from './mcp'

@@ -1,6 +1,6 @@
 <script setup lang="ts">
-import type { McpServer } from '@core/host-tools'
-import type { JsonObject } from '@core/records'
+import type { McpServer } from '@core/api/tools'
+import type { JsonObject } from '@core/util/json'
 import { useToasts } from '../ui/toasts'
 import { useMcp } from './mcp'
 

@@ -1,7 +1,7 @@
 <script setup lang="ts">
 import { computed, shallowRef } from 'vue'
-import { OWN_TOOLS } from '@core/tools'
-import { useWorld } from '../state/world'
+import { OWN_TOOLS } from '@core/agent/tools'
+import { useServices } from '../state/services'
 import SegmentedControl from '../ui/SegmentedControl.vue'
 import { useToasts } from '../ui/toasts'
 
@@ -16,7 +16,7 @@ const offered = shallowRef(new Map(OWN_TOOLS.map(({ name, description }) => [nam
 const kept = chosen.value ?? []
 
 void useToasts().attempt(async () => {
-  const { tools } = await useWorld().hostTools.list(null)
+  const { tools } = await useServices().hostTools.list(null)
   offered.value = new Map([
     ...tools.map(({ label, description }) => [label, description] as const),
     ...offered.value,

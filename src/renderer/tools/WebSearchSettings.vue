@@ -1,15 +1,15 @@
 <script setup lang="ts">
 import { reactive, ref } from 'vue'
-import { callHost } from '@core/call-host'
-import { messageOf } from '@core/errors'
+import { callHost } from '@core/api/client'
+import { messageOf } from '@core/util/errors'
 import type { SearchChoice } from '@host/tools/web-search'
-import { useWorld } from '../state/world'
+import { useServices } from '../state/services'
 import FormField from '../ui/FormField.vue'
 import SettingGroup from '../ui/SettingGroup.vue'
 import SettingRow from '../ui/SettingRow.vue'
 import { useToasts } from '../ui/toasts'
 
-const { hostFetch } = useWorld()
+const { hostFetch } = useServices()
 const { attempt, show } = useToasts()
 const form = reactive<SearchChoice & { key: string }>({ engine: null, url: '', key: '' })
 const saved = ref<SearchChoice>()

@@ -1,13 +1,13 @@
 import { defineStore } from 'pinia'
 import { shallowRef } from 'vue'
-import { callHost } from '@core/call-host'
-import { allowFolder } from '@core/host-tools'
+import { callHost } from '@core/api/client'
+import { allowFolder } from '@core/api/tools'
 import type { FolderSettings } from '@host/tools/routes'
-import { useWorld } from '../state/world'
+import { useServices } from '../state/services'
 
 /** The folders that the host lets the file tools into. */
 export const useFolders = defineStore('folders', () => {
-  const { hostFetch } = useWorld()
+  const { hostFetch } = useServices()
   const settings = shallowRef<FolderSettings>()
 
   async function refresh(): Promise<void> {

@@ -1,15 +1,15 @@
 import { defineStore } from 'pinia'
 import { shallowRef } from 'vue'
-import { callHost } from '@core/call-host'
-import { importMcp, listMcp, type McpImport, type McpServer } from '@core/host-tools'
-import type { JsonObject } from '@core/records'
-import { useWorld } from '../state/world'
+import { callHost } from '@core/api/client'
+import { importMcp, listMcp, type McpImport, type McpServer } from '@core/api/tools'
+import type { JsonObject } from '@core/util/json'
+import { useServices } from '../state/services'
 
 type Change = 'server' | 'tool' | 'restart' | 'remove' | 'sign-in' | 'sign-out'
 
 /** The host's MCP servers. They are held in memory only, never in the page's storage. */
 export const useMcp = defineStore('mcp', () => {
-  const { hostFetch } = useWorld()
+  const { hostFetch } = useServices()
   /** Undefined until first loaded. */
   const servers = shallowRef<McpServer[]>()
   let changes = 0

@@ -2,7 +2,7 @@
 import { Upload } from '@lucide/vue'
 import { useFileDialog } from '@vueuse/core'
 import { computed, ref, shallowRef } from 'vue'
-import { messageOf } from '@core/errors'
+import { messageOf } from '@core/util/errors'
 import { describeCounts, type ImportPlan } from '@core/transfer/plan'
 import AppDialog from '../ui/AppDialog.vue'
 import { useToasts } from '../ui/toasts'

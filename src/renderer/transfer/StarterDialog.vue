@@ -1,10 +1,10 @@
 <script setup lang="ts">
 import { computed, ref, useId } from 'vue'
-import { messageOf } from '@core/errors'
+import { messageOf } from '@core/util/errors'
 import { planStarter, type Starter } from '@core/transfer/starters'
-import { useNavigation } from '../shell/navigation'
+import { useNavigation } from '../state/navigation'
 import { useData } from '../state/data'
-import { useWorld } from '../state/world'
+import { useServices } from '../state/services'
 import { useFolders } from '../tools/folders'
 import AppDialog from '../ui/AppDialog.vue'
 import FormField from '../ui/FormField.vue'
@@ -38,7 +38,7 @@ async function pick(): Promise<void> {
 async function add(): Promise<void> {
   busy.value = true
   try {
-    const plan = await planStarter(useWorld(), starter, answer.value)
+    const plan = await planStarter(useServices(), starter, answer.value)
     // All the access that a starter asks for is to what the user has just entered.
     await plan.apply({ withAccess: true })
     emit('close')

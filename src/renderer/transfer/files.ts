@@ -1,15 +1,15 @@
-import { InputError } from '@core/errors'
-import { MAX_IMPORT_BYTES } from '@core/limits'
-import { dayOf } from '@core/runs/spend'
 import { exportProfile } from '@core/transfer/export'
 import type { ImportPlan } from '@core/transfer/plan'
-import { useWorld } from '../state/world'
+import { InputError } from '@core/util/errors'
+import { dayOf } from '@core/util/format'
+import { MAX_IMPORT_BYTES } from '@core/util/limits'
+import { useServices } from '../state/services'
 import { download } from '../ui/download'
 
 export async function planFile(file: File): Promise<ImportPlan> {
   const { checkImportSize, planImport } = await import('@core/transfer/import')
   checkImportSize(file.size)
-  return planImport(useWorld(), decode(await file.arrayBuffer()))
+  return planImport(useServices(), decode(await file.arrayBuffer()))
 }
 
 function decode(bytes: ArrayBuffer): string {
@@ -21,7 +21,7 @@ function decode(bytes: ArrayBuffer): string {
 }
 
 export async function downloadExport(): Promise<void> {
-  const { store, clock } = useWorld()
+  const { store, clock } = useServices()
   const file = new Blob([await exportProfile(store, clock.now())])
   download(`zod-${dayOf(clock.now())}.json`, file, 'application/json')
   if (file.size > MAX_IMPORT_BYTES) {

@@ -1,4 +1,4 @@
-import type { HarnessStepReport, RunStatus, ToolCallReport } from '@core/records'
+import type { HarnessStepReport, RunStatus, ToolCallReport } from '@core/schema'
 import {
   Circle,
   CircleCheck,

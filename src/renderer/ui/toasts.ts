@@ -1,4 +1,4 @@
-import { messageOf } from '@core/errors'
+import { messageOf } from '@core/util/errors'
 import { shallowReactive } from 'vue'
 
 interface Toast {

@@ -1,16 +1,16 @@
 <script setup lang="ts">
-import type { Budget, Usage } from '@core/records'
-import { updateSettings } from '@core/settings'
+import type { Budget, Usage } from '@core/schema'
+import { updateSettings } from '@core/store/settings'
 import { reactive } from 'vue'
 import { useData } from '../state/data'
-import { useWorld } from '../state/world'
+import { useServices } from '../state/services'
 import SettingGroup from '../ui/SettingGroup.vue'
 import SettingRow from '../ui/SettingRow.vue'
 import { useToasts } from '../ui/toasts'
 import { amountOf, formatAmount, type Measure } from './totals'
 
 const props = defineProps<{ today: Usage }>()
-const { store } = useWorld()
+const { store } = useServices()
 const data = useData()
 const { attempt } = useToasts()
 const errors = reactive<Partial<Record<keyof Budget, string>>>({})

@@ -1,6 +1,7 @@
 <script setup lang="ts">
-import { formatDay, formatUsage } from '@core/format'
 import { computed, ref } from 'vue'
+import { formatUsage } from '@core/llm/usage'
+import { formatDay } from '@core/util/format'
 import { amountOf, formatAmount, totalOf, type DayTotal, type Measure } from './totals'
 
 const props = defineProps<{ days: DayTotal[]; measure: Measure }>()

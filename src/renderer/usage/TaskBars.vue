@@ -1,8 +1,8 @@
 <script setup lang="ts">
-import { formatUsage } from '@core/format'
 import { computed, ref } from 'vue'
-import { useNavigation } from '../shell/navigation'
+import { formatUsage } from '@core/llm/usage'
 import { useData } from '../state/data'
+import { useNavigation } from '../state/navigation'
 import { amountOf, type Measure, type ScopeTotal } from './totals'
 
 const PAGE = 15

@@ -1,8 +1,8 @@
 <script setup lang="ts">
-import { formatMoney, formatTokens } from '@core/format'
-import { dayOf, NO_USAGE, tokensOf } from '@core/runs/spend'
 import { ChartColumn } from '@lucide/vue'
 import { computed, ref } from 'vue'
+import { NO_USAGE, tokensOf } from '@core/llm/usage'
+import { dayOf, formatMoney, formatTokens } from '@core/util/format'
 import { useLiveScan } from '../state/live-query'
 import { useNow } from '../state/now'
 import EmptyState from '../ui/EmptyState.vue'

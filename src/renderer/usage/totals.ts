@@ -1,6 +1,6 @@
-import { formatMoney, formatTokens } from '@core/format'
-import type { Spend, Usage } from '@core/records'
-import { addUsage, dayOf, NO_USAGE, tokensOf } from '@core/runs/spend'
+import { addUsage, NO_USAGE, tokensOf } from '@core/llm/usage'
+import type { Spend, Usage } from '@core/schema'
+import { dayOf, formatMoney, formatTokens } from '@core/util/format'
 
 export type Measure = 'tokens' | 'cost'
 

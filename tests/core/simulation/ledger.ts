@@ -1,7 +1,7 @@
-import type { Batch, Store } from '../../../src/core/store/port'
-import { isOpen } from '../../../src/core/store/tables'
-import { list, read } from '../../../src/core/store/transact'
-import type { Run, Step } from '../../../src/core/records'
+import type { Run, Step } from '@core/schema'
+import type { Batch, Store } from '@core/store/port'
+import { isOpen } from '@core/store/tables'
+import { list, read } from '@core/store/transact'
 
 const isFinished = (step: Step) => !('state' in step) || 'tookMs' in step
 

@@ -1,5 +1,5 @@
-import type { Message } from '@core/records'
-import { newSession } from '@core/sessions/append'
+import type { Message } from '@core/schema'
+import { newSession } from '@core/delivery/sessions'
 import { gate } from '../../support/gate'
 import { conversation, say, sidebar } from '../support/chat'
 import { expect, test } from '../support/fixtures'

@@ -1,7 +1,7 @@
 import { readdirSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
-import { runNow } from '@core/runs/actions'
-import { saveMemory } from '@core/tools/memory'
+import { runNow } from '@core/actions/runs'
+import { saveMemory } from '@core/agent/tools/memory'
 import type { Page } from '@playwright/test'
 import { expect, test } from '../support/fixtures'
 

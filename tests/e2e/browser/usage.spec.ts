@@ -1,4 +1,4 @@
-import { readSettings } from '@core/settings'
+import { readSettings } from '@core/store/settings'
 import { expectAccessible } from '../support/axe'
 import { expect, test } from '../support/fixtures'
 

@@ -1,9 +1,9 @@
 import { cpSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { newId } from '@core/ids'
+import { newId } from '@core/util/ids'
 import { saveHarness } from '@core/harness/save'
-import { runNow } from '@core/runs/actions'
-import { updateSettings } from '@core/settings'
+import { runNow } from '@core/actions/runs'
+import { updateSettings } from '@core/store/settings'
 import type { Page } from '@playwright/test'
 import { expect, test } from '../support/fixtures'
 

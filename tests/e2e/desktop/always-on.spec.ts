@@ -1,9 +1,15 @@
 import { once } from 'node:events'
 import { saveHarness } from '@core/harness/save'
-import { updateSettings } from '@core/settings'
+import { updateSettings } from '@core/store/settings'
 import { gate } from '../../support/gate'
-import { closeWindows, launchAgain, pageCount, soon } from '../support/desktop'
-import { statuses, windowCount } from '../support/desktop'
+import {
+  closeWindows,
+  launchAgain,
+  pageCount,
+  soon,
+  statuses,
+  windowCount,
+} from '../support/desktop'
 import { openDrawer } from '../support/drawer'
 import { expect, test, windowOf } from '../support/fixtures'
 

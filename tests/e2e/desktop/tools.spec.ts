@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import type { ElectronApplication } from '@playwright/test'
-import { runNow } from '@core/runs/actions'
+import { runNow } from '@core/actions/runs'
 import { AWKWARD, FILESYSTEM, node, processesWith, startEverything } from '../../tools/servers'
 import { expect, test, windowOf } from '../support/fixtures'
 import type { Profile } from '../support/profile'

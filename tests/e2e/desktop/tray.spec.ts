@@ -1,7 +1,7 @@
 import { spawn, spawnSync, type ChildProcess } from 'node:child_process'
 import { once } from 'node:events'
 import type { ElectronApplication } from '@playwright/test'
-import { runNow } from '@core/runs/actions'
+import { runNow } from '@core/actions/runs'
 import { HOURLY, lacks, soon, statuses, windowCount } from '../support/desktop'
 import { expect, test, windowOf } from '../support/fixtures'
 

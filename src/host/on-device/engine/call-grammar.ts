@@ -1,6 +1,5 @@
 import { LlamaGrammar, LlamaText, type ChatWrapper, type Llama } from 'node-llama-cpp'
-import { parseExact, parseObject } from '@core/json'
-import type { JsonObject } from '@core/records'
+import { parseExact, parseObject, type JsonObject } from '@core/util/json'
 import { schemaGrammar } from './schema-grammar'
 
 /** Marks the end of the arguments. The grammar allows it nowhere inside them. */

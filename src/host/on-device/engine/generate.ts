@@ -9,7 +9,7 @@ import {
   type LlamaModel,
   type Token,
 } from 'node-llama-cpp'
-import { parseObject, quoteLongNumbers, stringifyExact } from '@core/json'
+import { parseObject, quoteLongNumbers, stringifyExact } from '@core/util/json'
 import { EngineError, type ChatRequest, type Completion, type JobEvent } from '../protocol'
 import type { LoadedModel } from './loader'
 

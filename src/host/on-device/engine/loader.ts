@@ -11,8 +11,8 @@ import {
   type LlamaContextSequence,
   type LlamaModel,
 } from 'node-llama-cpp'
-import { messageOf } from '@core/errors'
-import { formatBytes } from '@core/format'
+import { messageOf } from '@core/util/errors'
+import { formatBytes } from '@core/util/format'
 import { comfortableMemory, totalMemory } from '../catalog'
 import { EngineError, type FromEngine } from '../protocol'
 

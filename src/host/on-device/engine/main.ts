@@ -1,5 +1,5 @@
 // The engine's entry point. It is a process of its own, so a crash in llama.cpp spares Zod.
-import { messageOf } from '@core/errors'
+import { messageOf } from '@core/util/errors'
 import { EngineError, NO_VULKAN, type FromEngine, type Job, type ToEngine } from '../protocol'
 import { generate } from './generate'
 import { createLoader } from './loader'

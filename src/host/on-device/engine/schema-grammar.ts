@@ -1,5 +1,4 @@
-import { isObject } from '@core/json'
-import type { JsonObject } from '@core/records'
+import { isObject, type JsonObject } from '@core/util/json'
 
 /** White space and digits are bounded, so that a model cannot write them for ever. */
 const JSON_RULES = String.raw`

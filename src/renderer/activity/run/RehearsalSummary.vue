@@ -1,18 +1,19 @@
 <script setup lang="ts">
-import { formatUsage, plural } from '@core/format'
-import type { RunView } from '@core/runs/report'
-import { setGrants } from '@core/tasks/save'
 import { FlaskConical } from '@lucide/vue'
 import { computed } from 'vue'
+import { formatUsage } from '@core/llm/usage'
+import type { RunView } from '@core/runs/report'
+import { setGrants } from '@core/tasks/save'
+import { plural } from '@core/util/format'
 import AskArguments from '../../approvals/AskArguments.vue'
 import GrantList from '../../scheduler/GrantList.vue'
 import { useData } from '../../state/data'
-import { useWorld } from '../../state/world'
+import { useServices } from '../../state/services'
 import StatusMark from '../../ui/StatusMark.vue'
 import { useToasts } from '../../ui/toasts'
 
 const props = defineProps<{ view: RunView }>()
-const world = useWorld()
+const services = useServices()
 const data = useData()
 const { attempt } = useToasts()
 
@@ -25,7 +26,7 @@ const simulated = computed(() =>
 )
 
 async function accept(): Promise<void> {
-  if (task.value) await setGrants(world, task.value.id, [...task.value.grants, ...missing.value])
+  if (task.value) await setGrants(services, task.value.id, [...task.value.grants, ...missing.value])
 }
 </script>
 

@@ -1,6 +1,6 @@
 <script setup lang="ts">
-import type { Destination } from '@core/destination'
-import { markRunsRead } from '@core/runs/actions'
+import type { Destination } from '@core/schema/destination'
+import { markRunsRead } from '@core/actions/runs'
 import { isOpen } from '@core/store/tables'
 import { Activity } from '@lucide/vue'
 import { computed, watchEffect } from 'vue'
@@ -9,7 +9,7 @@ import DrawerHeader from '../../scheduler/DrawerHeader.vue'
 import { useData } from '../../state/data'
 import { useLiveRow } from '../../state/live-query'
 import { useRunView } from '../../state/run-view'
-import { useWorld } from '../../state/world'
+import { useServices } from '../../state/services'
 import EmptyState from '../../ui/EmptyState.vue'
 import { useToasts } from '../../ui/toasts'
 import RehearsalSummary from './RehearsalSummary.vue'
@@ -19,7 +19,7 @@ import RunResult from './RunResult.vue'
 import RunTimeline from './RunTimeline.vue'
 
 const props = defineProps<{ runId: string }>()
-const world = useWorld()
+const services = useServices()
 const data = useData()
 const { attempt } = useToasts()
 
@@ -32,7 +32,7 @@ const back = computed((): Destination => {
 })
 
 watchEffect(() => {
-  if (view.value?.run.unread) void attempt(() => markRunsRead(world, [props.runId]))
+  if (view.value?.run.unread) void attempt(() => markRunsRead(services, [props.runId]))
 })
 </script>
 

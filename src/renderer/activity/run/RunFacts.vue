@@ -1,6 +1,6 @@
 <script setup lang="ts">
-import { formatDuration, formatExact, formatMoney, formatTokens, plural } from '@core/format'
-import type { Run, RunnerKind, Usage } from '@core/records'
+import { formatDuration, formatExact, formatMoney, formatTokens, plural } from '@core/util/format'
+import type { Run, RunnerKind, Usage } from '@core/schema'
 import type { RunView } from '@core/runs/report'
 import { computed } from 'vue'
 import FactList from '../../scheduler/FactList.vue'

@@ -1,23 +1,23 @@
 <script setup lang="ts">
-import { formatRelative } from '@core/format'
-import type { Run } from '@core/records'
-import { cancelRun, retryRun } from '@core/runs/actions'
+import { formatRelative } from '@core/util/format'
+import type { Run } from '@core/schema'
+import { cancelRun, retryRun } from '@core/actions/runs'
 import { isOpen } from '@core/store/tables'
 import { MessageSquare, RotateCcw } from '@lucide/vue'
 import { computed } from 'vue'
 import RunNotes from '../../chat/RunNotes.vue'
 import RunProblem from '../../chat/RunProblem.vue'
-import { useNavigation } from '../../shell/navigation'
+import { useNavigation } from '../../state/navigation'
 import { useData } from '../../state/data'
 import { useNow } from '../../state/now'
-import { useWorld } from '../../state/world'
+import { useServices } from '../../state/services'
 import { STATUSES } from '../../ui/status'
 import StatusMark from '../../ui/StatusMark.vue'
 import { useToasts } from '../../ui/toasts'
 import { statusOf } from '../run-status'
 
 const props = defineProps<{ run: Run }>()
-const world = useWorld()
+const services = useServices()
 const data = useData()
 const navigation = useNavigation()
 const now = useNow()
@@ -62,14 +62,14 @@ function openSession(): void {
       <button
         v-if="isOpen(run.status)"
         class="btn btn-sm"
-        @click="attempt(() => cancelRun(world, run.id))"
+        @click="attempt(() => cancelRun(services, run.id))"
       >
         Cancel run
       </button>
       <button
         v-else-if="canRetry"
         class="btn btn-sm"
-        @click="attempt(() => retryRun(world, run.id))"
+        @click="attempt(() => retryRun(services, run.id))"
       >
         <RotateCcw />Retry from here
       </button>

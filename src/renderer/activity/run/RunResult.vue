@@ -1,5 +1,5 @@
 <script setup lang="ts">
-import type { Run } from '@core/records'
+import type { Run } from '@core/schema'
 import { defineAsyncComponent, ref } from 'vue'
 import ReplyView from '../../cards/ReplyView.vue'
 import DrawerSection from '../../scheduler/DrawerSection.vue'

@@ -1,5 +1,5 @@
 <script setup lang="ts">
-import { formatDuration } from '@core/format'
+import { formatDuration } from '@core/util/format'
 import type { RunView } from '@core/runs/report'
 import { computed } from 'vue'
 import DrawerSection from '../../scheduler/DrawerSection.vue'

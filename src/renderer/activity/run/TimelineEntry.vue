@@ -1,6 +1,6 @@
 <script setup lang="ts">
-import { formatDuration } from '@core/format'
-import { clip } from '@core/text'
+import { formatDuration } from '@core/util/format'
+import { clip } from '@core/util/text'
 import { computed, ref } from 'vue'
 import { STATUSES } from '../../ui/status'
 import StatusMark from '../../ui/StatusMark.vue'

@@ -1,6 +1,6 @@
-import { formatUsage } from '@core/format'
-import type { Run, Step, ToolCallReport } from '@core/records'
+import { formatUsage } from '@core/llm/usage'
 import type { RunView } from '@core/runs/report'
+import type { Run, Step, ToolCallReport } from '@core/schema'
 import type { Status } from '../../ui/status'
 
 export interface Entry {

@@ -1,13 +1,13 @@
 <script setup lang="ts">
-import type { Grant } from '@core/records'
+import type { Grant } from '@core/schema'
 import { computedAsync } from '@vueuse/core'
 import { computed } from 'vue'
-import { useWorld } from '../../state/world'
+import { useServices } from '../../state/services'
 import { useToasts } from '../../ui/toasts'
 import { grantLabel } from '../grant-words'
 
 const grants = defineModel<Grant[]>({ required: true })
-const { hostTools } = useWorld()
+const { hostTools } = useServices()
 
 async function listGuarded(): Promise<Grant[]> {
   const { tools } = await hostTools.list(null)

@@ -1,19 +1,19 @@
 <script setup lang="ts">
-import { formatMoney, formatTokens, plural } from '@core/format'
-import { malformedTiming } from '@core/schedule/check'
-import { describeInstant, describeTiming } from '@core/schedule/describe'
-import { upcoming } from '@core/schedule/next'
-import { MINUTE_MS } from '@core/schedule/units'
-import { forecastOf } from '@core/tasks/forecast'
 import { CalendarClock, TriangleAlert } from '@lucide/vue'
 import { computedAsync, refDebounced } from '@vueuse/core'
 import { computed } from 'vue'
+import { forecastOf } from '@core/agent/forecast'
+import { malformedTiming } from '@core/schedule/check'
+import { describeInstant, describeTiming } from '@core/schedule/describe'
+import { upcoming } from '@core/schedule/next'
+import { MINUTE_MS } from '@core/util/clock'
+import { formatMoney, formatTokens, plural } from '@core/util/format'
 import { useData } from '../../state/data'
 import { useNow } from '../../state/now'
-import { useWorld } from '../../state/world'
+import { useServices } from '../../state/services'
 import { useForm } from './task-form'
 
-const world = useWorld()
+const services = useServices()
 const data = useData()
 const now = useNow()
 const { fields, draft, timingAt } = useForm()
@@ -37,7 +37,7 @@ const preview = computed(() => {
 
 const settled = refDebounced(draft, 200)
 // Without a forecast the form still works, and whatever is wrong is named on saving or by a run.
-const forecast = computedAsync(() => forecastOf(world, settled.value).catch(() => undefined))
+const forecast = computedAsync(() => forecastOf(services, settled.value).catch(() => undefined))
 
 const outlay = computed(() => {
   if (!forecast.value) return undefined

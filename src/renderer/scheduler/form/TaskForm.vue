@@ -1,6 +1,6 @@
 <script setup lang="ts">
 import { nextTick, onMounted, ref, useTemplateRef } from 'vue'
-import { useNavigation } from '../../shell/navigation'
+import { useNavigation } from '../../state/navigation'
 import FormField from '../../ui/FormField.vue'
 import { useToasts } from '../../ui/toasts'
 import AlwaysOnOffer from '../AlwaysOnOffer.vue'

@@ -1,5 +1,5 @@
 <script setup lang="ts">
-import { plural } from '@core/format'
+import { plural } from '@core/util/format'
 import { computed } from 'vue'
 import EffortPicker from '../../providers/EffortPicker.vue'
 import ModelPicker from '../../providers/ModelPicker.vue'

@@ -1,18 +1,18 @@
 <script setup lang="ts">
-import { typedHosts } from '@core/agent/typed-hosts'
-import { messageOf } from '@core/errors'
-import { siteGrant } from '@core/grants'
-import type { ToolResult, WatchSource } from '@core/records'
-import { clip } from '@core/text'
+import { typedHosts } from '@core/policy/hosts'
+import { messageOf } from '@core/util/errors'
+import { siteGrant } from '@core/policy/access'
+import type { ToolResult, WatchSource } from '@core/schema'
+import { clip } from '@core/util/text'
 import { Eye } from '@lucide/vue'
 import { onUnmounted, ref } from 'vue'
-import { useWorld } from '../../state/world'
+import { useServices } from '../../state/services'
 import { useForm } from './task-form'
 
 const SHOWN_CHARS = 4_000
 
 const props = defineProps<{ source: WatchSource }>()
-const { hostTools } = useWorld()
+const { hostTools } = useServices()
 const { draft } = useForm()
 
 const seen = ref<ToolResult | 'checking'>()

@@ -1,7 +1,7 @@
 <script setup lang="ts">
 import { computedAsync } from '@vueuse/core'
 import { computed } from 'vue'
-import { useWorld } from '../../state/world'
+import { useServices } from '../../state/services'
 import FormField from '../../ui/FormField.vue'
 import { useToasts } from '../../ui/toasts'
 import CheckField from './CheckField.vue'
@@ -12,7 +12,7 @@ import InputField from './InputField.vue'
 import { useForm } from './task-form'
 import WatchPreview from './WatchPreview.vue'
 
-const { hostTools } = useWorld()
+const { hostTools } = useServices()
 const { fields, errors, draft } = useForm()
 
 // Lazy, because listing the tools starts the MCP servers.

@@ -1,5 +1,5 @@
 <script setup lang="ts">
-import { InputError } from '@core/errors'
+import { InputError } from '@core/util/errors'
 import { ref, watch } from 'vue'
 import InputField from './InputField.vue'
 import { useForm } from './task-form'

@@ -1,4 +1,4 @@
-import type { Delivery, Schedule, Task, WatchSource, WebhookFormat } from '@core/records'
+import type { Delivery, Schedule, Task, WatchSource, WebhookFormat } from '@core/schema'
 
 export const MODES: { value: Schedule['kind']; label: string }[] = [
   { value: 'once', label: 'Once' },

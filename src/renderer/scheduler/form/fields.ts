@@ -1,8 +1,8 @@
-import { InputError } from '@core/errors'
-import { parseObject } from '@core/json'
-import type { Budget, Delivery, JsonObject, WatchSource, WebhookFormat } from '@core/records'
-import { MINUTE_MS } from '@core/schedule/units'
+import type { Budget, Delivery, WatchSource, WebhookFormat } from '@core/schema'
 import type { TaskDraft } from '@core/tasks/draft'
+import { MINUTE_MS } from '@core/util/clock'
+import { InputError } from '@core/util/errors'
+import { parseObject, type JsonObject } from '@core/util/json'
 import { timingFields, timingOf, type TimingFields, type Typed } from './timing-fields'
 
 /** The parts of a task that a control edits as they are. */

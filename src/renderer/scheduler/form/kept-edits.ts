@@ -1,4 +1,4 @@
-import type { Task } from '@core/records'
+import type { Task } from '@core/schema'
 import { fieldsOf, type TaskFields } from './fields'
 
 /** By task. An edit outlives the drawer, until it is saved or cancelled. */

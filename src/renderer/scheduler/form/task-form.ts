@@ -1,16 +1,16 @@
-import type { Destination } from '@core/destination'
-import { InputError } from '@core/errors'
-import { setWebhook } from '@core/host-tools'
-import { newId } from '@core/ids'
-import type { Schedule, Task, Timing } from '@core/records'
-import { HOUR_MS } from '@core/schedule/units'
-import { parseWhen } from '@core/schedule/words'
-import { draftProblems, newDraft, sameTiming, type TaskDraft } from '@core/tasks/draft'
-import { saveTask } from '@core/tasks/save'
 import { computed, inject, provide, reactive, ref, shallowRef, watch } from 'vue'
 import type { ComputedRef, InjectionKey } from 'vue'
+import { setWebhook } from '@core/api/tools'
+import { parseWhen } from '@core/schedule/words'
+import type { Schedule, Task, Timing } from '@core/schema'
+import type { Destination } from '@core/schema/destination'
+import { draftProblems, newDraft, sameTiming, type TaskDraft } from '@core/tasks/draft'
+import { saveTask } from '@core/tasks/save'
+import { HOUR_MS } from '@core/util/clock'
+import { InputError } from '@core/util/errors'
+import { newId } from '@core/util/ids'
 import { useData } from '../../state/data'
-import { useWorld } from '../../state/world'
+import { useServices } from '../../state/services'
 import { draftOf, fieldsOf, formProblems, type TaskFields } from './fields'
 import { forgetEdit, resumeEdit } from './kept-edits'
 
@@ -56,9 +56,9 @@ function understand(words: string, now: number, zone: string): Schedule | InputE
 
 /** Holds one form's state, for its sections to reach with `useForm`. */
 export function provideForm(start: FormStart): TaskForm {
-  const world = useWorld()
+  const services = useServices()
   const data = useData()
-  const { clock, hostFetch } = world
+  const { clock, hostFetch } = services
 
   const stored = computed(() => data.taskById.get(start.taskId ?? ''))
   const opened = stored.value ?? blankDraft(start)
@@ -110,7 +110,7 @@ export function provideForm(start: FormStart): TaskForm {
         throw error instanceof InputError ? new InputError(error.message, 'webhookUrl') : error
       })
     }
-    const task = await saveTask(world, draft.value)
+    const task = await saveTask(services, draft.value)
     if (isUnhooked) await setWebhook(hostFetch, id, null)
     return task
   }

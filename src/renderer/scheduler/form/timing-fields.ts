@@ -1,6 +1,6 @@
-import type { Schedule, Timing } from '@core/records'
-import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '@core/schedule/units'
 import { fromWallTime, toWallTime } from '@core/schedule/zone'
+import type { Schedule, Timing } from '@core/schema'
+import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '@core/util/clock'
 
 export const UNIT_MS = { seconds: SECOND_MS, minutes: MINUTE_MS, hours: HOUR_MS, days: DAY_MS }
 type Unit = keyof typeof UNIT_MS

@@ -1,5 +1,5 @@
 <script setup lang="ts">
-import type { Task } from '@core/records'
+import type { Task } from '@core/schema'
 import { FlaskConical, X } from '@lucide/vue'
 import IconButton from '../../ui/IconButton.vue'
 import { useTaskActions } from '../task-actions'

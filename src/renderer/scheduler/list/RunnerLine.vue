@@ -1,18 +1,18 @@
 <script setup lang="ts">
-import { formatDate } from '@core/format'
-import { UNTIL_RESUMED } from '@core/records'
-import { HOUR_MS } from '@core/schedule/units'
-import { updateSettings } from '@core/settings'
 import { Pause } from '@lucide/vue'
 import { computed } from 'vue'
+import { UNTIL_RESUMED } from '@core/schema'
+import { updateSettings } from '@core/store/settings'
+import { HOUR_MS } from '@core/util/clock'
+import { formatDate } from '@core/util/format'
 import { useData } from '../../state/data'
 import { useNow } from '../../state/now'
 import { useRunners } from '../../state/runners'
-import { useWorld } from '../../state/world'
+import { useServices } from '../../state/services'
 import AppMenu from '../../ui/AppMenu.vue'
 import { useToasts } from '../../ui/toasts'
 
-const { store, clock } = useWorld()
+const { store, clock } = useServices()
 const data = useData()
 const runners = useRunners()
 const now = useNow()

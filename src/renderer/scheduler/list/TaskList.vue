@@ -2,7 +2,7 @@
 import { CalendarClock, Plus, Search } from '@lucide/vue'
 import { VList } from 'virtua/vue'
 import { computed } from 'vue'
-import { useNavigation } from '../../shell/navigation'
+import { useNavigation } from '../../state/navigation'
 import { useData } from '../../state/data'
 import { useNow } from '../../state/now'
 import ImportButton from '../../transfer/ImportButton.vue'

@@ -1,8 +1,8 @@
 <script setup lang="ts">
-import type { Progress, Task } from '@core/records'
+import type { Progress, Task } from '@core/schema'
 import { Play } from '@lucide/vue'
 import { computed } from 'vue'
-import { useNavigation } from '../../shell/navigation'
+import { useNavigation } from '../../state/navigation'
 import AppMenu from '../../ui/AppMenu.vue'
 import IconButton from '../../ui/IconButton.vue'
 import { STATUSES } from '../../ui/status'

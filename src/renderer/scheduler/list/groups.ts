@@ -1,5 +1,5 @@
-import type { Progress, Task } from '@core/records'
-import { HOUR_MS } from '@core/schedule/units'
+import type { Progress, Task } from '@core/schema'
+import { HOUR_MS } from '@core/util/clock'
 
 export interface TaskEntry {
   task: Task

@@ -1,18 +1,18 @@
 <script setup lang="ts">
-import type { Grant, Task } from '@core/records'
+import type { Grant, Task } from '@core/schema'
 import { setGrants } from '@core/tasks/save'
-import { useWorld } from '../../state/world'
+import { useServices } from '../../state/services'
 import { useToasts } from '../../ui/toasts'
 import DrawerSection from '../DrawerSection.vue'
 import GrantList from '../GrantList.vue'
 
 const props = defineProps<{ task: Task }>()
-const world = useWorld()
+const services = useServices()
 const { attempt } = useToasts()
 
 function takeBack(grant: Grant): void {
   const rest = props.task.grants.filter((held) => held !== grant)
-  void attempt(() => setGrants(world, props.task.id, rest))
+  void attempt(() => setGrants(services, props.task.id, rest))
 }
 </script>
 

@@ -1,8 +1,9 @@
 <script setup lang="ts">
-import { formatUsage } from '@core/format'
-import type { Task, WatchSource } from '@core/records'
-import { dayOf, spendId } from '@core/runs/spend'
 import { computed } from 'vue'
+import { formatUsage } from '@core/llm/usage'
+import { spendId } from '@core/runs/spend'
+import type { Task, WatchSource } from '@core/schema'
+import { dayOf } from '@core/util/format'
 import { useData } from '../../state/data'
 import { useLiveRow } from '../../state/live-query'
 import { useNow } from '../../state/now'

@@ -1,0 +1,107 @@
+import { append, newSession } from '../delivery/sessions'
+import { typedHosts } from '../policy/hosts'
+import { chatPlan } from '../runs/claim'
+import { cancelOpenRun } from '../runs/finish'
+import { newRun } from '../runs/queue'
+import type { Attachment, Grant, ModelRef, Run, Session } from '../schema'
+import { transact, type AppContext, type Transaction } from '../store/transact'
+import { InputError } from '../util/errors'
+import { newId } from '../util/ids'
+import { promptSizeProblem } from '../util/limits'
+import { oneLine } from '../util/text'
+import { removeMessages, removeRun } from './sessions'
+
+export interface ChatInput {
+  sessionId?: string
+  text: string
+  /** Sites are trusted only in `typed` text. */
+  origin?: 'typed' | 'suggestion'
+  attachments?: Attachment[]
+  model?: ModelRef | null
+  harnessId?: string
+  grants?: Grant[]
+  /** Keeps this answer to some of the allowed folders. */
+  folders?: string[]
+  /** The position from which this message replaces the session's others. */
+  replaceFrom?: number
+}
+
+/** Saves the message and queues its answer, which `scheduler.start` then runs. */
+export async function sendChat({ store, clock }: AppContext, input: ChatInput): Promise<Run> {
+  const { text, origin = 'typed', attachments = [] } = input
+  if (!text.trim() && attachments.length === 0)
+    throw new InputError('The message is empty.', 'prompt')
+  const tooLong = promptSizeProblem(text)
+  if (tooLong) throw tooLong
+
+  return transact(store, async (tx) => {
+    const now = clock.now()
+    const found = await sessionFor(tx, input, now)
+    const harness =
+      input.harnessId === undefined ? null : await tx.get('harnesses', input.harnessId)
+    if (harness === undefined) throw new InputError('That harness no longer exists.')
+    const changed: Session = {
+      ...found,
+      written: true,
+      model: input.model === undefined ? found.model : input.model,
+      grants: [...new Set([...found.grants, ...(input.grants ?? [])])],
+      typedHosts: [
+        ...new Set([...found.typedHosts, ...(origin === 'typed' ? typedHosts(text) : [])]),
+      ],
+    }
+    const session = append(
+      tx,
+      changed,
+      [{ id: newId(), role: 'user', origin, text, attachments }],
+      now,
+    )
+    const plan = { ...chatPlan(session, text, harness), folders: input.folders ?? [] }
+    const run = newRun(
+      { id: newId(), trigger: 'chat', title: session.title, sessionId: session.id, plan },
+      now,
+    )
+    tx.put('runs', run)
+    return run
+  })
+}
+
+async function sessionFor(tx: Transaction, input: ChatInput, now: number): Promise<Session> {
+  const { sessionId, replaceFrom } = input
+  if (sessionId === undefined)
+    return newSession(
+      { title: oneLine(input.text, 60) || (input.attachments?.[0]?.name ?? '') },
+      now,
+    )
+
+  // Whoever starts a turn also writes the session, so this read guards the scans that follow.
+  await tx.get('sessions', sessionId)
+  const open = await Promise.all([
+    tx.scan({ table: 'runs', index: 'ready', prefix: ['chat'] }),
+    tx.scan({ table: 'runs', index: 'open', prefix: ['running'] }),
+    tx.scan({ table: 'runs', index: 'open', prefix: ['waiting'] }),
+  ])
+  for (const run of open.flat()) {
+    if (run.trigger !== 'chat' || run.sessionId !== sessionId) continue
+    if (run.status !== 'waiting') throw new InputError('The last message is still being answered.')
+    if (replaceFrom === undefined) await cancelOpenRun(tx, run.id, 'You wrote again instead.', now)
+    else await removeRun(tx, run.id)
+  }
+
+  const session = await tx.get('sessions', sessionId)
+  if (!session) throw new InputError(`No session has the id "${sessionId}".`)
+  if (replaceFrom === undefined) return session
+
+  const prefix = [sessionId]
+  for (const message of await tx.scan({
+    table: 'messages',
+    index: 'session',
+    prefix,
+    from: replaceFrom,
+  })) {
+    const run =
+      message.role === 'assistant' && message.report && (await tx.get('runs', message.report.runId))
+    if (run && run.trigger === 'chat') await removeRun(tx, run.id)
+  }
+  await removeMessages(tx, sessionId, replaceFrom)
+  return { ...session, nextPosition: Math.min(replaceFrom, session.nextPosition) }
+}

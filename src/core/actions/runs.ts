@@ -1,0 +1,150 @@
+import { runConfigOf } from '../runs/claim'
+import { cancelOpenRun } from '../runs/finish'
+import { newTaskRun, putRun, requeued } from '../runs/queue'
+import { END_RUN } from '../runs/report'
+import type { Ask, Decision, Grant, Plan, Run } from '../schema'
+import { isOpen } from '../store/tables'
+import { transact, type AppContext, type Transaction } from '../store/transact'
+import { requireTask } from '../tasks/save'
+import { InputError } from '../util/errors'
+import { newId } from '../util/ids'
+
+/** A second press, while the first still waits its turn, gives that same run. */
+export function runNow(
+  { store, clock }: AppContext,
+  taskId: string,
+  { rehearse = false } = {},
+): Promise<Run> {
+  return transact(store, async (tx) => {
+    const task = await requireTask(tx, taskId)
+    for (const { runId } of rehearse ? [] : ((await tx.get('progress', taskId))?.open ?? [])) {
+      const open = await tx.get('runs', runId)
+      if (open?.trigger === 'manual' && open.startedAt === null) return open
+    }
+    const now = clock.now()
+    const run = newTaskRun(task, { id: newId(), trigger: 'manual', rehearsal: rehearse }, now)
+    await putRun(tx, run, now)
+    return run
+  })
+}
+
+export function cancelRun({ store, clock }: AppContext, runId: string): Promise<Run> {
+  return transact(store, async (tx) => {
+    const run = await requireRun(tx, runId)
+    if (!isOpen(run.status))
+      throw new InputError(`That run has already ended: it is ${run.status}.`)
+    return (await cancelOpenRun(tx, runId, 'You cancelled it.', clock.now())) ?? run
+  })
+}
+
+/** Goes on from the unfinished step. What had finished is replayed from the journal. */
+export function retryRun({ store, clock }: AppContext, runId: string): Promise<Run> {
+  return transact(store, async (tx) => {
+    const failed = await requireRun(tx, runId)
+    if (failed.status !== 'failed' && failed.status !== 'cancelled')
+      throw new InputError(
+        `Only a failed or cancelled run can be retried. This one is ${failed.status}.`,
+      )
+    const config =
+      failed.taskId === null
+        ? await runConfigOfChat(tx, failed)
+        : runConfigOf(await requireTask(tx, failed.taskId))
+    await reopenFailedSteps(tx, failed)
+    if (failed.messageId !== null) tx.delete('messages', failed.messageId)
+
+    const now = clock.now()
+    const { webhook, ...rest } = requeued(failed, now)
+    const run: Run = {
+      ...rest,
+      ...{ messageId: null, finishedAt: null, reply: '', error: null, unread: false },
+      ...{ retries: [], notes: [], crashes: 0, runningMs: 0, retried: true },
+      plan: failed.plan && { ...failed.plan, ...config },
+    }
+    await putRun(tx, run, now)
+    return run
+  })
+}
+
+/** Answers a waiting run: all of its asks alike, or each by its step key. */
+export function decide(
+  { store, clock }: AppContext,
+  runId: string,
+  answer: Decision | Record<string, Decision>,
+): Promise<Run> {
+  return transact(store, async (tx) => {
+    const run = await requireRun(tx, runId)
+    if (!run.waiting)
+      throw new InputError(`That run is not waiting for an answer: it is ${run.status}.`)
+    const now = clock.now()
+    for (const ask of run.waiting.asks) {
+      const decision = typeof answer === 'string' ? answer : answer[ask.stepKey]
+      if (!decision) throw new InputError(`"${ask.name}" has no answer yet.`)
+      if (decision === 'done' && ask.kind !== 'unknown')
+        throw new InputError(`"${ask.name}" has not been tried, so it cannot be treated as done.`)
+      if (decision === 'reject' && (ask.kind === 'unknown' || ask.kind === 'step'))
+        return (await cancelOpenRun(tx, runId, `You stopped it at "${ask.name}".`, now)) ?? run
+      await record(tx, run, ask, decision)
+    }
+    const queued = requeued(run, now)
+    await putRun(tx, queued, now)
+    return queued
+  })
+}
+
+export async function markRunsRead({ store }: AppContext, ids: string[]): Promise<void> {
+  await transact(store, async (tx) => {
+    for (const run of await Promise.all(ids.map((id) => tx.get('runs', id))))
+      if (run?.unread) tx.put('runs', { ...run, unread: false })
+  })
+}
+
+async function requireRun(tx: Transaction, id: string): Promise<Run> {
+  const run = await tx.get('runs', id)
+  if (!run) throw new InputError(`No run has the id "${id}".`)
+  return run
+}
+
+async function runConfigOfChat(tx: Transaction, run: Run): Promise<Pick<Plan, 'model'>> {
+  const sessionId = run.sessionId ?? ''
+  const session = await tx.get('sessions', sessionId)
+  const from = run.plan?.historyBefore
+  const later = await tx.scan({ table: 'messages', index: 'session', prefix: [sessionId], from })
+  if (later.some((message) => message.role === 'user' && message.origin !== 'task'))
+    throw new InputError('That session has a later message. Send this one again instead.')
+  return { model: session?.model ?? null }
+}
+
+async function record(tx: Transaction, run: Run, ask: Ask, decision: Decision): Promise<void> {
+  const step = await tx.get('steps', `${run.id}/${ask.stepKey}`)
+  if (step?.type === 'stage') tx.put('steps', { ...step, state: 'decided', decision })
+  if (step?.type === 'tool' && step.state === 'asked')
+    tx.put('steps', { ...step, state: 'decided', decision })
+  if (decision === 'always' && ask.grant !== null) await keepGrant(tx, run, ask.grant)
+}
+
+async function keepGrant(tx: Transaction, run: Run, grant: Grant): Promise<void> {
+  const granted = <T extends { grants: Grant[] }>(holder: T): T => ({
+    ...holder,
+    grants: [...new Set([...holder.grants, grant])],
+  })
+  if (run.taskId !== null) return tx.put('tasks', granted(await requireTask(tx, run.taskId)))
+  const session = await tx.get('sessions', run.sessionId ?? '')
+  if (session) tx.put('sessions', granted(session))
+}
+
+/** Replayed as they are, these steps would only fail the run again. */
+async function reopenFailedSteps(tx: Transaction, run: Run): Promise<void> {
+  const steps = await tx.scan({ table: 'steps', index: 'run', prefix: [run.id] })
+  const stopping = (run.plan?.harness?.steps ?? []).filter(({ onError }) => onError !== 'continue')
+  for (const step of steps) {
+    const stage = stopping.find(({ name }) => name === step.scope)
+    if (step.type === 'stage' && step.state === 'failed' && stage) tx.delete('steps', step.id)
+    if (step.type !== 'tool' || step.state !== 'finished') continue
+    if (stage?.kind === 'tool' && step.result.status !== 'ok') tx.delete('steps', step.id)
+    if (step.call.name === END_RUN && step.call.arguments.outcome === 'failed')
+      tx.put('steps', {
+        ...step,
+        result: { status: 'rejected', text: 'The user asks you to try again.' },
+      })
+  }
+}

@@ -1,0 +1,70 @@
+import { dropLease } from '../runs/lease'
+import type { Session } from '../schema'
+import { transact, type AppContext, type Transaction } from '../store/transact'
+import { InputError } from '../util/errors'
+import { oneLine } from '../util/text'
+
+type Change = Partial<Pick<Session, 'title' | 'pinned' | 'unread' | 'model' | 'grants'>>
+
+export async function updateSession(
+  { store }: AppContext,
+  id: string,
+  change: Change,
+): Promise<void> {
+  const title = change.title === undefined ? undefined : oneLine(change.title, 200)
+  if (title === '') throw new InputError('A session needs a title.', 'title')
+  await transact(store, async (tx) => {
+    const session = await tx.get('sessions', id)
+    if (session) tx.put('sessions', { ...session, ...change, title: title ?? session.title })
+  })
+}
+
+export async function setCardState(
+  { store }: AppContext,
+  messageId: string,
+  place: string | number,
+  state: unknown,
+): Promise<void> {
+  await transact(store, async (tx) => {
+    const message = await tx.get('messages', messageId)
+    if (message?.role === 'assistant')
+      tx.put('messages', { ...message, cardState: { ...message.cardState, [place]: state } })
+  })
+}
+
+export function deleteSession({ store }: AppContext, id: string): Promise<void> {
+  return transact(store, (tx) => removeSession(tx, id))
+}
+
+/** Its chat turns go with it. A task's runs stay, as they account for due times. */
+export async function removeSession(tx: Transaction, id: string): Promise<void> {
+  // Whoever adds a message also writes the session, so this read guards the scans.
+  await tx.get('sessions', id)
+  await removeMessages(tx, id, 0)
+  for (const run of await tx.scan({ table: 'runs', index: 'session', prefix: [id] }))
+    if (run.trigger === 'chat') await removeRun(tx, run.id)
+  tx.delete('sessions', id)
+}
+
+export async function removeMessages(
+  tx: Transaction,
+  sessionId: string,
+  from: number,
+): Promise<void> {
+  for (const message of await tx.scan({
+    table: 'messages',
+    index: 'session',
+    prefix: [sessionId],
+    from,
+  }))
+    tx.delete('messages', message.id)
+}
+
+/** Taking the lease away stops a runner that is still at work on it. */
+export async function removeRun(tx: Transaction, id: string): Promise<void> {
+  const run = await tx.get('runs', id)
+  if (run) await dropLease(tx, run)
+  for (const step of await tx.scan({ table: 'steps', index: 'run', prefix: [id] }))
+    tx.delete('steps', step.id)
+  tx.delete('runs', id)
+}

@@ -1,0 +1,77 @@
+import { addUsage, costOf, NO_USAGE, tokensOf } from '../llm/usage'
+import type { RuntimeDeps } from '../runs/context'
+import { dueBetween, nextOccurrence } from '../schedule/next'
+import type { Timing, Usage } from '../schema'
+import { read } from '../store/transact'
+import type { TaskDraft } from '../tasks/draft'
+import { DAY_MS } from '../util/clock'
+import { FREQUENT_MS } from '../util/limits'
+import { sampleRequest } from './prompt'
+
+const MONTH_MS = 30 * DAY_MS
+const RUNS_AVERAGED = 5
+/** A guess, for a task that has not run yet. */
+const ANSWER_TOKENS = 400
+
+/** The coming 30 days. A watch is counted as though every check found a change. */
+export interface Forecast {
+  runs: number
+  tokens: number
+  /** Absent when the model has no price. */
+  costUsd?: number
+  basis: 'past' | 'estimate'
+  /** On average, it would call a model more often than every ten minutes. */
+  tooFrequent: boolean
+}
+
+/** Undefined when the schedule gives no number: it is due once, never, or after another task. */
+export async function forecastOf(
+  deps: RuntimeDeps,
+  draft: TaskDraft,
+): Promise<Forecast | undefined> {
+  const now = deps.clock.now()
+  const runs = draft.schedule.kind === 'once' ? 0 : runsInMonth({ ...draft, anchorAt: now }, now)
+  if (runs === 0) return undefined
+
+  const past = await pastUsage(deps, draft)
+  const samples = past.length > 0 ? past : [await estimatedUsage(deps, draft)]
+  const total = samples.reduce((sum, usage) => addUsage(sum, usage), NO_USAGE)
+  const scale = runs / samples.length
+  return {
+    runs,
+    tokens: Math.round(tokensOf(total) * scale),
+    costUsd: total.costUsd === undefined ? undefined : total.costUsd * scale,
+    basis: past.length > 0 ? 'past' : 'estimate',
+    tooFrequent: !draft.watch && runs > MONTH_MS / FREQUENT_MS,
+  }
+}
+
+function runsInMonth(timing: Timing, now: number): number {
+  const first = nextOccurrence(timing, now)
+  return first === null ? 0 : dueBetween(timing, first, now + MONTH_MS, 0).count
+}
+
+/** Only runs that did the same work say anything about the next. */
+async function pastUsage({ store }: RuntimeDeps, draft: TaskDraft): Promise<Usage[]> {
+  const progress = draft.id === undefined ? undefined : await read(store, 'progress', draft.id)
+  const done = progress?.recent.filter(({ status }) => status === 'done') ?? []
+  const runs = await Promise.all(
+    done.slice(-RUNS_AVERAGED).map(({ runId }) => read(store, 'runs', runId)),
+  )
+  return runs.flatMap((run) =>
+    run?.plan?.prompt === draft.prompt &&
+    run.plan.model?.model === draft.model?.model &&
+    (run.plan.harness?.id ?? null) === draft.harnessId
+      ? [run.usage]
+      : [],
+  )
+}
+
+/** One model call for the prompt, or for each agent step of its harness. */
+async function estimatedUsage(deps: RuntimeDeps, draft: TaskDraft): Promise<Usage> {
+  const harness = await read(deps.store, 'harnesses', draft.harnessId ?? '')
+  const calls = harness?.steps.filter((step) => step.kind === 'agent').length ?? 1
+  const { inputTokens, prices } = await deps.models.quote(await sampleRequest(deps, draft))
+  const usage = { inputTokens: calls * inputTokens, outputTokens: calls * ANSWER_TOKENS }
+  return prices ? { ...usage, costUsd: costOf(usage, prices) } : usage
+}

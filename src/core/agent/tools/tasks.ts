@@ -1,0 +1,118 @@
+import { describeTiming } from '../../schedule/describe'
+import { upcoming } from '../../schedule/next'
+import { parseWhen } from '../../schedule/words'
+import type { ModelRef, Run } from '../../schema'
+import { read, type Transaction } from '../../store/transact'
+import { draftProblems, newDraft, type TaskDraft } from '../../tasks/draft'
+import { taskView } from '../../tasks/progress'
+import { putTask, switchTask } from '../../tasks/save'
+import { MINUTE_MS } from '../../util/clock'
+import { InputError } from '../../util/errors'
+import { formatInZone } from '../../util/format'
+import type { JsonObject } from '../../util/json'
+import { FREQUENT_MS, MAX_PROMPT_BYTES } from '../../util/limits'
+import { optionalText, requiredText, textArguments, type OwnTool } from './tool'
+
+const MAX_LISTED = 50
+
+export const scheduleTask: OwnTool = {
+  name: 'schedule_task',
+  description:
+    'Schedule work for you to do later or repeatedly: check, monitor, write or report something. The user confirms.',
+  parameters: textArguments({
+    prompt: 'the work, without the schedule',
+    when: 'to repeat: "every Friday at 9am", "every day at 18:00", "every 2 hours"; once: "tomorrow 5pm"',
+    'name?': '',
+  }),
+  writes: true,
+  makesTask: true,
+  async confirm(input, { run, plan }) {
+    const timing = { ...draftFrom(input, run, plan.timeZone), anchorAt: run.createdAt }
+    const gap = gapOf(timing, run.createdAt)
+    const dates = upcoming(timing, run.createdAt, 3).map(
+      (at) =>
+        formatInZone(at, plan.timeZone) +
+        (gap < MINUTE_MS ? new Date(at).toISOString().slice(16, 19) : ''),
+    )
+    const warning = gap < FREQUENT_MS ? ' That is very often, and each run calls the model.' : ''
+    return `${describeTiming(timing)}.${warning} Next: ${dates.join(' · ')}`
+  },
+  async run(input, { tx, run, now, timeZone }) {
+    const draft = draftFrom(input, run, timeZone)
+    // A forgotten sample task must not start to cost money once a real model is connected.
+    if (gapOf(draft, now) < FREQUENT_MS) draft.model = await demoModelOf(tx, run)
+    const task = await putTask(tx, draft, now)
+    return `Scheduled "${task.name}" (${task.id}): ${describeTiming(task)}.`
+  },
+}
+
+export const listTasks: OwnTool = {
+  name: 'list_tasks',
+  description: 'List the scheduled tasks with their ids.',
+  parameters: textArguments({}),
+  async run(_, { tx, timeZone }) {
+    const tasks = await tx.scan({ table: 'tasks', index: 'name', limit: MAX_LISTED + 1 })
+    const lines = []
+    for (const task of tasks.slice(0, MAX_LISTED)) {
+      // A scan, as a read would tie this commit to every task's progress.
+      const [progress] = await tx.scan({ table: 'progress', index: 'id', prefix: [task.id] })
+      const { summary, enabled, status, nextRunAt } = taskView(task, progress)
+      const next = nextRunAt === null ? '' : `, next ${formatInZone(nextRunAt, timeZone)}`
+      lines.push(
+        `${task.id}: ${JSON.stringify(task.name)}, ${summary}, ${enabled ? status : 'off'}${next}`,
+      )
+    }
+    if (tasks.length > MAX_LISTED) lines.push(`Only the first ${MAX_LISTED} are listed.`)
+    return lines.join('\n') || 'There are no tasks.'
+  },
+}
+
+export const cancelTask: OwnTool = {
+  name: 'cancel_task',
+  description: 'Turn a scheduled task off.',
+  parameters: textArguments({ id: 'from list_tasks' }),
+  writes: true,
+  async confirm(input, { store, run }) {
+    const task = await read(store, 'tasks', requiredText(input, 'id'))
+    // A task may retire itself. A page that it read must not get to stop the others.
+    return task && task.id !== run.taskId ? `Turn off the task "${task.name}"?` : undefined
+  },
+  async run(input, { tx, now }) {
+    const id = requiredText(input, 'id')
+    if (!(await tx.get('tasks', id)))
+      throw new InputError(`No task has the id "${id}". Call list_tasks to find it.`)
+    const task = await switchTask(tx, id, false, now)
+    return `"${task.name}" is off. The user can turn it on again or delete it in the Scheduler.`
+  },
+}
+
+/** The time between its first two runs. */
+function gapOf(draft: TaskDraft, now: number): number {
+  const [first = 0, second = Infinity] = upcoming({ ...draft, anchorAt: now }, now, 2)
+  return second - first
+}
+
+/** Null unless the demo is answering this run. */
+async function demoModelOf(tx: Transaction, run: Run): Promise<ModelRef | null> {
+  const steps = await tx.scan({ table: 'steps', index: 'run', prefix: [run.id] })
+  const replies = steps.flatMap((step) => (step.type === 'model' ? [step.reply] : []))
+  return replies.find(({ demo }) => demo)?.model ?? null
+}
+
+/** Read as of the user's message, so that the task made is the one that was confirmed. */
+function draftFrom(input: JsonObject, run: Run, timeZone: string): TaskDraft {
+  if (run.trigger !== 'chat')
+    throw new InputError(
+      'This run is already scheduled, and cannot make tasks. Do the work now instead.',
+    )
+  const draft = newDraft({
+    name: optionalText(input, 'name', 200),
+    prompt: requiredText(input, 'prompt', MAX_PROMPT_BYTES),
+    schedule: parseWhen(requiredText(input, 'when'), run.createdAt, timeZone),
+    timeZone,
+    author: 'agent',
+  })
+  const [problem] = draftProblems(draft, run.createdAt)
+  if (problem) throw problem
+  return draft
+}

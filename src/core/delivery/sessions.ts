@@ -1,0 +1,106 @@
+import { reportOf } from '../runs/report'
+import type { AssistantMessage, Progress, Run, Session, Step, Task, UserMessage } from '../schema'
+import type { Transaction } from '../store/transact'
+import { newId } from '../util/ids'
+
+type Placed = 'sessionId' | 'position' | 'createdAt'
+export type NewMessage = Omit<UserMessage, Placed> | Omit<AssistantMessage, Placed>
+
+export function newSession(given: Pick<Session, 'title'> & Partial<Session>, now: number): Session {
+  return {
+    id: newId(),
+    createdAt: now,
+    updatedAt: now,
+    taskId: null,
+    pinned: false,
+    unread: false,
+    written: false,
+    model: null,
+    grants: [],
+    typedHosts: [],
+    nextPosition: 0,
+    ...given,
+  }
+}
+
+/** Writes the messages and the session, which is unread when the last word is the assistant's. */
+export function append(
+  tx: Transaction,
+  session: Session,
+  messages: NewMessage[],
+  now: number,
+): Session {
+  let position = session.nextPosition
+  for (const message of messages)
+    tx.put('messages', { ...message, sessionId: session.id, position: position++, createdAt: now })
+  const unread = messages.at(-1)?.role === 'assistant'
+  const updated = { ...session, nextPosition: position, updatedAt: now, unread }
+  tx.put('sessions', updated)
+  return updated
+}
+
+/** Writes an ended run's messages to its session, and returns the run with its place there. */
+export async function deliver(
+  tx: Transaction,
+  ended: Run,
+  task: Task | undefined,
+  steps: Step[],
+  now: number,
+): Promise<Run> {
+  const known = ended.sessionId === null ? undefined : await tx.get('sessions', ended.sessionId)
+  const place = known ? { session: known, notes: [] } : task && (await findPlace(tx, task, now))
+  if (!place) return ended
+
+  const run: Run = {
+    ...ended,
+    sessionId: place.session.id,
+    messageId: `${ended.id}-reply`,
+    notes: [...ended.notes, ...place.notes],
+  }
+  const messages: NewMessage[] = []
+  // A retried run has delivered its prompt already.
+  const promptId = `${run.id}-prompt`
+  if (task && !(await tx.get('messages', promptId))) {
+    const text = run.plan?.prompt ?? task.prompt
+    messages.push({ id: promptId, role: 'user', origin: 'task', text, attachments: [] })
+  }
+  messages.push({
+    id: `${run.id}-reply`,
+    role: 'assistant',
+    text: run.reply,
+    report: reportOf(run, steps),
+  })
+  append(tx, place.session, messages, now)
+  return run
+}
+
+async function findPlace(
+  tx: Transaction,
+  task: Task,
+  now: number,
+): Promise<{ session: Session; notes: string[] }> {
+  const progress = await tx.get('progress', task.id)
+  const target = await targetSession(tx, task, progress)
+  if (target) return { session: target, notes: [] }
+
+  const session = newSession({ title: task.name, taskId: task.id, model: task.model }, now)
+  if (task.delivery.kind === 'new' || !progress) return { session, notes: [] }
+  tx.put('progress', { ...progress, keptSessionId: session.id })
+  const lost = task.delivery.kind === 'existing' || progress.keptSessionId !== null
+  return {
+    session,
+    notes: lost ? ["The task's session was deleted, so it has made a new one."] : [],
+  }
+}
+
+/** Where a task delivers, if that exists. The kept session also stands in for a deleted one. */
+export async function targetSession(
+  tx: Transaction,
+  { delivery }: Task,
+  progress: Progress | undefined,
+): Promise<Session | undefined> {
+  if (delivery.kind === 'new') return undefined
+  const chosen = delivery.kind === 'existing' && (await tx.get('sessions', delivery.sessionId))
+  if (chosen) return chosen
+  return progress?.keptSessionId ? tx.get('sessions', progress.keptSessionId) : undefined
+}

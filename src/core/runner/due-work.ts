@@ -1,0 +1,164 @@
+import { ringTimer } from '../delivery/reminders'
+import { releaseLapsed } from '../runs/claim'
+import { cancelOpenRun } from '../runs/finish'
+import { hasLapsed } from '../runs/lease'
+import type { Lease, Run, Settings } from '../schema'
+import type { Scan, Store } from '../store/port'
+import { isPaused, readSettings } from '../store/settings'
+import type { Table, Tables } from '../store/tables'
+import { list, transact, type AppContext, type Transaction } from '../store/transact'
+import { enqueueDueRuns, failOfflineRun } from '../tasks/triggers/schedule'
+import type { Clock } from '../util/clock'
+
+const BATCH = 100
+export const QUEUE_HEAD = 4
+
+/** What needs a runner now, by id. A scan guards nothing, so each is checked again in its commit. */
+export interface DueWork {
+  tasks: string[]
+  timers: string[]
+  lapsed: string[]
+  /** Lapsed leases of no running run, as a restore or an import can leave behind. */
+  orphans: string[]
+  expired: string[]
+  webhooks: string[]
+  /** When the next of these comes up. */
+  nextAt: number
+}
+
+export interface Queue {
+  leases: Lease[]
+  /** The heads of the queue: chat turns, then Run now, then the rest, each oldest first. */
+  runs: Run[]
+}
+
+/** When nothing is due this reads one row of each index, however large the profile is. */
+export async function findDueWork({
+  store,
+  clock,
+}: AppContext): Promise<{ settings: Settings; work: DueWork; queue: Queue }> {
+  const now = clock.now()
+  const [settings, queue, running, tasks, rewound, timers, expired, webhooks] = await Promise.all([
+    readSettings(store),
+    readQueue(store),
+    list(store, { table: 'runs', index: 'open', prefix: ['running'] }),
+    dueIn(store, { table: 'progress', index: 'due' }, (row) => row.nextDueAt, now),
+    // A cursor that was set in the future shows that the clock has moved back.
+    list(store, { table: 'progress', index: 'cursorSet', from: now + 1_000, limit: BATCH }),
+    dueIn(store, { table: 'timers', index: 'due' }, (row) => row.dueAt, now),
+    dueIn(store, { table: 'runs', index: 'expiry' }, (row) => row.waiting?.expiresAt, now),
+    dueIn(store, { table: 'runs', index: 'webhook' }, (row) => row.webhook?.nextAt, now),
+  ])
+
+  const held = queue.leases.filter((lease) => !hasLapsed(lease, clock.now()))
+  const paused = isPaused(settings, now)
+  const nextDueAt = Math.max(tasks.nextAt, settings.pausedUntil ?? 0)
+  const work = {
+    tasks: [...(paused ? [] : tasks.ids), ...rewound.map(({ id }) => id)],
+    timers: timers.ids,
+    lapsed: running
+      .filter((run) => !held.some(({ runId }) => runId === run.id))
+      .map(({ id }) => id),
+    orphans: queue.leases
+      .filter(
+        (lease) =>
+          !held.includes(lease) &&
+          !running.some(({ leaseId, id }) => leaseId === lease.id && id === lease.runId),
+      )
+      .map(({ id }) => id),
+    expired: expired.ids,
+    webhooks: webhooks.ids,
+    nextAt: Math.min(
+      nextDueAt,
+      timers.nextAt,
+      expired.nextAt,
+      webhooks.nextAt,
+      ...held.map(({ expiresAt }) => expiresAt),
+    ),
+  }
+  return { settings, work, queue }
+}
+
+export async function readQueue(store: Store): Promise<Queue> {
+  const heads = (trigger: Run['trigger']): Promise<Run[]> =>
+    list(store, { table: 'runs', index: 'ready', prefix: [trigger], limit: QUEUE_HEAD })
+  const [leases, ...runs] = await Promise.all([
+    list(store, { table: 'leases', index: 'id' }),
+    heads('chat'),
+    heads('manual'),
+    heads('schedule'),
+  ])
+  return { leases, runs: runs.flat() }
+}
+
+async function dueIn<T extends Table>(
+  store: Store,
+  scan: Scan<T>,
+  timeOf: (row: Tables[T]) => number | null | undefined,
+  now: number,
+): Promise<{ ids: string[]; nextAt: number }> {
+  const [first] = await list(store, { ...scan, limit: 1 })
+  const nextAt = (first && timeOf(first)) ?? Infinity
+  const due = nextAt <= now ? await list(store, { ...scan, to: now, limit: BATCH }) : []
+  return { ids: due.map(({ id }) => id), nextAt }
+}
+
+type Handler = (tx: Transaction, ids: string[]) => Promise<void>
+
+const oneByOne =
+  (each: (tx: Transaction, id: string) => Promise<void>): Handler =>
+  async (tx, ids) => {
+    for (const id of ids) await each(tx, id)
+  }
+
+/** Each kind is one commit, so a hundred tasks that are due together cost one sync of the disk. */
+export async function processDueWork(
+  { store, clock }: AppContext,
+  { lapsed, orphans, expired, tasks, timers }: DueWork,
+  slept: boolean,
+): Promise<{ changed: boolean; errors: unknown[] }> {
+  const outcome = { changed: false, errors: [] as unknown[] }
+
+  async function commit(ids: string[], handle: Handler): Promise<void> {
+    if (ids.length === 0) return
+    try {
+      await transact(store, (tx) => handle(tx, ids))
+      outcome.changed = true
+    } catch (error) {
+      // One row that cannot be dealt with must not hold up the others.
+      if (ids.length > 1) for (const id of ids) await commit([id], handle)
+      else outcome.errors.push(error)
+    }
+  }
+
+  const release = oneByOne((tx, id) => releaseLapsed(tx, id, slept, () => clock.now()))
+  const expireAll = oneByOne((tx, id) => expire(tx, id, clock.now()))
+  const ring = oneByOne((tx, id) => ringTimer(tx, id, clock.now()))
+  await commit(lapsed, release)
+  await commit(orphans, oneByOne(dropOrphan))
+  await commit(expired, expireAll)
+  await commit([...new Set(tasks)], (tx, ids) => enqueueAllDue(tx, ids, clock))
+  await commit(timers, ring)
+  return outcome
+}
+
+/** Tasks read side by side, which matters over a remote store. */
+async function enqueueAllDue(tx: Transaction, ids: string[], clock: Clock): Promise<void> {
+  await Promise.all(ids.flatMap((id) => [tx.get('tasks', id), tx.get('progress', id)]))
+  // After the rows, or a cursor that another runner has just set would seem to be from the future.
+  const now = clock.now()
+  // These take turns, because two runs that end can deliver to one session.
+  for (const id of ids) await failOfflineRun(tx, id, now)
+  await Promise.all(ids.map((id) => enqueueDueRuns(tx, id, now)))
+}
+
+async function dropOrphan(tx: Transaction, leaseId: string): Promise<void> {
+  const lease = await tx.get('leases', leaseId)
+  if (lease && (await tx.get('runs', lease.runId))?.leaseId !== leaseId)
+    tx.delete('leases', leaseId)
+}
+
+async function expire(tx: Transaction, runId: string, now: number): Promise<void> {
+  const expiresAt = (await tx.get('runs', runId))?.waiting?.expiresAt ?? Infinity
+  if (expiresAt <= now) await cancelOpenRun(tx, runId, 'Nobody answered within a day.', now)
+}

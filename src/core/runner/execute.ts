@@ -1,0 +1,215 @@
+import { perform } from '../agent/perform'
+import { addNotice } from '../delivery/channels/notification'
+import { postWebhook } from '../delivery/channels/webhook'
+import { claimRun, type Claim } from '../runs/claim'
+import { Parked, RunFailure, type RunContext, type RuntimeDeps } from '../runs/context'
+import { endRun, type Ending } from '../runs/finish'
+import { openJournal } from '../runs/journal'
+import { DeadlinePassed, dropLease, keepLease, LeaseLost, StoreFailed } from '../runs/lease'
+import { putRun, requeued } from '../runs/queue'
+import { readSteps, repliesIn } from '../runs/report'
+import { withStoreRetries } from '../runs/retry'
+import type { Ask, Lease, Plan, Run, RunnerKind, Settings } from '../schema'
+import type { Transaction } from '../store/transact'
+import { DAY_MS } from '../util/clock'
+import { messageOf } from '../util/errors'
+import { formatDuration } from '../util/format'
+import { createMutex, type Mutex } from '../util/mutex'
+
+export interface ActiveOptions extends RuntimeDeps {
+  runner: RunnerKind
+  onError(error: unknown): void
+}
+
+/** The runs that one runner is at work on. */
+export interface ActiveRuns {
+  has(runId: string): boolean
+  count(): number
+  /** Claims the run and sets to work on it. False when another runner was first. */
+  claim(runId: string, slot: string, settings: Settings): Promise<boolean>
+  /** Resolves once the run is no longer here. A reason aborts it first. */
+  leave(runId: string, reason?: Error): Promise<void>
+  /** Call it before reading the leases, which cannot show that of a run claimed meanwhile. */
+  watchLeases(): (leases: Lease[]) => void
+  post(runId: string): Promise<void>
+  /** Claims no more, and hands the runs back. */
+  close(): Promise<void>
+}
+
+interface Entry {
+  token: string
+  controller: AbortController
+  done: Promise<void>
+}
+
+export function createActiveRuns(options: ActiveOptions, onLeft: () => void): ActiveRuns {
+  const { runner, onError } = options
+  const entries = new Map<string, Entry>()
+  const claims = new Set<Promise<boolean>>()
+  const posts = new Map<string, Promise<void>>()
+  // Runs share the row of the day's spend, so side by side their commits would only conflict.
+  const deps = { ...options, mutex: createMutex() }
+  let closed = false
+
+  async function launch(runId: string, slot: string, settings: Settings): Promise<boolean> {
+    const claim = closed ? undefined : await claimRun(options, { runId, slot, runner, settings })
+    if (!claim) return false
+    const controller = new AbortController()
+    const done = execute(deps, claim, controller)
+      .catch(onError)
+      .finally(() => {
+        if (entries.get(runId) === entry) entries.delete(runId)
+        onLeft()
+      })
+    const entry = { token: claim.lease.token, controller, done }
+    entries.set(runId, entry)
+    return true
+  }
+
+  async function leave(runId: string, reason?: Error): Promise<void> {
+    const entry = entries.get(runId)
+    if (reason) entry?.controller.abort(reason)
+    await entry?.done
+  }
+
+  function post(runId: string): Promise<void> {
+    const posting =
+      posts.get(runId) ??
+      postWebhook(options, runId)
+        .catch(onError)
+        .finally(() => posts.delete(runId))
+    posts.set(runId, posting)
+    return posting
+  }
+
+  return {
+    leave,
+    post,
+    has: (runId) => entries.has(runId),
+    count: () => entries.size,
+    claim(runId, slot, settings) {
+      const claiming = launch(runId, slot, settings).finally(() => claims.delete(claiming))
+      claims.add(claiming)
+      return claiming
+    },
+    watchLeases() {
+      const held = [...entries.values()]
+      return (leases) => {
+        for (const { token, controller } of held)
+          if (!leases.some((lease) => lease.token === token)) controller.abort(new LeaseLost())
+      }
+    },
+    async close() {
+      closed = true
+      await Promise.allSettled(claims)
+      await Promise.all([...entries.keys()].map((id) => leave(id, new Requeued())))
+    },
+  }
+}
+
+const ANSWER_WITHIN_MS = DAY_MS
+/** After this long, whoever sent a chat message has probably looked away. */
+const LOOKED_AWAY_MS = 30_000
+
+/** Reasons to abort a run with. */
+export class Stopped extends Error {}
+export class Requeued extends Error {}
+
+/** Works on a claimed run until it has ended, is parked or handed back, or its lease is lost. */
+export async function execute(
+  deps: RuntimeDeps & { mutex: Mutex },
+  claim: Claim,
+  controller: AbortController,
+): Promise<void> {
+  const { run, plan, settings } = claim
+  const saved = claim.resumed ? await readSteps(deps.store, run.id) : []
+  const lease = keepLease(deps, claim.lease, plan.deadlineMs, (reason) => controller.abort(reason))
+  const journal = openJournal(lease, saved)
+  const streamed = new Map<string, string>()
+  const ctx: RunContext = {
+    ...deps,
+    ...{ run, plan, settings, lease, journal, signal: controller.signal, notes: new Set() },
+    onLive(event) {
+      const { stepKey, delta } = event
+      if (delta.type === 'restart') streamed.delete(stepKey)
+      if (delta.type === 'text') streamed.set(stepKey, (streamed.get(stepKey) ?? '') + delta.text)
+      deps.onLive?.(event)
+    },
+  }
+
+  /** What a run that was cut short had said so far. */
+  function partialText(): string {
+    if (plan.harness) return ''
+    const unfinished = [...streamed].filter(([key]) => !journal.get(key)).map(([, text]) => text)
+    return [...repliesIn(journal.steps()).map(({ text }) => text), ...unfinished]
+      .filter(Boolean)
+      .join('\n\n')
+  }
+
+  try {
+    const outcome = await withStoreRetries(ctx, () => perform(ctx)).then(
+      ({ text, quiet }): Ending => ({ status: quiet ? 'quiet' : 'done', reply: text }),
+      (error: unknown) =>
+        outcomeOf(
+          controller.signal.aborted ? controller.signal.reason : error,
+          plan,
+          partialText(),
+        ),
+    )
+    await lease.commit(async (tx, held) => {
+      const { run: settled, steps } = await journal.close(tx, held)
+      const current = { ...settled, runningMs: lease.runningMs() }
+      const now = deps.clock.now()
+      if (outcome instanceof Parked) await park(tx, current, outcome, now)
+      else await endRun(tx, current, steps, { ...outcome, notes: [...ctx.notes] }, now)
+    })
+  } catch (error) {
+    if (!(error instanceof LeaseLost)) throw error
+  } finally {
+    lease.release()
+  }
+}
+
+function outcomeOf(error: unknown, plan: Plan, reply: string): Ending | Parked {
+  if (error instanceof LeaseLost || error instanceof StoreFailed) throw error
+  if (error instanceof Parked) return error
+  if (error instanceof Requeued) return new Parked({ backoffMs: 0 })
+  if (error instanceof Stopped)
+    return { status: 'cancelled', reply, error: { message: 'You stopped it.' } }
+  if (error instanceof DeadlinePassed) {
+    const message = `It ran past its deadline of ${formatDuration(plan.deadlineMs)}.`
+    return { status: 'failed', reply, error: { message } }
+  }
+  if (!(error instanceof RunFailure))
+    return { status: 'failed', reply, error: { message: messageOf(error) } }
+  const { fix, excused, repeated, partialText = '' } = error.details
+  return {
+    status: 'failed',
+    reply: reply || partialText,
+    error: { message: error.message, ...(fix && { fix }) },
+    excused,
+    repeated,
+  }
+}
+
+async function park(tx: Transaction, run: Run, { until }: Parked, now: number): Promise<void> {
+  await dropLease(tx, run)
+  if ('backoffMs' in until) return putRun(tx, requeued(run, now, until.backoffMs), now)
+  const waiting = { asks: until.asks, expiresAt: now + ANSWER_WITHIN_MS }
+  await putRun(tx, { ...run, status: 'waiting', leaseId: null, waiting }, now)
+  await announceWaiting(tx, run, until.asks, now)
+}
+
+async function announceWaiting(tx: Transaction, run: Run, asks: Ask[], now: number): Promise<void> {
+  const wanted =
+    run.taskId === null
+      ? run.runningMs > LOOKED_AWAY_MS
+      : (await tx.get('tasks', run.taskId))?.notify !== 'never'
+  if (!wanted) return
+  const body = `Waiting for you: ${asks.map(({ text }) => text).join(' ')}`
+  addNotice(
+    tx,
+    { kind: 'waiting', title: run.title, body, runId: run.id, sessionId: run.sessionId },
+    now,
+  )
+}

@@ -1,0 +1,60 @@
+import type { Run, RunnerKind, Settings } from '../schema'
+import { freeSlots, isReady } from '../runs/claim'
+import { isPaused } from '../store/settings'
+import type { Queue } from './due-work'
+
+/** Whoever sent a chat message starts it. Others step in only if that has not happened. */
+const CHAT_GRACE_MS = 3_000
+
+/** A runner without first pick looks this much later, so as not to slow the one that has it. */
+export const followerDelayMs = ({ firstPickMs }: Settings): number => Math.min(150, firstPickMs)
+
+export interface Picks {
+  picks: { runId: string; slot: string }[]
+  /** When a run that was passed over becomes this runner's to take. */
+  nextAt: number
+}
+
+/** Chooses the runs to claim. A preference only: the claim's commit gives the safety. */
+export function createPicker(
+  runner: RunnerKind,
+  hasFirstPick: (settings: Settings) => boolean,
+): (queue: Queue, settings: Settings, now: number) => Picks {
+  let seenSince = new Map<string, number>()
+
+  function graceMs(run: Run, settings: Settings): number {
+    if (run.trigger !== 'chat')
+      return hasFirstPick(settings) ? 0 : settings.firstPickMs - followerDelayMs(settings)
+    return runner === 'page' && run.startedAt !== null ? 0 : CHAT_GRACE_MS
+  }
+
+  return ({ leases, runs }, settings, now) => {
+    const slots = freeSlots(leases, settings)
+    const picks: Picks['picks'] = []
+    const seen = new Map<string, number>()
+    let nextAt = Infinity
+    for (const run of runs) {
+      const slot = run.trigger === 'chat' ? run.id : slots[0]
+      if (slot === undefined) continue
+      if (isPaused(settings, now) && isBlockedByPause(run)) {
+        nextAt = Math.min(nextAt, settings.pausedUntil ?? Infinity)
+      } else if (!isReady(run, now)) {
+        nextAt = Math.min(nextAt, run.readyAt ?? Infinity)
+      } else {
+        const since = Math.min(seenSince.get(run.id) ?? now, now)
+        const takeAt = since + graceMs(run, settings)
+        seen.set(run.id, since)
+        if (takeAt > now) nextAt = Math.min(nextAt, takeAt)
+        else picks.push({ runId: run.id, slot })
+        if (takeAt <= now && slot === slots[0]) slots.shift()
+      }
+    }
+    seenSince = seen
+    return { picks, nextAt }
+  }
+}
+
+/** What the user starts, approves or retries goes ahead during Pause all. */
+function isBlockedByPause({ trigger, startedAt, backoffMs }: Run): boolean {
+  return trigger !== 'chat' && trigger !== 'manual' && (startedAt === null || backoffMs > 0)
+}

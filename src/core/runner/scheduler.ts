@@ -1,0 +1,154 @@
+import { freeSlots } from '../runs/claim'
+import { cancelOpenRun } from '../runs/finish'
+import { LEASE_MS } from '../runs/lease'
+import type { Settings } from '../schema'
+import { read, transact } from '../store/transact'
+import { sleep } from '../util/clock'
+import { findDueWork, processDueWork, QUEUE_HEAD, readQueue } from './due-work'
+import { createActiveRuns, Stopped, type ActiveOptions } from './execute'
+import { createPicker, followerDelayMs } from './picker'
+
+const RETRY_TICK_MS = 5_000
+const POLL_MS = 200
+/** A tick this much later than planned config that the machine slept. */
+const OVERSLEPT_MS = 5_000
+
+export interface SchedulerOptions extends ActiveOptions {
+  hasFirstPick(settings: Settings): boolean
+}
+
+export interface Scheduler {
+  /** Takes up whatever is due, and arms a timer for what comes next. Never rejects. */
+  tick(): Promise<void>
+  /** After a commit. It ticks at once if this runner has first pick, and otherwise shortly. */
+  nudge(): void
+  /** Runs a queued run here, as soon as it has its turn. Resolves when it is no longer here or queued. */
+  start(runId: string): Promise<void>
+  /** Cancels a run. If it is running here, what it has said so far is kept. */
+  stop(runId: string): Promise<void>
+  activeCount(): number
+  /** The earliest time at which anything needs a runner, as of the last tick. */
+  nextWakeAt(): number | null
+  /** Ticks take nothing up before this time. Replaces an earlier hold. */
+  suspendUntil(untilMs: number): void
+  /** Takes nothing new, and hands the active runs back. */
+  close(): Promise<void>
+}
+
+export function createScheduler(options: SchedulerOptions): Scheduler {
+  const { store, clock, runner, onError } = options
+  const pick = createPicker(runner, options.hasFirstPick)
+  const active = createActiveRuns(options, () => ticks && void tick())
+  let ticking: Promise<void> | undefined
+  let tickAgain = false
+  /** A runner that never ticks, such as a command, runs only what it is told to start. */
+  let ticks = false
+  let closed = false
+  let suspendedUntil = 0
+  let delayMs = 0
+  let wakeAt = Infinity
+  let cancelTimer = (): void => undefined
+
+  /** One look at the store. Gives the time of the next. */
+  async function pass(): Promise<number> {
+    const slept = suspendedUntil > 0 || clock.now() - wakeAt > OVERSLEPT_MS
+    suspendedUntil = 0
+    const stopLost = active.watchLeases()
+    const { settings, work, queue } = await findDueWork(options)
+    stopLost(queue.leases)
+    delayMs = options.hasFirstPick(settings) ? 0 : followerDelayMs(settings)
+
+    for (const id of work.webhooks) void active.post(id)
+    const lapsed = work.lapsed.filter((id) => !active.has(id))
+    const { changed, errors } = await processDueWork(options, { ...work, lapsed }, slept)
+    if (errors.length > 0) onError(errors[0])
+
+    const { leases, runs } = changed ? await readQueue(store) : queue
+    // A run that has just parked is still on its way out, and ticks again when it has left.
+    const others = runs.filter(({ id }) => !active.has(id))
+    const { picks, nextAt } = pick({ leases, runs: others }, settings, clock.now())
+    const won = await Promise.all(
+      picks.map(({ runId, slot }) => active.claim(runId, slot, settings)),
+    )
+    // A claim that was won needs no second look, unless more of the queue may lie behind it.
+    if (changed || won.includes(false) || won.length >= QUEUE_HEAD) tickAgain = true
+    const leaseEndsAt = won.length > 0 ? clock.now() + LEASE_MS : Infinity
+
+    // A handle that failed stays due, and so does a webhook until its attempt is committed.
+    const restMs = errors.length > 0 ? RETRY_TICK_MS : work.webhooks.length > 0 ? POLL_MS : 0
+    const workAt = Math.max(work.nextAt + delayMs, clock.now() + restMs)
+    return Math.min(workAt, nextAt, leaseEndsAt)
+  }
+
+  async function tickUntilSettled(): Promise<void> {
+    let nextAt: number
+    do {
+      tickAgain = false
+      nextAt = clock.now() < suspendedUntil ? suspendedUntil : await pass().catch(failed)
+    } while (tickAgain && !closed)
+    ticking = undefined
+    arm(nextAt)
+  }
+
+  function failed(error: unknown): number {
+    onError(error)
+    tickAgain = false
+    return clock.now() + RETRY_TICK_MS
+  }
+
+  function arm(at: number): void {
+    wakeAt = at
+    cancelTimer()
+    if (!closed && at !== Infinity) cancelTimer = clock.after(at - clock.now(), () => void tick())
+  }
+
+  function tick(): Promise<void> {
+    if (closed) return Promise.resolve()
+    ticks = true
+    tickAgain = true
+    return (ticking ??= Promise.resolve().then(tickUntilSettled))
+  }
+
+  async function start(runId: string): Promise<void> {
+    await active.leave(runId)
+    for (let tries = 0; !closed; tries++) {
+      const [run, { settings, work, queue }] = await Promise.all([
+        read(store, 'runs', runId),
+        findDueWork(options),
+      ])
+      if (run?.status !== 'queued') break
+      const slot = run.trigger === 'chat' ? runId : freeSlots(queue.leases, settings)[0]
+      if (slot !== undefined && (await active.claim(runId, slot, settings))) break
+      // With no other runner alive, a crashed one would keep its slot for ever.
+      const lapsed = work.lapsed.filter((id) => !active.has(id))
+      await processDueWork(options, { ...work, lapsed, tasks: [], timers: [] }, false)
+      if (tries > 0) await sleep(clock, POLL_MS)
+    }
+    await active.leave(runId)
+    if (!ticks) await active.post(runId)
+  }
+
+  return {
+    tick,
+    nudge() {
+      if (ticking || delayMs === 0) void tick()
+      else arm(Math.min(wakeAt, clock.now() + delayMs))
+    },
+    start,
+    async stop(runId) {
+      await active.leave(runId, new Stopped())
+      await transact(store, (tx) => cancelOpenRun(tx, runId, 'You stopped it.', clock.now()))
+    },
+    activeCount: active.count,
+    nextWakeAt: () => (wakeAt === Infinity ? null : wakeAt),
+    suspendUntil(untilMs) {
+      suspendedUntil = untilMs
+      if (ticks) arm(untilMs)
+    },
+    async close() {
+      closed = true
+      cancelTimer()
+      await Promise.all([active.close(), ticking])
+    },
+  }
+}

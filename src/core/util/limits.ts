@@ -1,0 +1,23 @@
+import { MINUTE_MS } from './clock'
+import { InputError } from './errors'
+
+export const MAX_TASKS = 10_000
+export const MAX_PROMPT_BYTES = 100_000
+export const MIN_INTERVAL_MS = 1_000
+export const MAX_ATTACHMENT_BYTES = 25_000_000
+export const MAX_TASK_FILE_BYTES = 5_000_000
+export const MAX_IMPORT_BYTES = 250_000_000
+export const MAX_HARNESS_STEPS = 50
+export const MAX_TOOL_ROUNDS = 6
+/** A task that calls a model more often than this gets a warning. */
+export const FREQUENT_MS = 10 * 60_000
+
+export function promptSizeProblem(prompt: string): InputError | undefined {
+  if (new TextEncoder().encode(prompt).length <= MAX_PROMPT_BYTES) return undefined
+  return new InputError(
+    `The prompt is too long: the limit is ${MAX_PROMPT_BYTES / 1000} kB.`,
+    'prompt',
+  )
+}
+
+export const DEFAULT_DEADLINE_MS = 15 * MINUTE_MS

@@ -1,2 +1,0 @@
-export { connect, type Connection } from './connect'
-export { defaultHome } from './home'

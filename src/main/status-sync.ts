@@ -1,0 +1,85 @@
+import { nativeTheme, powerSaveBlocker } from 'electron'
+import type { Store } from '@core/store/port'
+import { log } from './log'
+import { launchesAtLogin } from './login-item'
+import { showNotices } from './notifications'
+import { readOverview, type Overview } from './overview'
+import type { Runner } from './runner'
+import { createTray } from './tray'
+import type { TrayActions } from './tray-menu'
+
+/** Keeps all that main shows or decides in step with the store. */
+export interface StatusSync {
+  /** Looks at once, or as soon as the last look is a moment old. */
+  look(): void
+  /** Looks if something changes by the clock alone, such as a pause ending. */
+  tick(): void
+  stop(): void
+}
+
+interface Options {
+  store: Store
+  runner: Runner
+  actions: TrayActions
+  isAlwaysOn(settings: Overview['settings']): boolean
+}
+
+const BETWEEN_LOOKS_MS = 300
+const RETRY_MS = 5_000
+const GATHER_MS = 3_000
+/** Catching up starts a burst of runs, and they are told of together. */
+const CATCH_UP_MS = 90_000
+
+export function createStatusSync({ store, runner, actions, isAlwaysOn }: Options): StatusSync {
+  const showInTray = createTray(actions)
+  let looking = false
+  let stale = false
+  let stopped = false
+  let lookAgainAt = Infinity
+  let blocker: number | undefined
+
+  /** This also stops the system from sleeping, so it is held only during a run. */
+  function stayAwake(needed: boolean): void {
+    if (needed) blocker ??= powerSaveBlocker.start('prevent-app-suspension')
+    else if (blocker !== undefined) blocker = void powerSaveBlocker.stop(blocker)
+  }
+
+  async function refresh(): Promise<void> {
+    const overview = await readOverview(store)
+    const alwaysOn = isAlwaysOn(overview.settings)
+    runner.setOn(alwaysOn)
+    nativeTheme.themeSource = overview.settings.theme
+    stayAwake(overview.running > 0)
+    showInTray({ ...overview, alwaysOn, launchesAtLogin: launchesAtLogin() })
+
+    const gatherMs = Math.max(GATHER_MS, runner.wokeAt() + CATCH_UP_MS - Date.now())
+    const noticesAt = await showNotices({ store, overview, gatherMs, open: actions.open })
+    const resumeAt = overview.paused ? overview.settings.pausedUntil : null
+    lookAgainAt = Math.min(noticesAt ?? Infinity, resumeAt ?? Infinity)
+  }
+
+  function look(): void {
+    stale = looking
+    if (looking || stopped) return
+    looking = true
+    void refresh()
+      .catch((error) => {
+        log.error(error)
+        lookAgainAt = Date.now() + RETRY_MS
+      })
+      .then(() => setTimeout(rest, BETWEEN_LOOKS_MS))
+  }
+
+  function rest(): void {
+    looking = false
+    if (stale) look()
+  }
+
+  return {
+    look,
+    stop: () => void (stopped = true),
+    tick() {
+      if (Date.now() >= lookAgainAt) look()
+    },
+  }
+}
