@@ -1,12 +1,12 @@
 // What a job can expect of its outcome. A check gives the reason why it failed, or undefined.
 import { isDeepStrictEqual } from 'node:util'
-import { formatDuration } from '@core/util/format'
-import type { Memory, Run, Task, Timer, ToolCallReport } from '@core/schema'
 import { readCard, type Card } from '@core/reply/cards'
 import { parseReply } from '@core/reply/sections'
-import { describeTiming } from '@core/schedule/describe'
 import { upcoming } from '@core/schedule/next'
 import { parseDuration, parseWhen } from '@core/schedule/words'
+import type { Memory, Run, Task, Timer, ToolCallReport } from '@core/schema'
+import { describeTiming } from '@core/tasks/triggers'
+import { formatDuration } from '@core/util/format'
 import { oneLine } from '@core/util/text'
 
 /** The run, and the state of its profile afterwards. */

@@ -1,15 +1,15 @@
 import cron from 'node-cron'
-import { messageOf } from '@core/util/errors'
 import { createHostTools } from '@core/api/tools'
-import { applyRetention } from '@core/runner/retention'
-import { createModels } from '@core/llm'
-import { systemClock as clock } from '@core/util/clock'
 import { takeNotices } from '@core/delivery/channels/notification'
+import { createModels } from '@core/llm'
+import { applyRetention } from '@core/runner/retention'
 import { createScheduler } from '@core/runner/scheduler'
+import { systemClock as clock } from '@core/util/clock'
+import { detailsOf } from '@core/util/errors'
 import { openHost } from '@host/host'
 import { hostOptions } from './action'
-import { stopSignal, scheduleHousekeeping, QUIET } from './lifetime'
-import { inline, note } from './output/text'
+import { QUIET, scheduleHousekeeping, stopSignal } from './lifetime'
+import { inline, note, printable } from './output/text'
 
 const stamped = (message: string): string => `${new Date().toISOString()} ${inline(message)}`
 const log = {
@@ -17,7 +17,8 @@ const log = {
   warn: (message: string) => note(stamped(message)),
   error: (message: string) => note(stamped(message)),
 }
-const onError = (error: unknown): void => log.error(messageOf(error))
+const onError = (error: unknown): void =>
+  note(`${new Date().toISOString()} ${printable(detailsOf(error))}`)
 
 /** Runs tasks until a signal, and then hands unfinished runs back for the next runner. */
 export async function runDaemon({ takeOver }: { takeOver?: boolean }): Promise<void> {

@@ -1,5 +1,8 @@
-import { createHostTools, previewWatch } from '@core/api/tools'
+import { callHost } from '@core/api/client'
+import { createHostTools } from '@core/api/tools'
+import { effectiveAccess, folderPermission, hostAccess } from '@core/policy/access'
 import type { Task } from '@core/schema'
+import { draftOfTask } from '@core/tasks/draft'
 import { findTask, putTask, saveTask } from '@core/tasks/save'
 import { plainKey } from '@core/transfer/fields'
 import { allowInHost, dryRun, entryOf, forgetInHost, type Entry } from '@core/transfer/save-tasks'
@@ -58,6 +61,8 @@ export async function editTask(
   )
   const spec = { ...Object.fromEntries(kept), ...given }
   const { draft } = entryOf(spec, { id: saved.id, saved }, known, cli.clock.now())
+  const chosen = given.folder?.map(folderPermission) ?? []
+  draft.withheld = saved.withheld?.filter((id) => !chosen.includes(id))
   if (given.prompt === undefined) draft.author = saved.author
   if (given.provider === undefined && !cleared.includes('provider')) draft.model = saved.model
   return taskResult(cli.store, await save(cli, { draft, saved, spec: given }), 'Changed')
@@ -81,11 +86,16 @@ async function resolved({ store }: Cli, flags: TaskSpec): Promise<TaskSpec> {
 async function save(cli: Cli, entry: Entry): Promise<Task> {
   const { store, clock, hostFetch } = cli
   await dryRun(store, (tx) => putTask(tx, entry.draft, clock.now()))
-  const task = await saveTask(cli, (await allowInHost(hostFetch, entry)).draft)
+  const base = entry.saved && draftOfTask(entry.saved)
+  const task = await saveTask(cli, (await allowInHost(hostFetch, entry)).draft, base)
   await forgetInHost(hostFetch, entry)
 
   if (task.watch && entry.spec['watch-path'] !== undefined) {
-    const { status, text } = await previewWatch(hostFetch, task.watch.source, task)
+    const access = hostAccess(effectiveAccess(task, null))
+    const { status, text } = await callHost(hostFetch, 'POST /api/tools/observe', {
+      source: task.watch.source,
+      access,
+    })
     if (status === 'error') note(`The watch cannot read its path. ${text} See --folder.`)
   }
   await noteUnwatchable(cli, entry.spec['watch-tool'])

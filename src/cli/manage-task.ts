@@ -1,10 +1,18 @@
-import { InputError } from '@core/util/errors'
-import { setWebhook } from '@core/api/tools'
-import type { Task } from '@core/schema'
 import { runNow } from '@core/actions/runs'
+import { setWebhook } from '@core/api/calls'
+import {
+  describePermission,
+  effectiveAccess,
+  withheldAccess,
+  withoutTwins,
+} from '@core/policy/access'
+import { allowWithheldFolders, changeTaskGrants, type GrantChange } from '@core/policy/grants'
+import type { Task } from '@core/schema'
 import { read } from '@core/store/transact'
-import { deleteTask, setGrants, setTaskEnabled } from '@core/tasks/save'
+import { deleteTask, setTaskEnabled } from '@core/tasks/save'
+import { InputError } from '@core/util/errors'
 import { noteIfNothingRuns, type Cli, type Result } from './action'
+import { facts } from './output/table'
 import { taskFacts, taskJson, taskResult, viewOf } from './output/task'
 import { inline, printable } from './output/text'
 
@@ -13,9 +21,22 @@ export async function show({ store }: Cli, task: Task): Promise<Result> {
   const { stringify } = await import('yaml')
   const view = await viewOf(store, task)
   const settings = specOfTask(task, await readKnown(store))
+  const harness = await read(store, 'harnesses', task.harnessId ?? '')
+  const [access, withheld] = [effectiveAccess(task, harness), withheldAccess(task, harness)]
+  const accessFacts = (): string =>
+    facts({
+      'May, unasked':
+        withoutTwins(access)
+          .map(({ id }) => describePermission(id))
+          .join(', ') || 'only read and answer',
+      'Declined on import': withoutTwins(withheld)
+        .map(({ id }) => id)
+        .join(', '),
+    })
   return {
-    json: { ...taskJson(view), settings },
-    text: () => `${taskFacts(view)}\n\n${printable(stringify(settings)).trimEnd()}`,
+    json: { ...taskJson(view), settings, access, withheld },
+    text: () =>
+      [taskFacts(view), accessFacts(), printable(stringify(settings)).trimEnd()].join('\n\n'),
   }
 }
 
@@ -55,22 +76,18 @@ export async function grant(
     throw new InputError(`"${from}" is not a finished rehearsal of "${task.name}".`)
   }
   if (!rehearsal && named.length === 0) throw new InputError('Name a tool, or give --from RUN.')
-  return withGrants(cli, task, [...task.grants, ...named, ...(rehearsal?.neededGrants ?? [])])
+  await allowWithheldFolders(cli.hostFetch, task, named)
+  return withGrants(cli, task, { add: [...named, ...(rehearsal?.neededGrants ?? [])] })
 }
 
 export async function revoke(cli: Cli, task: Task, named: string[]): Promise<Result> {
   const unknown = named.find((name) => !task.grants.includes(name))
   if (unknown) throw new InputError(`"${task.name}" has no grant "${unknown}".`)
-  return withGrants(
-    cli,
-    task,
-    task.grants.filter((held) => !named.includes(held)),
-  )
+  return withGrants(cli, task, { remove: named })
 }
 
-async function withGrants(cli: Cli, task: Task, wanted: string[]): Promise<Result> {
-  const grants = [...new Set(wanted)]
-  await setGrants(cli, task.id, grants)
+async function withGrants(cli: Cli, task: Task, change: GrantChange): Promise<Result> {
+  const { grants } = await changeTaskGrants(cli, task.id, change)
   return {
     json: { ...taskJson(await viewOf(cli.store, task)), grants },
     text: () => inline(`Grants of "${task.name}": ${grants.join(', ') || 'none'}.`),

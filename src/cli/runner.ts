@@ -1,16 +1,16 @@
-import { messageOf } from '@core/util/errors'
+import { markRunsRead } from '@core/actions/runs'
+import { updateSession } from '@core/actions/sessions'
 import { createHostTools } from '@core/api/tools'
 import { createModels } from '@core/llm'
-import { sleep } from '@core/util/clock'
-import type { Run } from '@core/schema'
-import { markRunsRead } from '@core/actions/runs'
 import { createScheduler } from '@core/runner/scheduler'
-import { updateSession } from '@core/actions/sessions'
+import type { Run } from '@core/schema'
 import { read } from '@core/store/transact'
+import { sleep } from '@core/util/clock'
+import { detailsOf, messageOf } from '@core/util/errors'
 import type { Cli, Result } from './action'
 import { replyWriter } from './output/reply'
 import { requireRun, runResult } from './output/run'
-import { note } from './output/text'
+import { note, printable } from './output/text'
 
 const POLL_MS = 100
 
@@ -29,7 +29,7 @@ export async function runToEnd(cli: Cli, { id }: Run, { stream = false } = {}): 
     hostTools: createHostTools(hostFetch),
     runner: 'command',
     hasFirstPick: () => true,
-    onError: (error) => note(messageOf(error)),
+    onError: (error) => note(printable(detailsOf(error))),
     onLive({ stepKey, delta }) {
       if (!stream || cli.json || delta.type === 'reasoning') return
       if (delta.type === 'restart' && streamed.text) note('\n(The answer starts again.)')

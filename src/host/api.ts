@@ -1,16 +1,18 @@
-import type { Hono } from 'hono'
 import type { HostFetch } from '@core/api/client'
 import type { Store } from '@core/store/port'
 import { messageOf } from '@core/util/errors'
 import type { HostContext, HostOptions } from './base/context'
 import { createSecrets } from './base/secrets'
+import type { Router } from './base/serve'
 import type { ArchiveFile } from './profile/archive-file'
 
 /** The router and what is behind it, in this process. */
 export interface Api {
   context: HostContext
+  /** For runners and commands in this process. */
   fetch: HostFetch
-  handle(request: Request): Promise<Response>
+  /** For requests from outside this process. Only a `zod` command's are not `fromPage`. */
+  handle(request: Request, fromPage?: boolean): Promise<Response>
   close(): Promise<void>
 }
 
@@ -28,16 +30,16 @@ export function createApi(
   }
 
   // Loaded on first use: an idle daemon and most commands never need it.
-  let router: Promise<Hono> | undefined
-  async function handle(request: Request): Promise<Response> {
+  let router: Promise<Router> | undefined
+  async function handle(request: Request, fromPage = true): Promise<Response> {
     router ??= import('./router').then(({ createRouter }) => createRouter(context, file, forApp))
-    return (await router).fetch(request)
+    return (await router).fetch(request, { fromPage })
   }
 
   return {
     context,
     handle,
-    fetch: async (path, init) => handle(new Request(`http://zod${path}`, init)),
+    fetch: async (path, init) => handle(new Request(`http://zod${path}`, init), false),
     async close() {
       const results = await Promise.allSettled(cleanups.splice(0).map(async (cleanup) => cleanup()))
       for (const result of results) {

@@ -58,7 +58,8 @@ export async function openHost(
       noteOwner(home, readOwnership(file.db()).owner)
       const { serveSocket } = await import('./profile/socket-server')
       const hasRunner = (): boolean => attached.size > 0
-      api.context.onClose(await serveSocket(home, { store, handle: api.handle, hasRunner }))
+      const handle = (request: Request): Promise<Response> => api.handle(request, false)
+      api.context.onClose(await serveSocket(home, { store, handle, hasRunner }))
     }
   } catch (error) {
     await close()

@@ -1,33 +1,41 @@
 import { Hono } from 'hono'
 import { HTTPException } from 'hono/http-exception'
 import { z } from 'zod'
+import { Failure } from '@core/llm/failure'
+import { PROVIDER_FAILED } from '@core/llm/proxy'
 import { InputError, messageOf } from '@core/util/errors'
 import type { HostContext } from './base/context'
 import { describeIssues } from './base/issues'
+import type { Router } from './base/serve'
+import { createRegistry } from './mcp/registry'
+import { serveMcp } from './mcp/routes'
+import { createServers } from './mcp/servers'
+import { createMcpTools } from './mcp/tools'
+import { serveOnDevice } from './on-device/routes'
 import { isDamaged, type ArchiveFile } from './profile/archive-file'
-import { archiveRoutes } from './profile/archive-routes'
-import { backupRoutes } from './profile/backup-routes'
-import { providerRoutes } from './providers/routes'
-import { searchRoutes } from './search/routes'
-import { toolRoutes } from './tools/routes'
+import { serveArchive } from './profile/archive-routes'
+import { serveBackups } from './profile/backup-routes'
+import { serveProviders } from './providers/routes'
+import { serveSearch } from './search/routes'
+import { serveTools } from './tools/routes'
+import { serveWebhooks } from './webhooks/routes'
 
 const refuse = (status: number, message: string): Response =>
   Response.json({ error: { message } }, { status })
 
-/** Only an app's host serves the archive routes, and only it has a copy to mend the file from. */
-export function createRouter(context: HostContext, file: ArchiveFile, forApp: boolean): Hono {
-  // Loaded on first use, so that it costs nothing where no such model is wanted.
-  let onDevice: Promise<Hono> | undefined
-  const router = new Hono()
-    .route('/api', providerRoutes(context))
-    .route('/api', toolRoutes(context))
-    .route('/api/search', searchRoutes(file.whole))
-    .route('/api/backups', backupRoutes(context.home, file))
-    .all('/api/on-device/*', async (c) => {
-      onDevice ??= import('./on-device/routes').then((module) => module.onDeviceRoutes(context))
-      return (await onDevice).fetch(c.req.raw)
-    })
-  if (forApp) router.route('/api/archive', archiveRoutes(context.home, file))
+/** Only an app's host serves the archive routes, and only it has a copy to rebuild the file from. */
+export function createRouter(context: HostContext, file: ArchiveFile, forApp: boolean): Router {
+  const router: Router = new Hono()
+  const registry = createRegistry(context)
+  const servers = createServers(context, registry)
+  serveProviders(router, context)
+  serveOnDevice(router, context)
+  serveTools(router, context, createMcpTools(registry, servers))
+  serveMcp(router, context, registry, servers)
+  serveWebhooks(router, context)
+  serveSearch(router, file.whole)
+  serveBackups(router, context.home, file)
+  if (forApp) serveArchive(router, context.home, file)
 
   return router
     .notFound((c) => refuse(404, `The host has no route for ${c.req.method} ${c.req.path}.`))
@@ -36,6 +44,8 @@ export function createRouter(context: HostContext, file: ArchiveFile, forApp: bo
         file.setAside()
         return refuse(503, 'The archive was damaged and is being filled again. Try once more.')
       }
+      if (error instanceof Failure)
+        return Response.json({ error: error.facts }, { status: PROVIDER_FAILED })
       if (error instanceof InputError) return refuse(400, error.message)
       if (error instanceof z.ZodError) return refuse(400, describeIssues(error))
       if (error instanceof SyntaxError) return refuse(400, `Not valid JSON: ${error.message}`)

@@ -6,6 +6,7 @@ import {
 } from '@core/delivery/channels/notification'
 import type { Destination } from '@core/schema/destination'
 import type { Store } from '@core/store/port'
+import { queries } from '@core/store/queries'
 import { list } from '@core/store/transact'
 import { escapeMarkup } from '@core/util/text'
 import type { Overview } from './overview'
@@ -25,7 +26,7 @@ interface Options {
 /** Resolves to the time at which to ask again, when notices were left to gather. */
 export async function showNotices(options: Options): Promise<number | null> {
   const { store, overview, gatherMs, open } = options
-  const [oldest] = await list(store, { table: 'notices', index: 'created', limit: 1 })
+  const [oldest] = await list(store, queries.notices({ limit: 1 }))
   if (!oldest) return null
   const showAt = oldest.createdAt + gatherMs
   if (Date.now() < showAt && (overview.running > 0 || (await anyReady(store)))) return showAt
@@ -38,14 +39,7 @@ export async function showNotices(options: Options): Promise<number | null> {
 }
 
 async function anyReady(store: Store): Promise<boolean> {
-  const prefix = ['schedule']
-  const ready = await store.scan({
-    table: 'runs',
-    index: 'ready',
-    prefix,
-    to: Date.now(),
-    limit: 1,
-  })
+  const ready = await store.scan(queries.readyRuns('schedule', { to: Date.now(), limit: 1 }))
   return ready.length > 0
 }
 

@@ -1,6 +1,7 @@
 import type { Lease, Run, Settings } from '@core/schema'
-import { isPaused, readSettings } from '@core/store/settings'
 import type { Store } from '@core/store/port'
+import { queries } from '@core/store/queries'
+import { isPaused, readSettings } from '@core/store/settings'
 import { list, read } from '@core/store/transact'
 
 /** The little that main keeps of the store, so that the tray needs no page. */
@@ -18,7 +19,7 @@ export interface Overview {
 const ROWS = 5
 
 export async function liveLeases(store: Store): Promise<Lease[]> {
-  const leases = await list(store, { table: 'leases', index: 'id' })
+  const leases = await list(store, queries.all('leases'))
   return leases.filter((lease) => lease.expiresAt > Date.now())
 }
 
@@ -27,9 +28,9 @@ export async function readOverview(store: Store): Promise<Overview> {
     readSettings(store),
     liveLeases(store),
     nextTasks(store),
-    list(store, { table: 'runs', index: 'open', prefix: ['waiting'], limit: ROWS }),
-    list(store, { table: 'runs', index: 'activity', reverse: true, limit: ROWS * 4 }),
-    list(store, { table: 'runs', index: 'failed', reverse: true, limit: 1 }),
+    list(store, queries.runsWithStatus('waiting', { limit: ROWS })),
+    list(store, queries.taskRuns({ reverse: true, limit: ROWS * 4 })),
+    list(store, queries.failedTaskRuns({ reverse: true, limit: 1 })),
   ])
   return {
     settings,
@@ -43,7 +44,7 @@ export async function readOverview(store: Store): Promise<Overview> {
 }
 
 async function nextTasks(store: Store): Promise<Overview['next']> {
-  const cursors = await list(store, { table: 'progress', index: 'due', limit: ROWS })
+  const cursors = await list(store, queries.progressByDueTime({ limit: ROWS }))
   const tasks = await Promise.all(cursors.map(({ id }) => read(store, 'tasks', id)))
   return cursors.flatMap(({ id, nextDueAt }, place) => {
     const task = tasks[place]

@@ -1,5 +1,6 @@
+import type { Table } from '@core/schema'
 import { keyRange, type Batch, type Row, type Scan, type Store } from '@core/store/port'
-import { indexKeys, type Table } from '@core/store/tables'
+import { indexKeys } from '@core/store/tables'
 
 export interface ReadCache extends Store {
   /** Call it whenever anybody else has committed. */

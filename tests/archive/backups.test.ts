@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { backUpNow, listBackups, restoreBackup, search } from '@core/api/routes'
+import { backUpNow, listBackups, restoreBackup, search } from '@core/api/calls'
 import { DAY_MS } from '@core/util/clock'
 import { memory, message, put } from '../store/rows'
 import { tempFolder } from '../support/folder'

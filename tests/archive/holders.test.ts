@@ -1,8 +1,8 @@
 import { readFileSync, statSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { expect, test } from 'vitest'
+import { search } from '@core/api/calls'
 import { callHost } from '@core/api/client'
-import { search } from '@core/api/routes'
 import { memory, message, put } from '../store/rows'
 import { tempFolder } from '../support/folder'
 import { command, hold, idsIn } from './profile'
@@ -35,7 +35,7 @@ test.each(['short', 'a long name '.repeat(12).trim()])(
     expect([via, await hasRunner()]).toEqual(['app', false])
     await put(store, 'messages', message('s', 1, 'through the socket'))
     expect(await search(hostFetch, { query: 'socket' })).toHaveLength(1)
-    await expect(callHost(hostFetch, '/api/nothing')).rejects.toThrow('no route')
+    await expect(callHost(hostFetch, 'GET /api/nothing')).rejects.toThrow('no route')
 
     const appStore = (await command(tempFolder())).store
     host.attach(appStore)

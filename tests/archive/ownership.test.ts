@@ -2,7 +2,7 @@ import { readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import type { BrowserContext } from '@playwright/test'
 import { beforeEach, describe, expect, test } from 'vitest'
-import { backUpNow, listBackups, restoreBackup } from '@core/api/routes'
+import { backUpNow, listBackups, restoreBackup } from '@core/api/calls'
 import { callHost } from '@core/api/client'
 import type { Host } from '@host/host'
 import { createSqliteStore, openDatabase } from '@host/sqlite'
@@ -108,7 +108,7 @@ describe.skipIf(noChromium)('zod-bg and its archive', () => {
 
     const storeId = await first.page.evaluate(() => window.store.db.read((_, head) => head.id))
     const shipment = { storeId, after: 0, last: 9, changes: [] }
-    await expect(callHost(host!.fetch, '/api/archive/ship', shipment)).rejects.toThrow(
+    await expect(callHost(host!.fetch, 'POST /api/archive/ship', shipment)).rejects.toThrow(
       'somewhere else',
     )
   })

@@ -1,13 +1,13 @@
 import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { typedHosts } from '@core/policy/hosts'
-import { saveHarness } from '@core/harness/save'
-import { importMcp } from '@core/api/tools'
 import { decide } from '@core/actions/runs'
+import { importMcp } from '@core/api/calls'
 import { takeNotices } from '@core/delivery/channels/notification'
+import { saveHarness } from '@core/harness/save'
+import { changeTaskGrants } from '@core/policy/grants'
+import { typedHosts } from '@core/policy/hosts'
 import { readRun } from '@core/runs/report'
-import { setGrants } from '@core/tasks/save'
 import { call, DAY, every, HOUR, MINUTE, rounds, testWorld } from './world'
 
 test('the loop runs tools, and tells the model of a call that was wrong', async () => {
@@ -107,7 +107,7 @@ test("a round's calls are one request, which frees the slot and runs nothing bef
   expect([readFileSync(a!, 'utf8'), existsSync(b!)]).toEqual(['x', false])
   expect(world.provider.requests[1]!.toolResults[1]).toContain('rejected')
   expect((await world.runNow(task.id)).status).toBe('done')
-  await setGrants(world, task.id, [])
+  await changeTaskGrants(world, task.id, { remove: ['write_file'] })
   expect((await world.runNow(task.id)).status).toBe('waiting')
 })
 
@@ -166,7 +166,10 @@ test('neither a variable nor a CSS selector is taken for a site', async () => {
     harnessId: harness.id,
     watch: { source, stopAfterReport: false },
   })
-  expect((await world.runNow(task.id)).plan!.typedHosts).toEqual([new URL(source.url).host])
+  expect((await world.runNow(task.id)).plan!.permissions).toEqual([
+    `fetch_url:${new URL(source.url).host}`,
+    'folder:*',
+  ])
 })
 
 test('a timer that is absurdly far off is an error that the model reads', async () => {

@@ -1,8 +1,8 @@
 // What a model call loses must show on its run, and what a model writes must reach its tool.
 import { text } from 'node:stream/consumers'
 import { expect, onTestFinished, test } from 'vitest'
-import { importMcp } from '@core/api/tools'
 import { decide } from '@core/actions/runs'
+import { importMcp } from '@core/api/calls'
 import { takeNotices } from '@core/delivery/channels/notification'
 import type { Script } from '../support/provider'
 import { listen } from '../support/site'

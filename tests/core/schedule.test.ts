@@ -1,10 +1,10 @@
 import { expect, test, vi } from 'vitest'
-import { UNTIL_RESUMED } from '@core/schema'
 import { runNow } from '@core/actions/runs'
+import { UNTIL_RESUMED } from '@core/schema'
 import { updateSettings } from '@core/store/settings'
 import { transact } from '@core/store/transact'
 import { deleteTask, saveTask, setTaskEnabled } from '@core/tasks/save'
-import { taskView } from '@core/tasks/progress'
+import { taskView } from '@core/tasks/view'
 import { DAY, every, HOUR, MINUTE, SECOND, testWorld, type World } from './world'
 
 const summary = async (world: World) =>

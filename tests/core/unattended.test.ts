@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { setWebhook } from '@core/api/tools'
 import { retryRun } from '@core/actions/runs'
-import { postWebhook } from '@core/delivery/channels/webhook'
+import { setWebhook } from '@core/api/calls'
+import { webhookChannel } from '@core/delivery/channels/webhook'
 import { gate } from '../support/gate'
 import { serve } from './serve'
 import { call, HOUR, MINUTE, rounds, SECOND, testWorld } from './world'
@@ -89,6 +89,6 @@ test("a slow post of a run's failure does not pass for the post of its retry", a
   await world.settle()
   answer()
   await world.settle()
-  await postWebhook({ ...world, hostTools }, id)
+  await webhookChannel.sender!.send({ ...world, hostTools }, id)
   expect(posted).toEqual(['failed', 'done'])
 })

@@ -92,7 +92,7 @@ test('a key goes only to the origin it was saved for, and never comes back out',
   expect(JSON.stringify(await world.store.get('providers', 'a'))).not.toContain(KEY)
 
   await removeProvider(world, acme(other.baseUrl))
-  expect(await callHost(world.hostFetch, '/api/providers/key/a')).toEqual({
+  expect(await callHost(world.hostFetch, 'GET /api/providers/key/:id', { id: 'a' })).toEqual({
     saved: false,
     storage: 'file',
   })
@@ -156,7 +156,7 @@ test('looking for local servers finds Ollama with the context that it has loaded
     LM_STUDIO_HOST: new URL(notStudio.baseUrl).origin,
   }
   const { hostFetch } = await openModels({ env })
-  expect(await callHost(hostFetch, '/api/providers/local', {})).toEqual([
+  expect(await callHost(hostFetch, 'POST /api/providers/local')).toEqual([
     {
       name: 'Ollama',
       preset: 'ollama',

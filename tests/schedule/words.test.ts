@@ -1,6 +1,4 @@
 import { expect, test } from 'vitest'
-import { InputError } from '@core/util/errors'
-import { describeTiming } from '@core/schedule/describe'
 import {
   parseClock,
   parseDuration,
@@ -8,6 +6,8 @@ import {
   parseInstant,
   parseWhen,
 } from '@core/schedule/words'
+import { describeTiming } from '@core/tasks/triggers'
+import { InputError } from '@core/util/errors'
 
 const ZONE = 'America/Toronto'
 // A Tuesday, 10:00 in that zone.

@@ -7,6 +7,7 @@ export async function bundle(entry: string, format: 'iife' | 'es') {
     configFile: false,
     logLevel: 'silent',
     resolve: { alias },
+    ssr: { noExternal: ['zod'] },
     build: {
       write: false,
       minify: false,

@@ -1,6 +1,5 @@
-import type { Memory, Message, Session } from '@core/schema'
+import type { Memory, Message, Session, Table, Tables } from '@core/schema'
 import type { Store } from '@core/store/port'
-import type { Table, Tables } from '@core/store/tables'
 import { transact } from '@core/store/transact'
 
 export const put = <T extends Table>(store: Store, table: T, ...values: Tables[T][]) =>

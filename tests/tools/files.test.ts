@@ -9,9 +9,9 @@ import {
 } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { expect, test } from 'vitest'
-import { allowFolder, readAttachment } from '@core/api/tools'
-import { MAX_ATTACHMENT_BYTES } from '@core/util/limits'
 import { sendChat } from '@core/actions/chat'
+import { allowFolder, readAttachment } from '@core/api/calls'
+import { MAX_ATTACHMENT_BYTES } from '@core/util/limits'
 import { tempFolder } from '../support/folder'
 import { startHost } from './support'
 

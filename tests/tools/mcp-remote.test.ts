@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto'
 import { expect, onTestFinished, test } from 'vitest'
-import { listMcp, type McpServer } from '@core/api/tools'
+import { listMcp } from '@core/api/calls'
+import type { McpServer } from '@core/api/types'
 import { startEverything } from './servers'
 import { startHost, startSite } from './support'
 

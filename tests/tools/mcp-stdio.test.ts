@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, onTestFinished, test, vi } from 'vitest'
-import { importMcp, listMcp } from '@core/api/tools'
+import { importMcp, listMcp } from '@core/api/calls'
 import { vouchFor } from '@host/mcp/consent'
 import { tempFolder } from '../support/folder'
 import { AWKWARD, EVERYTHING, node, processesWith } from './servers'

@@ -3,8 +3,10 @@ import type { IncomingMessage, ServerResponse } from 'node:http'
 import { join } from 'node:path'
 import { text } from 'node:stream/consumers'
 import { onTestFinished } from 'vitest'
+import { importMcp } from '@core/api/calls'
 import { callHost } from '@core/api/client'
-import { createHostTools, importMcp, type Access } from '@core/api/tools'
+import { createHostTools } from '@core/api/tools'
+import type { Access } from '@core/api/types'
 import type { HostOptions } from '@host/base/context'
 import { openHost } from '@host/host'
 import { tempFolder } from '../support/folder'
@@ -33,11 +35,22 @@ export async function startHost(options: Partial<HostOptions> = {}) {
   const tools = createHostTools(host.fetch)
   const never = new AbortController().signal
   const accessOf = (access: Partial<Access>) => ({ grants: [], folders: [], ...access })
-  const call = (
+  /** An action, which has a key, is sent as approved unless the test gives its grants. */
+  async function call(
     name: string,
     input = {},
     { key, ...access }: Partial<Access> & { key?: string } = {},
-  ) => tools.call({ name, arguments: input, access: accessOf(access), key }, never)
+  ) {
+    const labels = async () =>
+      (await callHost(host.fetch, 'GET /api/mcp')).flatMap((server) =>
+        server.tools.map((tool) => `${server.name}/${tool.name}`),
+      )
+    const grants = access.grants ?? (key ? [name, ...(await labels())] : [])
+    return tools.call(
+      { name, arguments: input, access: accessOf({ ...access, grants }), key },
+      never,
+    )
+  }
   return {
     home,
     logged,
@@ -46,6 +59,9 @@ export async function startHost(options: Partial<HostOptions> = {}) {
     call,
     store: host.store,
     fetch: host.fetch,
+    /** As a page would reach it. */
+    pageFetch: (path: string, init?: RequestInit) =>
+      host.handle(new Request(`http://zod${path}`, init)),
     /** The result's text, with a key of its own unless the tool fetches. */
     async say(name: string, input = {}, access: Partial<Access> = {}) {
       const outcome = await call(name, input, {
@@ -57,7 +73,8 @@ export async function startHost(options: Partial<HostOptions> = {}) {
     },
     observe: (source: Parameters<typeof tools.observe>[0], access: Partial<Access> = {}) =>
       tools.observe(source, accessOf(access), never),
-    post: <T>(path: string, body?: unknown) => callHost<T>(host.fetch, `/api/${path}`, body),
+    post: <T>(path: string, body?: unknown) =>
+      callHost(host.fetch, `${body ? 'POST' : 'GET'} /api/${path}`, body) as Promise<T>,
     addServers: (mcpServers: object, trustMarks = false) =>
       importMcp(host.fetch, JSON.stringify({ mcpServers }), { trustMarks }),
   }

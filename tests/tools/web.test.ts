@@ -1,9 +1,9 @@
 import { gzipSync } from 'node:zlib'
 import { expect, test } from 'vitest'
-import { setWebhook } from '@core/api/tools'
+import { setWebhook } from '@core/api/calls'
 import type { WebhookFormat } from '@core/schema'
-import { isPublicAddress, reachOf } from '@host/tools/download'
 import { faultOf } from '@host/base/web'
+import { isPublicAddress, reachOf } from '@host/tools/download'
 import { startHost, startSite } from './support'
 
 const PAGE = `<!doctype html><title>Shop &amp; co</title><script>track(${'$VISIT'})</script><nav>Home</nav>

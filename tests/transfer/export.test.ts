@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs'
 import { expect, test } from 'vitest'
-import { setWebhook } from '@core/api/tools'
+import { setWebhook } from '@core/api/calls'
 import { saveTask } from '@core/tasks/save'
 import { EXPORTED_TABLES, exportProfile } from '@core/transfer/export'
 import { describeCounts } from '@core/transfer/plan'
@@ -63,6 +63,11 @@ test.each([
   ['newer Zod', changed((file) => (file.version = 2))],
   ['cut short', SAMPLE.slice(0, -50)],
   ['messages, row 2 (text)', changed(({ tables }) => delete tables.messages[1].text)],
+  ['tasks, row 1 (catchUp)', changed(({ tables }) => (tables.tasks[0].catchUp = 'banana'))],
+  [
+    'runs, row 1 (waiting)',
+    changed(({ tables }) => (tables.runs[0].waiting = { asks: [], expiresAt: 1 })),
+  ],
   ['not a time zone', changed(({ tables }) => (tables.tasks[0].timeZone = 'Mars/Olympus'))],
 ])('an export that cannot be read changes nothing: %s', async (cause, text) => {
   const profile = await emptyProfile()

@@ -1,9 +1,9 @@
 import { join } from 'node:path'
 import { onTestFinished } from 'vitest'
-import { systemClock } from '@core/util/clock'
+import type { Table } from '@core/schema'
 import { everyRow } from '@core/store/transact'
-import type { Table } from '@core/store/tables'
 import { planImport } from '@core/transfer/import'
+import { systemClock } from '@core/util/clock'
 import { connect } from '@host/connect'
 import { tempFolder } from '../support/folder'
 

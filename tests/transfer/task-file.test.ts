@@ -1,8 +1,8 @@
 import { mkdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
+import { hasWebhook } from '@core/api/calls'
 import { callHost } from '@core/api/client'
-import { hasWebhook } from '@core/api/tools'
 import { setTaskEnabled } from '@core/tasks/save'
 import { planImport } from '@core/transfer/import'
 import { harnessToYaml } from '@core/transfer/task-file'
@@ -103,7 +103,7 @@ test('access is listed before anything changes, and is given only when accepted'
   const text = JSON.stringify({ tasks: [{ name: 'a', prompt: 'Go', every: '1h', ...access }] })
   const state = async () => {
     const [task] = await profile.rows('tasks')
-    const { allowed } = await callHost<{ allowed: string[] }>(profile.hostFetch, '/api/folders')
+    const { allowed } = await callHost(profile.hostFetch, 'GET /api/folders')
     return [task?.grants, allowed, await hasWebhook(profile.hostFetch, task?.id ?? '')]
   }
 

@@ -1,6 +1,7 @@
 import type { Command } from 'commander'
 import { deleteHarness } from '@core/harness/save'
 import type { Harness } from '@core/schema'
+import { queries } from '@core/store/queries'
 import { list } from '@core/store/transact'
 import { planStarter, STARTERS } from '@core/transfer/starters'
 import { harnessToYaml } from '@core/transfer/task-file'
@@ -38,8 +39,7 @@ export function register(program: Command): void {
     .action(action(addStarter))
 }
 
-const allHarnesses = ({ store }: Cli): Promise<Harness[]> =>
-  list(store, { table: 'harnesses', index: 'id' })
+const allHarnesses = ({ store }: Cli): Promise<Harness[]> => list(store, queries.all('harnesses'))
 
 const harnessJson = (harness: Harness): object => ({
   ...harness,

@@ -1,7 +1,6 @@
 import { resolve } from 'node:path'
 import type { Command } from 'commander'
-import { InputError } from '@core/util/errors'
-import { formatBytes } from '@core/util/format'
+import type { OnDeviceModel } from '@core/api/types'
 import {
   addModelFile,
   changeOnDevice,
@@ -10,11 +9,13 @@ import {
   listOnDevice,
   ON_DEVICE_ID,
   usersOf,
-  type OnDeviceModel,
 } from '@core/llm/on-device'
-import { sleep } from '@core/util/clock'
+import { queries } from '@core/store/queries'
 import { readSettings, updateSettings } from '@core/store/settings'
 import { list } from '@core/store/transact'
+import { sleep } from '@core/util/clock'
+import { InputError } from '@core/util/errors'
+import { formatBytes } from '@core/util/format'
 import { quoteNames } from '@core/util/text'
 import { expandTilde } from '@host/base/paths'
 import { action, type Cli, type Result } from '../action'
@@ -135,8 +136,8 @@ async function remove(cli: Cli, name: string): Promise<Result> {
   await changeOnDevice(cli.hostFetch, 'remove', name)
   const users = usersOf(
     name,
-    await list(cli.store, { table: 'tasks', index: 'id' }),
-    await list(cli.store, { table: 'harnesses', index: 'id' }),
+    await list(cli.store, queries.all('tasks')),
+    await list(cli.store, queries.all('harnesses')),
   )
   const freedBytes = listed ? receivedBytes : 0
   const outcome = listed

@@ -1,11 +1,12 @@
 import type { Command } from 'commander'
-import { formatDate } from '@core/util/format'
-import type { Settings } from '@core/schema'
+import { search } from '@core/api/calls'
 import { parseInstant } from '@core/schedule/words'
 import { localZone } from '@core/schedule/zone'
-import { search } from '@core/api/routes'
+import type { Settings } from '@core/schema'
+import { queries } from '@core/store/queries'
 import { readSettings, updateSettings } from '@core/store/settings'
 import { list } from '@core/store/transact'
+import { formatDate } from '@core/util/format'
 import { action, type Cli, type Result } from '../action'
 import { countFor } from '../flags'
 import { facts, table } from '../output/table'
@@ -54,7 +55,7 @@ async function find(
 }
 
 async function listSessions({ store, clock }: Cli, { limit }: { limit: number }): Promise<Result> {
-  const sessions = await list(store, { table: 'sessions', index: 'updated', reverse: true, limit })
+  const sessions = await list(store, queries.sessions({ reverse: true, limit }))
   const rows = sessions.map(({ id, updatedAt, title }) => [
     id,
     formatDate(updatedAt, clock.now()),

@@ -4,7 +4,8 @@ import { formatUsage } from '@core/llm/usage'
 import { previewOf } from '@core/runs/finish'
 import { readSteps, reportOf } from '@core/runs/report'
 import type { Run } from '@core/schema'
-import type { Scan, Store } from '@core/store/port'
+import type { Store } from '@core/store/port'
+import { queries } from '@core/store/queries'
 import { list, read } from '@core/store/transact'
 import { findTask } from '@core/tasks/save'
 import { formatDate, formatDuration } from '@core/util/format'
@@ -50,19 +51,15 @@ export function register(program: Command): void {
 async function findRuns(store: Store, filters: Filters, limit?: number): Promise<Run[]> {
   const { task, unread, failed, waiting } = filters
   const taskId = task === undefined ? undefined : (await findTask(store, task)).id
-  const ways: (Pick<Scan<'runs'>, 'index' | 'prefix'> | false | undefined)[] = [
-    waiting && { index: 'open', prefix: ['waiting'] },
-    failed && { index: 'failed' },
-    unread && { index: 'unread' },
-    taskId !== undefined && { index: 'task', prefix: [taskId] },
+  const scans = [
+    waiting && queries.runsWithStatus('waiting'),
+    failed && queries.failedTaskRuns(),
+    unread && queries.unreadRuns(),
+    taskId !== undefined && queries.runsOfTask(taskId),
   ]
-  const [way = { index: 'created' as const }, second] = ways.filter((each) => !!each)
-  const runs = await list(store, {
-    table: 'runs',
-    ...way,
-    reverse: true,
-    limit: second ? undefined : limit,
-  })
+  // The first filter picks the index, and any other is applied to its rows.
+  const [scan = queries.runs(), second] = scans.filter((each) => !!each)
+  const runs = await list(store, { ...scan, reverse: true, limit: second ? undefined : limit })
   return runs
     .filter((run) => (!unread || run.unread) && (!taskId || run.taskId === taskId))
     .slice(0, limit)

@@ -1,12 +1,14 @@
 import type { Command } from 'commander'
 import { timingProblems } from '@core/schedule/check'
-import { describeInstant, describeTiming } from '@core/schedule/describe'
+import { describeInstant } from '@core/schedule/describe'
 import { dueBetween, upcoming } from '@core/schedule/next'
 import { parseDuration, parseInstant } from '@core/schedule/words'
 import { checkedZone, localZone } from '@core/schedule/zone'
 import { UNTIL_RESUMED } from '@core/schema'
+import { queries } from '@core/store/queries'
 import { updateSettings } from '@core/store/settings'
 import { list, read } from '@core/store/transact'
+import { describeTiming } from '@core/tasks/triggers'
 import { TIMING_KEYS } from '@core/transfer/task-options'
 import { timingFromSpec } from '@core/transfer/timing-spec'
 import { within } from '@core/transfer/values'
@@ -62,7 +64,7 @@ async function listUpcoming(cli: Cli, { days }: { days: number }): Promise<Resul
   const now = clock.now()
   const to = now + days * DAY_MS
   const due: { at: number; taskId: string; name: string; more: number }[] = []
-  for (const { id, nextDueAt } of await list(store, { table: 'progress', index: 'due', to })) {
+  for (const { id, nextDueAt } of await list(store, queries.progressByDueTime({ to }))) {
     const task = await read(store, 'tasks', id)
     if (!task || nextDueAt === null) continue
     const later = upcoming(task, Math.max(now, nextDueAt), MOST_LISTED - 1).filter((at) => at <= to)

@@ -1,7 +1,8 @@
 import type { Command } from 'commander'
 import type { Task } from '@core/schema'
+import { queries } from '@core/store/queries'
 import { list } from '@core/store/transact'
-import { taskView } from '@core/tasks/progress'
+import { taskView } from '@core/tasks/view'
 import { KEY_GROUPS } from '@core/transfer/task-options'
 import { action, noteIfPaused, type Cli, type Result } from '../action'
 import { addKeys, collect, specOf } from '../flags'
@@ -56,8 +57,8 @@ async function edit(cli: Cli, task: Task, options: { unset?: string[] }): Promis
 async function listTasks(cli: Cli): Promise<Result> {
   const { store } = cli
   await noteIfPaused(cli)
-  const tasks = await list(store, { table: 'tasks', index: 'id' })
-  const rows = await list(store, { table: 'progress', index: 'id' })
+  const tasks = await list(store, queries.all('tasks'))
+  const rows = await list(store, queries.all('progress'))
   const progress = new Map(rows.map((row) => [row.id, row]))
   const names = new Map(tasks.map(({ id, name }) => [id, name]))
   const views = tasks

@@ -1,10 +1,13 @@
+import { realpath } from 'node:fs/promises'
 import type { Command } from 'commander'
+import { allowFolder, importMcp, listMcp } from '@core/api/calls'
 import { callHost } from '@core/api/client'
+import { createHostTools } from '@core/api/tools'
+import type { McpServer } from '@core/api/types'
 import { InputError } from '@core/util/errors'
-import { createHostTools, importMcp, listMcp, type McpServer } from '@core/api/tools'
 import { MAX_TASK_FILE_BYTES } from '@core/util/limits'
 import { action, type Cli, type Result } from '../action'
-import { readText } from '../files'
+import { fullPath, readText } from '../files'
 import { statusCell, table } from '../output/table'
 import { inline, note, printable } from '../output/text'
 
@@ -14,7 +17,7 @@ const CHANGES = [
   ['disable', 'switch a server off', 'server', { enabled: false }],
   ['trust-marks', "believe a server's word that a tool only reads", 'server', { trustMarks: true }],
   ['sign-in', 'sign in to a server, in a browser', 'sign-in', {}],
-  ['remove', 'forget a server and its secrets', 'remove', {}],
+  ['remove', 'forget a server, its secrets and its grants', 'remove', {}],
 ] as const
 
 export function register(program: Command): void {
@@ -22,6 +25,15 @@ export function register(program: Command): void {
     .command('tools')
     .description('list the tools, by the names that --allow and --tools take')
     .action(action(listTools))
+
+  const folder = program.command('folder').description('choose the folders that tools may use')
+  folder.command('list').description('list the allowed folders').action(action(listFolders))
+  folder.command('add').description('allow a folder').argument('<dir>').action(action(addFolder))
+  folder
+    .command('remove')
+    .description('stop allowing a folder')
+    .argument('<dir>')
+    .action(action(removeFolder))
 
   const mcp = program.command('mcp').description('add and list MCP servers')
   mcp
@@ -43,7 +55,7 @@ export function register(program: Command): void {
       .action(
         action(async ({ hostFetch }, server: string) =>
           serversResult(
-            await callHost(hostFetch, `/api/mcp/${route}`, { name: server, ...change }),
+            await callHost(hostFetch, `POST /api/mcp/${route}`, { name: server, ...change }),
           ),
         ),
       )
@@ -63,6 +75,25 @@ async function listTools({ hostFetch }: Cli): Promise<Result> {
   return { json: all, text: () => table(['tool', 'grant', 'what it does'], rows) }
 }
 
+async function listFolders({ hostFetch }: Cli): Promise<Result> {
+  const { allowed } = await callHost(hostFetch, 'GET /api/folders')
+  return { json: allowed, text: () => allowed.map(inline).join('\n') || 'No folder is allowed.' }
+}
+
+async function addFolder(cli: Cli, dir: string): Promise<Result> {
+  await allowFolder(cli.hostFetch, fullPath(dir, process.cwd()))
+  return listFolders(cli)
+}
+
+async function removeFolder(cli: Cli, dir: string): Promise<Result> {
+  const given = fullPath(dir, process.cwd())
+  const path = await realpath(given).catch(() => given)
+  const { allowed } = await callHost(cli.hostFetch, 'GET /api/folders')
+  if (!allowed.includes(path)) throw new InputError(`${path} is not one of the allowed folders.`)
+  await callHost(cli.hostFetch, 'POST /api/folders/remove', { path })
+  return listFolders(cli)
+}
+
 async function importServers(
   { hostFetch, home }: Cli,
   file: string,
@@ -72,7 +103,8 @@ async function importServers(
     if (bytes > MAX_TASK_FILE_BYTES) throw new InputError(`${file} is too large for a config.`)
   })
   if (yes) (await import('@host/mcp/consent')).vouchFor(home, text)
-  const { servers, errors } = await importMcp(hostFetch, text, { trustMarks })
+  const { servers, errors, notes = [] } = await importMcp(hostFetch, text, { trustMarks })
+  for (const each of notes) note(inline(each))
   if (errors.length === 0) return serversResult(servers)
   const imported = servers.map(({ name }) => name).join(', ') || 'none'
   const causes = errors.map(({ name, message }) => `Server "${name}": ${message}`)

@@ -2,6 +2,7 @@ import type { Command } from 'commander'
 import { addUsage, formatUsage, NO_USAGE, tokensOf } from '@core/llm/usage'
 import { spendId } from '@core/runs/spend'
 import type { Spend, Usage } from '@core/schema'
+import { queries } from '@core/store/queries'
 import { readSettings, updateSettings } from '@core/store/settings'
 import { list, read } from '@core/store/transact'
 import { orNone, parseCount, parseDollars, within } from '@core/transfer/values'
@@ -39,7 +40,7 @@ function grouped(rows: Spend[], key: 'day' | 'scope'): (Usage & { key: string; t
 
 async function usage({ store, clock }: Cli, { days }: { days: number }): Promise<Result> {
   const from = dayOf(clock.now() - (days - 1) * DAY_MS)
-  const spent = await list(store, { table: 'spend', index: 'day', from })
+  const spent = await list(store, queries.spendByDay({ from }))
   const rows = spent.filter((row) => row.scope !== 'all' && tokensOf(row) > 0)
   const byDay = grouped(rows, 'day').map(({ key, title, ...used }) => ({ day: key, ...used }))
   const byTask = grouped(rows, 'scope')

@@ -1,8 +1,8 @@
 import { text } from 'node:stream/consumers'
 import { Argument, type Command } from 'commander'
 import { callHost } from '@core/api/client'
+import type { SearchChoice } from '@core/api/types'
 import { InputError } from '@core/util/errors'
-import type { SearchChoice } from '@host/tools/web-search'
 import { action, type Cli, type Result } from '../action'
 import { inline } from '../output/text'
 
@@ -20,7 +20,9 @@ export function register(program: Command): void {
 
 async function choose({ hostFetch }: Cli, engine?: Engine, url?: string): Promise<Result> {
   const change = engine && (await changeTo(engine, url))
-  const choice = await callHost<SearchChoice>(hostFetch, '/api/web-search', change)
+  const choice = await (change
+    ? callHost(hostFetch, 'POST /api/web-search', change)
+    : callHost(hostFetch, 'GET /api/web-search'))
   const where = choice.url ? ` at ${choice.url}` : ''
   return {
     json: choice,

@@ -1,5 +1,5 @@
 import { formatUsage } from '@core/llm/usage'
-import { describeGrant } from '@core/policy/access'
+import { describePermission } from '@core/policy/access'
 import { FLAG_MESSAGES, readRun, type RunView } from '@core/runs/report'
 import type { Run } from '@core/schema'
 import type { Store } from '@core/store/port'
@@ -57,7 +57,7 @@ export function remarksOn({ run, report }: RunView): string[] {
     run.waiting && `Answer with \`zod approve ${run.id}\` or \`zod reject ${run.id}\`.`,
     isUnknown && 'Approving does it again. If it did happen, add --done. Rejecting stops the run.',
     grants.length > 0 &&
-      `To run without asking, it needs to ${grants.map(describeGrant).join(', ')}.`,
+      `To run without asking, it needs to ${grants.map(describePermission).join(', ')}.`,
     grants.length > 0 && `Give that with \`zod task grant ${run.taskId} --from ${run.id}\`.`,
     run.status === 'failed' && `Go on from the unfinished step with \`zod retry ${run.id}\`.`,
     webhook && `Webhook: ${webhook.state}${webhook.error ? `. ${webhook.error}` : '.'}`,

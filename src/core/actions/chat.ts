@@ -4,6 +4,7 @@ import { chatPlan } from '../runs/claim'
 import { cancelOpenRun } from '../runs/finish'
 import { newRun } from '../runs/queue'
 import type { Attachment, Grant, ModelRef, Run, Session } from '../schema'
+import { queries } from '../store/queries'
 import { transact, type AppContext, type Transaction } from '../store/transact'
 import { InputError } from '../util/errors'
 import { newId } from '../util/ids'
@@ -76,9 +77,9 @@ async function sessionFor(tx: Transaction, input: ChatInput, now: number): Promi
   // Whoever starts a turn also writes the session, so this read guards the scans that follow.
   await tx.get('sessions', sessionId)
   const open = await Promise.all([
-    tx.scan({ table: 'runs', index: 'ready', prefix: ['chat'] }),
-    tx.scan({ table: 'runs', index: 'open', prefix: ['running'] }),
-    tx.scan({ table: 'runs', index: 'open', prefix: ['waiting'] }),
+    tx.scan(queries.readyRuns('chat')),
+    tx.scan(queries.runsWithStatus('running')),
+    tx.scan(queries.runsWithStatus('waiting')),
   ])
   for (const run of open.flat()) {
     if (run.trigger !== 'chat' || run.sessionId !== sessionId) continue
@@ -91,13 +92,7 @@ async function sessionFor(tx: Transaction, input: ChatInput, now: number): Promi
   if (!session) throw new InputError(`No session has the id "${sessionId}".`)
   if (replaceFrom === undefined) return session
 
-  const prefix = [sessionId]
-  for (const message of await tx.scan({
-    table: 'messages',
-    index: 'session',
-    prefix,
-    from: replaceFrom,
-  })) {
+  for (const message of await tx.scan(queries.messagesOf(sessionId, { from: replaceFrom }))) {
     const run =
       message.role === 'assistant' && message.report && (await tx.get('runs', message.report.runId))
     if (run && run.trigger === 'chat') await removeRun(tx, run.id)

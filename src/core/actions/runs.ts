@@ -1,11 +1,11 @@
+import { withSessionGrants, withTaskGrants } from '../policy/grants'
 import { runConfigOf } from '../runs/claim'
 import { cancelOpenRun } from '../runs/finish'
 import { newTaskRun, putRun, requeued } from '../runs/queue'
 import { END_RUN } from '../runs/report'
-import type { Ask, Decision, Grant, Plan, Run } from '../schema'
-import { isOpen } from '../store/tables'
-import { transact, type AppContext, type Transaction } from '../store/transact'
-import { requireTask } from '../tasks/save'
+import { isOpen, type Ask, type Decision, type Grant, type Plan, type Run } from '../schema'
+import { queries } from '../store/queries'
+import { requireTask, transact, type AppContext, type Transaction } from '../store/transact'
 import { InputError } from '../util/errors'
 import { newId } from '../util/ids'
 
@@ -83,7 +83,8 @@ export function decide(
         throw new InputError(`"${ask.name}" has not been tried, so it cannot be treated as done.`)
       if (decision === 'reject' && (ask.kind === 'unknown' || ask.kind === 'step'))
         return (await cancelOpenRun(tx, runId, `You stopped it at "${ask.name}".`, now)) ?? run
-      await record(tx, run, ask, decision)
+      await recordDecision(tx, run, ask, decision)
+      if (decision === 'always' && ask.grant !== null) await keepGrant(tx, run, ask.grant, now)
     }
     const queued = requeued(run, now)
     await putRun(tx, queued, now)
@@ -108,33 +109,35 @@ async function runConfigOfChat(tx: Transaction, run: Run): Promise<Pick<Plan, 'm
   const sessionId = run.sessionId ?? ''
   const session = await tx.get('sessions', sessionId)
   const from = run.plan?.historyBefore
-  const later = await tx.scan({ table: 'messages', index: 'session', prefix: [sessionId], from })
+  const later = await tx.scan(queries.messagesOf(sessionId, { from }))
   if (later.some((message) => message.role === 'user' && message.origin !== 'task'))
     throw new InputError('That session has a later message. Send this one again instead.')
   return { model: session?.model ?? null }
 }
 
-async function record(tx: Transaction, run: Run, ask: Ask, decision: Decision): Promise<void> {
+async function recordDecision(
+  tx: Transaction,
+  run: Run,
+  ask: Ask,
+  decision: Decision,
+): Promise<void> {
   const step = await tx.get('steps', `${run.id}/${ask.stepKey}`)
   if (step?.type === 'stage') tx.put('steps', { ...step, state: 'decided', decision })
   if (step?.type === 'tool' && step.state === 'asked')
     tx.put('steps', { ...step, state: 'decided', decision })
-  if (decision === 'always' && ask.grant !== null) await keepGrant(tx, run, ask.grant)
 }
 
-async function keepGrant(tx: Transaction, run: Run, grant: Grant): Promise<void> {
-  const granted = <T extends { grants: Grant[] }>(holder: T): T => ({
-    ...holder,
-    grants: [...new Set([...holder.grants, grant])],
-  })
-  if (run.taskId !== null) return tx.put('tasks', granted(await requireTask(tx, run.taskId)))
+async function keepGrant(tx: Transaction, run: Run, grant: Grant, now: number): Promise<void> {
+  const change = { add: [grant] }
+  if (run.taskId !== null)
+    return tx.put('tasks', withTaskGrants(await requireTask(tx, run.taskId), change, now))
   const session = await tx.get('sessions', run.sessionId ?? '')
-  if (session) tx.put('sessions', granted(session))
+  if (session) tx.put('sessions', withSessionGrants(session, change, now))
 }
 
 /** Replayed as they are, these steps would only fail the run again. */
 async function reopenFailedSteps(tx: Transaction, run: Run): Promise<void> {
-  const steps = await tx.scan({ table: 'steps', index: 'run', prefix: [run.id] })
+  const steps = await tx.scan(queries.stepsOf(run.id))
   const stopping = (run.plan?.harness?.steps ?? []).filter(({ onError }) => onError !== 'continue')
   for (const step of steps) {
     const stage = stopping.find(({ name }) => name === step.scope)

@@ -1,5 +1,6 @@
 import { dropLease } from '../runs/lease'
 import type { Session } from '../schema'
+import { queries } from '../store/queries'
 import { transact, type AppContext, type Transaction } from '../store/transact'
 import { InputError } from '../util/errors'
 import { oneLine } from '../util/text'
@@ -7,7 +8,7 @@ import { oneLine } from '../util/text'
 type Change = Partial<Pick<Session, 'title' | 'pinned' | 'unread' | 'model' | 'grants'>>
 
 export async function updateSession(
-  { store }: AppContext,
+  { store, clock }: AppContext,
   id: string,
   change: Change,
 ): Promise<void> {
@@ -15,7 +16,9 @@ export async function updateSession(
   if (title === '') throw new InputError('A session needs a title.', 'title')
   await transact(store, async (tx) => {
     const session = await tx.get('sessions', id)
-    if (session) tx.put('sessions', { ...session, ...change, title: title ?? session.title })
+    const edited = Object.keys(change).some((key) => key !== 'unread') && { editedAt: clock.now() }
+    if (session)
+      tx.put('sessions', { ...session, ...change, ...edited, title: title ?? session.title })
   })
 }
 
@@ -41,7 +44,7 @@ export async function removeSession(tx: Transaction, id: string): Promise<void> 
   // Whoever adds a message also writes the session, so this read guards the scans.
   await tx.get('sessions', id)
   await removeMessages(tx, id, 0)
-  for (const run of await tx.scan({ table: 'runs', index: 'session', prefix: [id] }))
+  for (const run of await tx.scan(queries.runsOfSession(id)))
     if (run.trigger === 'chat') await removeRun(tx, run.id)
   tx.delete('sessions', id)
 }
@@ -51,12 +54,7 @@ export async function removeMessages(
   sessionId: string,
   from: number,
 ): Promise<void> {
-  for (const message of await tx.scan({
-    table: 'messages',
-    index: 'session',
-    prefix: [sessionId],
-    from,
-  }))
+  for (const message of await tx.scan(queries.messagesOf(sessionId, { from })))
     tx.delete('messages', message.id)
 }
 
@@ -64,7 +62,6 @@ export async function removeMessages(
 export async function removeRun(tx: Transaction, id: string): Promise<void> {
   const run = await tx.get('runs', id)
   if (run) await dropLease(tx, run)
-  for (const step of await tx.scan({ table: 'steps', index: 'run', prefix: [id] }))
-    tx.delete('steps', step.id)
+  for (const step of await tx.scan(queries.stepsOf(id))) tx.delete('steps', step.id)
   tx.delete('runs', id)
 }

@@ -155,7 +155,7 @@ export interface StageInput {
 type Of<Kind> = Extract<HarnessStep, { kind: Kind }>
 
 /** Does one harness step, and gives its output. */
-export function performStage(
+function performStage(
   ctx: RunContext,
   step: HarnessStep,
   input: StageInput,

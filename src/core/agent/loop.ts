@@ -64,7 +64,7 @@ const ASKED_AGAIN =
   'An answer was longer than Zod had reserved from a shared budget, so it reserved more and asked again.'
 
 /** The model's reply at this position: from the journal if it is there, so nothing is paid for twice. */
-export async function modelStep(
+async function modelStep(
   ctx: RunContext,
   position: StepPosition,
   request: ModelRequest,

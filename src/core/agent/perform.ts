@@ -1,5 +1,5 @@
 import { runAgentChat, type Answer } from './loop'
-import { runBriefing, history, systemTurn, textFile, turnsOf } from './prompt'
+import { runBriefing, readHistory, systemTurn, textFile, turnsOf } from './prompt'
 import { offerFor, openToolbox } from './toolbox'
 import { runHarness } from './harness'
 import type { Turn } from '../llm/port'
@@ -11,7 +11,7 @@ import { checkWatch } from './watch'
 export async function perform(ctx: RunContext): Promise<Answer> {
   const { store, run, plan } = ctx
   const [messages, carried] = await Promise.all([
-    history(ctx),
+    readHistory(ctx),
     run.taskId === null ? undefined : read(store, 'carryover', run.taskId),
   ])
   const change = plan.watch && (await checkWatch(ctx, plan.watch.source, carried))

@@ -1,8 +1,10 @@
 import { stableCount } from '../llm/fit'
 import type { ModelRequest, Turn } from '../llm/port'
+import { ALL_FOLDERS, describePermission, WEBHOOK } from '../policy/access'
 import { DEFAULT_SYSTEM_PROMPT } from '../reply/prompt'
 import type { RunContext, RuntimeDeps } from '../runs/context'
 import type { Attachment, Carryover, Message, Plan, Settings, Task } from '../schema'
+import { queries } from '../store/queries'
 import { readSettings } from '../store/settings'
 import { list, read } from '../store/transact'
 import { MINUTE_MS } from '../util/clock'
@@ -38,19 +40,14 @@ export function systemTurn(
   return { role: 'system', text: parts.filter(Boolean).join('\n\n') }
 }
 
-export async function history({ store, run, plan }: RunContext): Promise<Message[]> {
+export async function readHistory({ store, run, plan }: RunContext): Promise<Message[]> {
   if (run.sessionId === null || plan.historyBefore === 0) return []
   const limit =
     run.trigger === 'chat' ? stableCount(CHAT_HISTORY, plan.historyBefore) : TASK_HISTORY
-  const prefix = [run.sessionId]
-  const newest = await list(store, {
-    table: 'messages',
-    index: 'session',
-    prefix,
-    to: plan.historyBefore - 1,
-    reverse: true,
-    limit,
-  })
+  const newest = await list(
+    store,
+    queries.messagesOf(run.sessionId, { to: plan.historyBefore - 1, reverse: true, limit }),
+  )
   return newest.reverse()
 }
 
@@ -75,6 +72,7 @@ export async function runBriefing(
     .flatMap((step) => (step.type === 'model' ? step.startedAt : []))
   const now = calledAt.length > 0 ? Math.min(...calledAt) : ctx.clock.now()
   const lastSuccess = (await read(store, 'progress', run.taskId))?.lastSuccess
+  const allowed = plan.permissions?.filter((id) => id !== ALL_FOLDERS && id !== WEBHOOK) ?? []
   const facts = [
     `It is ${formatInZone(now, plan.timeZone)} (${plan.timeZone}).`,
     now - run.dueAt > LATE_MS
@@ -84,6 +82,7 @@ export async function runBriefing(
     lastSuccess
       ? `The task last succeeded on ${formatInZone(lastSuccess.at, plan.timeZone)}.`
       : 'The task has not succeeded before.',
+    allowed.length > 0 && `Without asking, you may ${allowed.map(describePermission).join(', ')}.`,
   ]
   const files = [textFile('About this run', facts.filter(Boolean).join(' '))]
   if (carried?.result)

@@ -1,10 +1,10 @@
-import type { Access, HostTool } from '../api/tools'
-import { siteGrant } from '../policy/access'
-import { Parked, type RunContext } from '../runs/context'
+import type { HostTool } from '../api/types'
+import { hostAccess } from '../policy/access'
+import { Parked, permissionsOf, type RunContext } from '../runs/context'
 import type { NewStep, StepPosition } from '../runs/journal'
 import { hostUnreachable, withRetries } from '../runs/retry'
 import type { Ask, Grant, ToolCall, ToolResult, ToolStep } from '../schema'
-import { read } from '../store/transact'
+import { siteGrant } from '../schema/grant'
 import { InputError } from '../util/errors'
 import { newId } from '../util/ids'
 import { clip } from '../util/text'
@@ -51,7 +51,7 @@ export interface KeyedCall {
   check?(result: ToolResult): void
 }
 
-export interface PendingCall {
+interface PendingCall {
   /** Journals and gives the question that the call waits on, if there is one. */
   askFirst(): Promise<Ask | undefined>
   /** Goes on from the state that the journal holds. */
@@ -59,7 +59,7 @@ export interface PendingCall {
 }
 
 /** One tool call's way through the journal: asked, decided, intended, finished. */
-export function toolStep(
+function toolStep(
   ctx: RunContext,
   toolbox: Toolbox,
   { call, position, check }: KeyedCall,
@@ -113,7 +113,8 @@ export function toolStep(
     }
     if (step.decision === 'reject') return journal.save(finished(REJECTED))
     if (step.decision === 'done') return journal.save(finished(TAKEN_AS_DONE))
-    return perform(step.ask.grant === null ? step.allowed : [...step.allowed, step.ask.grant])
+    // An action with an unknown outcome asks for no grant, but the host needs one to run it again.
+    return perform([...step.allowed, step.ask.grant ?? label])
   }
 
   async function perform(allowed: Grant[]): Promise<void> {
@@ -122,13 +123,13 @@ export function toolStep(
     if (call.brokenArguments !== undefined)
       return fail(`The arguments are not a JSON object: ${clip(call.brokenArguments, 200)}`)
     if (tool.effect === 'own') return performOwn(tool)
-    if (tool.effect !== 'act') return callHost(tool, allowed)
+    if (tool.effect !== 'act') return callHostTool(tool, allowed)
     if (ctx.run.rehearsal) return journal.save(finished(SIMULATED))
 
     // Journaled before the call, or a crash during it would leave no sign that it had begun.
     const attemptKey = `${ctx.run.id}/${position.key}/${newId()}`
     await journal.save({ ...base(), state: 'intended', attemptKey })
-    return callHost(tool, allowed, attemptKey)
+    return callHostTool(tool, allowed, attemptKey)
   }
 
   /** Its change to Zod's data and its step are one commit, so it happens exactly once. */
@@ -150,12 +151,12 @@ export function toolStep(
     }
   }
 
-  async function callHost(
+  async function callHostTool(
     { name }: Pick<HostTool, 'name'>,
     allowed: Grant[],
     key?: string,
   ): Promise<void> {
-    const access = await accessOf(ctx, allowed)
+    const access = hostAccess(await permissionsOf(ctx), allowed)
     const outcome = await hostTools
       .call({ name, arguments: call.arguments, exactJson: call.exactJson, access, key }, signal)
       .catch(hostUnreachable)
@@ -171,7 +172,7 @@ export function toolStep(
     const known = await hostTools.recall(attemptKey, intendedAt).catch(hostUnreachable)
     if (typeof known !== 'string') return journal.save(finished(known))
     // Under the same key, so that it happens once even if the first request is still on its way.
-    if (known === 'absent' && tool) return callHost(tool, [label], attemptKey)
+    if (known === 'absent' && tool) return callHostTool(tool, [label], attemptKey)
     return needApproval(unknownOutcome(label))
   }
 
@@ -194,25 +195,10 @@ export function toolStep(
   }
 }
 
-export type Question = Pick<Ask, 'kind' | 'text' | 'grant'>
-
-/** Read afresh for each call, so that a grant taken back stops a run that is under way. */
-export async function accessOf(
-  { store, run, plan }: RunContext,
-  allowedOnce: Grant[] = [],
-): Promise<Access> {
-  const holder =
-    run.taskId === null
-      ? await read(store, 'sessions', run.sessionId ?? '')
-      : await read(store, 'tasks', run.taskId)
-  return {
-    grants: [...(holder?.grants ?? []), ...plan.typedHosts.map(siteGrant), ...allowedOnce],
-    folders: plan.folders,
-  }
-}
+type Question = Pick<Ask, 'kind' | 'text' | 'grant'>
 
 /** What the user must be asked before this call, if anything. */
-export async function questionAbout(
+async function questionAbout(
   ctx: RunContext,
   tool: Tool,
   call: ToolCall,
@@ -225,7 +211,7 @@ export async function questionAbout(
       : { kind: tool.makesTask ? 'task' : 'tool', text, grant: null }
   }
 
-  const { grants } = await accessOf(ctx)
+  const { grants } = hostAccess(await permissionsOf(ctx))
   if (grants.includes(tool.label)) return undefined
   if (tool.effect === 'act')
     return { kind: 'tool', text: `Allow ${tool.label}?`, grant: tool.label }
@@ -238,7 +224,7 @@ export async function questionAbout(
     : fetchQuestion(siteGrant(host), url)
 }
 
-export function fetchQuestion(grant: Grant, url: string): Question {
+function fetchQuestion(grant: Grant, url: string): Question {
   return { kind: 'tool', text: `Fetch ${url}?`, grant }
 }
 

@@ -1,4 +1,4 @@
-import type { HostTool } from '../api/tools'
+import type { HostTool } from '../api/types'
 import type { RunContext, RuntimeDeps } from '../runs/context'
 import { hostUnreachable, withRetries } from '../runs/retry'
 import type { Plan, Run, ToolSchema } from '../schema'

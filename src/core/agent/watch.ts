@@ -1,12 +1,18 @@
 import { structuredPatch } from 'diff'
-import { textFile } from './prompt'
-import { accessOf } from './tool-step'
 import { ModelError } from '../llm/port'
+import {
+  describePermission,
+  exceptPermissions,
+  hostAccess,
+  watchAccess,
+  withoutTwins,
+} from '../policy/access'
+import { lastWatched } from '../runs/carryover'
+import { permissionsOf, RunFailure, type RunContext } from '../runs/context'
+import { hostUnreachable, withRetries } from '../runs/retry'
 import type { Attachment, Carryover, WatchSource } from '../schema'
 import { causeIn, clip } from '../util/text'
-import { lastWatched } from '../runs/carryover'
-import { RunFailure, type RunContext } from '../runs/context'
-import { hostUnreachable, withRetries } from '../runs/retry'
+import { textFile } from './prompt'
 
 const KEY = '@watch'
 const MAX_SHOWN_LENGTH = 20_000
@@ -35,8 +41,16 @@ export async function checkWatch(
 }
 
 async function observe(ctx: RunContext, source: WatchSource): Promise<string> {
+  const permissions = await permissionsOf(ctx)
+  const [declined] = exceptPermissions(withoutTwins(watchAccess(source)), permissions)
+  if (declined) {
+    const what = describePermission(declined.id)
+    throw new RunFailure(
+      `The watch may not ${what}. Allow that on the task's page, or with \`zod task grant\`.`,
+    )
+  }
   const result = await ctx.hostTools
-    .observe(source, await accessOf(ctx), ctx.signal)
+    .observe(source, hostAccess(permissions), ctx.signal)
     .catch(hostUnreachable)
   ctx.signal.throwIfAborted()
   if (result.status === 'ok') return result.text

@@ -1,19 +1,30 @@
 import type { AppContext } from '../store/transact'
 import { InputError } from '../util/errors'
+import type { OutputOf, Route, Routes } from './routes'
 
-/** Posts `body` as JSON, or gets when there is none. A refusal throws with the host's message. */
-export async function callHost<T>(
+/** Calls a route. If the host refuses, this throws with the host's message. */
+export async function callHost<R extends Route>(
   hostFetch: HostFetch,
-  path: string,
-  body?: unknown,
-  init: Pick<RequestInit, 'method' | 'signal'> = {},
-): Promise<T> {
-  const post = body !== undefined && {
-    method: 'POST',
-    headers: { 'content-type': 'application/json' },
-    body: JSON.stringify(body),
+  route: R,
+  ...[input]: Parameters<Routes[R]>
+): Promise<OutputOf<R>> {
+  return readResponse(await hostFetch(...requestOf(route, input)))
+}
+
+function requestOf(route: Route, input: object = {}): [string, RequestInit] {
+  const [method, path = ''] = route.split(' ')
+  if (method === 'POST') {
+    const headers = { 'content-type': 'application/json' }
+    return [path, { method, headers, body: JSON.stringify(input) }]
   }
-  return readResponse(await hostFetch(path, { ...post, ...init }))
+  const values: Record<string, string> = { ...input }
+  const filled = path.replace(/:(\w+)/g, (_, name: string) =>
+    encodeURIComponent(values[name] ?? ''),
+  )
+  const query = new URLSearchParams(
+    Object.entries(values).filter(([name]) => !path.includes(`:${name}`)),
+  )
+  return [query.size > 0 ? `${filled}?${query}` : filled, {}]
 }
 
 export async function readResponse<T>(response: Response): Promise<T> {

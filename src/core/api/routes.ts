@@ -1,67 +1,114 @@
-import { callHost, type HostFetch } from './client'
+import type { ModelInfo, Table, ToolResult, WatchSource } from '../schema'
+import type { Change } from '../store/archive'
+import type { Row } from '../store/port'
+import type {
+  Access,
+  ArchiveStatus,
+  Backup,
+  Endpoint,
+  Environment,
+  FolderSettings,
+  FoundProvider,
+  Hit,
+  HostCall,
+  HostOutcome,
+  HostTool,
+  McpImport,
+  McpServer,
+  ModelFacts,
+  OnDeviceStatus,
+  SearchChoice,
+  SearchQuery,
+  Shipment,
+  WebhookPost,
+} from './types'
 
-export interface Ownership {
-  /** The id of the `zod-bg` that holds the truth. Null when SQLite does. */
-  owner: string | null
-  /** `lost` waits for the owner to fill it again; `restored` waits for the owner to load it. */
-  state: 'current' | 'lost' | 'restored'
-  /** The last outbox number that was applied. */
-  shipped: number
-  /** Rises with every change to the rows. */
-  rev: number
+type Named = { name: string }
+type OfStore = { storeId: string }
+type Switches = { enabled?: boolean; trustMarks?: boolean }
+
+/**
+ * The host's JSON routes, each as a function from its input to its response. `callHost` and the
+ * host's `serve` are both checked against this. A GET takes its input from the path and the query.
+ *
+ * Two routes are not JSON both ways: `/api/providers/chat` streams its response, and
+ * `/api/attachments` takes a file's bytes.
+ */
+export interface Routes {
+  'POST /api/tools/list'(input: { only: string[] | null }): {
+    tools: HostTool[]
+    problems: string[]
+  }
+  'POST /api/tools/call'(input: HostCall): HostOutcome
+  'POST /api/tools/recall'(input: {
+    key: string
+    intendedAt: number
+  }): ToolResult | 'unknown' | 'absent'
+  'POST /api/tools/observe'(input: { source: WatchSource; access: Access }): ToolResult
+
+  'GET /api/folders'(): FolderSettings
+  'POST /api/folders/allow'(input: { path: string }): string
+  'POST /api/folders/pick'(): string | null
+  'POST /api/folders/remove'(input: { path: string }): null
+  'GET /api/web-search'(): SearchChoice
+  'POST /api/web-search'(input: SearchChoice & { key?: string }): SearchChoice
+
+  'GET /api/mcp'(): McpServer[]
+  'GET /api/mcp/log'(input: Named): string
+  'POST /api/mcp/import'(input: { text: string; trustMarks: boolean }): McpImport
+  'POST /api/mcp/remove'(input: Named): McpServer[]
+  'POST /api/mcp/restart'(input: Named): McpServer[]
+  'POST /api/mcp/server'(input: Named & Switches): McpServer[]
+  'POST /api/mcp/tool'(
+    input: Named & { tool: string; enabled?: boolean; readOnly?: boolean },
+  ): McpServer[]
+  'POST /api/mcp/sign-in'(input: Named & { clientId?: string; clientSecret?: string }): McpServer[]
+  'POST /api/mcp/sign-out'(input: Named): McpServer[]
+
+  'POST /api/webhooks/set'(input: { taskId: string; url: string | null }): null
+  'POST /api/webhooks/has'(input: { taskId: string }): boolean
+  'POST /api/webhooks/post'(input: WebhookPost): { error?: string; retry?: boolean }
+
+  'GET /api/providers/environment'(): Environment
+  'POST /api/providers/abort'(input: { callId: string }): object
+  'POST /api/providers/models'(input: { endpoint: Endpoint }): ModelInfo[]
+  'POST /api/providers/describe'(input: { endpoint: Endpoint; models: string[] }): ModelFacts[]
+  'POST /api/providers/local'(): FoundProvider[]
+  'GET /api/providers/key/:id'(input: { id: string }): {
+    saved: boolean
+    storage: 'keyring' | 'file'
+  }
+  'POST /api/providers/key'(input: { endpoint: Endpoint }): object
+
+  'GET /api/on-device/status'(): OnDeviceStatus
+  'POST /api/on-device/get'(input: Named): OnDeviceStatus
+  'POST /api/on-device/cancel'(input: Named): OnDeviceStatus
+  'POST /api/on-device/remove'(input: Named): OnDeviceStatus
+  'POST /api/on-device/add-file'(input: { file: string }): Named
+  'POST /api/on-device/pick-file'(): { file?: string }
+
+  'POST /api/search'(input: SearchQuery): Hit[]
+  'GET /api/backups'(): Backup[]
+  'POST /api/backups'(): Backup
+  'POST /api/backups/restore'(input: Named): Backup
+
+  // Only an app's host serves these, for its `zod-bg`.
+  'POST /api/archive/status'(input: OfStore): ArchiveStatus
+  'POST /api/archive/ship'(input: Shipment): void
+  'POST /api/archive/refill/begin'(input: OfStore & { rev: number }): boolean
+  'POST /api/archive/refill/rows'(input: OfStore & { changes: Change[] }): void
+  'POST /api/archive/refill/finish'(input: OfStore & { shipped: number }): void
+  'POST /api/archive/claim'(): void
+  'POST /api/archive/step-down'(): void
+  'POST /api/archive/replaced/rows'(input: { at: number; changes: Change[] }): void
+  'POST /api/archive/replaced/finish'(input: { at: number }): Backup
+  'POST /api/archive/rows'(input: { table: Table; from?: string | number; limit?: number }): Row[]
+  'POST /api/archive/own'(input: OfStore & { rev: number; shipped: number }): boolean
+
+  /** Only on the app's socket: whether a page is open to run tasks. */
+  'GET /runner'(): boolean
 }
 
-export interface ArchiveStatus extends Ownership {
-  empty: boolean
-  /** Another `zod-bg` is taking over, and waits for the owner's last changes. */
-  claimed: boolean
-}
-
-export interface Backup {
-  name: string
-  /** `replaced` holds what a takeover or a restore put aside. */
-  kind: 'daily' | 'manual' | 'replaced'
-  at: number
-  bytes: number
-}
-
-/** Newest first. */
-export function listBackups(hostFetch: HostFetch): Promise<Backup[]> {
-  return callHost(hostFetch, '/api/backups')
-}
-
-export function backUpNow(hostFetch: HostFetch): Promise<Backup> {
-  return callHost(hostFetch, '/api/backups', {})
-}
-
-/** Replaces the whole profile, after keeping it as a `replaced` backup. */
-export function restoreBackup(hostFetch: HostFetch, name: string): Promise<Backup> {
-  return callHost(hostFetch, '/api/backups/restore', { name })
-}
-
-export interface SearchQuery {
-  /** Any text. Every word must occur. Blank, with `since`, gives everything from that time on. */
-  query: string
-  since?: number
-  limit?: number
-  /** About how long each snippet may be. */
-  snippetChars?: number
-}
-
-export interface Hit {
-  /** What matched: a message, a session's title, or a run. */
-  kind: 'message' | 'session' | 'run'
-  title: string
-  /** Plain text around the first match. */
-  snippet: string
-  at: number
-  role: 'user' | 'assistant' | null
-  sessionId: string | null
-  messageId: string | null
-  runId: string | null
-}
-
-/** Newest first. */
-export function search(hostFetch: HostFetch, query: SearchQuery): Promise<Hit[]> {
-  return callHost(hostFetch, '/api/search', query)
-}
+export type Route = keyof Routes
+export type InputOf<R extends Route> = Parameters<Routes[R]>[0]
+export type OutputOf<R extends Route> = ReturnType<Routes[R]>

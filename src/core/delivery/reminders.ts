@@ -1,7 +1,8 @@
-import { newId } from '../util/ids'
-import { addNotice } from './channels/notification'
-import { append, newSession } from './sessions'
 import type { Transaction } from '../store/transact'
+import { newId } from '../util/ids'
+import { MIN_INTERVAL_MS } from '../util/limits'
+import { announce } from './channels'
+import { append, newSession } from './sessions'
 
 /** The one session of all timers that have none of their own. */
 const REMINDERS = 'reminders'
@@ -21,14 +22,12 @@ export async function ringTimer(tx: Transaction, id: string, now: number): Promi
     report: null,
   } as const
   const { id: sessionId } = append(tx, home, [message], now)
-  addNotice(
-    tx,
-    { kind: 'reminder', title: 'Reminder', body: timer.message, sessionId, messageId: message.id },
-    now,
-  )
+  const link = { sessionId, messageId: message.id }
+  announce(tx, { kind: 'reminder', title: 'Reminder', body: timer.message, link }, now)
 
-  const { dueAt, everyMs } = timer
-  if (everyMs === null) return tx.delete('timers', id)
+  if (timer.everyMs === null) return tx.delete('timers', id)
+  const { dueAt } = timer
+  const everyMs = Math.max(timer.everyMs, MIN_INTERVAL_MS)
   tx.put('timers', {
     ...timer,
     sessionId,

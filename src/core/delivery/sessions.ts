@@ -1,5 +1,14 @@
-import { reportOf } from '../runs/report'
-import type { AssistantMessage, Progress, Run, Session, Step, Task, UserMessage } from '../schema'
+import {
+  defaultsOf,
+  SessionSchema,
+  type AssistantMessage,
+  type Progress,
+  type Run,
+  type RunReport,
+  type Session,
+  type Task,
+  type UserMessage,
+} from '../schema'
 import type { Transaction } from '../store/transact'
 import { newId } from '../util/ids'
 
@@ -7,20 +16,7 @@ type Placed = 'sessionId' | 'position' | 'createdAt'
 export type NewMessage = Omit<UserMessage, Placed> | Omit<AssistantMessage, Placed>
 
 export function newSession(given: Pick<Session, 'title'> & Partial<Session>, now: number): Session {
-  return {
-    id: newId(),
-    createdAt: now,
-    updatedAt: now,
-    taskId: null,
-    pinned: false,
-    unread: false,
-    written: false,
-    model: null,
-    grants: [],
-    typedHosts: [],
-    nextPosition: 0,
-    ...given,
-  }
+  return { ...defaultsOf(SessionSchema), id: newId(), createdAt: now, updatedAt: now, ...given }
 }
 
 /** Writes the messages and the session, which is unread when the last word is the assistant's. */
@@ -39,23 +35,25 @@ export function append(
   return updated
 }
 
-/** Writes an ended run's messages to its session, and returns the run with its place there. */
-export async function deliver(
+/** Writes an ended run's messages to its session, and returns the run linked to them. */
+export async function deliverToSession(
   tx: Transaction,
   ended: Run,
   task: Task | undefined,
-  steps: Step[],
+  report: RunReport,
   now: number,
 ): Promise<Run> {
   const known = ended.sessionId === null ? undefined : await tx.get('sessions', ended.sessionId)
-  const place = known ? { session: known, notes: [] } : task && (await findPlace(tx, task, now))
-  if (!place) return ended
+  const target = known
+    ? { session: known, notes: [] }
+    : task && (await findOrCreateSession(tx, task, now))
+  if (!target) return ended
 
   const run: Run = {
     ...ended,
-    sessionId: place.session.id,
+    sessionId: target.session.id,
     messageId: `${ended.id}-reply`,
-    notes: [...ended.notes, ...place.notes],
+    notes: [...ended.notes, ...target.notes],
   }
   const messages: NewMessage[] = []
   // A retried run has delivered its prompt already.
@@ -68,20 +66,20 @@ export async function deliver(
     id: `${run.id}-reply`,
     role: 'assistant',
     text: run.reply,
-    report: reportOf(run, steps),
+    report: { ...report, notes: run.notes },
   })
-  append(tx, place.session, messages, now)
+  append(tx, target.session, messages, now)
   return run
 }
 
-async function findPlace(
+async function findOrCreateSession(
   tx: Transaction,
   task: Task,
   now: number,
 ): Promise<{ session: Session; notes: string[] }> {
   const progress = await tx.get('progress', task.id)
-  const target = await targetSession(tx, task, progress)
-  if (target) return { session: target, notes: [] }
+  const existing = await targetSession(tx, task, progress)
+  if (existing) return { session: existing, notes: [] }
 
   const session = newSession({ title: task.name, taskId: task.id, model: task.model }, now)
   if (task.delivery.kind === 'new' || !progress) return { session, notes: [] }

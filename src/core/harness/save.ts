@@ -1,4 +1,6 @@
 import type { Harness } from '../schema'
+import { mergeOrRefuse } from '../store/merge-edit'
+import { queries } from '../store/queries'
 import { transact, type AppContext, type Transaction } from '../store/transact'
 import { InputError } from '../util/errors'
 import { newId } from '../util/ids'
@@ -7,8 +9,17 @@ import { harnessProblems } from './check'
 
 export type HarnessDraft = Omit<Harness, 'id' | 'updatedAt'> & { id?: string }
 
-export function saveHarness({ store, clock }: AppContext, draft: HarnessDraft): Promise<Harness> {
-  return transact(store, (tx) => putHarness(tx, draft, clock.now()))
+/** With `base`, the harness as it was when the edit began, only what was changed is saved. */
+export function saveHarness(
+  { store, clock }: AppContext,
+  draft: HarnessDraft,
+  base?: HarnessDraft,
+): Promise<Harness> {
+  return transact(store, async (tx) => {
+    const current = base && (await tx.get('harnesses', draft.id ?? ''))
+    const merged = base && current ? mergeOrRefuse('This harness', base, draft, current) : draft
+    return putHarness(tx, merged, clock.now())
+  })
 }
 
 export async function putHarness(
@@ -22,7 +33,7 @@ export async function putHarness(
     throw new InputError(step + problem.message)
   }
   const harness = { ...draft, id: draft.id || newId(), name: draft.name.trim(), updatedAt: now }
-  const all = await tx.scan({ table: 'harnesses', index: 'id' })
+  const all = await tx.scan(queries.all('harnesses'))
   if (
     all.some(
       ({ id, name }) => id !== harness.id && name.toLowerCase() === harness.name.toLowerCase(),
@@ -35,7 +46,7 @@ export async function putHarness(
 
 export async function deleteHarness({ store }: AppContext, id: string): Promise<void> {
   await transact(store, async (tx) => {
-    const users = await tx.scan({ table: 'tasks', index: 'harness', prefix: [id] })
+    const users = await tx.scan(queries.tasksWithHarness(id))
     if (users.length > 0)
       throw new InputError(
         `This harness is used by ${quoteNames(users)}. Change or delete that first.`,

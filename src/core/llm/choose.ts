@@ -1,11 +1,13 @@
 import type { HostFetch } from '../api/client'
+import type { Environment, ModelFacts } from '../api/types'
 import type { Effort, ModelRef, Prices, ProtocolId, Provider, Settings } from '../schema'
+import { queries } from '../store/queries'
 import { list, read, type AppContext } from '../store/transact'
 import { InputError, messageOf } from '../util/errors'
 import { isLocal } from './address'
 import { explain, hostDown, providerError } from './failure'
 import { ENVIRONMENT_ID, OLLAMA, OLLAMA_DEFAULT_CONTEXT, presetAt } from './presets'
-import { listModels, readEnvironment, type Environment, type ModelFacts } from './proxy'
+import { listModels, readEnvironment } from './proxy'
 
 const DEMO_MODEL: ModelRef = { providerId: 'demo', model: 'scripted' }
 
@@ -171,7 +173,7 @@ export function createChooser({ store, clock }: AppContext, hostFetch: HostFetch
     // A choice may name only a model, and then leaves its provider to the next in line.
     const choices = wanted?.providerId ? [wanted] : [wanted, settings.defaultModel]
     const picked = choices.find((choice) => choice?.providerId)
-    const rows = picked ? undefined : await list(store, { table: 'providers', index: 'id' })
+    const rows = picked ? undefined : await list(store, queries.all('providers'))
     const ref = picked ?? automaticModel(await environment(), rows ?? [])
     const provider = await providerOf(ref, rows)
     const asked = choices.find((choice) => choice?.model) ?? ref

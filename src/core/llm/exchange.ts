@@ -1,6 +1,8 @@
 import { createParser } from 'eventsource-parser'
 import type { HostFetch } from '../api/client'
+import type { Endpoint } from '../api/types'
 import { MINUTE_MS, type Clock } from '../util/clock'
+import { messageOf } from '../util/errors'
 import { parseExact, parseObject, type JsonObject } from '../util/json'
 import { isLocal } from './address'
 import type { AnswerBuilder } from './answer'
@@ -9,7 +11,7 @@ import { demoResponse } from './demo/respond'
 import { factsOf, Failure } from './failure'
 import { PROTOCOLS } from './protocols'
 import type { Protocol } from './protocols/protocol'
-import { postChat, type Endpoint } from './proxy'
+import { postChat } from './proxy'
 import type { Prepared } from './request'
 import type { WireRequest } from './wire'
 
@@ -115,7 +117,9 @@ async function readStream(
     if (!isDone) splitter.end()
   } catch (error) {
     // After its stop reason, a stream that breaks has lost only its usage.
-    if (error instanceof Failure || !answer.stop) throw error
+    if (error instanceof Failure) throw error
+    // A lost connection and an event of the wrong shape are both `TypeError`s, but no bug of Zod's.
+    if (!answer.stop) throw new Failure({ cause: 'broken', message: messageOf(error) })
   } finally {
     hangUp()
   }

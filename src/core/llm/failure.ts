@@ -1,6 +1,6 @@
 import type { Provider } from '../schema'
 import { MINUTE_MS } from '../util/clock'
-import { InputError, messageOf } from '../util/errors'
+import { InputError, isBug, messageOf } from '../util/errors'
 import type { JsonObject } from '../util/json'
 import { isLocal } from './address'
 import { ModelError, type FaultKind } from './port'
@@ -81,12 +81,13 @@ function statedDelayMs(text: string): number | undefined {
   return Math.ceil(ms) || undefined
 }
 
-/** Says what happened and what to do next, and whether trying again can help. */
+/** Says what happened and what to do next, and whether trying again can help. Rethrows a bug. */
 export function explain(
   error: unknown,
   target: { provider: Pick<Provider, 'id' | 'name' | 'baseUrl'>; model: string },
   now: number,
 ): ModelError {
+  if (isBug(error)) throw error
   if (error instanceof ModelError) return error
   if (error instanceof InputError) return providerError('fatal', error.message)
   const facts: FailureFacts =

@@ -1,4 +1,5 @@
 import type { ApiContext } from '../api/client'
+import type { ModelFacts } from '../api/types'
 import type { ModelRef, ModelReply, Settings, Usage } from '../schema'
 import { readSettings } from '../store/settings'
 import { MINUTE_MS } from '../util/clock'
@@ -7,7 +8,6 @@ import { createChooser, refOf, sameModel, targetOf, type Choice, type Target } f
 import { explain } from './failure'
 import { ModelError, type ModelRequest, type Models } from './port'
 import { factsAbout } from './providers'
-import type { ModelFacts } from './proxy'
 import { COMMON_OUTPUT_LIMIT, type Quirks } from './quirks'
 import { prepare } from './request'
 import { addUsage, NO_USAGE, uncachedPrices } from './usage'

@@ -1,6 +1,8 @@
 import { callHost, type ApiContext, type HostFetch } from '../api/client'
+import type { OnDeviceModel, OnDeviceStatus } from '../api/types'
 import type { Harness, ModelInfo, ModelRef, Provider, Task } from '../schema'
 import type { Store } from '../store/port'
+import { queries } from '../store/queries'
 import { read, transact } from '../store/transact'
 import { formatBytes } from '../util/format'
 import { DEMO_PROVIDER } from './choose'
@@ -17,34 +19,6 @@ const PROVIDER: Omit<Provider, 'models'> = {
   baseUrl: 'http://localhost',
 }
 
-export interface OnDeviceModel {
-  name: string
-  title: string
-  /**
-   * `partial`: a download that stopped. `unused`: the file is here but the provider lacks it, as
-   * after a restore. `missing`: the reverse, as after an import or when a file was moved.
-   */
-  state: 'available' | 'downloading' | 'checking' | 'partial' | 'ready' | 'unused' | 'missing'
-  bytes: number
-  receivedBytes: number
-  file?: string
-  /** Why the last download failed. */
-  error?: string
-  /** Absent for a file of the user's. */
-  listed?: {
-    about: string
-    license: string
-    memoryBytes: number
-    fits: boolean
-    recommended: boolean
-  }
-}
-
-export interface OnDeviceStatus {
-  models: OnDeviceModel[]
-  canPickFile: boolean
-}
-
 export const isInProgress = ({ state }: OnDeviceModel): boolean =>
   state === 'downloading' || state === 'checking'
 
@@ -54,7 +28,7 @@ export const describeProgress = ({ state, receivedBytes, bytes }: OnDeviceModel)
     : `${formatBytes(receivedBytes)} of ${formatBytes(bytes)}`
 
 export const readOnDevice = (hostFetch: HostFetch): Promise<OnDeviceStatus> =>
-  callHost(hostFetch, '/api/on-device/status')
+  callHost(hostFetch, 'GET /api/on-device/status')
 
 /** The host knows only the files. This adds what the saved provider says about them. */
 export function withProvider(models: OnDeviceModel[], provider?: Provider): OnDeviceModel[] {
@@ -88,13 +62,13 @@ export const changeOnDevice = (
   hostFetch: HostFetch,
   action: 'get' | 'cancel' | 'remove',
   name: string,
-): Promise<OnDeviceStatus> => callHost(hostFetch, `/api/on-device/${action}`, { name })
+): Promise<OnDeviceStatus> => callHost(hostFetch, `POST /api/on-device/${action}`, { name })
 
 export const addModelFile = (hostFetch: HostFetch, file: string): Promise<{ name: string }> =>
-  callHost(hostFetch, '/api/on-device/add-file', { file })
+  callHost(hostFetch, 'POST /api/on-device/add-file', { file })
 
 export const pickModelFile = (hostFetch: HostFetch): Promise<{ file?: string }> =>
-  callHost(hostFetch, '/api/on-device/pick-file', {})
+  callHost(hostFetch, 'POST /api/on-device/pick-file')
 
 const refersTo = (ref: ModelRef | null | undefined, name: string): boolean =>
   ref?.providerId === ON_DEVICE_ID && ref.model === name
@@ -120,7 +94,7 @@ export function addToProvider(
     tx.put('providers', { ...PROVIDER, models: isKnown ? models : [...models, added] })
 
     const settings = await tx.get('settings', 'app')
-    const providers = await tx.scan({ table: 'providers', index: 'id' })
+    const providers = await tx.scan(queries.all('providers'))
     const hasOther = settings?.defaultModel
       ? settings.defaultModel.providerId !== DEMO_PROVIDER.id
       : hasEnvironmentProvider ||

@@ -1,5 +1,7 @@
 import { callHost, type ApiContext, type HostFetch } from '../api/client'
+import type { ModelFacts } from '../api/types'
 import type { ModelInfo, ModelRef, ModelReply, Provider } from '../schema'
+import { queries } from '../store/queries'
 import { list, transact } from '../store/transact'
 import { InputError } from '../util/errors'
 import { quoteNames } from '../util/text'
@@ -10,7 +12,7 @@ import { explain } from './failure'
 import { ON_DEVICE_ID } from './on-device'
 import type { ModelRequest } from './port'
 import { ENVIRONMENT_ID } from './presets'
-import { describeModels, listModels, readEnvironment, type ModelFacts } from './proxy'
+import { describeModels, listModels, readEnvironment } from './proxy'
 
 /** With no `key` the saved one stays, and an empty one removes it. */
 export type ProviderDraft = Provider & { key?: string }
@@ -45,11 +47,11 @@ export async function saveProvider(
   const [first] = provider.models
   if (!first) throw new InputError('Add at least one model.', 'models')
   if (key !== undefined) {
-    await callHost(hostFetch, '/api/providers/key', { endpoint: { ...provider, key } })
+    await callHost(hostFetch, 'POST /api/providers/key', { endpoint: { ...provider, key } })
   }
   await transact(store, async (tx) => {
     const isNew = provider.id !== ENVIRONMENT_ID && !(await tx.get('providers', provider.id))
-    const others = await tx.scan({ table: 'providers', index: 'id' })
+    const others = await tx.scan(queries.all('providers'))
     const settings = await tx.get('settings', 'app')
     const current = settings?.defaultModel
     const isLeading = current
@@ -67,7 +69,7 @@ export async function saveProvider(
 
 /** The environment's provider first, if there is one. */
 export async function listProviders({ store, hostFetch }: ApiContext): Promise<Provider[]> {
-  const rows = await list(store, { table: 'providers', index: 'id' })
+  const rows = await list(store, queries.all('providers'))
   return providersOf(await readEnvironment(hostFetch), rows)
 }
 
@@ -103,7 +105,7 @@ export async function removeProvider(
   { store, hostFetch }: ApiContext,
   provider: Provider,
 ): Promise<void> {
-  await callHost(hostFetch, '/api/providers/key', { endpoint: provider })
+  await callHost(hostFetch, 'POST /api/providers/key', { endpoint: provider })
   await transact(store, async (tx) => {
     const settings = await tx.get('settings', 'app')
     const kept = (ref?: ModelRef | null): ModelRef | null =>

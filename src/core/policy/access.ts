@@ -1,13 +1,148 @@
-import type { Grant } from '../schema'
+import type { Access } from '../api/types'
+import { fill, templatesOf } from '../harness/template'
+import {
+  ANY_PUBLIC_SITE,
+  siteGrant,
+  type Grant,
+  type Harness,
+  type Session,
+  type Task,
+  type WatchSource,
+} from '../schema'
+import { typedHosts } from './hosts'
 
-export const ANY_PUBLIC_SITE: Grant = 'fetch_url'
-
-/** `host` is as `URL.host` gives it, with the port. */
-export const siteGrant = (host: string): Grant => `${ANY_PUBLIC_SITE}:${host}`
-
-/** Words that follow "it may". */
-export function describeGrant(grant: Grant): string {
-  if (grant === ANY_PUBLIC_SITE) return 'fetch any public site'
-  const lead = siteGrant('')
-  return grant.startsWith(lead) ? `fetch ${grant.slice(lead.length)}` : `use ${grant}`
+/** One thing that a task or a chat may do without asking. */
+export interface Permission {
+  /** A grant, `folder:PATH`, `folder:*` for every allowed folder, or `webhook`. */
+  id: string
+  /** Why it may. Only a `grant` can be taken back without editing the task. */
+  source: 'grant' | 'prompt' | 'watch' | 'harness' | 'setting'
 }
+
+/** The fields of a task that decide its access. */
+export type AccessFields = Pick<
+  Task,
+  'prompt' | 'author' | 'grants' | 'withheld' | 'tools' | 'folders' | 'watch' | 'webhook'
+>
+type HarnessFields = Pick<Harness, 'steps' | 'withheld'> | null | undefined
+
+const FOLDER = 'folder:'
+export const ALL_FOLDERS = `${FOLDER}*`
+export const WEBHOOK = 'webhook'
+const FILE_TOOLS = ['list_files', 'read_file', 'write_file']
+
+export const folderPermission = (path: string): string => FOLDER + path
+
+/** The path in a `folder:` permission. */
+export const folderIn = (id: string): string | undefined =>
+  id.startsWith(FOLDER) ? id.slice(FOLDER.length) : undefined
+
+/**
+ * Everything that a task may do without asking, apart from tools that only read. The run and every
+ * screen use this list, so what the user is shown is what is enforced.
+ */
+export function effectiveAccess(task: AccessFields, harness: HarnessFields): Permission[] {
+  const implied = impliedAccess(task, harnessAccess(harness))
+  return distinct([
+    ...permissionsFrom('grant', task.grants),
+    ...implied.filter(({ id }) => !task.withheld?.includes(id)),
+  ])
+}
+
+/** What the task would have, had the user not declined it when importing the task or its harness. */
+export function withheldAccess(task: AccessFields, harness: HarnessFields): Permission[] {
+  const wanted = impliedAccess(task, harnessAccess(harness && { steps: harness.steps }))
+  return exceptPermissions(withoutTwins(distinct(wanted)), effectiveAccess(task, harness))
+}
+
+/** The same list for a chat turn. `folders` narrows the allowed folders for that turn. */
+export function chatAccess(
+  session: Pick<Session, 'grants' | 'typedHosts'>,
+  harness?: HarnessFields,
+  folders: string[] = [],
+): Permission[] {
+  return distinct([
+    ...permissionsFrom('grant', session.grants),
+    ...permissionsFrom('prompt', session.typedHosts.map(siteGrant)),
+    ...harnessAccess(harness),
+    ...folderAccess(folders),
+  ])
+}
+
+/** The sites that a harness's steps name. */
+export function harnessAccess(harness: HarnessFields): Permission[] {
+  // Variables are blanked first, because `{{ steps.news }}` would read as a site.
+  const texts = harness?.steps.flatMap(templatesOf).map((template) => fill(template, () => '{}'))
+  return distinct(sitesIn('harness', texts ?? [])).filter(
+    ({ id }) => !harness?.withheld?.includes(id),
+  )
+}
+
+/** The permissions in the form that the host checks. `approved` has grants for this call only. */
+export function hostAccess(permissions: Permission[], approved: Grant[] = []): Access {
+  const ids = permissions.map(({ id }) => id)
+  // A grant is free text, so one that is written like a folder must not count as one.
+  const folders = permissions.flatMap(
+    ({ id, source }) => (source === 'setting' && folderIn(id)) || [],
+  )
+  return {
+    grants: [...ids.filter((id) => !folderIn(id) && id !== WEBHOOK), ...approved],
+    folders: folders.filter((path) => path !== '*'),
+    ...(folders.length === 0 && { noFolders: true }),
+  }
+}
+
+export const exceptPermissions = (permissions: Permission[], others: Permission[]): Permission[] =>
+  permissions.filter(({ id }) => !others.some((other) => other.id === id))
+
+/** A permission in words that follow "it may". */
+export function describePermission(id: string): string {
+  if (id === ANY_PUBLIC_SITE) return 'fetch any public site'
+  if (id === ALL_FOLDERS) return 'read the files in every allowed folder'
+  if (id === WEBHOOK) return 'post its results to its webhook'
+  if (folderIn(id)) return `read the files in ${folderIn(id)}`
+  const site = siteGrant('')
+  return id.startsWith(site) ? `fetch ${id.slice(site.length)}` : `use ${id}`
+}
+
+/** For display: leaves out the `www.` twin that every named site has. */
+export const withoutTwins = (permissions: Permission[]): Permission[] =>
+  permissions.filter(({ id, source }) => {
+    const bare = id.replace(siteGrant('www.'), siteGrant(''))
+    return source === 'grant' || bare === id || !permissions.some((other) => other.id === bare)
+  })
+
+function impliedAccess(task: AccessFields, ofHarness: Permission[]): Permission[] {
+  const source = task.watch?.source
+  const usesFiles =
+    source?.kind === 'path' ||
+    (source?.kind === 'tool' && FILE_TOOLS.includes(source.tool)) ||
+    (task.tools?.some((tool) => FILE_TOOLS.includes(tool)) ?? true)
+  return [
+    ...sitesIn('prompt', task.author === 'user' ? [task.prompt] : []),
+    ...watchAccess(source),
+    ...ofHarness,
+    ...(usesFiles || task.folders.length > 0 ? folderAccess(task.folders) : []),
+    ...permissionsFrom('setting', task.webhook ? [WEBHOOK] : []),
+  ]
+}
+
+/** The sites that a watch fetches. */
+export function watchAccess(source: WatchSource | undefined): Permission[] {
+  if (source?.kind === 'tool') return sitesIn('watch', [JSON.stringify(source.arguments)])
+  if (source?.kind !== 'url' || !URL.canParse(source.url)) return []
+  return sitesIn('watch', [new URL(source.url).origin])
+}
+
+const folderAccess = (folders: string[]): Permission[] =>
+  permissionsFrom('setting', folders.length > 0 ? folders.map(folderPermission) : [ALL_FOLDERS])
+
+const sitesIn = (source: Permission['source'], texts: string[]): Permission[] =>
+  permissionsFrom(source, texts.flatMap(typedHosts).map(siteGrant))
+
+const permissionsFrom = (source: Permission['source'], ids: string[]): Permission[] =>
+  ids.map((id) => ({ id, source }))
+
+/** Keeps the first reason for each. */
+const distinct = (permissions: Permission[]): Permission[] =>
+  permissions.filter(({ id }, index) => permissions.findIndex((each) => each.id === id) === index)

@@ -1,16 +1,24 @@
+import { SENDERS } from '../delivery/channels'
 import { ringTimer } from '../delivery/reminders'
 import { releaseLapsed } from '../runs/claim'
 import { cancelOpenRun } from '../runs/finish'
 import { hasLapsed } from '../runs/lease'
-import type { Lease, Run, Settings } from '../schema'
-import type { Scan, Store } from '../store/port'
+import { isOpen, type Lease, type Run, type Settings } from '../schema'
+import type { Store } from '../store/port'
+import { queries } from '../store/queries'
 import { isPaused, readSettings } from '../store/settings'
-import type { Table, Tables } from '../store/tables'
-import { list, transact, type AppContext, type Transaction } from '../store/transact'
-import { enqueueDueRuns, failOfflineRun } from '../tasks/triggers/schedule'
+import {
+  DUE_BATCH,
+  findDue,
+  list,
+  transact,
+  type AppContext,
+  type Transaction,
+} from '../store/transact'
+import { enqueueDueRuns } from '../tasks/triggers'
+import { failOfflineRun } from '../tasks/triggers/schedule'
 import type { Clock } from '../util/clock'
 
-const BATCH = 100
 export const QUEUE_HEAD = 4
 
 /** What needs a runner now, by id. A scan guards nothing, so each is checked again in its commit. */
@@ -21,9 +29,15 @@ export interface DueWork {
   /** Lapsed leases of no running run, as a restore or an import can leave behind. */
   orphans: string[]
   expired: string[]
-  webhooks: string[]
+  /** Messages that a channel is due to send. */
+  outgoing: Outgoing[]
   /** When the next of these comes up. */
   nextAt: number
+}
+
+export interface Outgoing {
+  sender: (typeof SENDERS)[number]
+  id: string
 }
 
 export interface Queue {
@@ -38,16 +52,16 @@ export async function findDueWork({
   clock,
 }: AppContext): Promise<{ settings: Settings; work: DueWork; queue: Queue }> {
   const now = clock.now()
-  const [settings, queue, running, tasks, rewound, timers, expired, webhooks] = await Promise.all([
+  const [settings, queue, running, tasks, rewound, timers, expired, outboxes] = await Promise.all([
     readSettings(store),
     readQueue(store),
-    list(store, { table: 'runs', index: 'open', prefix: ['running'] }),
-    dueIn(store, { table: 'progress', index: 'due' }, (row) => row.nextDueAt, now),
+    list(store, queries.runsWithStatus('running')),
+    findDue(store, queries.progressByDueTime(), (row) => row.nextDueAt, now),
     // A cursor that was set in the future shows that the clock has moved back.
-    list(store, { table: 'progress', index: 'cursorSet', from: now + 1_000, limit: BATCH }),
-    dueIn(store, { table: 'timers', index: 'due' }, (row) => row.dueAt, now),
-    dueIn(store, { table: 'runs', index: 'expiry' }, (row) => row.waiting?.expiresAt, now),
-    dueIn(store, { table: 'runs', index: 'webhook' }, (row) => row.webhook?.nextAt, now),
+    list(store, queries.progressByCursorSetTime({ from: now + 1_000, limit: DUE_BATCH })),
+    findDue(store, queries.timersByDueTime(), (row) => row.dueAt, now),
+    findDue(store, queries.waitingRunsByExpiry(), (row) => row.waiting?.expiresAt, now),
+    Promise.all(SENDERS.map(async (sender) => ({ sender, ...(await sender.findDue(store, now)) }))),
   ])
 
   const held = queue.leases.filter((lease) => !hasLapsed(lease, clock.now()))
@@ -67,12 +81,12 @@ export async function findDueWork({
       )
       .map(({ id }) => id),
     expired: expired.ids,
-    webhooks: webhooks.ids,
+    outgoing: outboxes.flatMap(({ sender, ids }) => ids.map((id) => ({ sender, id }))),
     nextAt: Math.min(
       nextDueAt,
       timers.nextAt,
       expired.nextAt,
-      webhooks.nextAt,
+      ...outboxes.map(({ nextAt }) => nextAt),
       ...held.map(({ expiresAt }) => expiresAt),
     ),
   }
@@ -80,27 +94,15 @@ export async function findDueWork({
 }
 
 export async function readQueue(store: Store): Promise<Queue> {
-  const heads = (trigger: Run['trigger']): Promise<Run[]> =>
-    list(store, { table: 'runs', index: 'ready', prefix: [trigger], limit: QUEUE_HEAD })
+  const heads = (trigger: 'chat' | 'manual' | 'schedule'): Promise<Run[]> =>
+    list(store, queries.readyRuns(trigger, { limit: QUEUE_HEAD }))
   const [leases, ...runs] = await Promise.all([
-    list(store, { table: 'leases', index: 'id' }),
+    list(store, queries.all('leases')),
     heads('chat'),
     heads('manual'),
     heads('schedule'),
   ])
   return { leases, runs: runs.flat() }
-}
-
-async function dueIn<T extends Table>(
-  store: Store,
-  scan: Scan<T>,
-  timeOf: (row: Tables[T]) => number | null | undefined,
-  now: number,
-): Promise<{ ids: string[]; nextAt: number }> {
-  const [first] = await list(store, { ...scan, limit: 1 })
-  const nextAt = (first && timeOf(first)) ?? Infinity
-  const due = nextAt <= now ? await list(store, { ...scan, to: now, limit: BATCH }) : []
-  return { ids: due.map(({ id }) => id), nextAt }
 }
 
 type Handler = (tx: Transaction, ids: string[]) => Promise<void>
@@ -159,6 +161,9 @@ async function dropOrphan(tx: Transaction, leaseId: string): Promise<void> {
 }
 
 async function expire(tx: Transaction, runId: string, now: number): Promise<void> {
-  const expiresAt = (await tx.get('runs', runId))?.waiting?.expiresAt ?? Infinity
-  if (expiresAt <= now) await cancelOpenRun(tx, runId, 'Nobody answered within a day.', now)
+  const run = await tx.get('runs', runId)
+  if (!run?.waiting || run.waiting.expiresAt > now) return
+  if (isOpen(run.status)) await cancelOpenRun(tx, runId, 'Nobody answered within a day.', now)
+  // An earlier version imported rows like this one, which would stay due for ever.
+  else tx.put('runs', { ...run, waiting: null })
 }

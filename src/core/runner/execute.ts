@@ -1,6 +1,5 @@
 import { perform } from '../agent/perform'
-import { addNotice } from '../delivery/channels/notification'
-import { postWebhook } from '../delivery/channels/webhook'
+import { announce, SENDERS } from '../delivery/channels'
 import { claimRun, type Claim } from '../runs/claim'
 import { Parked, RunFailure, type RunContext, type RuntimeDeps } from '../runs/context'
 import { endRun, type Ending } from '../runs/finish'
@@ -11,10 +10,12 @@ import { readSteps, repliesIn } from '../runs/report'
 import { withStoreRetries } from '../runs/retry'
 import type { Ask, Lease, Plan, Run, RunnerKind, Settings } from '../schema'
 import type { Transaction } from '../store/transact'
+import { triggerFollowers } from '../tasks/triggers'
 import { DAY_MS } from '../util/clock'
-import { messageOf } from '../util/errors'
+import { isBug, messageOf } from '../util/errors'
 import { formatDuration } from '../util/format'
 import { createMutex, type Mutex } from '../util/mutex'
+import type { Outgoing } from './due-work'
 
 export interface ActiveOptions extends RuntimeDeps {
   runner: RunnerKind
@@ -31,7 +32,8 @@ export interface ActiveRuns {
   leave(runId: string, reason?: Error): Promise<void>
   /** Call it before reading the leases, which cannot show that of a run claimed meanwhile. */
   watchLeases(): (leases: Lease[]) => void
-  post(runId: string): Promise<void>
+  /** Sends a channel's message, unless this runner is sending it already. */
+  send(outgoing: Outgoing): Promise<void>
   /** Claims no more, and hands the runs back. */
   close(): Promise<void>
 }
@@ -46,7 +48,7 @@ export function createActiveRuns(options: ActiveOptions, onLeft: () => void): Ac
   const { runner, onError } = options
   const entries = new Map<string, Entry>()
   const claims = new Set<Promise<boolean>>()
-  const posts = new Map<string, Promise<void>>()
+  const sending = new Map<string, Promise<void>>()
   // Runs share the row of the day's spend, so side by side their commits would only conflict.
   const deps = { ...options, mutex: createMutex() }
   let closed = false
@@ -72,19 +74,21 @@ export function createActiveRuns(options: ActiveOptions, onLeft: () => void): Ac
     await entry?.done
   }
 
-  function post(runId: string): Promise<void> {
-    const posting =
-      posts.get(runId) ??
-      postWebhook(options, runId)
+  function send({ sender, id }: Outgoing): Promise<void> {
+    const key = `${SENDERS.indexOf(sender)}/${id}`
+    const attempt =
+      sending.get(key) ??
+      sender
+        .send(options, id)
         .catch(onError)
-        .finally(() => posts.delete(runId))
-    posts.set(runId, posting)
-    return posting
+        .finally(() => sending.delete(key))
+    sending.set(key, attempt)
+    return attempt
   }
 
   return {
     leave,
-    post,
+    send,
     has: (runId) => entries.has(runId),
     count: () => entries.size,
     claim(runId, slot, settings) {
@@ -113,11 +117,11 @@ const LOOKED_AWAY_MS = 30_000
 
 /** Reasons to abort a run with. */
 export class Stopped extends Error {}
-export class Requeued extends Error {}
+class Requeued extends Error {}
 
 /** Works on a claimed run until it has ended, is parked or handed back, or its lease is lost. */
-export async function execute(
-  deps: RuntimeDeps & { mutex: Mutex },
+async function execute(
+  deps: ActiveOptions & { mutex: Mutex },
   claim: Claim,
   controller: AbortController,
 ): Promise<void> {
@@ -149,19 +153,21 @@ export async function execute(
   try {
     const outcome = await withStoreRetries(ctx, () => perform(ctx)).then(
       ({ text, quiet }): Ending => ({ status: quiet ? 'quiet' : 'done', reply: text }),
-      (error: unknown) =>
-        outcomeOf(
-          controller.signal.aborted ? controller.signal.reason : error,
-          plan,
-          partialText(),
-        ),
+      (thrown: unknown) => {
+        const error: unknown = controller.signal.aborted ? controller.signal.reason : thrown
+        if (isBug(error)) deps.onError(error)
+        return outcomeOf(error, plan, partialText())
+      },
     )
     await lease.commit(async (tx, held) => {
       const { run: settled, steps } = await journal.close(tx, held)
       const current = { ...settled, runningMs: lease.runningMs() }
       const now = deps.clock.now()
       if (outcome instanceof Parked) await park(tx, current, outcome, now)
-      else await endRun(tx, current, steps, { ...outcome, notes: [...ctx.notes] }, now)
+      else {
+        const ended = await endRun(tx, current, steps, { ...outcome, notes: [...ctx.notes] }, now)
+        await triggerFollowers(tx, ended, now)
+      }
     })
   } catch (error) {
     if (!(error instanceof LeaseLost)) throw error
@@ -181,14 +187,18 @@ function outcomeOf(error: unknown, plan: Plan, reply: string): Ending | Parked {
     return { status: 'failed', reply, error: { message } }
   }
   if (!(error instanceof RunFailure))
-    return { status: 'failed', reply, error: { message: messageOf(error) } }
-  const { fix, excused, repeated, partialText = '' } = error.details
+    return {
+      status: 'failed',
+      reply,
+      error: { message: `Zod hit a bug, and logged the details: ${messageOf(error)}` },
+    }
+  const { fix, countsTowardPause, alreadyReported, partialText = '' } = error.details
   return {
     status: 'failed',
     reply: reply || partialText,
     error: { message: error.message, ...(fix && { fix }) },
-    excused,
-    repeated,
+    countsTowardPause,
+    alreadyReported,
   }
 }
 
@@ -201,15 +211,8 @@ async function park(tx: Transaction, run: Run, { until }: Parked, now: number): 
 }
 
 async function announceWaiting(tx: Transaction, run: Run, asks: Ask[], now: number): Promise<void> {
-  const wanted =
-    run.taskId === null
-      ? run.runningMs > LOOKED_AWAY_MS
-      : (await tx.get('tasks', run.taskId))?.notify !== 'never'
-  if (!wanted) return
+  if (run.taskId === null && run.runningMs <= LOOKED_AWAY_MS) return
+  const task = run.taskId === null ? undefined : await tx.get('tasks', run.taskId)
   const body = `Waiting for you: ${asks.map(({ text }) => text).join(' ')}`
-  addNotice(
-    tx,
-    { kind: 'waiting', title: run.title, body, runId: run.id, sessionId: run.sessionId },
-    now,
-  )
+  announce(tx, { kind: 'waiting', title: run.title, body, run, task }, now)
 }

@@ -1,7 +1,8 @@
 import { removeRun, removeSession } from '../actions/sessions'
+import { isOpen, type Table, type Tables } from '../schema'
 import type { Scan, Store } from '../store/port'
+import { queries } from '../store/queries'
 import { readSettings } from '../store/settings'
-import { isOpen, type Table, type Tables } from '../store/tables'
 import { list, transact, type AppContext, type Transaction } from '../store/transact'
 import { DAY_MS } from '../util/clock'
 
@@ -14,26 +15,20 @@ export async function applyRetention({ store, clock }: AppContext): Promise<void
   const before = (days: number): number => clock.now() - days * DAY_MS
 
   if (keepRunsDays !== null)
-    await sweep(
-      store,
-      { table: 'runs', index: 'created', to: before(keepRunsDays) },
-      async (tx, run) => {
-        if (!isOpen(run.status)) await removeRun(tx, run.id)
-      },
-    )
+    await sweep(store, queries.runs({ to: before(keepRunsDays) }), async (tx, run) => {
+      if (!isOpen(run.status)) await removeRun(tx, run.id)
+    })
   if (keepRunSessionsDays !== null) {
     const to = before(keepRunSessionsDays)
-    await sweep(store, { table: 'sessions', index: 'disposable', to }, async (tx, session) => {
+    await sweep(store, queries.disposableSessions({ to }), async (tx, session) => {
       if (session.pinned || session.written || session.updatedAt > to) return
       // A watch can be quiet for months, and still has this session to report to.
       const progress = await tx.get('progress', session.taskId ?? '')
       if (progress?.keptSessionId !== session.id) await removeSession(tx, session.id)
     })
   }
-  await sweep(
-    store,
-    { table: 'notices', index: 'created', to: before(KEEP_NOTICES_DAYS) },
-    (tx, notice) => tx.delete('notices', notice.id),
+  await sweep(store, queries.notices({ to: before(KEEP_NOTICES_DAYS) }), (tx, notice) =>
+    tx.delete('notices', notice.id),
   )
 }
 

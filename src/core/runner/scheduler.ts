@@ -1,3 +1,4 @@
+import { SENDERS } from '../delivery/channels'
 import { freeSlots } from '../runs/claim'
 import { cancelOpenRun } from '../runs/finish'
 import { LEASE_MS } from '../runs/lease'
@@ -10,6 +11,9 @@ import { createPicker, followerDelayMs } from './picker'
 
 const RETRY_TICK_MS = 5_000
 const POLL_MS = 200
+/** After this many passes over the same work, the scheduler stops repeating them back to back. */
+const MAX_REPEATS = 5
+const STUCK_TICK_MS = 1_000
 /** A tick this much later than planned config that the machine slept. */
 const OVERSLEPT_MS = 5_000
 
@@ -47,6 +51,8 @@ export function createScheduler(options: SchedulerOptions): Scheduler {
   let suspendedUntil = 0
   let delayMs = 0
   let wakeAt = Infinity
+  let lastWork = ''
+  let repeats = 0
   let cancelTimer = (): void => undefined
 
   /** One look at the store. Gives the time of the next. */
@@ -58,7 +64,7 @@ export function createScheduler(options: SchedulerOptions): Scheduler {
     stopLost(queue.leases)
     delayMs = options.hasFirstPick(settings) ? 0 : followerDelayMs(settings)
 
-    for (const id of work.webhooks) void active.post(id)
+    for (const outgoing of work.outgoing) void active.send(outgoing)
     const lapsed = work.lapsed.filter((id) => !active.has(id))
     const { changed, errors } = await processDueWork(options, { ...work, lapsed }, slept)
     if (errors.length > 0) onError(errors[0])
@@ -70,12 +76,17 @@ export function createScheduler(options: SchedulerOptions): Scheduler {
     const won = await Promise.all(
       picks.map(({ runId, slot }) => active.claim(runId, slot, settings)),
     )
+    if (isStuck({ ...work, outgoing: [], lapsed, picks }, changed || picks.length > 0)) {
+      if (repeats === MAX_REPEATS) onError(new Error(`Due work is not getting done: ${lastWork}`))
+      tickAgain = false
+      return Math.min(nextAt, clock.now() + STUCK_TICK_MS)
+    }
     // A claim that was won needs no second look, unless more of the queue may lie behind it.
     if (changed || won.includes(false) || won.length >= QUEUE_HEAD) tickAgain = true
     const leaseEndsAt = won.length > 0 ? clock.now() + LEASE_MS : Infinity
 
     // A handle that failed stays due, and so does a webhook until its attempt is committed.
-    const restMs = errors.length > 0 ? RETRY_TICK_MS : work.webhooks.length > 0 ? POLL_MS : 0
+    const restMs = errors.length > 0 ? RETRY_TICK_MS : work.outgoing.length > 0 ? POLL_MS : 0
     const workAt = Math.max(work.nextAt + delayMs, clock.now() + restMs)
     return Math.min(workAt, nextAt, leaseEndsAt)
   }
@@ -88,6 +99,14 @@ export function createScheduler(options: SchedulerOptions): Scheduler {
     } while (tickAgain && !closed)
     ticking = undefined
     arm(nextAt)
+  }
+
+  /** Whether several passes in a row have found the same work, and so none could finish it. */
+  function isStuck(found: object, hasWork: boolean): boolean {
+    const work = hasWork ? JSON.stringify(found) : ''
+    repeats = work && work === lastWork ? repeats + 1 : 0
+    lastWork = work
+    return repeats >= MAX_REPEATS
   }
 
   function failed(error: unknown): number {
@@ -125,7 +144,8 @@ export function createScheduler(options: SchedulerOptions): Scheduler {
       if (tries > 0) await sleep(clock, POLL_MS)
     }
     await active.leave(runId)
-    if (!ticks) await active.post(runId)
+    // With no ticks, nothing else would send this run's result.
+    if (!ticks) await Promise.all(SENDERS.map((sender) => active.send({ sender, id: runId })))
   }
 
   return {

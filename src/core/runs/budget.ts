@@ -189,7 +189,7 @@ async function stop(
   if (!run.rehearsal) tx.put('spend', { ...row, noticedBudget: limit.budget })
   return new RunFailure(`${message} It starts again at midnight.`, {
     fix: 'budget',
-    excused: true,
-    repeated: row.noticedBudget?.tokens === tokens && row.noticedBudget?.usd === usd,
+    countsTowardPause: false,
+    alreadyReported: row.noticedBudget?.tokens === tokens && row.noticedBudget?.usd === usd,
   })
 }

@@ -1,21 +1,21 @@
 import { targetSession } from '../delivery/sessions'
-import { fill, templatesOf } from '../harness/template'
-import { typedHosts } from '../policy/hosts'
+import { effectiveAccess, withoutTwins } from '../policy/access'
 import { localZone } from '../schedule/zone'
-import type {
-  Harness,
-  Lease,
-  Plan,
-  Run,
-  RunnerKind,
-  Session,
-  Settings,
-  Task,
-  WatchSource,
+import {
+  defaultsOf,
+  RunConfigSchema,
+  type Harness,
+  type Lease,
+  type Plan,
+  type Run,
+  type RunConfig,
+  type RunnerKind,
+  type Session,
+  type Settings,
+  type Task,
 } from '../schema'
 import { transact, type AppContext, type Transaction } from '../store/transact'
 import { newId } from '../util/ids'
-import { DEFAULT_DEADLINE_MS } from '../util/limits'
 import { endFromOutside } from './finish'
 import { dropLease, hasLapsed, LEASE_MS, leaseOf } from './lease'
 import { putRun, requeued } from './queue'
@@ -104,26 +104,15 @@ export async function releaseLapsed(
 
 export function chatPlan(session: Session, prompt: string, harness: Harness | null): Plan {
   return {
-    prompt,
-    harness,
-    model: session.model,
-    tools: null,
-    typedHosts: [...session.typedHosts, ...hostsIn(harness)],
-    folders: [],
-    deadlineMs: DEFAULT_DEADLINE_MS,
-    runBudget: {},
-    onlyIfNews: false,
-    watch: null,
+    ...defaultsOf(RunConfigSchema),
+    ...{ prompt, harness, model: session.model, onlyIfNews: false, watch: null },
     timeZone: localZone(),
     historyBefore: session.nextPosition,
   }
 }
 
 /** The run with its plan, from the task as it is now; or why it cannot start. */
-export async function withPlan(
-  tx: Transaction,
-  run: Run,
-): Promise<(Run & { plan: Plan }) | string> {
+async function withPlan(tx: Transaction, run: Run): Promise<(Run & { plan: Plan }) | string> {
   if (run.plan) return { ...run, plan: run.plan }
   const taskId = run.taskId ?? ''
   const [task, progress] = await Promise.all([tx.get('tasks', taskId), tx.get('progress', taskId)])
@@ -133,7 +122,6 @@ export async function withPlan(
   const session = await targetSession(tx, task, progress)
 
   const { prompt, onlyIfNews, watch, timeZone } = task
-  const typed = task.author === 'user' ? typedHosts(`${prompt} ${addressesIn(watch?.source)}`) : []
   return {
     ...run,
     title: task.name,
@@ -142,35 +130,15 @@ export async function withPlan(
     plan: {
       ...{ prompt, harness, onlyIfNews, watch, timeZone },
       ...runConfigOf(task),
-      typedHosts: [...typed, ...hostsIn(harness)],
+      permissions: withoutTwins(effectiveAccess(task, harness)).map(({ id }) => id),
       historyBefore: session?.nextPosition ?? 0,
     },
   }
 }
 
-type RunConfig = Pick<Plan, 'model' | 'effort' | 'tools' | 'folders' | 'deadlineMs' | 'runBudget'>
-
-/** What a run works with, as against what it is to do. Changing these is how a failure is mended. */
-export function runConfigOf({
-  model,
-  effort,
-  tools,
-  folders,
-  deadlineMs,
-  runBudget,
-}: Task): RunConfig {
-  return { model, effort, tools, folders, deadlineMs, runBudget }
-}
-
-// A selector like `div.info` and a variable like `{{ steps.news }}` read as sites, and are none.
-function addressesIn(source: WatchSource | undefined): string {
-  if (source?.kind === 'url') return source.url
-  return source?.kind === 'tool' ? JSON.stringify(source.arguments) : ''
-}
-
-function hostsIn(harness: Harness | null): string[] {
-  const templates = harness?.steps.flatMap(templatesOf) ?? []
-  return templates.flatMap((template) => typedHosts(fill(template, () => '{}')))
+export function runConfigOf(task: Task): RunConfig {
+  const keys = Object.keys(RunConfigSchema.shape) as (keyof RunConfig)[]
+  return Object.fromEntries(keys.map((key) => [key, task[key]])) as RunConfig
 }
 
 export interface Claim {

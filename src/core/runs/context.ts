@@ -1,9 +1,10 @@
-import type { AppContext } from '../store/transact'
 import type { HostTools } from '../api/tools'
 import type { Delta, Models } from '../llm/port'
-import type { Ask, Plan, Run, RunError, Settings } from '../schema'
-import type { LeaseHandle } from './lease'
+import { chatAccess, effectiveAccess, type Permission } from '../policy/access'
+import type { Ask, Harness, Plan, Run, RunError, Settings } from '../schema'
+import { read, type AppContext } from '../store/transact'
 import type { Journal } from './journal'
+import type { LeaseHandle } from './lease'
 
 export interface LiveEvent {
   runId: string
@@ -50,10 +51,22 @@ export class RunFailure extends Error {
       fix?: RunError['fix']
       partialText?: string
       /** See `Ending`. */
-      excused?: boolean
-      repeated?: boolean
+      countsTowardPause?: boolean
+      alreadyReported?: boolean
     } = {},
   ) {
     super(message)
   }
+}
+
+/** Read again for each call, so that taking a permission back also stops a run that is under way. */
+export async function permissionsOf({ store, run, plan }: RunContext): Promise<Permission[]> {
+  const harnessOf = async (id: string | null | undefined): Promise<Harness | undefined> =>
+    id ? read(store, 'harnesses', id) : undefined
+  if (run.taskId !== null) {
+    const task = await read(store, 'tasks', run.taskId)
+    return task ? effectiveAccess(task, await harnessOf(task.harnessId)) : []
+  }
+  const session = await read(store, 'sessions', run.sessionId ?? '')
+  return session ? chatAccess(session, await harnessOf(plan.harness?.id), plan.folders) : []
 }

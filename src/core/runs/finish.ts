@@ -1,17 +1,14 @@
-import { addNotice } from '../delivery/channels/notification'
-import { deliver } from '../delivery/sessions'
+import { announce } from '../delivery/channels'
+import { deliverToSession } from '../delivery/sessions'
 import { plainLine } from '../reply/plain'
-import { allowsTime } from '../schedule/series'
-import type { Progress, Run, RunError, Step, Task } from '../schema'
-import { isOpen } from '../store/tables'
+import { isOpen, type Progress, type Run, type RunError, type Step, type Task } from '../schema'
+import { queries } from '../store/queries'
 import type { Transaction } from '../store/transact'
-import { isEnabled } from '../tasks/progress'
-import { newId } from '../util/ids'
 import { oneLine } from '../util/text'
 import { carryOver } from './carryover'
 import { dropLease } from './lease'
-import { enqueue, putRun, withRecent } from './queue'
-import { finishedCalls, flagsOf, repliesIn } from './report'
+import { putRun, withRecent } from './queue'
+import { finishedCalls, flagsOf, repliesIn, reportOf } from './report'
 
 const FAILURES_TO_PAUSE = 5
 
@@ -20,13 +17,13 @@ export interface Ending {
   reply?: string
   error?: RunError
   notes?: string[]
-  /** Not the task's fault, so no reason to pause it: the network was down, or the day's budget out. */
-  excused?: boolean
+  /** False when the task is not at fault: the network was down, or the day's budget was spent. */
+  countsTowardPause?: boolean
   /** The user has been told of this cause already. */
-  repeated?: boolean
+  alreadyReported?: boolean
 }
 
-/** Ends a run. One commit holds its messages, its task's status, what follows it, and the free slot. */
+/** Ends a run. One commit holds its messages, its task's status, its alerts and the free slot. */
 export async function endRun(
   tx: Transaction,
   open: Run,
@@ -36,14 +33,13 @@ export async function endRun(
 ): Promise<Run> {
   const task =
     open.taskId === null || open.rehearsal ? undefined : await tx.get('tasks', open.taskId)
-  let run = settled(open, steps, ending, now)
-  const askedFor = run.trigger === 'manual' || run.retried
-  const news = (run.status === 'done' || run.status === 'failed') && (askedFor || !ending.repeated)
-  if (run.trigger === 'chat' || (task && news)) run = await deliver(tx, run, task, steps, now)
-  if (task && news) {
-    run.unread = true
-    if (task.webhook) run.webhook = { state: 'pending', attempts: 0, nextAt: now }
-  }
+  let run = endedRun(open, steps, ending, now)
+  const requested = run.trigger === 'manual' || run.retried
+  const shouldDeliver =
+    (run.status === 'done' || run.status === 'failed') && (requested || !ending.alreadyReported)
+  if (run.trigger === 'chat' || (task && shouldDeliver))
+    run = await deliverToSession(tx, run, task, reportOf(run, steps), now)
+  if (task && shouldDeliver) run.unread = true
   await dropLease(tx, open)
   await putRun(tx, run, now)
   if (!task) return run
@@ -54,8 +50,8 @@ export async function endRun(
   const progress = progressAfter(before, run, ending)
   const stop = reportedChange && task.watch?.stopAfterReport
   tx.put('progress', stop ? { ...progress, finished: true, nextDueAt: null } : progress)
-  if (news) tell(tx, task, run, progress.pausedByFailures && !before.pausedByFailures, now)
-  if (run.status === 'done') await triggerFollowers(tx, run, now)
+  if (shouldDeliver)
+    announceResult(tx, task, run, progress.pausedByFailures && !before.pausedByFailures, now)
   return run
 }
 
@@ -66,13 +62,7 @@ export async function endFromOutside(
   ending: Ending,
   now: number,
 ): Promise<Run> {
-  return endRun(
-    tx,
-    run,
-    await tx.scan({ table: 'steps', index: 'run', prefix: [run.id] }),
-    ending,
-    now,
-  )
+  return endRun(tx, run, await tx.scan(queries.stepsOf(run.id)), ending, now)
 }
 
 export async function cancelOpenRun(
@@ -86,7 +76,7 @@ export async function cancelOpenRun(
   return endFromOutside(tx, run, { status: 'cancelled', error: { message } }, now)
 }
 
-function settled(run: Run, steps: Step[], ending: Ending, now: number): Run {
+function endedRun(run: Run, steps: Step[], ending: Ending, now: number): Run {
   const answered = ending.status === 'done' || ending.status === 'quiet'
   const flags = answered ? flagsOf(steps) : []
   const notes = [
@@ -122,43 +112,19 @@ function progressAfter(before: Progress, run: Run, ending: Ending): Progress {
   const progress = { ...withRecent(before, run), lastRun: { runId, status, at, preview } }
   if (status === 'done') return { ...progress, failuresInARow: 0, lastSuccess: { runId, at } }
   if (status === 'quiet') return { ...progress, failuresInARow: 0 }
-  if (status !== 'failed' || ending.excused) return progress
+  if (status !== 'failed' || ending.countsTowardPause === false) return progress
 
   const failuresInARow = before.failuresInARow + 1
   const pause = failuresInARow >= FAILURES_TO_PAUSE && { pausedByFailures: true, nextDueAt: null }
   return { ...progress, failuresInARow, ...pause }
 }
 
-function tell(tx: Transaction, task: Task, run: Run, paused: boolean, now: number): void {
-  const troubled = run.status === 'failed' || run.flags.length > 0
-  if (task.notify === 'never' || (task.notify === 'failures' && !troubled)) return
+function announceResult(tx: Transaction, task: Task, run: Run, paused: boolean, now: number): void {
   const lead = paused
     ? `Paused after ${FAILURES_TO_PAUSE} failed runs in a row. `
     : run.flags.length > 0
       ? 'Finished with problems. '
       : ''
-  const { id: runId, sessionId, messageId } = run
   const kind = run.status === 'failed' ? 'failed' : 'done'
-  addNotice(
-    tx,
-    { kind, title: task.name, body: lead + previewOf(run), runId, sessionId, messageId },
-    now,
-  )
-}
-
-async function triggerFollowers(tx: Transaction, run: Run, now: number): Promise<void> {
-  for (const { id } of await tx.scan({
-    table: 'tasks',
-    index: 'after',
-    prefix: [run.taskId ?? ''],
-  })) {
-    const [task, progress] = await Promise.all([tx.get('tasks', id), tx.get('progress', id)])
-    if (task && isEnabled(task, progress) && allowsTime(task, now))
-      await enqueue(
-        tx,
-        task,
-        [{ id: newId(), trigger: 'after', dueAt: now, count: 1, input: run.reply }],
-        now,
-      )
-  }
+  announce(tx, { kind, title: task.name, body: lead + previewOf(run), run, task }, now)
 }

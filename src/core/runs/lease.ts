@@ -1,5 +1,6 @@
 import type { Lease, Run, RunnerKind } from '../schema'
 import type { Store } from '../store/port'
+import { queries } from '../store/queries'
 import { transact, type AppContext, type Transaction } from '../store/transact'
 import { sleep } from '../util/clock'
 import { messageOf } from '../util/errors'
@@ -32,7 +33,7 @@ export async function dropLease(tx: Transaction, run: Run): Promise<void> {
 /** Ends the leases that a kind of runner last renewed by `goneAt`, when it is known to have gone. */
 export function lapseLeases(store: Store, runner: RunnerKind, goneAt: number): Promise<void> {
   return transact(store, async (tx) => {
-    for (const { id } of await tx.scan({ table: 'leases', index: 'id' })) {
+    for (const { id } of await tx.scan(queries.all('leases'))) {
       const lease = await tx.get('leases', id)
       if (lease?.runner === runner && lease.expiresAt - LEASE_MS <= goneAt)
         tx.put('leases', { ...lease, expiresAt: goneAt })

@@ -1,41 +1,12 @@
-import { NO_USAGE } from '../llm/usage'
-import type { Progress, Run, Task } from '../schema'
-import { isOpen } from '../store/tables'
+import { defaultsOf, isOpen, RunSchema, type Progress, type Run, type Task } from '../schema'
 import type { Transaction } from '../store/transact'
 
 export function newRun(
   given: Pick<Run, 'id' | 'trigger' | 'title'> & Partial<Run>,
   now: number,
 ): Run {
-  return {
-    rehearsal: false,
-    taskId: null,
-    sessionId: null,
-    messageId: null,
-    status: 'queued',
-    count: 1,
-    dueAt: now,
-    createdAt: now,
-    startedAt: null,
-    finishedAt: null,
-    runner: null,
-    plan: null,
-    readyAt: now,
-    backoffMs: 0,
-    leaseId: null,
-    waiting: null,
-    retries: [],
-    crashes: 0,
-    runningMs: 0,
-    reply: '',
-    error: null,
-    flags: [],
-    notes: [],
-    usage: NO_USAGE,
-    previousRunId: null,
-    unread: false,
-    ...given,
-  }
+  const times = { dueAt: now, createdAt: now, readyAt: now }
+  return { ...defaultsOf(RunSchema), status: 'queued', ...times, ...given }
 }
 
 export function newTaskRun(

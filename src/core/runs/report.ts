@@ -1,6 +1,18 @@
 import { addUsage, NO_USAGE } from '../llm/usage'
-import type * as R from '../schema'
+import type {
+  HarnessStep,
+  HarnessStepReport,
+  ModelReply,
+  Run,
+  RunFlag,
+  RunReport,
+  Step,
+  ToolCall,
+  ToolCallReport,
+  ToolStep,
+} from '../schema'
 import type { Store } from '../store/port'
+import { queries } from '../store/queries'
 import { list, read } from '../store/transact'
 import { MAX_TOOL_ROUNDS } from '../util/limits'
 import { clip } from '../util/text'
@@ -14,9 +26,9 @@ export const KEEP_NOTE = 'keep_note'
 
 /** A run with its journal, and the two summed up. */
 export interface RunView {
-  run: R.Run
-  steps: R.Step[]
-  report: R.RunReport
+  run: Run
+  steps: Step[]
+  report: RunReport
 }
 
 export async function readRun(store: Store, runId: string): Promise<RunView | undefined> {
@@ -24,11 +36,11 @@ export async function readRun(store: Store, runId: string): Promise<RunView | un
   return run && { run, steps, report: reportOf(run, steps) }
 }
 
-export async function readSteps(store: Store, runId: string): Promise<R.Step[]> {
-  return inOrder(await list(store, { table: 'steps', index: 'run', prefix: [runId] }))
+export async function readSteps(store: Store, runId: string): Promise<Step[]> {
+  return inOrder(await list(store, queries.stepsOf(runId)))
 }
 
-export function reportOf(run: R.Run, journal: R.Step[]): R.RunReport {
+export function reportOf(run: Run, journal: Step[]): RunReport {
   const steps = inOrder(journal)
   const replies = repliesIn(steps)
   const harness = run.plan?.harness
@@ -52,7 +64,7 @@ export function reportOf(run: R.Run, journal: R.Step[]): R.RunReport {
   }
 }
 
-export const FLAG_MESSAGES: Record<R.RunFlag, string> = {
+export const FLAG_MESSAGES: Record<RunFlag, string> = {
   'tools-failed': 'Every tool call failed, so the answer may not be reliable.',
   'round-limit': `It used all ${MAX_TOOL_ROUNDS} tool rounds, so the work may be unfinished.`,
   'step-failed': 'A step failed, and the harness went on without it.',
@@ -62,7 +74,7 @@ export const FLAG_MESSAGES: Record<R.RunFlag, string> = {
   'call-not-run': 'The model wrote a tool call as text, and it was not run.',
 }
 
-export function flagsOf(steps: R.Step[]): R.RunFlag[] {
+export function flagsOf(steps: Step[]): RunFlag[] {
   const results = finishedCalls(steps)
     .filter(({ call }) => call.name !== END_RUN && call.name !== KEEP_NOTE)
     .map(({ result }) => result.status)
@@ -75,30 +87,30 @@ export function flagsOf(steps: R.Step[]): R.RunFlag[] {
   return [...ofSteps, ...new Set(repliesIn(steps).flatMap(({ flags = [] }) => flags))]
 }
 
-export function finishedCalls(steps: R.Step[]): Extract<R.ToolStep, { state: 'finished' }>[] {
+export function finishedCalls(steps: Step[]): Extract<ToolStep, { state: 'finished' }>[] {
   return inOrder(steps).flatMap((step) =>
     step.type === 'tool' && step.state === 'finished' ? [step] : [],
   )
 }
 
-export function repliesIn(steps: R.Step[]): R.ModelReply[] {
+export function repliesIn(steps: Step[]): ModelReply[] {
   return steps.flatMap((step) => (step.type === 'model' ? [step.reply] : []))
 }
 
 const byKey = new Intl.Collator('en', { numeric: true })
 
 /** Scope by scope as they began. Within one, the keys give the order, whatever the clock did. */
-function inOrder(steps: R.Step[]): R.Step[] {
+function inOrder(steps: Step[]): Step[] {
   const began = new Map<string, number>()
   for (const { scope, startedAt } of steps)
     began.set(scope, Math.min(began.get(scope) ?? Infinity, startedAt))
-  const beganAt = (step: R.Step): number => began.get(step.scope) ?? 0
+  const beganAt = (step: Step): number => began.get(step.scope) ?? 0
   return steps.toSorted((a, b) => beganAt(a) - beganAt(b) || byKey.compare(a.key, b.key))
 }
 
-function toolCallsIn(run: R.Run, steps: R.Step[]): R.ToolCallReport[] {
+function toolCallsIn(run: Run, steps: Step[]): ToolCallReport[] {
   const journaled = new Map(steps.map((step) => [step.key, step]))
-  const calls = new Map<string, R.ToolCall>()
+  const calls = new Map<string, ToolCall>()
   for (const step of steps) {
     if (step.type === 'tool') calls.set(step.key, step.call)
     // A call that only reads has no row until it has finished.
@@ -116,16 +128,12 @@ function toolCallsIn(run: R.Run, steps: R.Step[]): R.ToolCallReport[] {
   })
 }
 
-function pending({ status }: R.Run): 'running' | 'waiting' | 'unfinished' {
+function pending({ status }: Run): 'running' | 'waiting' | 'unfinished' {
   if (status === 'waiting') return 'waiting'
   return status === 'running' || status === 'queued' ? 'running' : 'unfinished'
 }
 
-function stageReport(
-  run: R.Run,
-  { name, kind }: R.HarnessStep,
-  journal: R.Step[],
-): R.HarnessStepReport {
+function stageReport(run: Run, { name, kind }: HarnessStep, journal: Step[]): HarnessStepReport {
   const steps = journal.filter(({ scope }) => scope === name)
   const stage = steps.find((step) => step.type === 'stage')
   const usage = repliesIn(steps).reduce((total, reply) => addUsage(total, reply.usage), NO_USAGE)

@@ -1,7 +1,7 @@
 import { ModelError } from '../llm/port'
 import type { Run } from '../schema'
 import { HOUR_MS, MINUTE_MS, sleep } from '../util/clock'
-import { messageOf } from '../util/errors'
+import { isBug, messageOf } from '../util/errors'
 import { formatDuration } from '../util/format'
 import { Parked, RunFailure, type RunContext } from './context'
 import { LeaseLost, StoreFailed } from './lease'
@@ -45,14 +45,14 @@ export async function withRetries<T>(
 }
 
 /**
- * Any read of the store can fail, as when the bridge page crashes. Work that stops for no reason of
- * the run's own is replayed from the journal, with as few tries as a refused connection gets.
+ * Any read of the store can fail, as when the bridge page crashes. The run is then replayed from its
+ * journal, with as few tries as a refused connection gets.
  */
 export function withStoreRetries<T>(ctx: RunContext, work: () => Promise<T>): Promise<T> {
   return withRetries(ctx, '@run', () =>
     work().catch((error: unknown) => {
       const known = [Parked, RunFailure, LeaseLost, StoreFailed].some((to) => error instanceof to)
-      throw known ? error : new ModelError('refused', messageOf(error))
+      throw known || isBug(error) ? error : new ModelError('refused', messageOf(error))
     }),
   )
 }
@@ -70,7 +70,7 @@ function nextDelayMs(fault: ModelError, tries: number, quick: boolean): number {
   const { retryAfterMs = 0, fix, partialText } = fault.details
   const offline = fault.kind === 'offline'
   const giveUp = (advice = ''): RunFailure =>
-    new RunFailure(fault.message + advice, { fix, partialText, excused: offline })
+    new RunFailure(fault.message + advice, { fix, partialText, countsTowardPause: !offline })
   if (fault.kind === 'fatal') throw giveUp()
   if (retryAfterMs > (quick ? LONGEST_QUICK_WAIT_MS : LONGEST_BACKOFF_MS))
     throw giveUp(` Try again in ${formatDuration(retryAfterMs)}.`)

@@ -1,4 +1,4 @@
-import { CronPattern } from 'croner'
+import { Cron } from 'croner'
 import type { Schedule } from '../schema'
 import { DAY_MS, HOUR_MS, MINUTE_MS } from '../util/clock'
 import { InputError, messageOf } from '../util/errors'
@@ -26,47 +26,52 @@ export function calendarOf(schedule: CalendarSchedule): Calendar {
   }
 }
 
-// Croner only reads the fields. Its own search goes one occurrence at a time, which is too slow
-// for counting years of missed minutes.
-function cronCalendar(expression: string): Calendar {
-  const pattern = readCron(expression)
-  const chosen = (flags: number[]): number[] => flags.flatMap((on, value) => (on ? [value] : []))
-  const hours = chosen(pattern.hour)
-  const minutes = chosen(pattern.minute)
-  return {
-    readings: hours.flatMap((hour) => minutes.map((minute) => hour * HOUR_MS + minute * MINUTE_MS)),
-    includes: (day) => cronIncludes(pattern, day),
-    followsElapsedTime: hours.length === 24,
-  }
+const NICKNAMES: Record<string, string> = {
+  '@yearly': '0 0 1 1 *',
+  '@annually': '0 0 1 1 *',
+  '@monthly': '0 0 1 * *',
+  '@weekly': '0 0 * * 0',
+  '@daily': '0 0 * * *',
+  '@midnight': '0 0 * * *',
+  '@hourly': '0 * * * *',
 }
 
-function readCron(expression: string): CronPattern {
-  const text = expression.trim()
+const CRON_CALENDARS_KEPT = 500
+const cronCalendars = new Map<string, Calendar>()
+
+function cronCalendar(expression: string): Calendar {
+  if (cronCalendars.size >= CRON_CALENDARS_KEPT) cronCalendars.clear()
+  const calendar = cronCalendars.get(expression) ?? readCron(expression.trim())
+  cronCalendars.set(expression, calendar)
+  return calendar
+}
+
+/**
+ * Croner is only asked which minutes, hours and days match. Its own search goes one occurrence at a
+ * time, which is too slow for counting years of missed minutes.
+ */
+function readCron(text: string): Calendar {
   const refuse = (why: string): InputError =>
     new InputError(`"${text}" is not a cron expression. ${why}`, 'cron')
-  if (!text.startsWith('@') && text.split(/\s+/).length !== 5) {
+  const [minute, hour, ...dayFields] = (NICKNAMES[text.toLowerCase()] ?? text).split(/\s+/)
+  if (dayFields.length !== 3)
     throw refuse('It needs five fields: minute, hour, day of month, month and weekday.')
-  }
   if (/(\d|L)W|\+/i.test(text)) throw refuse('W and + are not supported.')
-  try {
-    return new CronPattern(text, undefined, { mode: '5-part', sloppyRanges: true })
-  } catch (error) {
-    throw refuse(messageOf(error).replace('CronPattern: ', ''))
+
+  function matcher(pattern: string, unitMs: number): (count: number) => boolean {
+    try {
+      const cron = new Cron(pattern, { mode: '5-part', sloppyRanges: true, utcOffset: 0 })
+      return (count) => cron.match(new Date(count * unitMs))
+    } catch (error) {
+      throw refuse(messageOf(error).replace('CronPattern: ', ''))
+    }
   }
-}
-
-// Croner keeps a bit for each of a weekday's five places in a month, then one for the last.
-const LAST_IN_MONTH = 0b100000
-
-function cronIncludes(pattern: CronPattern, day: number): boolean {
-  const date = new Date(day * DAY_MS)
-  if (!pattern.month[date.getUTCMonth()]) return false
-  const index = date.getUTCDate() - 1
-  const monthEndsWithin = (days: number): boolean =>
-    new Date((day + days) * DAY_MS).getUTCMonth() !== date.getUTCMonth()
-  const places = (1 << Math.floor(index / 7)) | (monthEndsWithin(7) ? LAST_IN_MONTH : 0)
-
-  const byDate = Boolean(pattern.day[index]) || (pattern.lastDayOfMonth && monthEndsWithin(1))
-  const byWeekday = ((pattern.dayOfWeek[date.getUTCDay()] ?? 0) & places) !== 0
-  return pattern.starDOM || pattern.starDOW ? byDate && byWeekday : byDate || byWeekday
+  const upTo = (length: number): number[] => Array.from({ length }, (_, count) => count)
+  const minutes = upTo(60).filter(matcher(`${minute} * * * *`, MINUTE_MS))
+  const hours = upTo(24).filter(matcher(`0 ${hour} * * *`, HOUR_MS))
+  return {
+    readings: hours.flatMap((each) => minutes.map((count) => each * HOUR_MS + count * MINUTE_MS)),
+    includes: matcher(`0 0 ${dayFields.join(' ')}`, DAY_MS),
+    followsElapsedTime: hours.length === 24,
+  }
 }

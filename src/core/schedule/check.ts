@@ -1,4 +1,4 @@
-import type { Schedule, Timing } from '../schema'
+import { isClockSchedule, type ClockSchedule, type Timing } from '../schema'
 import { DAY_MS } from '../util/clock'
 import { InputError } from '../util/errors'
 import { MIN_INTERVAL_MS } from '../util/limits'
@@ -20,7 +20,7 @@ export function timingProblems(timing: Timing, now: number): InputError[] {
 
 /** The problems that do not depend on today's date. A finished task has none of these. */
 export function malformedTiming({ schedule, timeZone, activeHours, endsAt }: Timing): InputError[] {
-  const problems = scheduleProblems(schedule)
+  const problems = isClockSchedule(schedule) ? scheduleProblems(schedule) : []
   const add = (field: string, message: string): number =>
     problems.push(new InputError(message, field))
   if (!isZone(timeZone)) problems.push(unknownZone(timeZone))
@@ -33,7 +33,7 @@ export function malformedTiming({ schedule, timeZone, activeHours, endsAt }: Tim
   return problems
 }
 
-function scheduleProblems(schedule: Schedule): InputError[] {
+function scheduleProblems(schedule: ClockSchedule): InputError[] {
   const unless = (fine: boolean, field: string, message: string): InputError[] =>
     fine ? [] : [new InputError(message, field)]
   const clock = (time: string): InputError[] =>
@@ -67,8 +67,6 @@ function scheduleProblems(schedule: Schedule): InputError[] {
         if (error instanceof InputError) return [error]
         throw error
       }
-    case 'after':
-      return []
   }
 }
 
@@ -80,7 +78,7 @@ function whyNeverDue(timing: Timing, now: number): InputError | undefined {
   if (endsAt !== undefined && endsAt <= now) {
     return new InputError('The end date is in the past.', 'endsAt')
   }
-  if (schedule.kind === 'after' || isDue({})) return undefined
+  if (!isClockSchedule(schedule) || isDue({})) return undefined
   if (isDue({ endsAt: undefined })) {
     return new InputError('The end date comes before the first run.', 'endsAt')
   }

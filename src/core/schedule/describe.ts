@@ -1,25 +1,13 @@
 import cronstrue from 'cronstrue'
-import type { Timing } from '../schema'
+import { isClockSchedule, type Timing } from '../schema'
 import { SECOND_MS } from '../util/clock'
 import { weekdayOf } from './calendar'
 import { MONDAY_FIRST, MONTHS, UNITS, WEEKDAYS } from './units'
-import { dayAt, localZone, toWallTime } from './zone'
+import { dayAt, toWallTime } from './zone'
 
-/** A timing as a phrase. `taskName` is the task that an `after` schedule follows. */
-export function describeTiming(timing: Timing, { taskName }: { taskName?: string } = {}): string {
-  const { schedule, activeHours, endsAt, timeZone } = timing
-  const phrase = [
-    describeSchedule(timing, taskName),
-    activeHours && `between ${activeHours.from} and ${activeHours.to}`,
-    endsAt !== undefined && `until ${describeDate(endsAt, timeZone)}`,
-  ]
-    .filter(Boolean)
-    .join(', ')
-  const namesClockTime = activeHours || !['every', 'after'].includes(schedule.kind)
-  return namesClockTime && timeZone !== localZone() ? `${phrase} (${timeZone})` : phrase
-}
-
-function describeSchedule({ schedule, timeZone }: Timing, taskName?: string): string {
+/** Empty for a schedule that does not go by the clock. */
+export function describeClockSchedule({ schedule, timeZone }: Timing): string {
+  if (!isClockSchedule(schedule)) return ''
   switch (schedule.kind) {
     case 'once':
       return `Once on ${describeInstant(schedule.at, timeZone)}`
@@ -34,8 +22,6 @@ function describeSchedule({ schedule, timeZone }: Timing, taskName?: string): st
         use24HourTimeFormat: true,
         throwExceptionOnParseError: false,
       })
-    case 'after':
-      return taskName ? `After “${taskName}” finishes` : 'After another task finishes'
   }
 }
 
@@ -54,7 +40,7 @@ export function describeInstant(at: number, zone: string): string {
   return `${weekday} ${describeDate(at, zone)} at ${toWallTime(at, zone).time}`
 }
 
-function describeDate(at: number, zone: string): string {
+export function describeDate(at: number, zone: string): string {
   const [year, month, day] = toWallTime(at, zone).date.split('-').map(Number)
   return `${day} ${MONTHS[Number(month) - 1]?.slice(0, 3)} ${year}`
 }

@@ -1,4 +1,4 @@
-import type { Timing } from '../schema'
+import { isClockSchedule, type Timing } from '../schema'
 import { DAY_MS } from '../util/clock'
 import { calendarOf, type Calendar } from './calendar'
 import { clockMs } from './units'
@@ -15,9 +15,8 @@ const listed = (times: number[]): Series => ({ size: times.length, at: (i) => ti
 /** Series, in order, that hold every due time from `from` to `to`, and perhaps some around them. */
 export function* seriesOf(timing: Timing, from: number, to: number): Generator<Series> {
   const { schedule } = timing
+  if (!isClockSchedule(schedule)) return
   switch (schedule.kind) {
-    case 'after':
-      return
     case 'once':
       if (allowsTime(timing, schedule.at)) yield listed([schedule.at])
       return

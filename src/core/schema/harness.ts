@@ -1,31 +1,45 @@
-import type { JsonObject } from '../util/json'
-import type { ModelRef } from './provider'
+import * as z from 'zod/mini'
+import { id, instant, jsonObject, strings } from './common'
+import { ModelRefSchema } from './provider'
 
-export interface Condition {
-  step: string
-  test: 'contains' | 'lacks' | 'equals'
-  text: string
+export const CONDITION_TESTS = ['contains', 'lacks', 'equals'] as const
+
+const ConditionSchema = z.object({
+  step: z.string(),
+  test: z.enum(CONDITION_TESTS),
+  text: z.string(),
+})
+export type Condition = z.infer<typeof ConditionSchema>
+
+const common = {
+  name: z.string(),
+  /** If absent, the step waits for the one above it. */
+  needs: z.optional(strings),
+  when: z.optional(ConditionSchema),
+  onError: z.optional(z.enum(['stop', 'continue'])),
 }
 
-interface StepBase {
-  name: string
-  /** Absent means the step above. */
-  needs?: string[]
-  when?: Condition
-  onError?: 'stop' | 'continue'
-}
+const HarnessStepSchema = z.discriminatedUnion('kind', [
+  z.object({
+    ...common,
+    kind: z.literal('agent'),
+    prompt: z.string(),
+    instructions: z.optional(z.string()),
+    model: z.optional(ModelRefSchema),
+    tools: z.optional(strings),
+  }),
+  z.object({ ...common, kind: z.literal('tool'), tool: z.string(), arguments: jsonObject }),
+  z.object({ ...common, kind: z.literal('approval'), prompt: z.string() }),
+])
+export type HarnessStep = z.infer<typeof HarnessStepSchema>
 
-export type HarnessStep = StepBase &
-  (
-    | { kind: 'agent'; prompt: string; instructions?: string; model?: ModelRef; tools?: string[] }
-    | { kind: 'tool'; tool: string; arguments: JsonObject }
-    | { kind: 'approval'; prompt: string }
-  )
-
-export interface Harness {
-  id: string
-  name: string
-  description: string
-  steps: HarnessStep[]
-  updatedAt: number
-}
+export const HarnessSchema = z.object({
+  id,
+  name: z.string(),
+  description: z.string(),
+  steps: z.array(HarnessStepSchema),
+  /** Sites that its steps name, but that the user declined when importing it. */
+  withheld: z.optional(strings),
+  updatedAt: instant,
+})
+export type Harness = z.infer<typeof HarnessSchema>

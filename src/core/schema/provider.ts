@@ -1,8 +1,12 @@
-export interface ModelRef {
+import * as z from 'zod/mini'
+import { id } from './common'
+
+export const ModelRefSchema = z.object({
   /** Empty for the default provider, as when a command names a model alone. */
-  providerId: string
-  model: string
-}
+  providerId: z.string(),
+  model: z.string(),
+})
+export type ModelRef = z.infer<typeof ModelRefSchema>
 
 export const PROTOCOL_IDS = ['chat', 'responses', 'anthropic', 'ollama'] as const
 export type ProtocolId = (typeof PROTOCOL_IDS)[number]
@@ -11,62 +15,72 @@ export type ProtocolId = (typeof PROTOCOL_IDS)[number]
 export const EFFORTS = ['none', 'low', 'medium', 'high'] as const
 export type Effort = (typeof EFFORTS)[number]
 
-/** Money is in US dollars. */
-export interface Prices {
-  inputPerMillion: number
-  outputPerMillion: number
-  /** For input that is read from the provider's cache. Absent, it costs as other input does. */
-  cachedPerMillion?: number
-  /** For input that is written to the cache. Absent, it costs as other input does. */
-  cacheWritePerMillion?: number
-  /** Prices for the whole of a request whose input is longer than `aboveTokens`, ascending. */
-  tiers?: (Omit<Prices, 'tiers'> & { aboveTokens: number })[]
+const rates = {
+  inputPerMillion: z.number(),
+  outputPerMillion: z.number(),
+  /** For input that is read from the provider's cache. If absent, the input price applies. */
+  cachedPerMillion: z.optional(z.number()),
+  /** For input that is written to the cache. If absent, the input price applies. */
+  cacheWritePerMillion: z.optional(z.number()),
 }
 
-/** What the user has set for a model. It wins over the server's and the price table's figures. */
-export interface ModelInfo {
-  id: string
-  contextTokens?: number
-  prices?: Prices
-  effort?: Effort
-}
+/** Money is in US dollars. */
+const PricesSchema = z.object({
+  ...rates,
+  /** Prices for the whole of a request whose input is longer than `aboveTokens`, ascending. */
+  tiers: z.optional(z.array(z.object({ ...rates, aboveTokens: z.number() }))),
+})
+export type Prices = z.infer<typeof PricesSchema>
+
+/** What the user has set for a model. It overrides the server's and the price table's figures. */
+const ModelInfoSchema = z.object({
+  id,
+  contextTokens: z.optional(z.number()),
+  prices: z.optional(PricesSchema),
+  effort: z.optional(z.enum(EFFORTS)),
+})
+export type ModelInfo = z.infer<typeof ModelInfoSchema>
 
 /** Its key is kept by the host. */
-export interface Provider {
-  id: string
-  name: string
-  preset: string
-  baseUrl: string
-  /** Absent, the address decides. */
-  protocol?: ProtocolId
-  models: ModelInfo[]
-}
+export const ProviderSchema = z.object({
+  id,
+  name: z.string(),
+  preset: z.string(),
+  baseUrl: z.string(),
+  /** If absent, the address decides. */
+  protocol: z.optional(z.enum(PROTOCOL_IDS)),
+  models: z.array(ModelInfoSchema),
+})
+export type Provider = z.infer<typeof ProviderSchema>
 
-export interface Usage {
-  inputTokens: number
-  outputTokens: number
+export const UsageSchema = z.object({
+  inputTokens: z.number(),
+  outputTokens: z.number(),
   /** The part of the input that was read from the provider's cache. */
-  cachedTokens?: number
+  cachedTokens: z.optional(z.number()),
   /** The part of the input that was written to that cache. */
-  cacheWriteTokens?: number
+  cacheWriteTokens: z.optional(z.number()),
   /** Absent when the model has no price and the provider reported no cost. */
-  costUsd?: number
-  /** Some of it was counted by Zod, because the provider reported nothing. */
-  estimated?: boolean
-}
+  costUsd: z.optional(z.number()),
+  /** Zod counted some of it, because the provider reported nothing. */
+  estimated: z.optional(z.boolean()),
+})
+export type Usage = z.infer<typeof UsageSchema>
 
-export interface Budget {
-  tokens?: number
-  usd?: number
-}
+export const BudgetSchema = z.object({
+  tokens: z.optional(z.number()),
+  usd: z.optional(z.number()),
+})
+export type Budget = z.infer<typeof BudgetSchema>
 
-/** One day's use, for one task or, with a `scope` of `all` or `chat`, for all tasks or all chats. */
-export interface Spend extends Usage {
-  id: string
+/** One day's usage of one task or, with a `scope` of `all` or `chat`, of all tasks or all chats. */
+export const SpendSchema = z.extend(UsageSchema, {
+  id,
   /** `YYYY-MM-DD` in the computer's zone. */
-  day: string
-  scope: string
-  title: string
-  /** The budget that the user has been told ran out. A changed one that runs out is news again. */
-  noticedBudget?: Budget
-}
+  day: z.string(),
+  scope: z.string(),
+  title: z.string(),
+  /** The user has been told that this budget ran out. If it is changed, they are told again. */
+  noticedBudget: z.optional(BudgetSchema),
+})
+export type Spend = z.infer<typeof SpendSchema>

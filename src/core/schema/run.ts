@@ -1,170 +1,210 @@
-import type { JsonObject } from '../util/json'
-import type { Harness, HarnessStep } from './harness'
-import type { Budget, Effort, ModelRef, Usage } from './provider'
-import type { Task } from './task'
-import type { Grant, ToolResult } from './tool'
+import * as z from 'zod/mini'
+import { id, instant, jsonObject, listOf, orNull, strings } from './common'
+import { HarnessSchema } from './harness'
+import { ModelRefSchema, UsageSchema } from './provider'
+import { RunConfigSchema, TaskSchema } from './task'
+import { ToolResultSchema } from './tool'
 
-export type RunStatus =
-  'queued' | 'running' | 'waiting' | 'done' | 'quiet' | 'failed' | 'cancelled' | 'skipped'
+export const RunStatusSchema = z.enum([
+  'queued',
+  'running',
+  'waiting',
+  'done',
+  'quiet',
+  'failed',
+  'cancelled',
+  'skipped',
+])
+export type RunStatus = z.infer<typeof RunStatusSchema>
 
-export type RunnerKind = 'page' | 'worker' | 'main' | 'daemon' | 'command'
+export const isOpen = (status: RunStatus): boolean =>
+  status === 'queued' || status === 'running' || status === 'waiting'
 
-/** Why a run that ended `done` should not look green. */
-export type RunFlag = 'tools-failed' | 'round-limit' | 'step-failed' | ReplyFlag
+const RunnerKindSchema = z.enum(['page', 'worker', 'main', 'daemon', 'command'])
+export type RunnerKind = z.infer<typeof RunnerKindSchema>
 
 /** The flags that one model call can raise. */
-export type ReplyFlag = 'tools-dropped' | 'input-cut' | 'answer-cut' | 'call-not-run'
+export const REPLY_FLAGS = ['tools-dropped', 'input-cut', 'answer-cut', 'call-not-run'] as const
+export type ReplyFlag = (typeof REPLY_FLAGS)[number]
 
-export interface RunError {
-  message: string
-  /** Where the user can mend it. */
-  fix?: 'providers' | 'budget' | 'tools'
-}
+/** Why a run that ended `done` is shown with a warning. */
+const RunFlagSchema = z.enum(['tools-failed', 'round-limit', 'step-failed', ...REPLY_FLAGS])
+export type RunFlag = z.infer<typeof RunFlagSchema>
 
-/** What a run does. Fixed when it starts, so that an edit cannot change it halfway. */
-export interface Plan {
-  prompt: string
-  harness: Harness | null
-  model: ModelRef | null
-  effort?: Effort
-  tools: string[] | null
-  typedHosts: string[]
-  folders: string[]
-  deadlineMs: number
-  runBudget: Budget
-  onlyIfNews: boolean
-  watch: Task['watch']
-  timeZone: string
+const RunErrorSchema = z.object({
+  message: z.string(),
+  /** The settings in which the user can fix it. */
+  fix: z.optional(z.enum(['providers', 'budget', 'tools'])),
+})
+export type RunError = z.infer<typeof RunErrorSchema>
+
+/** What a run does. It is copied when the run starts, so that an edit cannot change it halfway. */
+const PlanSchema = z.object({
+  ...RunConfigSchema.shape,
+  ...z.pick(TaskSchema, { prompt: true, onlyIfNews: true, watch: true, timeZone: true }).shape,
+  harness: z.nullable(HarnessSchema),
+  /** What the model is told that it may do. Each call is checked against the task as it is then. */
+  permissions: z.optional(strings),
   /** The session's messages before this position are the history. */
-  historyBefore: number
-}
+  historyBefore: z.number(),
+})
+export type Plan = z.infer<typeof PlanSchema>
 
-/** One thing that a waiting run asks of the user. */
-export interface Ask {
-  stepKey: string
-  /** `tool` needs a grant, `task` would make one, `unknown` may have happened, `step` is a gate. */
-  kind: 'tool' | 'task' | 'unknown' | 'step'
+/** One question that a waiting run has for the user. */
+export const AskSchema = z.object({
+  stepKey: z.string(),
+  /**
+   * `tool`: a call needs a grant. `task`: a call would create a task. `unknown`: an action may or
+   * may not have happened. `step`: a harness's approval step.
+   */
+  kind: z.enum(['tool', 'task', 'unknown', 'step']),
   /** The tool, or the harness step. */
-  name: string
-  arguments: JsonObject
+  name: z.string(),
+  arguments: jsonObject,
   /** The question, in words. */
-  text: string
+  text: z.string(),
   /** What "always" would grant. */
-  grant: Grant | null
-}
+  grant: z.nullable(z.string()),
+})
+export type Ask = z.infer<typeof AskSchema>
 
 /** An `unknown` ask takes `once` to run it again, `done` to go on, or `reject` to stop the run. */
-export type Decision = 'once' | 'always' | 'reject' | 'done'
+export const DecisionSchema = z.enum(['once', 'always', 'reject', 'done'])
+export type Decision = z.infer<typeof DecisionSchema>
 
-export interface Run {
-  id: string
-  trigger: 'chat' | 'schedule' | 'manual' | 'after'
-  rehearsal: boolean
-  taskId: string | null
-  /** Known from the start when the session exists already, otherwise on delivery. */
-  sessionId: string | null
-  messageId: string | null
-  title: string
-  status: RunStatus
-  /** How many due times this row stands for. */
-  count: number
-  dueAt: number
-  createdAt: number
-  startedAt: number | null
-  finishedAt: number | null
-  runner: RunnerKind | null
-  /** The result of the task that triggered this one. */
-  input?: string
-  plan: Plan | null
-  /** A queued run may start from this time; null while another run of its task goes first. */
-  readyAt: number | null
-  /** How far `readyAt` was put off. Any further ahead, and the clock has moved back. */
-  backoffMs: number
-  /** Set while it is running. */
-  leaseId: string | null
-  waiting: { asks: Ask[]; expiresAt: number } | null
-  /** The latest only, so `tries` counts each step's faults of that kind so far. */
-  retries: { at: number; stepKey: string; reason: string; offline: boolean; tries?: number }[]
-  /** The user asked it to go on after it had ended. */
-  retried?: boolean
-  /** Crashes since the last new step. */
-  crashes: number
-  runningMs: number
-  reply: string
-  /** Why it failed, was cancelled or was skipped. */
-  error: RunError | null
-  flags: RunFlag[]
-  notes: string[]
-  usage: Usage
-  /** The task's last successful run before this one. */
-  previousRunId: string | null
-  unread: boolean
-  /** Set by a rehearsal. */
-  neededGrants?: Grant[]
-  webhook?: {
-    state: 'pending' | 'sent' | 'failed'
-    attempts: number
-    nextAt: number
-    error?: string
-  }
-}
+const RetrySchema = z.object({
+  at: instant,
+  stepKey: z.string(),
+  reason: z.string(),
+  offline: z.boolean(),
+  /** How many faults of this kind the step has had so far. */
+  tries: z.optional(z.number()),
+})
 
-export interface ToolCallReport {
-  stepKey: string
-  name: string
-  arguments: JsonObject
-  status: ToolResult['status'] | 'running' | 'waiting' | 'unfinished'
-  result: string
-  tookMs: number | null
-}
+export const RunSchema = z
+  .object({
+    id,
+    trigger: z.enum(['chat', 'schedule', 'manual', 'after']),
+    rehearsal: z._default(z.boolean(), false),
+    taskId: orNull(z.string()),
+    /** Set from the start if the session exists already, otherwise on delivery. */
+    sessionId: orNull(z.string()),
+    messageId: orNull(z.string()),
+    title: z.string(),
+    status: RunStatusSchema,
+    /** The number of scheduled times that the run covers. */
+    count: z._default(z.number(), 1),
+    dueAt: instant,
+    createdAt: instant,
+    startedAt: orNull(instant),
+    finishedAt: orNull(instant),
+    runner: orNull(RunnerKindSchema),
+    /** The result of the task that triggered this one. */
+    input: z.optional(z.string()),
+    plan: orNull(PlanSchema),
+    /** A queued run may start from this time. Null while another run of its task is ahead of it. */
+    readyAt: orNull(instant),
+    /** How far `readyAt` was delayed. If it is further away than this, the clock has moved back. */
+    backoffMs: z._default(z.number(), 0),
+    /** Set while it is running. */
+    leaseId: orNull(z.string()),
+    waiting: orNull(z.object({ asks: z.array(AskSchema), expiresAt: instant })),
+    /** Only the latest are kept. */
+    retries: listOf(RetrySchema),
+    /** The user retried it after it had ended. */
+    retried: z.optional(z.boolean()),
+    /** Crashes since the last new step. */
+    crashes: z._default(z.number(), 0),
+    runningMs: z._default(z.number(), 0),
+    reply: z._default(z.string(), ''),
+    /** Why it failed, was cancelled or was skipped. */
+    error: orNull(RunErrorSchema),
+    flags: listOf(RunFlagSchema),
+    notes: listOf(z.string()),
+    usage: z._default(UsageSchema, { inputTokens: 0, outputTokens: 0 }),
+    /** The task's last successful run before this one. */
+    previousRunId: orNull(z.string()),
+    unread: z._default(z.boolean(), false),
+    /** Set by a rehearsal. */
+    neededGrants: z.optional(strings),
+    webhook: z.optional(
+      z.object({
+        state: z.enum(['pending', 'sent', 'failed']),
+        attempts: z.number(),
+        nextAt: instant,
+        error: z.optional(z.string()),
+      }),
+    ),
+  })
+  .check(
+    z.refine(({ status, waiting }) => (status === 'waiting') === (waiting !== null), {
+      path: ['waiting'],
+      error: 'A run has questions if, and only if, its status is "waiting".',
+    }),
+  )
+export type Run = z.infer<typeof RunSchema>
 
-export interface HarnessStepReport {
-  name: string
-  kind: HarnessStep['kind']
-  status: 'pending' | 'running' | 'waiting' | 'done' | 'failed' | 'skipped'
-  tookMs: number | null
-  usage: Usage
-  toolCalls: ToolCallReport[]
+const ToolCallReportSchema = z.object({
+  stepKey: z.string(),
+  name: z.string(),
+  arguments: jsonObject,
+  status: z.union([ToolResultSchema.shape.status, z.enum(['running', 'waiting', 'unfinished'])]),
+  result: z.string(),
+  tookMs: z.nullable(z.number()),
+})
+export type ToolCallReport = z.infer<typeof ToolCallReportSchema>
+
+const HarnessStepReportSchema = z.object({
+  name: z.string(),
+  kind: z.enum(['agent', 'tool', 'approval']),
+  status: z.enum(['pending', 'running', 'waiting', 'done', 'failed', 'skipped']),
+  tookMs: z.nullable(z.number()),
+  usage: UsageSchema,
+  toolCalls: z.array(ToolCallReportSchema),
   /** Its answer, or why it failed or was skipped. */
-  output: string
-}
+  output: z.string(),
+})
+export type HarnessStepReport = z.infer<typeof HarnessStepReportSchema>
 
-/** A run and its journal, summed up for showing. */
-export interface RunReport {
-  runId: string
-  status: RunStatus
-  reasoning: string
-  toolCalls: ToolCallReport[]
-  harness: { name: string; steps: HarnessStepReport[] } | null
-  model: ModelRef | null
+/** A summary of a run and its journal, for display. */
+export const RunReportSchema = z.object({
+  runId: z.string(),
+  status: RunStatusSchema,
+  reasoning: z.string(),
+  toolCalls: z.array(ToolCallReportSchema),
+  harness: z.nullable(z.object({ name: z.string(), steps: z.array(HarnessStepReportSchema) })),
+  model: z.nullable(ModelRefSchema),
   /** The scripted demo provider answered. */
-  demo: boolean
-  usage: Usage
-  error: RunError | null
-  flags: RunFlag[]
-  notes: string[]
-}
+  demo: z.boolean(),
+  usage: UsageSchema,
+  error: z.nullable(RunErrorSchema),
+  flags: z.array(RunFlagSchema),
+  notes: strings,
+})
+export type RunReport = z.infer<typeof RunReportSchema>
 
-/** A runner's hold on a run. Its id is a slot, `slot-N`, or for a chat turn the run's id. */
-export interface Lease {
-  id: string
-  runId: string
-  token: string
-  runner: RunnerKind
-  expiresAt: number
-  runningMs: number
-  /** The holder's latest commit, by which it learns the outcome of one that got no answer. */
-  commitId: string
-}
+/** A runner's exclusive right to a run. Its id is a slot, `slot-N`, or a chat turn's run id. */
+export const LeaseSchema = z.object({
+  id,
+  runId: z.string(),
+  token: z.string(),
+  runner: RunnerKindSchema,
+  expiresAt: instant,
+  runningMs: z.number(),
+  /** The runner's latest commit. After a commit that got no answer, this shows if it went through. */
+  commitId: z.string(),
+})
+export type Lease = z.infer<typeof LeaseSchema>
 
-/** Something to tell the user once. Whoever shows it deletes it. */
-export interface Notice {
-  id: string
-  kind: 'done' | 'failed' | 'waiting' | 'reminder' | 'message'
-  title: string
-  body: string
-  createdAt: number
-  runId: string | null
-  sessionId: string | null
-  messageId: string | null
-}
+/** A notification that is waiting to be shown. Whoever shows it deletes it. */
+export const NoticeSchema = z.object({
+  id,
+  kind: z.enum(['done', 'failed', 'waiting', 'reminder', 'message']),
+  title: z.string(),
+  body: z.string(),
+  createdAt: instant,
+  runId: orNull(z.string()),
+  sessionId: orNull(z.string()),
+  messageId: orNull(z.string()),
+})
+export type Notice = z.infer<typeof NoticeSchema>

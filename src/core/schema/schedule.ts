@@ -1,19 +1,34 @@
-/** Clock times are `HH:MM` in the timing's zone. Weekdays count from Sunday, 0. */
-export type Schedule =
-  | { kind: 'once'; at: number }
-  | { kind: 'every'; everyMs: number }
-  | { kind: 'daily'; time: string }
-  | { kind: 'weekly'; days: number[]; time: string }
-  | { kind: 'cron'; expression: string }
-  | { kind: 'after'; taskId: string }
+import * as z from 'zod/mini'
+import { instant } from './common'
 
-/** All that decides when a task is due. Instants, here and in every record, are epoch ms. */
-export interface Timing {
-  schedule: Schedule
-  timeZone: string
+/** Clock times are `HH:MM` in the timing's zone. Weekdays count from Sunday, 0. */
+const CLOCK_SCHEDULES = [
+  z.object({ kind: z.literal('once'), at: instant }),
+  z.object({ kind: z.literal('every'), everyMs: z.number() }),
+  z.object({ kind: z.literal('daily'), time: z.string() }),
+  z.object({ kind: z.literal('weekly'), days: z.array(z.number()), time: z.string() }),
+  z.object({ kind: z.literal('cron'), expression: z.string() }),
+] as const
+export type ClockSchedule = z.infer<(typeof CLOCK_SCHEDULES)[number]>
+
+/** What starts a task. Each kind belongs to a trigger in `tasks/triggers`. */
+const ScheduleSchema = z.discriminatedUnion('kind', [
+  ...CLOCK_SCHEDULES,
+  z.object({ kind: z.literal('after'), taskId: z.string() }),
+])
+export type Schedule = z.infer<typeof ScheduleSchema>
+
+export const isClockSchedule = (schedule: Schedule): schedule is ClockSchedule =>
+  CLOCK_SCHEDULES.some(({ shape }) => shape.kind.def.values[0] === schedule.kind)
+
+/** The fields of a task that decide when it is due. */
+export const TimingSchema = z.object({
+  schedule: ScheduleSchema,
+  timeZone: z.string(),
   /** Where `every` counts from. */
-  anchorAt: number
+  anchorAt: instant,
   /** Times outside these hours are not due times. The span may cross midnight. */
-  activeHours?: { from: string; to: string }
-  endsAt?: number
-}
+  activeHours: z.optional(z.object({ from: z.string(), to: z.string() })),
+  endsAt: z.optional(instant),
+})
+export type Timing = z.infer<typeof TimingSchema>

@@ -1,49 +1,61 @@
-import type { ModelRef } from './provider'
-import type { RunReport } from './run'
-import type { Grant } from './tool'
+import * as z from 'zod/mini'
+import { id, instant, jsonObject, listOf, orNull } from './common'
+import { ModelRefSchema } from './provider'
+import { RunReportSchema } from './run'
 
-export interface Session {
-  id: string
-  title: string
-  createdAt: number
-  updatedAt: number
+export const SessionSchema = z.object({
+  id,
+  title: z.string(),
+  createdAt: instant,
+  /** When its last message was added. */
+  updatedAt: instant,
+  /** When the user last changed its title, pin, model or grants. */
+  editedAt: z.optional(instant),
   /** The task that made it. */
-  taskId: string | null
-  pinned: boolean
-  unread: boolean
+  taskId: orNull(z.string()),
+  pinned: z._default(z.boolean(), false),
+  unread: z._default(z.boolean(), false),
   /** The user wrote in it, so retention leaves it alone. */
-  written: boolean
-  model: ModelRef | null
-  grants: Grant[]
+  written: z._default(z.boolean(), false),
+  model: orNull(ModelRefSchema),
+  grants: listOf(z.string()),
   /** Sites that the user typed here. */
-  typedHosts: string[]
+  typedHosts: listOf(z.string()),
   /** The `position` of the next message. */
-  nextPosition: number
+  nextPosition: z._default(z.number(), 0),
+})
+export type Session = z.infer<typeof SessionSchema>
+
+export const AttachmentSchema = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('text'), name: z.string(), text: z.string() }),
+  z.object({ kind: z.literal('image'), name: z.string(), dataUrl: z.string() }),
+])
+export type Attachment = z.infer<typeof AttachmentSchema>
+
+const common = {
+  id,
+  sessionId: z.string(),
+  position: z.number(),
+  createdAt: instant,
+  text: z.string(),
 }
 
-export type Attachment =
-  { kind: 'text'; name: string; text: string } | { kind: 'image'; name: string; dataUrl: string }
-
-interface MessageBase {
-  id: string
-  sessionId: string
-  position: number
-  createdAt: number
-  text: string
-}
-
-export interface UserMessage extends MessageBase {
-  role: 'user'
-  origin: 'typed' | 'suggestion' | 'task'
-  attachments: Attachment[]
-}
-
-export interface AssistantMessage extends MessageBase {
-  role: 'assistant'
-  /** A copy, so that the message stays whole when its run is pruned. Null for a reminder. */
-  report: RunReport | null
-  /** Ticks and decisions on its cards, by the card's place in the reply. */
-  cardState?: Record<string, unknown>
-}
-
-export type Message = UserMessage | AssistantMessage
+export const MessageSchema = z.discriminatedUnion('role', [
+  z.object({
+    ...common,
+    role: z.literal('user'),
+    origin: z.enum(['typed', 'suggestion', 'task']),
+    attachments: z.array(AttachmentSchema),
+  }),
+  z.object({
+    ...common,
+    role: z.literal('assistant'),
+    /** A copy, so that the message stays whole when its run is pruned. Null for a reminder. */
+    report: z.nullable(RunReportSchema),
+    /** Ticks and decisions on its cards, by the card's position in the reply. */
+    cardState: z.optional(jsonObject),
+  }),
+])
+export type Message = z.infer<typeof MessageSchema>
+export type UserMessage = Extract<Message, { role: 'user' }>
+export type AssistantMessage = Extract<Message, { role: 'assistant' }>

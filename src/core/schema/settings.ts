@@ -1,45 +1,34 @@
-import type { Budget, ModelRef } from './provider'
+import * as z from 'zod/mini'
+import { defaultsOf, orNull } from './common'
+import { BudgetSchema, ModelRefSchema } from './provider'
 
-export interface Settings {
-  theme: 'system' | 'light' | 'dark'
+const days = z.nullable(z.number().check(z.gte(0)))
+
+const SettingsSchema = z.object({
+  theme: z._default(z.enum(['system', 'light', 'dark']), 'system'),
   /** Null follows the environment, then the first provider, then the demo. */
-  defaultModel: ModelRef | null
-  fallbackModel: ModelRef | null
+  defaultModel: orNull(ModelRefSchema),
+  fallbackModel: orNull(ModelRefSchema),
   /** Null follows the built-in prompt. */
-  systemPrompt: string | null
-  alwaysOn: boolean
-  alwaysOnOffered: boolean
-  notifications: boolean
-  maxActiveRuns: number
-  /** How long a due run is left for a longer-lived runner. */
-  firstPickMs: number
-  /** No due time is taken up before this. */
-  pausedUntil: number | null
-  dailyBudget: Budget
+  systemPrompt: orNull(z.string()),
+  alwaysOn: z._default(z.boolean(), false),
+  alwaysOnOffered: z._default(z.boolean(), false),
+  notifications: z._default(z.boolean(), true),
+  maxActiveRuns: z._default(z.int().check(z.gte(1)), 3),
+  /** How long other runners leave a due run to the preferred one. */
+  firstPickMs: z._default(z.number().check(z.gte(0)), 3_000),
+  /** No scheduled run starts before this. */
+  pausedUntil: orNull(z.number()),
+  dailyBudget: z._default(BudgetSchema, {}),
   /** Null keeps them for ever. */
-  keepRunsDays: number | null
-  keepRunSessionsDays: number | null
-}
+  keepRunsDays: z._default(days, 90),
+  keepRunSessionsDays: z._default(days, 90),
+})
+export type Settings = z.infer<typeof SettingsSchema>
+
+export const DEFAULT_SETTINGS: Settings = defaultsOf(SettingsSchema)
 
 export const UNTIL_RESUMED = Number.MAX_SAFE_INTEGER
 
-export const DEFAULT_SETTINGS: Settings = {
-  theme: 'system',
-  defaultModel: null,
-  fallbackModel: null,
-  systemPrompt: null,
-  alwaysOn: false,
-  alwaysOnOffered: false,
-  notifications: true,
-  maxActiveRuns: 3,
-  firstPickMs: 3_000,
-  pausedUntil: null,
-  dailyBudget: {},
-  keepRunsDays: 90,
-  keepRunSessionsDays: 90,
-}
-
-/** The one row, `app`, holds only what the user changed. */
-export interface StoredSettings extends Partial<Settings> {
-  id: 'app'
-}
+/** The one row, `app`, contains only what the user changed. */
+export const StoredSettingsSchema = z.extend(z.partial(SettingsSchema), { id: z.literal('app') })

@@ -1,64 +1,86 @@
-import type { JsonObject } from '../util/json'
-import type { ModelRef, ProtocolId, Usage } from './provider'
-import type { Ask, Decision, ReplyFlag } from './run'
-import type { Attachment } from './session'
-import type { Grant, ToolCall, ToolResult } from './tool'
+import * as z from 'zod/mini'
+import { id, instant, jsonObject, strings } from './common'
+import { ModelRefSchema, PROTOCOL_IDS, UsageSchema } from './provider'
+import { AskSchema, DecisionSchema, REPLY_FLAGS } from './run'
+import { AttachmentSchema } from './session'
+import { ToolCallSchema, ToolResultSchema } from './tool'
 
-export interface ModelReply {
-  text: string
-  reasoning: string
-  toolCalls: ToolCall[]
-  usage: Usage
-  /** Who really answered, which may be the fallback. */
-  model: ModelRef
+const ModelReplySchema = z.object({
+  text: z.string(),
+  reasoning: z.string(),
+  toolCalls: z.array(ToolCallSchema),
+  usage: UsageSchema,
+  /** The model that really answered, which may be the fallback. */
+  model: ModelRefSchema,
   /** Absent means `chat`. */
-  protocol?: ProtocolId
-  demo: boolean
+  protocol: z.optional(z.enum(PROTOCOL_IDS)),
+  demo: z.boolean(),
   /** For the user: the answer was cut short, tools were dropped, the fallback answered. */
-  notes: string[]
+  notes: strings,
   /** The notes say what exactly was lost. */
-  flags?: ReplyFlag[]
+  flags: z.optional(z.array(z.enum(REPLY_FLAGS))),
   /** It reached its length limit. */
-  cutShort?: boolean
-  /** Provider data that goes back with this message within the turn, to the same model and protocol only. */
-  echo?: JsonObject
-}
+  cutShort: z.optional(z.boolean()),
+  /** Provider data that is sent back within the turn, and only to the same model and protocol. */
+  echo: z.optional(jsonObject),
+})
+export type ModelReply = z.infer<typeof ModelReplySchema>
 
-interface StepBase {
+const common = {
   /** `RUN/KEY`. */
-  id: string
-  runId: string
-  /** Its place in the run: `SCOPE/ROUND` for a model call, `SCOPE/ROUND/N` for its tool calls. */
-  key: string
+  id,
+  runId: z.string(),
+  /** `SCOPE/ROUND` for a model call, and `SCOPE/ROUND/N` for its tool calls. */
+  key: z.string(),
   /** The harness step that it belongs to; `main` without a harness; `@watch` for a watch's check. */
-  scope: string
-  round: number
-  startedAt: number
+  scope: z.string(),
+  round: z.number(),
+  startedAt: instant,
 }
+const tookMs = z.number()
 
-export type ModelStep = StepBase & { type: 'model'; reply: ModelReply; tookMs: number }
+const tool = { ...common, type: z.literal('tool'), call: ToolCallSchema, label: z.string() }
+/** `allowed` has what the user approved earlier for this call, such as a site that redirected. */
+const question = { ask: AskSchema, allowed: strings }
 
-export type ToolStep = StepBase & { type: 'tool'; call: ToolCall; label: string } & (
-    | { state: 'asked'; ask: Ask; allowed: Grant[] }
-    | { state: 'decided'; ask: Ask; decision: Decision; allowed: Grant[] }
-    | { state: 'intended'; attemptKey: string }
-    | { state: 'finished'; result: ToolResult; tookMs: number; neededGrant?: Grant }
-  )
+/** The state of a harness step. Its key is the step's name. */
+const stage = { ...common, type: z.literal('stage') }
 
-/** How far a harness step has come. Its key is the step's name. */
-export type StageStep = StepBase & { type: 'stage' } & (
-    | { state: 'started' }
-    | { state: 'decided'; decision: Decision }
-    | { state: 'done' | 'failed' | 'skipped'; output: string; tookMs: number }
-  )
-
-/** What a watch saw, kept so that a resumed run reports the same change. */
-export type WatchStep = StepBase & {
-  type: 'watch'
-  text: string
-  /** What the model is given. */
-  shown?: Attachment
-  tookMs: number
-}
-
-export type Step = ModelStep | ToolStep | StageStep | WatchStep
+/** One entry in a run's journal. */
+export const StepSchema = z.discriminatedUnion('type', [
+  z.object({ ...common, type: z.literal('model'), reply: ModelReplySchema, tookMs }),
+  z.discriminatedUnion('state', [
+    z.object({ ...tool, ...question, state: z.literal('asked') }),
+    z.object({ ...tool, ...question, state: z.literal('decided'), decision: DecisionSchema }),
+    z.object({ ...tool, state: z.literal('intended'), attemptKey: z.string() }),
+    z.object({
+      ...tool,
+      state: z.literal('finished'),
+      result: ToolResultSchema,
+      tookMs,
+      neededGrant: z.optional(z.string()),
+    }),
+  ]),
+  z.discriminatedUnion('state', [
+    z.object({ ...stage, state: z.literal('started') }),
+    z.object({ ...stage, state: z.literal('decided'), decision: DecisionSchema }),
+    z.object({
+      ...stage,
+      state: z.enum(['done', 'failed', 'skipped']),
+      output: z.string(),
+      tookMs,
+    }),
+  ]),
+  z.object({
+    ...common,
+    type: z.literal('watch'),
+    /** What the watch saw, so that a resumed run reports the same change. */
+    text: z.string(),
+    /** What the model is given. */
+    shown: z.optional(AttachmentSchema),
+    tookMs,
+  }),
+])
+export type Step = z.infer<typeof StepSchema>
+export type ToolStep = Extract<Step, { type: 'tool' }>
+export type StageStep = Extract<Step, { type: 'stage' }>

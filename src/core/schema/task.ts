@@ -1,78 +1,65 @@
-import type { JsonObject } from '../util/json'
-import type { Budget, Effort, ModelRef } from './provider'
-import type { RunStatus } from './run'
-import type { Timing } from './schedule'
-import type { Grant } from './tool'
+import * as z from 'zod/mini'
+import { MINUTE_MS } from '../util/clock'
+import { id, instant, jsonObject, listOf, orNull, strings } from './common'
+import { BudgetSchema, EFFORTS, ModelRefSchema } from './provider'
+import { TimingSchema } from './schedule'
 
-export type Delivery = { kind: 'new' } | { kind: 'kept' } | { kind: 'existing'; sessionId: string }
+const DeliverySchema = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('new') }),
+  z.object({ kind: z.literal('kept') }),
+  z.object({ kind: z.literal('existing'), sessionId: z.string() }),
+])
+export type Delivery = z.infer<typeof DeliverySchema>
 
-export type WatchSource =
-  | { kind: 'url'; url: string; selector?: string }
-  | { kind: 'path'; path: string }
-  | { kind: 'tool'; tool: string; arguments: JsonObject }
+export const WatchSourceSchema = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('url'), url: z.string(), selector: z.optional(z.string()) }),
+  z.object({ kind: z.literal('path'), path: z.string() }),
+  z.object({ kind: z.literal('tool'), tool: z.string(), arguments: jsonObject }),
+])
+export type WatchSource = z.infer<typeof WatchSourceSchema>
 
-export type WebhookFormat = 'json' | 'slack' | 'discord' | 'ntfy'
+export const WEBHOOK_FORMATS = ['json', 'slack', 'discord', 'ntfy'] as const
+export type WebhookFormat = (typeof WEBHOOK_FORMATS)[number]
+
+/** What a run works with. A run copies these fields when it starts, and again when it is retried. */
+export const RunConfigSchema = z.object({
+  model: orNull(ModelRefSchema),
+  /** If absent, the model's own setting applies. */
+  effort: z.optional(z.enum(EFFORTS)),
+  /** Null offers every tool. MCP tools are named `SERVER/TOOL`. */
+  tools: orNull(strings),
+  /** When not empty, narrows the host's allowed folders to these. */
+  folders: listOf(z.string()),
+  deadlineMs: z._default(z.number(), 15 * MINUTE_MS),
+  runBudget: z._default(BudgetSchema, {}),
+})
+export type RunConfig = z.infer<typeof RunConfigSchema>
 
 /** What the user wrote. Runners never change it. */
-export interface Task extends Timing {
-  id: string
-  name: string
-  prompt: string
-  enabled: boolean
+export const TaskSchema = z.object({
+  id,
+  name: z.string(),
+  prompt: z.string(),
+  ...TimingSchema.shape,
+  ...RunConfigSchema.shape,
+  enabled: z._default(z.boolean(), true),
   /** Sites named in a prompt are trusted only when the user wrote it. */
-  author: 'user' | 'agent'
-  harnessId: string | null
-  delivery: Delivery
-  model: ModelRef | null
-  /** Absent follows the model's own setting. */
-  effort?: Effort
-  catchUp: 'latest' | 'skip' | 'all'
-  overlap: 'skip' | 'queue'
-  deadlineMs: number
-  notify: 'always' | 'failures' | 'never'
+  author: z._default(z.enum(['user', 'agent']), 'user'),
+  harnessId: orNull(z.string()),
+  delivery: z._default(DeliverySchema, { kind: 'new' }),
+  catchUp: z._default(z.enum(['latest', 'skip', 'all']), 'latest'),
+  overlap: z._default(z.enum(['skip', 'queue']), 'skip'),
+  notify: z._default(z.enum(['always', 'failures', 'never']), 'always'),
   /** The model may end a run as `quiet`. */
-  onlyIfNews: boolean
-  /** Null offers every tool. MCP tools are named `SERVER/TOOL`. */
-  tools: string[] | null
-  grants: Grant[]
-  /** When not empty, narrows the host's allowed folders to these. */
-  folders: string[]
-  runBudget: Budget
-  dailyBudget: Budget
-  watch: { source: WatchSource; stopAfterReport: boolean } | null
+  onlyIfNews: z._default(z.boolean(), false),
+  grants: listOf(z.string()),
+  /** Permissions that the other fields imply, but that the user declined when importing it. */
+  withheld: z.optional(strings),
+  dailyBudget: z._default(BudgetSchema, {}),
+  watch: orNull(z.object({ source: WatchSourceSchema, stopAfterReport: z.boolean() })),
   /** Its URL is a secret, which the host keeps under the task's id. */
-  webhook: { format: WebhookFormat } | null
-  createdAt: number
-  updatedAt: number
-}
-
-/** What runners know of a task, under the task's id. */
-export interface Progress {
-  id: string
-  /** The cursor. Null when nothing is coming. */
-  nextDueAt: number | null
-  /** When the cursor was set. A later clock reading before this means the clock moved back. */
-  cursorSetAt: number
-  /** Unfinished runs, oldest first. One runs at a time. */
-  open: { runId: string; status: RunStatus }[]
-  /** The schedule has no more due times, or a watch has reported. */
-  finished: boolean
-  failuresInARow: number
-  pausedByFailures: boolean
-  keptSessionId: string | null
-  /** The latest runs that ended, newest last. */
-  recent: { runId: string; status: RunStatus; at: number; flagged?: boolean }[]
-  lastRun: { runId: string; status: RunStatus; at: number; preview: string } | null
-  lastSuccess: { runId: string; at: number } | null
-}
-
-/** What a task carries from run to run, apart from `Progress` because it can be large. */
-export interface Carryover {
-  id: string
-  result?: string
-  note?: string
-  /** The watched text as it was when last reported. */
-  watched?: string
-  /** Where that text came from, as `sourceKey` gives it. */
-  watchedSource?: string
-}
+  webhook: orNull(z.object({ format: z.enum(WEBHOOK_FORMATS) })),
+  createdAt: instant,
+  updatedAt: instant,
+})
+export type Task = z.infer<typeof TaskSchema>

@@ -1,49 +1,51 @@
+import * as z from 'zod/mini'
 import type { JsonObject } from '../util/json'
+import { MIN_INTERVAL_MS } from '../util/limits'
+import { id, instant, jsonObject, orNull } from './common'
 
-/**
- * What may be used unasked: a tool (`write_file`, `SERVER/TOOL`), one site
- * (`fetch_url:example.com`) or any public site (`fetch_url`).
- */
-export type Grant = string
-
-export interface ToolCall {
-  id: string
-  name: string
-  /** A number that JavaScript would round is here as a string of its digits. */
-  arguments: JsonObject
-  /** The arguments as the model wrote them, kept only when they hold such a number. */
-  exactJson?: string
-  /** What the model sent, when that was not a JSON object. */
-  brokenArguments?: string
-  /** Provider data that must go back with the call, such as Gemini's `extra_content`. */
-  echo?: JsonObject
-}
-
-export interface ToolResult {
-  status: 'ok' | 'error' | 'rejected' | 'simulated'
-  text: string
-  /** On an error that may pass: there was no network, or the site was down, slow or overloaded. */
-  fault?: 'offline' | 'busy'
-}
-
-export interface Memory {
-  id: string
-  text: string
-  createdAt: number
-  /** The run that wrote it; null when the user did. */
-  runId: string | null
-}
-
-export interface Timer {
-  id: string
-  message: string
-  dueAt: number
-  everyMs: number | null
-  sessionId: string | null
-}
-
+/** A tool as a model is told of it. */
 export interface ToolSchema {
   name: string
   description: string
   parameters: JsonObject
 }
+
+export const ToolCallSchema = z.object({
+  id: z.string(),
+  name: z.string(),
+  /** A number that JavaScript would round is here as a string of its digits. */
+  arguments: jsonObject,
+  /** The arguments as the model wrote them, kept only when they contain such a number. */
+  exactJson: z.optional(z.string()),
+  /** What the model sent, when that was not a JSON object. */
+  brokenArguments: z.optional(z.string()),
+  /** Provider data that must go back with the call, such as Gemini's `extra_content`. */
+  echo: z.optional(jsonObject),
+})
+export type ToolCall = z.infer<typeof ToolCallSchema>
+
+export const ToolResultSchema = z.object({
+  status: z.enum(['ok', 'error', 'rejected', 'simulated']),
+  text: z.string(),
+  /** Marks a transient error: there was no network, or the site was down, slow or overloaded. */
+  fault: z.optional(z.enum(['offline', 'busy'])),
+})
+export type ToolResult = z.infer<typeof ToolResultSchema>
+
+export const MemorySchema = z.object({
+  id,
+  text: z.string(),
+  createdAt: instant,
+  /** The run that wrote it; null when the user did. */
+  runId: orNull(z.string()),
+})
+export type Memory = z.infer<typeof MemorySchema>
+
+export const TimerSchema = z.object({
+  id,
+  message: z.string(),
+  dueAt: instant,
+  everyMs: z.nullable(z.number().check(z.gte(MIN_INTERVAL_MS))),
+  sessionId: orNull(z.string()),
+})
+export type Timer = z.infer<typeof TimerSchema>

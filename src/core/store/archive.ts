@@ -1,6 +1,7 @@
-import { pagesIn } from './transact'
+import type { Table } from '../schema'
 import type { Batch, Store } from './port'
-import { encodeKey, isTransient, TABLES, type Table } from './tables'
+import { encodeKey, isTransient, TABLES } from './tables'
+import { pagesIn } from './transact'
 
 /** A row as it is now. A null value means that it was deleted. */
 export type Change = Batch['writes'][number]

@@ -1,4 +1,5 @@
-import { encodeKey, type IndexOf, type Table, type Tables } from './tables'
+import type { Table, Tables } from '../schema'
+import { encodeKey, type IndexOf } from './tables'
 
 export interface Row<T extends Table = Table> {
   /** The number of the commit that wrote it. Never reused. */

@@ -1,4 +1,5 @@
 import { DEFAULT_SETTINGS, type Settings } from '../schema'
+import { mergeOrRefuse } from './merge-edit'
 import type { Store } from './port'
 import { read, transact } from './transact'
 
@@ -6,9 +7,16 @@ export async function readSettings(store: Store): Promise<Settings> {
   return { ...DEFAULT_SETTINGS, ...(await read(store, 'settings', 'app')) }
 }
 
-export async function updateSettings(store: Store, change: Partial<Settings>): Promise<void> {
+/** With `base`, the values that the change started from, it refuses to overwrite a newer change. */
+export async function updateSettings(
+  store: Store,
+  change: Partial<Settings>,
+  base?: Partial<Settings>,
+): Promise<void> {
   await transact(store, async (tx) => {
-    tx.put('settings', { ...(await tx.get('settings', 'app')), ...change, id: 'app' })
+    const saved = await tx.get('settings', 'app')
+    if (base) mergeOrRefuse('This setting', base, change, { ...DEFAULT_SETTINGS, ...saved })
+    tx.put('settings', { ...saved, ...change, id: 'app' })
   })
 }
 

@@ -1,32 +1,8 @@
-import type * as R from '../schema'
-
-export interface Tables {
-  settings: R.StoredSettings
-  providers: R.Provider
-  tasks: R.Task
-  progress: R.Progress
-  carryover: R.Carryover
-  harnesses: R.Harness
-  sessions: R.Session
-  messages: R.Message
-  memory: R.Memory
-  timers: R.Timer
-  runs: R.Run
-  steps: R.Step
-  spend: R.Spend
-  notices: R.Notice
-  counters: { id: string; count: number }
-  leases: R.Lease
-}
-
-export type Table = keyof Tables
+import { isOpen, type Table, type Tables } from '../schema'
 
 type KeyPart = string | number
 /** A row is in an index only where its function gives parts. */
 type Indexes = { [T in Table]: Record<string, (value: Tables[T]) => KeyPart[] | false> }
-
-export const isOpen = (status: R.RunStatus): boolean =>
-  status === 'queued' || status === 'running' || status === 'waiting'
 
 /** Keys are stored with the rows, so changing an index takes a migration in each adapter. */
 const INDEXES = {

@@ -1,6 +1,8 @@
+import type { Table, Tables, Task } from '../schema'
 import type { Clock } from '../util/clock'
+import { InputError } from '../util/errors'
 import type { Batch, Row, Scan, Store } from './port'
-import type { Table, Tables } from './tables'
+import { queries } from './queries'
 
 /** What an action on Zod's own data needs. */
 export interface AppContext {
@@ -78,7 +80,7 @@ export async function* pagesIn<T extends Table>(
 ): AsyncGenerator<Tables[T][]> {
   let from: string | undefined
   for (;;) {
-    const rows = await store.scan({ table, index: 'id', from, limit: PAGE_ROWS })
+    const rows = await store.scan(queries.all(table, { from, limit: PAGE_ROWS }))
     const page = rows.map(({ value }) => value).filter(({ id }) => id !== from)
     if (page.length > 0) yield page
     if (rows.length < PAGE_ROWS) return
@@ -90,4 +92,31 @@ export async function everyRow<T extends Table>(store: Store, table: T): Promise
   const rows: Tables[T][] = []
   for await (const page of pagesIn(store, table)) rows.push(...page)
   return rows
+}
+
+export async function requireTask(tx: Transaction, id: string): Promise<Task> {
+  const task = await tx.get('tasks', id)
+  if (!task) throw new InputError('That task no longer exists.')
+  return task
+}
+
+export const DUE_BATCH = 100
+
+/** The rows that are due, and when the first row is due. */
+export interface Due {
+  ids: string[]
+  nextAt: number
+}
+
+/** For a scan in order of time. When nothing is due, it reads one row. */
+export async function findDue<T extends Table>(
+  store: Store,
+  scan: Scan<T>,
+  timeOf: (row: Tables[T]) => number | null | undefined,
+  now: number,
+): Promise<Due> {
+  const [first] = await list(store, { ...scan, limit: 1 })
+  const nextAt = (first && timeOf(first)) ?? Infinity
+  const due = nextAt <= now ? await list(store, { ...scan, to: now, limit: DUE_BATCH }) : []
+  return { ids: due.map(({ id }) => id), nextAt }
 }

@@ -1,8 +1,8 @@
 import { timingProblems } from '../schedule/check'
 import { localZone } from '../schedule/zone'
-import type { Budget, Task, Timing } from '../schema'
+import { defaultsOf, TaskSchema, type Budget, type Task, type Timing } from '../schema'
 import { InputError } from '../util/errors'
-import { DEFAULT_DEADLINE_MS, promptSizeProblem } from '../util/limits'
+import { promptSizeProblem } from '../util/limits'
 import { oneLine } from '../util/text'
 
 export type TaskDraft = Omit<Task, 'id' | 'anchorAt' | 'createdAt' | 'updatedAt'> & { id?: string }
@@ -13,31 +13,16 @@ const MAX_NAME_LENGTH = 200
 export function newDraft(
   given: Pick<TaskDraft, 'prompt' | 'schedule'> & Partial<TaskDraft>,
 ): TaskDraft {
+  const defined = Object.entries(given).filter(([, value]) => value !== undefined)
   return {
+    ...defaultsOf(TaskSchema),
     name: '',
-    enabled: true,
-    author: 'user',
     timeZone: localZone(),
-    harnessId: null,
-    delivery: { kind: 'new' },
-    model: null,
-    catchUp: 'latest',
-    overlap: 'skip',
-    deadlineMs: DEFAULT_DEADLINE_MS,
-    notify: 'always',
-    onlyIfNews: false,
-    tools: null,
-    grants: [],
-    folders: [],
-    runBudget: {},
-    dailyBudget: {},
-    watch: null,
-    webhook: null,
-    ...(Object.fromEntries(
-      Object.entries(given).filter(([, v]) => v !== undefined),
-    ) as typeof given),
+    ...(Object.fromEntries(defined) as typeof given),
   }
 }
+
+export const draftOfTask = ({ anchorAt, createdAt, updatedAt, ...draft }: Task): TaskDraft => draft
 
 export const nameOf = ({ name = '', prompt = '' }: { name?: string; prompt?: string }): string =>
   oneLine(name, MAX_NAME_LENGTH) || oneLine(prompt, 48)

@@ -1,68 +1,7 @@
-import { describeTiming } from '../schedule/describe'
-import { nextOccurrence } from '../schedule/next'
-import type { Progress, RunStatus, Task } from '../schema'
+import { defaultsOf, ProgressSchema, type Progress, type Task } from '../schema'
 
-export function newProgress(id: string): Progress {
-  return {
-    id,
-    nextDueAt: null,
-    cursorSetAt: 0,
-    open: [],
-    finished: false,
-    failuresInARow: 0,
-    pausedByFailures: false,
-    keptSessionId: null,
-    recent: [],
-    lastRun: null,
-    lastSuccess: null,
-  }
-}
+export const newProgress = (id: string): Progress => ({ id, ...defaultsOf(ProgressSchema) })
 
 export function isEnabled(task: Task, progress: Progress | undefined): boolean {
   return task.enabled && !progress?.finished && !progress?.pausedByFailures
-}
-
-/** Sets the cursor to the first due time after `now`. */
-export function withCursor(task: Task, progress: Progress, now: number): Progress {
-  if (!isEnabled(task, progress) || task.schedule.kind === 'after')
-    return { ...progress, nextDueAt: null }
-  const nextDueAt = nextOccurrence(task, now)
-  return { ...progress, nextDueAt, cursorSetAt: now, finished: nextDueAt === null }
-}
-
-export type TaskStatus = RunStatus | 'idle' | 'paused'
-
-export interface TaskView {
-  id: string
-  name: string
-  enabled: boolean
-  summary: string
-  status: TaskStatus
-  nextRunAt: number | null
-  lastRunAt: number | null
-  lastResult: string | null
-}
-
-/** `taskName` names the task that an `after` schedule follows. */
-export function taskView(task: Task, progress: Progress | undefined, taskName?: string): TaskView {
-  return {
-    id: task.id,
-    name: task.name,
-    enabled: isEnabled(task, progress),
-    summary: describeTiming(task, { taskName }),
-    status: taskStatus(progress),
-    nextRunAt: progress?.nextDueAt ?? null,
-    lastRunAt: progress?.lastRun?.at ?? null,
-    lastResult: progress?.lastRun?.preview ?? null,
-  }
-}
-
-export function taskStatus(progress: Progress | undefined): TaskStatus {
-  if (!progress) return 'idle'
-  const open = (['running', 'waiting', 'queued'] as const).find((status) =>
-    progress.open.some((run) => run.status === status),
-  )
-  if (open) return open
-  if (progress.pausedByFailures) return 'paused'
-  return progress.lastRun?.status ?? progress.recent.at(-1)?.status ?? 'idle'
 }

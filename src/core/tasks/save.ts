@@ -1,17 +1,35 @@
 import { cancelOpenRun } from '../runs/finish'
-import type { Grant, Task } from '../schema'
+import type { Task } from '../schema'
+import { mergeOrRefuse } from '../store/merge-edit'
 import type { Store } from '../store/port'
-import { list, read, transact, type AppContext, type Transaction } from '../store/transact'
+import { queries } from '../store/queries'
+import {
+  list,
+  read,
+  requireTask,
+  transact,
+  type AppContext,
+  type Transaction,
+} from '../store/transact'
 import { InputError } from '../util/errors'
 import { newId } from '../util/ids'
 import { MAX_TASKS } from '../util/limits'
-import { quoteNames } from '../util/text'
 import { draftProblems, nameOf, sameTiming, type TaskDraft } from './draft'
-import { isEnabled, newProgress, withCursor } from './progress'
+import { isEnabled, newProgress } from './progress'
+import { ALL_TRIGGERS, triggerOf, withCursor } from './triggers'
 import { skipOverdue } from './triggers/schedule'
 
-export function saveTask({ store, clock }: AppContext, draft: TaskDraft): Promise<Task> {
-  return transact(store, (tx) => putTask(tx, draft, clock.now()))
+/** With `base`, the task as it was when the edit began, only what was changed is saved. */
+export function saveTask(
+  { store, clock }: AppContext,
+  draft: TaskDraft,
+  base?: TaskDraft,
+): Promise<Task> {
+  return transact(store, async (tx) => {
+    const current = base && (await requireTask(tx, draft.id ?? ''))
+    const merged = base && current ? mergeOrRefuse('This task', base, draft, current) : draft
+    return putTask(tx, merged, clock.now())
+  })
 }
 
 /** Creates a task, or edits the one with the draft's id. */
@@ -56,12 +74,6 @@ export async function switchTask(
   return task
 }
 
-export async function setGrants({ store }: AppContext, id: string, grants: Grant[]): Promise<void> {
-  await transact(store, async (tx) => {
-    tx.put('tasks', { ...(await requireTask(tx, id)), grants: [...new Set(grants)] })
-  })
-}
-
 export function deleteTask({ store, clock }: AppContext, id: string): Promise<Task> {
   return transact(store, (tx) => removeTask(tx, id, clock.now()))
 }
@@ -69,11 +81,7 @@ export function deleteTask({ store, clock }: AppContext, id: string): Promise<Ta
 /** Cancels its unfinished runs. Its past runs and sessions stay. */
 async function removeTask(tx: Transaction, id: string, now: number): Promise<Task> {
   const task = await requireTask(tx, id)
-  const followers = await tx.scan({ table: 'tasks', index: 'after', prefix: [id] })
-  if (followers.length > 0)
-    throw new InputError(
-      `${quoteNames(followers)} runs after "${task.name}". Change or delete that first.`,
-    )
+  for (const trigger of ALL_TRIGGERS) await trigger.checkDelete?.(tx, task)
   for (const { runId } of (await tx.get('progress', id))?.open ?? [])
     await cancelOpenRun(tx, runId, 'The task was deleted.', now)
   for (const table of ['tasks', 'progress', 'carryover'] as const) tx.delete(table, id)
@@ -84,19 +92,12 @@ async function removeTask(tx: Transaction, id: string, now: number): Promise<Tas
 export async function findTask(store: Store, idOrName: string): Promise<Task> {
   const byId = await read(store, 'tasks', idOrName)
   if (byId) return byId
-  const prefix = [idOrName.trim().toLowerCase()]
-  const named = await list(store, { table: 'tasks', index: 'name', prefix, limit: 5 })
+  const named = await list(store, queries.tasksNamed(idOrName.trim(), { limit: 5 }))
   const [task] = named
   if (!task) throw new InputError(`No task has the name or id "${idOrName}".`)
   if (named.length === 1) return task
   const ids = named.map(({ id }) => id).join(', ')
   throw new InputError(`Several tasks are named "${idOrName}". Use an id: ${ids}.`)
-}
-
-export async function requireTask(tx: Transaction, id: string): Promise<Task> {
-  const task = await tx.get('tasks', id)
-  if (!task) throw new InputError('That task no longer exists.')
-  return task
 }
 
 /** Starts the schedule afresh. The cursor moves in the same commit, so the old one cannot fire. */
@@ -139,13 +140,7 @@ async function checkReferences(
   )
     throw new InputError(`No session has the id "${sessionId}".`, 'session')
 
-  for (let { schedule } = task; schedule.kind === 'after';) {
-    if (schedule.taskId === task.id)
-      throw new InputError(`That makes a loop: "${task.name}" would run after itself.`, 'after')
-    const before = await tx.get('tasks', schedule.taskId)
-    if (!before) throw new InputError('The task to run after does not exist.', 'after')
-    schedule = before.schedule
-  }
+  await triggerOf(task).checkSave?.(tx, task)
 }
 
 /** A row, because a scan cannot keep two writers under the limit. */

@@ -1,6 +1,6 @@
-import { everyRow } from '../store/transact'
+import type { Table, Tables } from '../schema'
 import type { Store } from '../store/port'
-import type { Table, Tables } from '../store/tables'
+import { everyRow } from '../store/transact'
 
 export const EXPORT_FORMAT = 'zod-profile'
 export const EXPORT_VERSION = 1

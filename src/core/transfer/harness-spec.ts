@@ -1,4 +1,10 @@
-import type { Condition, Harness, HarnessStep, Provider } from '../schema'
+import {
+  CONDITION_TESTS,
+  type Condition,
+  type Harness,
+  type HarnessStep,
+  type Provider,
+} from '../schema'
 import { InputError } from '../util/errors'
 import { isObject, type JsonObject } from '../util/json'
 import { fieldsOf, placeOf } from './fields'
@@ -7,7 +13,6 @@ import { modelFromSpec, oneOf, parseToolList, specOfModel, splitNames, within } 
 const COMMON_KEYS = ['name', 'needs', 'when', 'on-error'] as const
 const AGENT_KEYS = ['prompt', 'instructions', 'model', 'provider', 'tools'] as const
 const TOOL_KEYS = ['tool', 'arguments'] as const
-const TESTS = ['contains', 'lacks', 'equals'] as const
 
 export type HarnessSpec = Pick<Harness, 'name' | 'description' | 'steps'>
 
@@ -60,9 +65,9 @@ function stepFrom(entry: unknown, providers: Provider[]): HarnessStep {
 }
 
 function conditionFrom(entry: unknown): Condition {
-  const fields = fieldsOf(entry, ['step', ...TESTS])
-  const [test, second] = TESTS.filter((each) => fields.raw(each) !== undefined)
-  if (!test || second) throw new InputError(`give one of ${TESTS.join(', ')}.`)
+  const fields = fieldsOf(entry, ['step', ...CONDITION_TESTS])
+  const [test, second] = CONDITION_TESTS.filter((each) => fields.raw(each) !== undefined)
+  if (!test || second) throw new InputError(`give one of ${CONDITION_TESTS.join(', ')}.`)
   return { step: fields.required('step').trim(), test, text: fields.text(test) ?? '' }
 }
 

@@ -1,15 +1,23 @@
 import type { ApiContext } from '../api/client'
 import { putHarness } from '../harness/save'
-import { describeGrant } from '../policy/access'
-import { describeTiming } from '../schedule/describe'
-import type { Task } from '../schema'
+import { describePermission, effectiveAccess, WEBHOOK } from '../policy/access'
+import type { Harness, Task } from '../schema'
 import { everyRow, transact, type Transaction } from '../store/transact'
 import { nameOf } from '../tasks/draft'
 import { putTask } from '../tasks/save'
+import { describeTiming } from '../tasks/triggers'
 import { InputError } from '../util/errors'
 import { newId } from '../util/ids'
 import { MAX_TASKS } from '../util/limits'
-import { among, beyond, countsOf, type ImportPlan, type PlanItem } from './plan'
+import {
+  accessRequests,
+  describeRequests,
+  harnessChanges,
+  withholder,
+  type AccessChange,
+} from './consent'
+import type { HarnessSpec } from './harness-spec'
+import { countsOf, type ImportPlan, type PlanItem } from './plan'
 import { allowInHost, dryRun, entryOf, forgetInHost, type Entry } from './save-tasks'
 import type { TaskFile } from './task-file'
 import { readKnown, type Known, type TaskSpec } from './task-options'
@@ -31,8 +39,8 @@ export async function planTaskFile(ctx: ApiContext, file: TaskFile): Promise<Imp
   const withNew = { ...known, harnesses: [...harnesses, ...known.harnesses] }
   const entries = entriesOf(file.tasks, await everyRow(store, 'tasks'), withNew, now)
 
-  async function write(tx: Transaction, tasks: Entry[]): Promise<void> {
-    for (const harness of harnesses) {
+  async function write(tx: Transaction, tasks: Entry[], wanted = harnesses): Promise<void> {
+    for (const harness of wanted) {
       await within(`harness "${harness.name}"`, () => putHarness(tx, harness, now))
     }
     for (const { draft } of inOrderOfNeed(tasks)) {
@@ -40,6 +48,17 @@ export async function planTaskFile(ctx: ApiContext, file: TaskFile): Promise<Imp
     }
   }
   await dryRun(store, (tx) => write(tx, entries))
+
+  const here = await everyRow(store, 'harnesses')
+  const requests = await accessRequests(hostFetch, [
+    ...entries.map((entry) => changeOf(entry, here, [...harnesses, ...here])),
+    ...harnessChanges(harnesses, here),
+  ])
+  const webhooks = new Map(entries.map(({ draft, spec }) => [draft.id, spec.webhook]))
+  const describe = (permission: string, id: string): string => {
+    const url = permission === WEBHOOK && webhooks.get(id)
+    return url ? `post its results to ${new URL(url).host}` : describePermission(permission)
+  }
 
   return {
     counts: countsOf({ tasks: entries, harnesses }),
@@ -50,15 +69,20 @@ export async function planTaskFile(ctx: ApiContext, file: TaskFile): Promise<Imp
         return { kind: 'harness', name, summary, update: idOf(name) !== undefined }
       }),
     ],
-    access: entries.map(accessOf).filter(({ allows }) => allows.length > 0),
+    access: describeRequests(requests, describe),
     notes: [],
     async apply({ withAccess }) {
+      const withhold = withholder(withAccess ? [] : requests)
       const ready: Entry[] = []
       for (const entry of entries) {
         const allow = (): Promise<Entry> => allowInHost(hostFetch, entry)
-        ready.push(withAccess ? await within(taskLabel(entry.draft), allow) : withoutAccess(entry))
+        ready.push(
+          withAccess
+            ? await within(taskLabel(entry.draft), allow)
+            : withoutNewWebhook({ ...entry, draft: withhold(entry.draft) }),
+        )
       }
-      await transact(store, (tx) => write(tx, ready))
+      await transact(store, (tx) => write(tx, ready, harnesses.map(withhold)))
       for (const entry of ready) await forgetInHost(hostFetch, entry)
     },
   }
@@ -124,18 +148,30 @@ function itemOf({ draft, spec, saved }: Entry, now: number): PlanItem {
   return { kind: 'task', name: draft.name, summary, prompt: draft.prompt, update: Boolean(saved) }
 }
 
-function accessOf({ draft, spec, saved }: Entry): ImportPlan['access'][number] {
-  const allows = [
-    ...beyond(draft.grants, saved?.grants).map(describeGrant),
-    ...draft.folders.map((folder) => `read the files in ${folder}`),
-    ...(spec.webhook === undefined ? [] : [`post its results to ${new URL(spec.webhook).host}`]),
-  ]
-  return { name: draft.name, allows }
+function changeOf(
+  { draft, spec, saved }: Entry,
+  here: Harness[],
+  after: (HarnessSpec & { id: string })[],
+): AccessChange {
+  const before = saved
+    ? effectiveAccess(
+        saved,
+        here.find(({ id }) => id === saved.harnessId),
+      )
+    : []
+  return {
+    id: draft.id,
+    name: draft.name,
+    // The page cannot see the saved address, so one in the file always counts as new.
+    before: before.filter(({ id }) => id !== WEBHOOK || spec.webhook === undefined),
+    after: effectiveAccess(
+      draft,
+      after.find(({ id }) => id === draft.harnessId),
+    ),
+  }
 }
 
-/** Its folders stay, since they only narrow what the host allows. */
-function withoutAccess(entry: Entry): Entry {
+function withoutNewWebhook(entry: Entry): Entry {
   const { draft, saved } = entry
-  const webhook = draft.webhook && (saved?.webhook ?? null)
-  return { ...entry, draft: { ...draft, grants: among(draft.grants, saved?.grants), webhook } }
+  return { ...entry, draft: { ...draft, webhook: draft.webhook && (saved?.webhook ?? null) } }
 }

@@ -40,15 +40,10 @@ export interface PlanItem {
 export interface ImportPlan {
   counts: Counts
   items: PlanItem[]
-  /** What the file would let a task or a session do unasked, beyond what it may now. */
+  /** What the file would let a task, a harness or a session do unasked, beyond what it may now, and
+   * the settings that it would change. */
   access: { name: string; allows: string[] }[]
   notes: string[]
   /** One commit. Without `withAccess`, all that `access` lists is left out. */
   apply(options: { withAccess: boolean }): Promise<void>
 }
-
-export const beyond = (wanted: string[], held: string[] = []): string[] =>
-  wanted.filter((each) => !held.includes(each))
-
-export const among = (wanted: string[], held: string[] = []): string[] =>
-  wanted.filter((each) => held.includes(each))

@@ -1,5 +1,5 @@
+import { allowFolder, setWebhook } from '../api/calls'
 import type { HostFetch } from '../api/client'
-import { allowFolder, setWebhook } from '../api/tools'
 import type { Task } from '../schema'
 import type { Store } from '../store/port'
 import { transact, type Transaction } from '../store/transact'

@@ -4,6 +4,7 @@ import morningBrief from '../../../examples/morning-brief.yaml?raw'
 import nightlyRecap from '../../../examples/nightly-recap.yaml?raw'
 import pageWatcher from '../../../examples/page-watcher.yaml?raw'
 import type { ApiContext } from '../api/client'
+import { queries } from '../store/queries'
 import { InputError } from '../util/errors'
 import { oneLine } from '../util/text'
 import type { ImportPlan } from './plan'
@@ -96,8 +97,7 @@ export async function planStarter(
 async function freeName({ store }: ApiContext, wanted: string): Promise<string> {
   for (let number = 1; ; number++) {
     const name = oneLine(wanted, 100) + (number > 1 ? ` ${number}` : '')
-    const prefix = [name.toLowerCase()]
-    if ((await store.scan({ table: 'tasks', index: 'name', prefix, limit: 1 })).length === 0) {
+    if ((await store.scan(queries.tasksNamed(name, { limit: 1 }))).length === 0) {
       return name
     }
   }

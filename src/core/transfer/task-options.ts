@@ -1,7 +1,10 @@
+// The options of a task. Each key is a flag of `zod task add` and a key of a task file.
+
 import { describeDuration } from '../schedule/describe'
 import { parseDuration } from '../schedule/words'
 import {
-  EFFORTS,
+  TaskSchema,
+  WEBHOOK_FORMATS,
   type Budget,
   type Delivery,
   type Harness,
@@ -10,10 +13,11 @@ import {
   type WatchSource,
 } from '../schema'
 import type { Store } from '../store/port'
+import { queries } from '../store/queries'
 import { list } from '../store/transact'
 import { newDraft, type TaskDraft } from '../tasks/draft'
 import { InputError } from '../util/errors'
-import { specOfTiming, timingFromSpec } from './timing-spec'
+import { SCHEDULE_KEYS, specOfTiming, timingFromSpec } from './timing-spec'
 import {
   findNamed,
   modelFromSpec,
@@ -28,7 +32,13 @@ import {
   within,
 } from './values'
 
-// What can be said about a task. Each key is a flag of `zod task add` and a key of a task file.
+/** What a spec can refer to by name. */
+export interface Known {
+  harnesses: Pick<Harness, 'id' | 'name'>[]
+  providers: Provider[]
+}
+
+type OptionValue = string | string[] | boolean
 
 export interface Key {
   /** What the flag takes. A key without it is a switch. */
@@ -36,17 +46,39 @@ export interface Key {
   /** It can be given several times. */
   repeats?: true
   help: string
+  /** Absent for a key that only makes sense with others. `draftFromSpec` reads those together. */
+  field?: FieldOption
 }
 
-export const SCHEDULE_KEYS = {
-  at: { takes: 'time', help: 'once: "2030-01-31 09:00", "tomorrow 5pm"' },
-  every: { takes: 'length', help: 'repeatedly: 90s, 15m, "2 hours"' },
-  daily: { takes: 'time', help: 'every day: 09:00, 9am' },
-  weekly: { takes: 'days@time', help: 'on some weekdays: mon,thu@09:00' },
-  cron: { takes: 'expr', help: 'by a five-field cron expression' },
-  when: { takes: 'words', help: 'in plain words: "weekdays at 8:30"' },
-  after: { takes: 'task', help: 'when another task finishes, with its result as input' },
-} as const satisfies Record<string, Key>
+/** How one key maps to one field of a task. */
+interface FieldOption {
+  read(value: OptionValue, known: Known): Partial<TaskDraft>
+  show(task: Task, known: Known): OptionValue | undefined
+}
+
+function field<F extends keyof TaskDraft & keyof Task, Value extends OptionValue>(
+  name: F,
+  parse: (value: Value, known: Known) => Task[F],
+  format: (value: Task[F], known: Known) => Value | undefined,
+): FieldOption {
+  return {
+    read: (value, known) => ({ [name]: parse(value as Value, known) }),
+    show: (task, known) => format(task[name], known),
+  }
+}
+
+const asIs = <T>(value: T): T => value
+const unlessEmpty = (items: string[]): string[] | undefined =>
+  items.length > 0 ? items : undefined
+
+/** For a field that is an enum in the task's schema. */
+function choice(name: 'catchUp' | 'overlap' | 'notify' | 'effort'): FieldOption {
+  return field(
+    name,
+    (text: string) => oneOf(text, TaskSchema.shape[name].def.innerType.options),
+    asIs,
+  )
+}
 
 export const TIMING_KEYS = {
   ...SCHEDULE_KEYS,
@@ -57,24 +89,80 @@ export const TIMING_KEYS = {
 
 export const KEY_GROUPS = {
   Task: {
-    prompt: { takes: 'text', help: 'what the agent is asked' },
-    name: { takes: 'name', help: 'default: the start of the prompt' },
-    harness: { takes: 'name', help: 'run this harness, with the prompt as its input' },
+    prompt: {
+      takes: 'text',
+      help: 'what the agent is asked',
+      field: field('prompt', asIs<string>, asIs),
+    },
+    name: {
+      takes: 'name',
+      help: 'default: the start of the prompt',
+      field: field('name', asIs<string>, asIs),
+    },
+    harness: {
+      takes: 'name',
+      help: 'run this harness, with the prompt as its input',
+      field: field(
+        'harnessId',
+        (name: string, known) => findNamed('harness', known.harnesses, name).id,
+        (id, known) => known.harnesses.find((harness) => harness.id === id)?.name,
+      ),
+    },
     model: { takes: 'model', help: 'default: the default model' },
     provider: { takes: 'name', help: 'the provider of that model' },
-    effort: { takes: 'level', help: 'how much the model reasons: none, low, medium or high' },
-    disabled: { help: 'do not run it until it is enabled' },
+    effort: {
+      takes: 'level',
+      help: 'how much the model reasons: none, low, medium or high',
+      field: choice('effort'),
+    },
+    disabled: {
+      help: 'do not run it until it is enabled',
+      field: field(
+        'enabled',
+        (off: boolean) => !off,
+        (on) => !on || undefined,
+      ),
+    },
   },
   Schedule: TIMING_KEYS,
   Running: {
-    'catch-up': { takes: 'policy', help: 'for missed times: latest (default), skip or all' },
-    overlap: { takes: 'policy', help: 'while a run is unfinished: skip (default) or queue' },
-    deadline: { takes: 'length', help: 'fail a run that takes longer (default: 15m)' },
+    'catch-up': {
+      takes: 'policy',
+      help: 'for missed times: latest (default), skip or all',
+      field: choice('catchUp'),
+    },
+    overlap: {
+      takes: 'policy',
+      help: 'while a run is unfinished: skip (default) or queue',
+      field: choice('overlap'),
+    },
+    deadline: {
+      takes: 'length',
+      help: 'fail a run that takes longer (default: 15m)',
+      field: field('deadlineMs', parseDuration, describeDuration),
+    },
   },
   Access: {
-    allow: { takes: 'tool', repeats: true, help: 'grant TOOL, SERVER/TOOL or fetch_url:HOST' },
-    folder: { takes: 'dir', repeats: true, help: 'allow this folder, and keep the task to it' },
-    tools: { takes: 'list', repeats: true, help: 'offer only these tools, or "none"' },
+    allow: {
+      takes: 'tool',
+      repeats: true,
+      help: 'grant TOOL, SERVER/TOOL or fetch_url:HOST',
+      field: field('grants', splitNames, unlessEmpty),
+    },
+    folder: {
+      takes: 'dir',
+      repeats: true,
+      help: 'allow this folder, and keep the task to it',
+      field: field('folders', asIs<string[]>, unlessEmpty),
+    },
+    tools: {
+      takes: 'list',
+      repeats: true,
+      help: 'offer only these tools, or "none"',
+      field: field('tools', parseToolList, (tools) =>
+        tools ? (unlessEmpty(tools) ?? ['none']) : undefined,
+      ),
+    },
   },
   Watch: {
     watch: { takes: 'url', help: 'run only when this page has changed' },
@@ -91,9 +179,18 @@ export const KEY_GROUPS = {
     'daily-cost': { takes: 'usd', help: 'US dollars for this task each day' },
   },
   Delivery: {
-    session: { takes: 'id', help: 'new (default), kept (one for all runs), or a session id' },
-    'only-if-news': { help: 'let the model end a run quietly when there is nothing to report' },
-    notify: { takes: 'when', help: 'always (default), failures or never' },
+    session: {
+      takes: 'id',
+      help: 'new (default), kept (one for all runs), or a session id',
+      field: field('delivery', deliveryFrom, (to) =>
+        to.kind === 'existing' ? to.sessionId : to.kind,
+      ),
+    },
+    'only-if-news': {
+      help: 'let the model end a run quietly when there is nothing to report',
+      field: field('onlyIfNews', asIs<boolean>, (on) => on || undefined),
+    },
+    notify: { takes: 'when', help: 'always (default), failures or never', field: choice('notify') },
     webhook: { takes: 'url', help: 'also post each result here' },
     'webhook-format': { takes: 'format', help: 'json (default), slack, discord or ntfy' },
   },
@@ -111,6 +208,10 @@ type AllKeys = Groups['Task'] &
 export const TASK_KEYS: AllKeys = Object.assign({}, ...Object.values(KEY_GROUPS))
 export type TaskKey = keyof AllKeys
 
+const FIELD_OPTIONS = (Object.entries(TASK_KEYS) as [TaskKey, Key][]).flatMap(([key, { field }]) =>
+  field ? [[key, field] as const] : [],
+)
+
 /** A task as a person writes it: text, not yet understood. */
 export type TaskSpec = {
   [K in TaskKey]?: AllKeys[K] extends { repeats: true }
@@ -120,16 +221,10 @@ export type TaskSpec = {
       : boolean
 }
 
-/** What a spec can refer to by name. */
-export interface Known {
-  harnesses: Pick<Harness, 'id' | 'name'>[]
-  providers: Provider[]
-}
-
 export async function readKnown(store: Store): Promise<Known> {
   return {
-    harnesses: await list(store, { table: 'harnesses', index: 'id' }),
-    providers: await list(store, { table: 'providers', index: 'id' }),
+    harnesses: await list(store, queries.all('harnesses')),
+    providers: await list(store, queries.all('providers')),
   }
 }
 
@@ -150,30 +245,16 @@ export function draftFromSpec(spec: TaskSpec, known: Known, now: number): TaskDr
     tokens: readOption(spec, tokens, parseCount),
     usd: readOption(spec, usd, parseDollars),
   })
-  const format = readOption(spec, 'webhook-format', (text) =>
-    oneOf(text, ['json', 'slack', 'discord', 'ntfy']),
-  )
+  const format = readOption(spec, 'webhook-format', (text) => oneOf(text, WEBHOOK_FORMATS))
+  const fields = FIELD_OPTIONS.map(([key, option]) => {
+    const value = spec[key]
+    return value === undefined ? {} : within(key, () => option.read(value, known))
+  })
   return newDraft({
     ...timingFromSpec(spec, now),
-    prompt: spec.prompt ?? '',
-    name: spec.name,
-    enabled: !spec.disabled,
-    harnessId: readOption(
-      spec,
-      'harness',
-      (name) => findNamed('harness', known.harnesses, name).id,
-    ),
+    prompt: '',
+    ...(Object.assign({}, ...fields) as object),
     model: modelFromSpec(spec, known.providers),
-    effort: readOption(spec, 'effort', (text) => oneOf(text, EFFORTS)),
-    delivery: readOption(spec, 'session', deliveryFrom),
-    catchUp: readOption(spec, 'catch-up', (text) => oneOf(text, ['latest', 'skip', 'all'])),
-    overlap: readOption(spec, 'overlap', (text) => oneOf(text, ['skip', 'queue'])),
-    deadlineMs: readOption(spec, 'deadline', parseDuration),
-    notify: readOption(spec, 'notify', (text) => oneOf(text, ['always', 'failures', 'never'])),
-    onlyIfNews: spec['only-if-news'],
-    tools: spec.tools && parseToolList(spec.tools),
-    grants: spec.allow && splitNames(spec.allow),
-    folders: spec.folder,
     runBudget: budget('max-tokens', 'max-cost'),
     dailyBudget: budget('daily-tokens', 'daily-cost'),
     watch: source && { source, stopAfterReport: spec['stop-after-report'] ?? false },
@@ -201,35 +282,23 @@ function watchFrom(spec: TaskSpec): WatchSource | undefined {
   return tool ? { kind: 'tool', tool, arguments: input ?? {} } : undefined
 }
 
-/** The spec that gives this task again, but for its webhook's address, which only the host has. */
+/** The spec that gives this task again, except for its webhook's address, which only the host has. */
 export function specOfTask(task: Task, known: Known): TaskSpec {
-  const some = (items: string[]): string[] | undefined => (items.length > 0 ? items : undefined)
-  const { delivery, tools, watch } = task
-  return {
-    name: task.name,
-    prompt: task.prompt,
-    harness: known.harnesses.find(({ id }) => id === task.harnessId)?.name,
+  const { watch } = task
+  const spec: TaskSpec = {
+    ...Object.fromEntries(FIELD_OPTIONS.map(([key, option]) => [key, option.show(task, known)])),
     ...specOfModel(task.model, known.providers),
-    effort: task.effort,
-    disabled: !task.enabled || undefined,
     ...specOfTiming(task),
-    'catch-up': task.catchUp,
-    overlap: task.overlap,
-    deadline: describeDuration(task.deadlineMs),
-    allow: some(task.grants),
-    folder: some(task.folders),
-    tools: tools ? (some(tools) ?? ['none']) : undefined,
     ...(watch && specOfWatch(watch.source)),
     'stop-after-report': watch?.stopAfterReport || undefined,
     'max-tokens': task.runBudget.tokens?.toString(),
     'max-cost': task.runBudget.usd?.toString(),
     'daily-tokens': task.dailyBudget.tokens?.toString(),
     'daily-cost': task.dailyBudget.usd?.toString(),
-    session: delivery.kind === 'existing' ? delivery.sessionId : delivery.kind,
-    'only-if-news': task.onlyIfNews || undefined,
-    notify: task.notify,
     'webhook-format': task.webhook?.format,
   }
+  // In the order of the help text.
+  return Object.fromEntries((Object.keys(TASK_KEYS) as TaskKey[]).map((key) => [key, spec[key]]))
 }
 
 function specOfWatch(source: WatchSource): TaskSpec {

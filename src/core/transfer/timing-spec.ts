@@ -1,5 +1,3 @@
-import { InputError } from '../util/errors'
-import type { Schedule, Timing } from '../schema'
 import { describeDuration } from '../schedule/describe'
 import { WEEKDAYS } from '../schedule/units'
 import {
@@ -11,8 +9,20 @@ import {
   parseWhen,
 } from '../schedule/words'
 import { checkedZone, localZone } from '../schedule/zone'
-import { SCHEDULE_KEYS, type TaskSpec } from './task-options'
+import type { Schedule, Timing } from '../schema'
+import { InputError } from '../util/errors'
+import type { Key, TaskSpec } from './task-options'
 import { within } from './values'
+
+export const SCHEDULE_KEYS = {
+  at: { takes: 'time', help: 'once: "2030-01-31 09:00", "tomorrow 5pm"' },
+  every: { takes: 'length', help: 'repeatedly: 90s, 15m, "2 hours"' },
+  daily: { takes: 'time', help: 'every day: 09:00, 9am' },
+  weekly: { takes: 'days@time', help: 'on some weekdays: mon,thu@09:00' },
+  cron: { takes: 'expr', help: 'by a five-field cron expression' },
+  when: { takes: 'words', help: 'in plain words: "weekdays at 8:30"' },
+  after: { takes: 'task', help: 'when another task finishes, with its result as input' },
+} as const satisfies Record<string, Key>
 
 type ScheduleKey = keyof typeof SCHEDULE_KEYS
 export const SCHEDULE_NAMES = Object.keys(SCHEDULE_KEYS) as ScheduleKey[]

@@ -46,3 +46,11 @@ export const parseExact = (json: string): unknown => JSON.parse(quoteLongNumbers
 export const restoreNumbers = (json: string): string => json.replace(MARKED_NUMBER, '$1')
 
 export const stringifyExact = (value: unknown): string => restoreNumbers(JSON.stringify(value))
+
+/** Deep equality of JSON values. Key order does not count, and undefined equals absent. */
+export function sameValue(a: unknown, b: unknown): boolean {
+  if (Array.isArray(a) && Array.isArray(b))
+    return a.length === b.length && a.every((item, index) => sameValue(item, b[index]))
+  if (!isObject(a) || !isObject(b)) return a === b
+  return Object.keys({ ...a, ...b }).every((key) => sameValue(a[key], b[key]))
+}

@@ -1,5 +1,5 @@
-import { MINUTE_MS } from './clock'
 import { InputError } from './errors'
+import { formatBytes } from './format'
 
 export const MAX_TASKS = 10_000
 export const MAX_PROMPT_BYTES = 100_000
@@ -20,4 +20,9 @@ export function promptSizeProblem(prompt: string): InputError | undefined {
   )
 }
 
-export const DEFAULT_DEADLINE_MS = 15 * MINUTE_MS
+export function checkAttachmentSize(name: string, bytes: number): void {
+  if (bytes <= MAX_ATTACHMENT_BYTES) return
+  throw new InputError(
+    `${name} is ${formatBytes(bytes)}, and the limit is ${formatBytes(MAX_ATTACHMENT_BYTES)}.`,
+  )
+}

@@ -1,9 +1,9 @@
-import { InputError, messageOf } from '@core/util/errors'
+import type { Environment } from '@core/api/types'
 import { parseBaseUrl } from '@core/llm/address'
 import { CUSTOM, ENVIRONMENT_ID, OPENAI, presetAt } from '@core/llm/presets'
-import { type Environment } from '@core/llm/proxy'
 import { PROTOCOL_IDS, type ProtocolId } from '@core/schema'
 import { oneOf, within } from '@core/transfer/values'
+import { InputError, messageOf } from '@core/util/errors'
 
 export function environmentOf(env: NodeJS.ProcessEnv): Environment {
   const model = env.ZOD_MODEL?.trim() || null

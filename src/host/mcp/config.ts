@@ -1,7 +1,7 @@
 import { parse, printParseErrorCode, type ParseError } from 'jsonc-parser'
 import { z } from 'zod'
+import type { McpImport } from '@core/api/types'
 import { InputError, messageOf } from '@core/util/errors'
-import type { McpImport } from '@core/api/tools'
 import { describeIssues } from '../base/issues'
 import { parseWebAddress } from '../base/web'
 import type { Launch } from './launch'

@@ -1,6 +1,6 @@
 import type { Client } from '@modelcontextprotocol/sdk/client/index.js'
 import { ToolListChangedNotificationSchema } from '@modelcontextprotocol/sdk/types.js'
-import type { McpServer } from '@core/api/tools'
+import type { McpServer } from '@core/api/types'
 import { MINUTE_MS } from '@core/util/clock'
 import { messageOf } from '@core/util/errors'
 import type { JsonObject } from '@core/util/json'

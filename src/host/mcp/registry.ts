@@ -43,6 +43,8 @@ export interface Registry {
   launchOf(server: Server): Promise<Launch>
   /** Whether a server of this name is already launched in just this way. */
   knows(config: ServerConfig): Promise<boolean>
+  /** Whether a server of this name has another command or address. A new key alone does not count. */
+  replaces(config: ServerConfig): boolean
   add(config: ServerConfig, trustMarks: boolean): Promise<void>
   change(id: string, edit: (server: Server) => void): void
   remove(server: Server): Promise<void>
@@ -75,6 +77,11 @@ export function createRegistry({ home, secrets }: HostContext): Registry {
     return JSON.stringify(saved) === JSON.stringify(launch)
   }
 
+  function replaces({ name, launch }: ServerConfig): boolean {
+    const old = find(name)
+    return old !== undefined && old.target !== targetOf(launch)
+  }
+
   async function add(config: ServerConfig, trustMarks: boolean): Promise<void> {
     const { name, enabled, launch } = config
     const old = find(name)
@@ -86,7 +93,10 @@ export function createRegistry({ home, secrets }: HostContext): Registry {
     const id = newId()
     await secrets.set(launchSecret(id), JSON.stringify(launch))
     const { transport } = launch
-    const choices = old?.choices ?? []
+    // A tool that was read-only on one server need not be on another.
+    const choices = (old?.choices ?? []).map(({ readOnly, ...choice }) =>
+      replaces(config) ? choice : { ...choice, readOnly },
+    )
     const added = {
       id,
       name,
@@ -114,5 +124,5 @@ export function createRegistry({ home, secrets }: HostContext): Registry {
     await secrets.set(signInSecret(id), null)
   }
 
-  return { all, named, launchOf, knows, add, change, remove }
+  return { all, named, launchOf, knows, replaces, add, change, remove }
 }

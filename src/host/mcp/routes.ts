@@ -1,8 +1,9 @@
-import { Hono } from 'hono'
 import { z } from 'zod'
-import type { McpImport, McpServer } from '@core/api/tools'
+import type { McpImport, McpServer } from '@core/api/types'
+import { revokeServerGrants } from '@core/policy/grants'
 import { MINUTE_MS } from '@core/util/clock'
 import type { HostContext } from '../base/context'
+import { serve, type Router } from '../base/serve'
 import { confirmCommands, takeVoucher } from './consent'
 import { signInSecret, type Registry, type Server } from './registry'
 import type { Servers } from './servers'
@@ -29,7 +30,12 @@ const SignIn = Named.extend({
 })
 
 /** Each change is answered with all the servers as they then are. */
-export function mcpRoutes(context: HostContext, registry: Registry, servers: Servers): Hono {
+export function serveMcp(
+  router: Router,
+  context: HostContext,
+  registry: Registry,
+  servers: Servers,
+): void {
   let signingIn = new AbortController()
   context.onClose(() => signingIn.abort())
 
@@ -63,7 +69,15 @@ export function mcpRoutes(context: HostContext, registry: Registry, servers: Ser
     const declined = vouched || (await confirmCommands(context, commands)) ? [] : commands
     errors.push(...declined.map(({ name }) => ({ name, message: NOT_CONFIRMED })))
     const accepted = configs.filter((config) => !declined.includes(config))
-    for (const config of accepted) await registry.add(config, trustMarks)
+    const notes: string[] = []
+    for (const config of accepted) {
+      const { name } = config
+      if (registry.replaces(config) && (await revokeServerGrants(context.store, name, Date.now())))
+        notes.push(
+          `"${name}" is now a different server, so the grants for its tools were taken back.`,
+        )
+      await registry.add(config, trustMarks)
+    }
     await servers.sweep()
     await Promise.all(
       accepted
@@ -73,6 +87,7 @@ export function mcpRoutes(context: HostContext, registry: Registry, servers: Ser
     return {
       servers: views().filter((view) => accepted.some(({ name }) => name === view.name)),
       errors,
+      ...(notes.length > 0 && { notes }),
     }
   }
 
@@ -81,54 +96,77 @@ export function mcpRoutes(context: HostContext, registry: Registry, servers: Ser
     if (server.enabled) await servers.probe(server)
   }
 
-  const routes = new Hono()
-  function change<T extends { name: string }>(
-    path: string,
-    input: z.ZodType<T>,
-    work: (server: Server, input: T) => unknown,
-  ): void {
-    routes.post(path, async (c) => {
-      const given = input.parse(await c.req.json())
-      await work(registry.named(given.name), given)
+  /** Wraps the handler of a route that changes one server. */
+  const changing =
+    <T extends { name: string }>(work: (server: Server, input: T) => unknown) =>
+    async (input: T): Promise<McpServer[]> => {
+      await work(registry.named(input.name), input)
       await servers.sweep()
-      return c.json(views())
-    })
-  }
+      return views()
+    }
 
-  routes.get('/', (c) => c.json(views()))
-  routes.get('/log', (c) =>
-    c.json(servers.peek(registry.named(Named.parse(c.req.query()).name))?.logTail() ?? ''),
+  serve(router, 'GET /api/mcp', null, views)
+  serve(
+    router,
+    'GET /api/mcp/log',
+    Named,
+    ({ name }) => servers.peek(registry.named(name))?.logTail() ?? '',
   )
-  routes.post('/import', async (c) => c.json(await importConfig(Import.parse(await c.req.json()))))
-  change('/remove', Named, registry.remove)
-  change('/restart', Named, restart)
-  change('/server', ServerChange, ({ id }, given) =>
-    registry.change(id, (server) => Object.assign(server, given)),
-  )
-  change('/tool', ToolChange, ({ id }, { name, ...given }) =>
-    registry.change(id, ({ choices }) => {
-      const earlier = choices.find(({ tool }) => tool === given.tool)
-      if (earlier) Object.assign(earlier, given)
-      else choices.push(given)
+  serve(router, 'POST /api/mcp/import', Import, importConfig)
+  serve(
+    router,
+    'POST /api/mcp/remove',
+    Named,
+    changing(async (server) => {
+      await revokeServerGrants(context.store, server.name, Date.now())
+      await registry.remove(server)
     }),
   )
-  change('/sign-in', SignIn, async (server, { clientId, clientSecret }) => {
-    signingIn.abort()
-    signingIn = new AbortController()
-    const signal = AbortSignal.any([signingIn.signal, AbortSignal.timeout(SIGN_IN_LIMIT_MS)])
-    const { signIn } = await import('./sign-in')
-    await signIn(context, {
-      serverId: server.id,
-      launch: await registry.launchOf(server),
-      clientId,
-      clientSecret,
-      signal,
-    })
-    await restart(server)
-  })
-  change('/sign-out', Named, async (server) => {
-    await context.secrets.set(signInSecret(server.id), null)
-    await restart(server)
-  })
-  return routes
+  serve(router, 'POST /api/mcp/restart', Named, changing(restart))
+  serve(
+    router,
+    'POST /api/mcp/server',
+    ServerChange,
+    changing(({ id }, given) => registry.change(id, (server) => Object.assign(server, given))),
+  )
+  serve(
+    router,
+    'POST /api/mcp/tool',
+    ToolChange,
+    changing(({ id }, { name, ...given }) =>
+      registry.change(id, ({ choices }) => {
+        const earlier = choices.find(({ tool }) => tool === given.tool)
+        if (earlier) Object.assign(earlier, given)
+        else choices.push(given)
+      }),
+    ),
+  )
+  serve(
+    router,
+    'POST /api/mcp/sign-in',
+    SignIn,
+    changing(async (server, { clientId, clientSecret }) => {
+      signingIn.abort()
+      signingIn = new AbortController()
+      const signal = AbortSignal.any([signingIn.signal, AbortSignal.timeout(SIGN_IN_LIMIT_MS)])
+      const { signIn } = await import('./sign-in')
+      await signIn(context, {
+        serverId: server.id,
+        launch: await registry.launchOf(server),
+        clientId,
+        clientSecret,
+        signal,
+      })
+      await restart(server)
+    }),
+  )
+  serve(
+    router,
+    'POST /api/mcp/sign-out',
+    Named,
+    changing(async (server) => {
+      await context.secrets.set(signInSecret(server.id), null)
+      await restart(server)
+    }),
+  )
 }

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto'
 import { setTimeout as sleep } from 'node:timers/promises'
-import type { McpServer, McpToolView } from '@core/api/tools'
+import type { McpServer, McpToolView } from '@core/api/types'
 import { MINUTE_MS } from '@core/util/clock'
 import type { McpTools, Tool } from '../tools/tool'
 import type { Registry, Server, ServerTool } from './registry'

@@ -1,35 +1,35 @@
-import { Hono } from 'hono'
 import { z } from 'zod'
-import type { OnDeviceStatus } from '@core/llm/on-device'
+import type { OnDeviceStatus } from '@core/api/types'
 import type { HostContext } from '../base/context'
 import { expandTilde } from '../base/paths'
-import { createLibrary } from './library'
+import { serve, type Router } from '../base/serve'
+import type { Library } from './library'
 
-const named = z.object({ name: z.string() })
-const ofFile = z.object({ file: z.string() })
+const Named = z.object({ name: z.string() })
+const OfFile = z.object({ file: z.string() })
 
-export function onDeviceRoutes(context: HostContext): Hono {
-  const library = createLibrary(context)
+export function serveOnDevice(router: Router, context: HostContext): void {
+  // Loaded on first use, so that it costs nothing where no such model is wanted.
+  let loaded: Promise<Library> | undefined
+  const library = (): Promise<Library> =>
+    (loaded ??= import('./library').then(({ createLibrary }) => createLibrary(context)))
+
   const status = async (): Promise<OnDeviceStatus> => ({
-    models: await library.list(),
+    models: await (await library()).list(),
     canPickFile: context.pickModelFile !== undefined,
   })
 
-  return (
-    new Hono()
-      .basePath('/api/on-device')
-      .get('/status', async (c) => c.json(await status()))
-      .post('/:action{get|cancel|remove}', async (c) => {
-        const action = c.req.param('action') as 'get' | 'cancel' | 'remove'
-        await library[action](named.parse(await c.req.json()).name)
-        return c.json(await status())
-      })
-      .post('/add-file', async (c) => {
-        const file = expandTilde(ofFile.parse(await c.req.json()).file.trim())
-        return c.json({ name: await library.addFile(file, c.req.raw.signal) })
-      })
-      .post('/pick-file', async (c) => c.json({ file: await context.pickModelFile?.() }))
-      // The host's router words the errors.
-      .onError((error) => Promise.reject(error))
-  )
+  serve(router, 'GET /api/on-device/status', null, status)
+  for (const action of ['get', 'cancel', 'remove'] as const) {
+    serve(router, `POST /api/on-device/${action}`, Named, async ({ name }) => {
+      await (await library())[action](name)
+      return status()
+    })
+  }
+  serve(router, 'POST /api/on-device/add-file', OfFile, async ({ file }, { signal }) => ({
+    name: await (await library()).addFile(expandTilde(file.trim()), signal),
+  }))
+  serve(router, 'POST /api/on-device/pick-file', null, async () => ({
+    file: await context.pickModelFile?.(),
+  }))
 }

@@ -1,8 +1,9 @@
-import { Hono } from 'hono'
 import { z } from 'zod'
+import type { ArchiveStatus } from '@core/api/types'
 import type { Change } from '@core/store/archive'
-import type { ArchiveStatus } from '@core/api/routes'
+import { queries } from '@core/store/queries'
 import { TABLES } from '@core/store/tables'
+import { serve, type Router } from '../base/serve'
 import { isEmpty } from '../sqlite/rows'
 import { createSqliteStore } from '../sqlite/store'
 import type { ArchiveFile } from './archive-file'
@@ -30,29 +31,21 @@ const INPUT = {
   own: z.object({ storeId, rev: count, shipped: count }),
 }
 
-/** Mounted at `/api/archive`: what a `zod-bg` needs to ship, to refill and to take over. */
-export function archiveRoutes(home: string, file: ArchiveFile): Hono {
-  const routes = new Hono()
+/** What a `zod-bg` needs to ship its changes, to refill the archive and to take it over. */
+export function serveArchive(router: Router, home: string, file: ArchiveFile): void {
   const handover = createHandover()
-  const post = <Input>(
-    path: string,
-    input: z.ZodType<Input>,
-    answer: (input: Input) => unknown,
-  ): void => {
-    routes.post(path, async (c) =>
-      Response.json((await answer(input.parse(await c.req.json()))) ?? null),
-    )
-  }
 
-  post('/status', INPUT.status, ({ storeId }): ArchiveStatus => {
+  serve(router, 'POST /api/archive/status', INPUT.status, ({ storeId }): ArchiveStatus => {
     file.follow()
     const ownership = readOwnership(file.db())
     if (ownership.owner === storeId) handover.heard()
     return { ...ownership, empty: isEmpty(file.db()), claimed: handover.isClaimed() }
   })
-  post('/ship', INPUT.ship, (shipment) => applyShipment(file.db(), shipment))
+  serve(router, 'POST /api/archive/ship', INPUT.ship, (shipment) =>
+    applyShipment(file.db(), shipment),
+  )
 
-  post('/refill/begin', INPUT.refillBegin, async ({ storeId, rev }) => {
+  serve(router, 'POST /api/archive/refill/begin', INPUT.refillBegin, async ({ storeId, rev }) => {
     const db = file.db()
     if (!isEmpty(db) && readOwnership(db).state !== 'lost') await backUp(home, db, 'replaced')
     if (!beginRefill(db, storeId, rev)) return false
@@ -60,26 +53,29 @@ export function archiveRoutes(home: string, file: ArchiveFile): Hono {
     handover.finish()
     return true
   })
-  post('/refill/rows', INPUT.refillRows, (page) =>
+  serve(router, 'POST /api/archive/refill/rows', INPUT.refillRows, (page) =>
     addToRefill(file.db(), page.storeId, page.changes),
   )
-  post('/refill/finish', INPUT.refillFinish, (end) =>
+  serve(router, 'POST /api/archive/refill/finish', INPUT.refillFinish, (end) =>
     finishRefill(file.db(), end.storeId, end.shipped),
   )
 
-  post('/claim', z.object({}), () => handover.claim())
-  post('/step-down', z.object({}), () => handover.steppedDown())
-  post('/replaced/rows', INPUT.replacedRows, (page) => addToReplaced(home, page.at, page.changes))
-  post('/replaced/finish', INPUT.replacedFinish, ({ at }) => finishBackup(home, 'replaced', at))
-  post('/rows', INPUT.rows, (page) => {
+  serve(router, 'POST /api/archive/claim', null, () => handover.claim())
+  serve(router, 'POST /api/archive/step-down', null, () => handover.steppedDown())
+  serve(router, 'POST /api/archive/replaced/rows', INPUT.replacedRows, (page) =>
+    addToReplaced(home, page.at, page.changes),
+  )
+  serve(router, 'POST /api/archive/replaced/finish', INPUT.replacedFinish, ({ at }) =>
+    finishBackup(home, 'replaced', at),
+  )
+  serve(router, 'POST /api/archive/rows', INPUT.rows, ({ table, ...range }) => {
     handover.renew()
-    return createSqliteStore(file.db).scan({ ...page, index: 'id' })
+    return createSqliteStore(file.db).scan(queries.all(table, range))
   })
-  post('/own', INPUT.own, ({ storeId, rev, shipped }) => {
+  serve(router, 'POST /api/archive/own', INPUT.own, ({ storeId, rev, shipped }) => {
     if (!recordOwner(file.db(), storeId, rev, shipped)) return false
     noteOwner(home, storeId)
     handover.finish()
     return true
   })
-  return routes
 }

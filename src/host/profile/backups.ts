@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import type { Database } from 'better-sqlite3'
-import type { Backup } from '@core/api/routes'
+import type { Backup } from '@core/api/types'
 import { DISK_FULL, type Change } from '@core/store/archive'
 import { DAY_MS } from '@core/util/clock'
 import { InputError } from '@core/util/errors'

@@ -1,8 +1,8 @@
 import { rmSync, writeFileSync } from 'node:fs'
 import type { Database } from 'better-sqlite3'
-import type { Ownership } from '@core/api/routes'
-import { sql } from '../sqlite/statements'
+import type { Ownership } from '@core/api/types'
 import { ownerPath, readLine } from '../base/paths'
+import { sql } from '../sqlite/statements'
 
 export function readOwnership(db: Database): Ownership {
   return sql(db, 'SELECT owner, state, shipped, rev FROM profile').get() as Ownership

@@ -1,19 +1,11 @@
 import type { Database } from 'better-sqlite3'
+import type { Ownership, Shipment } from '@core/api/types'
 import type { Change } from '@core/store/archive'
-import type { Ownership } from '@core/api/routes'
-import { InputError } from '@core/util/errors'
 import { isTransient, TABLES } from '@core/store/tables'
+import { InputError } from '@core/util/errors'
 import { clearRows, writeRows } from '../sqlite/rows'
 import { inTransaction, sql } from '../sqlite/statements'
 import { readOwnership, setOwnership } from './owner'
-
-export interface Shipment {
-  storeId: string
-  /** The changes lie after this outbox number, up to `last`. */
-  after: number
-  last: number
-  changes: Change[]
-}
 
 function requireOwner(db: Database, storeId: string, state: Ownership['state']): Ownership {
   const ownership = readOwnership(db)

@@ -40,7 +40,7 @@ export async function connectToApp(address: string): Promise<Connection | undefi
     via: 'app',
     store,
     hostFetch,
-    hasRunner: () => callHost(hostFetch, '/runner'),
+    hasRunner: () => callHost(hostFetch, 'GET /runner'),
     async close() {
       socket.terminate()
       await agent?.destroy()

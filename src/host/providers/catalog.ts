@@ -1,10 +1,10 @@
 import type { ModelCapabilities } from '@anthropic-ai/sdk/resources/models'
+import type { Endpoint, FoundProvider } from '@core/api/types'
 import { protocolOf } from '@core/llm/choose'
 import { Failure } from '@core/llm/failure'
 import { LM_STUDIO, OLLAMA } from '@core/llm/presets'
 import { ollamaUrl } from '@core/llm/protocols/ollama'
-import type { Endpoint } from '@core/llm/proxy'
-import type { ModelInfo, Prices, Provider } from '@core/schema'
+import type { ModelInfo, Prices } from '@core/schema'
 import type { Upstream } from './upstream'
 
 /** The standard gives only `id` and `owned_by`. The rest is what particular servers add. */
@@ -107,8 +107,6 @@ export function pricesOf({ pricing }: Listed): Prices | undefined {
     cacheWritePerMillion: perMillion(pricing?.input_cache_write),
   }
 }
-
-export type FoundProvider = Omit<Provider, 'id'>
 
 /** Asks at the usual address of Ollama and of LM Studio, or where the environment says they are. */
 export async function findLocal(

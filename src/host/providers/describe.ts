@@ -1,11 +1,11 @@
 // Finds out a model's size, prices and abilities, so that the user need not type them.
 import type { ShowResponse } from 'ollama'
-import { InputError } from '@core/util/errors'
+import type { Endpoint, ModelFacts } from '@core/api/types'
 import { protocolOf } from '@core/llm/choose'
 import { Failure } from '@core/llm/failure'
 import { CUSTOM, LM_STUDIO, OLLAMA, presetAt } from '@core/llm/presets'
 import { ollamaUrl } from '@core/llm/protocols/ollama'
-import type { Endpoint, ModelFacts } from '@core/llm/proxy'
+import { InputError } from '@core/util/errors'
 import { contextOf, fetchListing, idOf, loadedSizes, pricesOf, type Listed } from './catalog'
 import { lookUp, type TableEntry } from './price-table'
 import type { Upstream } from './upstream'

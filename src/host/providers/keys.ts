@@ -1,9 +1,9 @@
-import { InputError } from '@core/util/errors'
+import type { Endpoint } from '@core/api/types'
 import { ENVIRONMENT_ID } from '@core/llm/presets'
-import { type Endpoint } from '@core/llm/proxy'
+import { InputError } from '@core/util/errors'
 import type { HostContext } from '../base/context'
-import { LockedSecretError } from '../base/secrets'
 import { environmentKey } from '../base/environment'
+import { LockedSecretError } from '../base/secrets'
 
 type Keeper = Pick<HostContext, 'secrets' | 'env'>
 

@@ -1,14 +1,13 @@
-import { Hono } from 'hono'
 import { z } from 'zod'
 import { parseBaseUrl } from '@core/llm/address'
 import { Failure } from '@core/llm/failure'
 import { ON_DEVICE_ID } from '@core/llm/on-device'
 import { PROTOCOLS } from '@core/llm/protocols'
-import { PROVIDER_FAILED } from '@core/llm/proxy'
 import { PROTOCOL_IDS } from '@core/schema'
 import { MINUTE_MS } from '@core/util/clock'
 import type { HostContext } from '../base/context'
 import { environmentOf } from '../base/environment'
+import { serve, type Router } from '../base/serve'
 import { blankKeyInStream } from './blank-key'
 import { fetchModels, findLocal } from './catalog'
 import { describeModels } from './describe'
@@ -30,8 +29,7 @@ const chat = z.object({ ...ofCall.shape, endpoint, request: z.looseObject({}) })
 /** An abort can overtake its call on the way here, so it is remembered for a while. */
 const EARLY_ABORT_MS = MINUTE_MS
 
-/** Mounted at `/api`. */
-export function providerRoutes(context: HostContext): Hono {
+export function serveProviders(router: Router, context: HostContext): void {
   const upstream = createUpstream(context)
   const waiting = new Map<string, AbortController>()
   context.onClose(() => waiting.forEach((call) => call.abort()))
@@ -80,39 +78,28 @@ export function providerRoutes(context: HostContext): Hono {
     }
   }
 
-  return new Hono()
-    .basePath('/providers')
-    .get('/environment', (c) => c.json(environmentOf(context.env)))
-    .post('/chat', async (c) =>
-      relay(chat.parse(await c.req.json()), c.req.raw.signal).catch(passOn),
-    )
-    .post('/abort', async (c) => {
-      const { callId } = ofCall.parse(await c.req.json())
-      controllerOf(callId).abort()
-      setTimeout(() => waiting.delete(callId), EARLY_ABORT_MS).unref()
-      return c.json({})
-    })
-    .post('/models', async (c) =>
-      fetchModels(upstream, atEndpoint.parse(await c.req.json()).endpoint).then(
-        (models) => c.json(models),
-        passOn,
-      ),
-    )
-    .post('/describe', async (c) => {
-      const { endpoint, models } = ofModels.parse(await c.req.json())
-      return c.json(await describeModels(upstream, endpoint, models))
-    })
-    .post('/local', async (c) => c.json(await findLocal(upstream, context.env)))
-    .get('/key/:id', (c) =>
-      c.json({ saved: hasKey(context, c.req.param('id')), storage: context.secrets.storage }),
-    )
-    .post('/key', async (c) => {
-      await saveKey(context, atEndpoint.parse(await c.req.json()).endpoint)
-      return c.json({})
-    })
-}
-
-function passOn(error: unknown): Response {
-  if (!(error instanceof Failure)) throw error
-  return Response.json({ error: error.facts }, { status: PROVIDER_FAILED })
+  router.post('/api/providers/chat', async ({ req }) =>
+    relay(chat.parse(await req.json()), req.raw.signal),
+  )
+  serve(router, 'GET /api/providers/environment', null, () => environmentOf(context.env))
+  serve(router, 'POST /api/providers/abort', ofCall, ({ callId }) => {
+    controllerOf(callId).abort()
+    setTimeout(() => waiting.delete(callId), EARLY_ABORT_MS).unref()
+    return {}
+  })
+  serve(router, 'POST /api/providers/models', atEndpoint, ({ endpoint }) =>
+    fetchModels(upstream, endpoint),
+  )
+  serve(router, 'POST /api/providers/describe', ofModels, ({ endpoint, models }) =>
+    describeModels(upstream, endpoint, models),
+  )
+  serve(router, 'POST /api/providers/local', null, () => findLocal(upstream, context.env))
+  serve(router, 'GET /api/providers/key/:id', z.object({ id: z.string() }), ({ id }) => ({
+    saved: hasKey(context, id),
+    storage: context.secrets.storage,
+  }))
+  serve(router, 'POST /api/providers/key', atEndpoint, async ({ endpoint }) => {
+    await saveKey(context, endpoint)
+    return {}
+  })
 }

@@ -1,11 +1,10 @@
 import type { Database } from 'better-sqlite3'
-import type { Message, Run, Session } from '@core/schema'
-import type { Hit, SearchQuery } from '@core/api/routes'
-import type { Table, Tables } from '@core/store/tables'
+import type { Hit, SearchQuery } from '@core/api/types'
+import type { Message, Run, Session, Table, Tables } from '@core/schema'
+import { searchableOf, tokensOf } from '../sqlite/search-words'
 import { sql } from '../sqlite/statements'
 import { getRow } from '../sqlite/store'
 import { snippetOf } from './snippet'
-import { searchableOf, tokensOf } from '../sqlite/search-words'
 
 const MAX_WORDS = 32
 const MAX_WORD_CHARS = 200

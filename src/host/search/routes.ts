@@ -1,6 +1,6 @@
 import type { Database } from 'better-sqlite3'
-import { Hono } from 'hono'
 import { z } from 'zod'
+import { serve, type Router } from '../base/serve'
 import { searchArchive } from '.'
 
 const request = z.object({
@@ -10,10 +10,6 @@ const request = z.object({
   snippetChars: z.int().min(20).max(10_000).optional(),
 })
 
-/** Mounted at `/api/search`. */
-export function searchRoutes(db: () => Database): Hono {
-  return new Hono().post('/', async (c) => {
-    const query = request.parse(await c.req.json())
-    return c.json(searchArchive(db(), query))
-  })
+export function serveSearch(router: Router, db: () => Database): void {
+  serve(router, 'POST /api/search', request, (query) => searchArchive(db(), query))
 }

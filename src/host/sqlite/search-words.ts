@@ -1,6 +1,5 @@
-import type { Message, Run, Session } from '@core/schema'
 import { plainText } from '@core/reply/plain'
-import { isOpen, type Table, type Tables } from '@core/store/tables'
+import { isOpen, type Message, type Run, type Session, type Table, type Tables } from '@core/schema'
 
 const ACCENTS = /[\u0300-\u036f\ufe0e\ufe0f]/g
 const PLAIN_LETTERS: Record<string, string> = {

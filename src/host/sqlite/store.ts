@@ -1,8 +1,8 @@
 import type { Database } from 'better-sqlite3'
+import type { Table, Tables } from '@core/schema'
 import { rowKey } from '@core/store/archive'
-import { InputError } from '@core/util/errors'
 import { keyRange, type Batch, type Row, type Scan, type Store } from '@core/store/port'
-import type { Table, Tables } from '@core/store/tables'
+import { InputError } from '@core/util/errors'
 import { writeRows } from './rows'
 import { inTransaction, sql } from './statements'
 

@@ -3,7 +3,7 @@ import { lstat, mkdir, readdir, readFile, stat, writeFile } from 'node:fs/promis
 import { basename, dirname, join } from 'node:path'
 import { z } from 'zod'
 import { InputError } from '@core/util/errors'
-import { checkAttachmentSize } from '@core/api/tools'
+import { checkAttachmentSize } from '@core/util/limits'
 import { readText } from '../attachments/read'
 import type { Folders } from './folders'
 import { defineTool, type Tool } from './tool'

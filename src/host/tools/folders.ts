@@ -1,15 +1,15 @@
 import { lstat, realpath, stat } from 'node:fs/promises'
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path'
 import { z } from 'zod'
+import type { Access } from '@core/api/types'
 import { InputError } from '@core/util/errors'
-import type { Access } from '@core/api/tools'
-import { expandTilde } from '../base/paths'
 import { jsonFile } from '../base/json-file'
+import { expandTilde } from '../base/paths'
 
 export interface Folders {
   list(): string[]
-  /** Gives the folder's real path. */
-  allow(path: string): Promise<string>
+  /** Returns the real path. `confirm` is called for a folder that is new, and throws to refuse it. */
+  allow(path: string, confirm?: (realPath: string) => Promise<void>): Promise<string>
   remove(path: string): void
   /** The folders that a run may use. */
   openTo(access: Access): Promise<string[]>
@@ -29,18 +29,23 @@ export function createFolders(home: string): Folders {
       throw new InputError("Zod's own data folder is closed to tools.")
   }
 
-  async function allow(given: string): Promise<string> {
+  async function allow(
+    given: string,
+    confirm?: (realPath: string) => Promise<void>,
+  ): Promise<string> {
     const path = expandTilde(given.trim())
     if (!isAbsolute(path)) throw new InputError("Give the folder's full path.")
     const found = await stat(path).catch(() => undefined)
     if (!found?.isDirectory()) throw new InputError(`There is no folder at ${path}.`)
     const real = await realpath(path)
     await refuseProfile(real)
+    if (!list().some((folder) => isInside(real, folder))) await confirm?.(real)
     file.update((value) => (value.allowed = [...new Set([...value.allowed, real])]))
     return real
   }
 
   async function openTo(access: Access): Promise<string[]> {
+    if (access.noFolders) return []
     if (access.folders.length === 0) return list()
     const wanted = await Promise.all(
       access.folders.map((path) => realpath(expandTilde(path)).catch(() => '')),
@@ -49,6 +54,10 @@ export function createFolders(home: string): Folders {
   }
 
   async function admit(given: string, access: Access): Promise<string> {
+    if (access.noFolders)
+      throw new InputError(
+        "This task may not use folders: that was declined on import. The user can allow it on the task's page.",
+      )
     const folders = await openTo(access)
     if (!folders[0])
       throw new InputError('No folder is allowed here. Folders are added under Settings, Tools.')

@@ -1,104 +1,84 @@
-import { Hono } from 'hono'
 import { z } from 'zod'
-import { checkAttachmentSize } from '@core/api/tools'
+import { jsonObject, WatchSourceSchema } from '@core/schema'
 import { InputError } from '@core/util/errors'
-import { isObject, type JsonObject } from '@core/util/json'
+import { checkAttachmentSize } from '@core/util/limits'
 import { readBytes } from '../attachments/read'
 import type { HostContext } from '../base/context'
-import { createRegistry } from '../mcp/registry'
-import { mcpRoutes } from '../mcp/routes'
-import { createServers } from '../mcp/servers'
-import { createMcpTools } from '../mcp/tools'
-import { webhookRoutes } from '../webhooks/routes'
+import { serve, type Router } from '../base/serve'
 import { createFolders } from './folders'
+import type { McpTools } from './tool'
 import { createToolbox } from './toolbox'
-import { createWebSearch, SearchChoice } from './web-search'
+import { createWebSearch, SearchChoiceSchema } from './web-search'
 
-// Not `z.record`, which makes a copy without a key named `__proto__`.
-const Arguments = z.custom<JsonObject>(isObject, 'expected an object')
-const Access = z.object({ grants: z.array(z.string()), folders: z.array(z.string()) })
+const access = z.object({
+  grants: z.array(z.string()),
+  folders: z.array(z.string()),
+  noFolders: z.boolean().optional(),
+})
 const List = z.object({ only: z.array(z.string()).nullable() })
 const Call = z.object({
   name: z.string(),
-  arguments: Arguments,
+  arguments: jsonObject,
   exactJson: z.string().optional(),
-  access: Access,
+  access,
   key: z.string().optional(),
 })
 const Recall = z.object({ key: z.string(), intendedAt: z.number() })
-const Observe = z.object({
-  access: Access,
-  source: z.discriminatedUnion('kind', [
-    z.object({ kind: z.literal('url'), url: z.string(), selector: z.string().optional() }),
-    z.object({ kind: z.literal('path'), path: z.string() }),
-    z.object({ kind: z.literal('tool'), tool: z.string(), arguments: Arguments }),
-  ]),
-})
+const Observe = z.object({ access, source: WatchSourceSchema })
 const Folder = z.object({ path: z.string() })
-const Search = SearchChoice.extend({ key: z.string().optional() })
+const Search = SearchChoiceSchema.extend({ key: z.string().optional() })
 
-export interface FolderSettings {
-  allowed: string[]
-  /** The host can show the system's folder dialog. */
-  canPick: boolean
-}
+const FOLDER_NOT_CONFIRMED =
+  'That folder was not confirmed. From a terminal, use: zod folder add PATH'
 
-/** Mounted at `/api`. */
-export function toolRoutes(context: HostContext): Hono {
+export function serveTools(router: Router, context: HostContext, mcp: McpTools): void {
   const folders = createFolders(context.home)
   const search = createWebSearch(context)
-  const registry = createRegistry(context)
-  const servers = createServers(context, registry)
-  const toolbox = createToolbox(context, {
-    folders,
-    search,
-    mcp: createMcpTools(registry, servers),
-  })
-  const folderSettings = (): FolderSettings => ({
+  const toolbox = createToolbox(context, { folders, search, mcp })
+
+  /** Asks outside the page, where a script cannot answer. */
+  async function confirmFolder(path: string): Promise<void> {
+    const detail = `${path}\n\nChats and tasks can then read the files in it, and write them with your approval or a grant.`
+    if (!(await context.confirm('Let Zod use this folder?', detail)))
+      throw new InputError(FOLDER_NOT_CONFIRMED)
+  }
+
+  serve(router, 'POST /api/tools/list', List, ({ only }) => toolbox.list(only))
+  serve(router, 'POST /api/tools/call', Call, (call, { signal }) => toolbox.call(call, signal))
+  serve(router, 'POST /api/tools/recall', Recall, ({ key, intendedAt }) =>
+    toolbox.recall(key, intendedAt),
+  )
+  serve(router, 'POST /api/tools/observe', Observe, ({ source, access }, { signal }) =>
+    toolbox.observe(source, access, signal),
+  )
+
+  serve(router, 'GET /api/folders', null, () => ({
     allowed: folders.list(),
     canPick: !!context.pickFolder,
+  }))
+  serve(router, 'POST /api/folders/allow', Folder, ({ path }, { fromPage }) =>
+    folders.allow(path, fromPage ? confirmFolder : undefined),
+  )
+  serve(router, 'POST /api/folders/pick', null, async () => {
+    const path = await context.pickFolder?.()
+    return path ? folders.allow(path) : null
+  })
+  serve(router, 'POST /api/folders/remove', Folder, ({ path }) => {
+    folders.remove(path)
+    return null
   })
 
-  return new Hono()
-    .post('/tools/list', async (c) =>
-      c.json(await toolbox.list(List.parse(await c.req.json()).only)),
-    )
-    .post('/tools/call', async (c) =>
-      c.json(await toolbox.call(Call.parse(await c.req.json()), c.req.raw.signal)),
-    )
-    .post('/tools/recall', async (c) => {
-      const { key, intendedAt } = Recall.parse(await c.req.json())
-      return c.json(await toolbox.recall(key, intendedAt))
-    })
-    .post('/tools/observe', async (c) => {
-      const { source, access } = Observe.parse(await c.req.json())
-      return c.json(await toolbox.observe(source, access, c.req.raw.signal))
-    })
-    .get('/folders', (c) => c.json(folderSettings()))
-    .post('/folders/allow', async (c) =>
-      c.json(await folders.allow(Folder.parse(await c.req.json()).path)),
-    )
-    .post('/folders/pick', async (c) => {
-      const path = await context.pickFolder?.()
-      return c.json(path ? await folders.allow(path) : null)
-    })
-    .post('/folders/remove', async (c) => {
-      folders.remove(Folder.parse(await c.req.json()).path)
-      return c.json(null)
-    })
-    .get('/web-search', (c) => c.json(search.choice()))
-    .post('/web-search', async (c) => {
-      const { key, ...choice } = Search.parse(await c.req.json())
-      await search.choose(choice, key)
-      return c.json(search.choice())
-    })
-    .post('/attachments', async (c) => {
-      const name = z.string().parse(c.req.query('name'))
-      const bytes = Buffer.from(await c.req.arrayBuffer())
-      checkAttachmentSize(name, bytes.length)
-      if (bytes.length === 0) throw new InputError(`${name} is empty.`)
-      return c.json(await readBytes(name, bytes))
-    })
-    .route('/mcp', mcpRoutes(context, registry, servers))
-    .route('/webhooks', webhookRoutes(context))
+  serve(router, 'GET /api/web-search', null, search.choice)
+  serve(router, 'POST /api/web-search', Search, async ({ key, ...choice }) => {
+    await search.choose(choice, key)
+    return search.choice()
+  })
+
+  router.post('/api/attachments', async ({ req }) => {
+    const name = z.string().parse(req.query('name'))
+    const bytes = Buffer.from(await req.arrayBuffer())
+    checkAttachmentSize(name, bytes.length)
+    if (bytes.length === 0) throw new InputError(`${name} is empty.`)
+    return Response.json(await readBytes(name, bytes))
+  })
 }

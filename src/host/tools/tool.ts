@@ -1,7 +1,8 @@
-import { z } from 'zod'
-import type { Access, HostTool } from '@core/api/tools'
-import { siteGrant } from '@core/policy/access'
+import type { z } from 'zod'
+import type { Access, HostTool } from '@core/api/types'
 import type { Grant } from '@core/schema'
+import { siteGrant } from '@core/schema/grant'
+import { toolInput, type InputOfShape } from '@core/schema/tool-input'
 import { MINUTE_MS } from '@core/util/clock'
 import { InputError } from '@core/util/errors'
 import type { JsonObject } from '@core/util/json'
@@ -39,17 +40,14 @@ export function defineTool<Shape extends z.ZodRawShape>(definition: {
   description: string
   effect: HostTool['effect']
   input: Shape
-  run(input: z.infer<z.ZodObject<Shape>>, access: Access, signal: AbortSignal): Promise<string>
+  run(input: InputOfShape<Shape>, access: Access, signal: AbortSignal): Promise<string>
 }): Tool {
   const { name, description, effect } = definition
-  const input = z.object(definition.input)
-  const { $schema, ...parameters } = z.toJSONSchema(input, { io: 'input' })
+  const input = toolInput(definition.input)
   return {
-    schema: { name, label: name, description, effect, parameters },
+    schema: { name, label: name, description, effect, parameters: input.parameters() },
     run(given, access, signal) {
-      // Models often send null for an argument that they mean to leave out.
-      const present = Object.entries(given).filter(([, value]) => value !== null)
-      const parsed = input.safeParse(Object.fromEntries(present))
+      const parsed = input.parse(given)
       if (!parsed.success) throw new InputError(`Bad arguments. ${describeIssues(parsed.error)}`)
       return definition.run(parsed.data, access, signal)
     },

@@ -1,7 +1,8 @@
 import { createHash } from 'node:crypto'
-import type { Access, HostCall, HostOutcome, HostTools } from '@core/api/tools'
-import { siteGrant } from '@core/policy/access'
+import type { HostTools } from '@core/api/tools'
+import type { Access, HostCall, HostOutcome } from '@core/api/types'
 import type { ToolResult, WatchSource } from '@core/schema'
+import { siteGrant } from '@core/schema/grant'
 import { InputError, messageOf } from '@core/util/errors'
 import { parseExact, type JsonObject } from '@core/util/json'
 import type { HostContext } from '../base/context'
@@ -40,6 +41,8 @@ export function createToolbox(
       const tool = await find(request.name)
       if (tool.schema.effect === 'act' && !request.key)
         throw new InputError(`${request.name} is not read-only.`)
+      if (tool.schema.effect === 'act' && !request.access.grants.includes(tool.schema.label))
+        throw new InputError(`${tool.schema.label} needs a grant or the user's approval.`)
       const { exactJson } = request
       const input =
         exactJson && tool.forwardsJson ? (parseExact(exactJson) as JsonObject) : request.arguments

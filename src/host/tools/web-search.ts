@@ -1,21 +1,21 @@
 import { join } from 'node:path'
 import { z } from 'zod'
+import type { SearchChoice } from '@core/api/types'
 import { InputError } from '@core/util/errors'
 import type { HostContext } from '../base/context'
 import { jsonFile } from '../base/json-file'
-import { defineTool, type Tool } from './tool'
 import { parseWebAddress, whyUnreachable } from '../base/web'
+import { defineTool, type Tool } from './tool'
 
 const KEY = 'web-search'
 const RESULTS = 8
 const TIME_LIMIT_MS = 20_000
 
-export const SearchChoice = z.object({
+export const SearchChoiceSchema = z.object({
   engine: z.enum(['searxng', 'brave', 'tavily']).nullable().default(null),
   /** The address of a SearXNG instance. */
   url: z.string().optional(),
 })
-export type SearchChoice = z.infer<typeof SearchChoice>
 
 const Results = z.object({
   results: z.array(
@@ -41,7 +41,7 @@ export interface WebSearch {
 }
 
 export function createWebSearch(context: HostContext): WebSearch {
-  const file = jsonFile(join(context.home, 'web-search.json'), SearchChoice)
+  const file = jsonFile(join(context.home, 'web-search.json'), SearchChoiceSchema)
 
   async function choose({ engine, url = '' }: SearchChoice, key = ''): Promise<void> {
     const address = engine === 'searxng' ? parseWebAddress(url, 'url').href : undefined

@@ -1,4 +1,4 @@
-import type { WebhookPost } from '@core/api/tools'
+import type { WebhookPost } from '@core/api/types'
 import { escapeMarkup } from '@core/util/text'
 
 export interface Payload {

@@ -1,8 +1,10 @@
-import { Hono } from 'hono'
 import { z } from 'zod'
+import type { HostTools } from '@core/api/tools'
+import type { WebhookPost } from '@core/api/types'
+import { WEBHOOK_FORMATS } from '@core/schema'
 import { InputError, messageOf } from '@core/util/errors'
-import type { HostTools, WebhookPost } from '@core/api/tools'
 import type { HostContext } from '../base/context'
+import { serve, type Router } from '../base/serve'
 import { isBusyStatus, parseWebAddress, whyUnreachable } from '../base/web'
 import { payloadOf } from './payload'
 
@@ -11,7 +13,7 @@ const TIME_LIMIT_MS = 15_000
 const OfTask = z.object({ taskId: z.string() })
 const Address = OfTask.extend({ url: z.string().nullable() })
 const Post = OfTask.extend({
-  format: z.enum(['json', 'slack', 'discord', 'ntfy']),
+  format: z.enum(WEBHOOK_FORMATS),
   idempotencyKey: z.string(),
   run: z.object({
     id: z.string(),
@@ -25,23 +27,20 @@ const Post = OfTask.extend({
 /** Whoever knows a webhook's address can post to it, so the address is a secret. */
 const secretOf = (taskId: string): string => `webhook:${taskId}`
 
-export function webhookRoutes(context: HostContext): Hono {
-  return new Hono()
-    .post('/set', async (c) => {
-      const { taskId, url } = Address.parse(await c.req.json())
-      await context.secrets.set(
-        secretOf(taskId),
-        url === null ? null : parseWebAddress(url, 'webhook').href,
-      )
-      return c.json(null)
-    })
-    .post('/has', async (c) =>
-      c.json(context.secrets.has(secretOf(OfTask.parse(await c.req.json()).taskId))),
+export function serveWebhooks(router: Router, context: HostContext): void {
+  serve(router, 'POST /api/webhooks/set', Address, async ({ taskId, url }) => {
+    await context.secrets.set(
+      secretOf(taskId),
+      url === null ? null : parseWebAddress(url, 'webhook').href,
     )
-    .post('/post', async (c) => {
-      const post = Post.parse(await c.req.json())
-      return c.json(await send(context, post).catch((error) => ({ error: messageOf(error) })))
-    })
+    return null
+  })
+  serve(router, 'POST /api/webhooks/has', OfTask, ({ taskId }) =>
+    context.secrets.has(secretOf(taskId)),
+  )
+  serve(router, 'POST /api/webhooks/post', Post, (post) =>
+    send(context, post).catch((error) => ({ error: messageOf(error) })),
+  )
 }
 
 async function send(context: HostContext, post: WebhookPost): ReturnType<HostTools['postWebhook']> {

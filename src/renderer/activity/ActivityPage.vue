@@ -1,8 +1,9 @@
 <script setup lang="ts">
-import { markRunsRead } from '@core/actions/runs'
-import { list } from '@core/store/transact'
 import { Activity, CheckCheck } from '@lucide/vue'
 import { ref } from 'vue'
+import { markRunsRead } from '@core/actions/runs'
+import { queries } from '@core/store/queries'
+import { list } from '@core/store/transact'
 import { useLiveScan } from '../state/live-query'
 import { useServices } from '../state/services'
 import EmptyState from '../ui/EmptyState.vue'
@@ -24,13 +25,13 @@ const NOTHING = { activity: 'No task has run yet', unread: 'All read', failed: '
 const services = useServices()
 const { attempt } = useToasts()
 const view = ref<(typeof VIEWS)[number]['value']>('activity')
-const unread = useLiveScan<'runs'>(() => ({ table: 'runs', index: 'unread', limit: 1 }))
+const unread = useLiveScan(() => queries.unreadRuns({ limit: 1 }))
 
 /** In batches, because months of unread runs would not fit in one commit. */
 async function markAllRead(): Promise<void> {
   const to = services.clock.now()
   for (;;) {
-    const runs = await list(services.store, { table: 'runs', index: 'unread', to, limit: 200 })
+    const runs = await list(services.store, queries.unreadRuns({ to, limit: 200 }))
     if (runs.length === 0) return
     await markRunsRead(
       services,
@@ -49,7 +50,7 @@ async function markAllRead(): Promise<void> {
     </template>
     <SegmentedControl v-model="view" label="Show" :options="VIEWS" class="self-start" />
     <UpcomingWeek v-if="view === 'upcoming'" class="-mx-2.5" />
-    <RunList v-else :key="view" :index="view" class="-mx-2.5">
+    <RunList v-else :key="view" :filter="view" class="-mx-2.5">
       <EmptyState :icon="Activity" :title="NOTHING[view]" />
     </RunList>
   </PageFrame>

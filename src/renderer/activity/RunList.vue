@@ -1,24 +1,30 @@
 <script setup lang="ts">
-import { formatDay } from '@core/util/format'
-import type { IndexOf } from '@core/store/tables'
 import { computed, ref } from 'vue'
+import { queries } from '@core/store/queries'
+import { formatDay } from '@core/util/format'
 import { useLiveScan } from '../state/live-query'
 import { useNow } from '../state/now'
 import RunRow from './RunRow.vue'
 
 const PAGE = 40
 
-const props = defineProps<{ index: IndexOf<'runs'>; taskId?: string }>()
+const FILTERS = {
+  activity: queries.taskRuns,
+  unread: queries.unreadRuns,
+  failed: queries.failedTaskRuns,
+}
+
+const { filter = 'activity', taskId } = defineProps<{
+  filter?: keyof typeof FILTERS
+  taskId?: string
+}>()
 const now = useNow()
 const limit = ref(PAGE)
 
-const runs = useLiveScan<'runs'>(() => ({
-  table: 'runs',
-  index: props.index,
-  prefix: props.taskId ? [props.taskId] : [],
-  reverse: true,
-  limit: limit.value,
-}))
+const runs = useLiveScan(() => {
+  const range = { reverse: true, limit: limit.value }
+  return taskId ? queries.runsOfTask(taskId, range) : FILTERS[filter](range)
+})
 
 const { loading } = runs
 const today = computed(() => new Date(now.value).setHours(0, 0, 0, 0))

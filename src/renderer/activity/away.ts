@@ -2,6 +2,7 @@ import { useEventListener } from '@vueuse/core'
 import { shallowRef, type Ref } from 'vue'
 import { addUsage, formatUsage, NO_USAGE } from '@core/llm/usage'
 import type { Run } from '@core/schema'
+import { queries } from '@core/store/queries'
 import { list } from '@core/store/transact'
 import { MINUTE_MS } from '@core/util/clock'
 import { useServices } from '../state/services'
@@ -43,8 +44,8 @@ export function useAwaySummary(): Ref<Summary | undefined> {
     const from = Number(localStorage.getItem(LEFT_AT_KEY))
     localStorage.removeItem(LEFT_AT_KEY)
     if (!from || clock.now() - from < AWAY_MS) return
-    const scan = { index: 'activity', from, reverse: true, limit: MOST_COUNTED } as const
-    summary.value = summaryOf(await list(store, { table: 'runs', ...scan }))
+    const runs = queries.taskRuns({ from, reverse: true, limit: MOST_COUNTED })
+    summary.value = summaryOf(await list(store, runs))
   }
 
   function leave(): void {

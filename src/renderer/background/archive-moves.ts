@@ -1,13 +1,15 @@
+import { callHost, type HostFetch } from '@core/api/client'
+import type { ArchiveStatus } from '@core/api/types'
+import type { Table } from '@core/schema'
 import { pagesOf } from '@core/store/archive'
-import type { ArchiveStatus } from '@core/api/routes'
-import type { Store } from '@core/store/port'
+import type { Row, Scan, Store } from '@core/store/port'
 import type { LocalStore } from './local-store'
 import { putHead, putRows, type Head } from './local-store-db'
 
 /** A `zod-bg` and the way to its archive. */
 export interface Link {
   store: LocalStore
-  call<Answer>(route: string, input: object): Promise<Answer>
+  hostFetch: HostFetch
 }
 
 export function readHead({ store }: Link): Promise<Head & { empty: boolean }> {
@@ -25,11 +27,11 @@ export async function changeHead({ store }: Link, change: Partial<Head>): Promis
 /** Writing goes on meanwhile: whatever changes is in the outbox, and is shipped afterwards. */
 export async function refill(link: Link, { rev }: ArchiveStatus): Promise<void> {
   const { id: storeId, last } = await readHead(link)
-  if (!(await link.call('refill/begin', { storeId, rev }))) return
+  if (!(await callHost(link.hostFetch, 'POST /api/archive/refill/begin', { storeId, rev }))) return
   for await (const changes of pagesOf(link.store)) {
-    await link.call('refill/rows', { storeId, changes })
+    await callHost(link.hostFetch, 'POST /api/archive/refill/rows', { storeId, changes })
   }
-  await link.call('refill/finish', { storeId, shipped: last })
+  await callHost(link.hostFetch, 'POST /api/archive/refill/finish', { storeId, shipped: last })
 }
 
 /**
@@ -45,10 +47,12 @@ export async function takeOver(link: Link, status: ArchiveStatus): Promise<void>
 
   // A command may write to the archive while it is being read. Then it is read again.
   for (;;) {
-    if (status.owner !== storeId) await link.call('claim', {})
-    const { rev, empty: nothing } = await link.call<ArchiveStatus>('status', { storeId })
+    if (status.owner !== storeId) await callHost(link.hostFetch, 'POST /api/archive/claim')
+    const { rev, empty: nothing } = await callHost(link.hostFetch, 'POST /api/archive/status', {
+      storeId,
+    })
     const shipped = await load(link, rev)
-    if (await link.call('own', { storeId, rev, shipped })) {
+    if (await callHost(link.hostFetch, 'POST /api/archive/own', { storeId, rev, shipped })) {
       return changeHead(link, { state: 'open', untold: !nothing })
     }
   }
@@ -58,14 +62,14 @@ async function exportRows(link: Link): Promise<void> {
   const at = Date.now()
   let exported = false
   for await (const changes of pagesOf(link.store)) {
-    await link.call('replaced/rows', { at, changes })
+    await callHost(link.hostFetch, 'POST /api/archive/replaced/rows', { at, changes })
     exported = true
   }
-  if (exported) await link.call('replaced/finish', { at })
+  if (exported) await callHost(link.hostFetch, 'POST /api/archive/replaced/finish', { at })
 }
 
 /** Returns the outbox number that the loaded rows stand at. */
-async function load({ store, call }: Link, archiveRev: number): Promise<number> {
+async function load({ store, hostFetch }: Link, archiveRev: number): Promise<number> {
   const rev = await store.db.write(async (tx, head) => {
     // Above every revision of either store, so that nothing read earlier can still be committed.
     const next = Math.max(head.rev, archiveRev) + 1
@@ -74,7 +78,10 @@ async function load({ store, call }: Link, archiveRev: number): Promise<number> 
     return next
   })
   store.nudge()
-  const archive: Pick<Store, 'scan'> = { scan: (scan) => call('rows', scan) }
+  const archive: Pick<Store, 'scan'> = {
+    scan: <T extends Table>(scan: Scan<T>) =>
+      callHost(hostFetch, 'POST /api/archive/rows', scan) as Promise<Row<T>[]>,
+  }
   for await (const page of pagesOf(archive)) await store.db.write((tx) => putRows(tx, page, rev))
 
   // A page that read the tables halfway through loses its place, and so reads them again.

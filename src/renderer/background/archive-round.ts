@@ -1,4 +1,5 @@
-import type { ArchiveStatus } from '@core/api/routes'
+import { callHost } from '@core/api/client'
+import type { ArchiveStatus } from '@core/api/types'
 import { changeHead, readHead, refill, takeOver, type Link } from './archive-moves'
 import { pruneOutbox, readOutbox } from './outbox'
 
@@ -28,7 +29,9 @@ function nextMove(local: Local, archive: ArchiveStatus, mayTakeOver: boolean): M
 export async function syncArchive(link: Link, mayTakeOver: boolean): Promise<void> {
   for (let moves = 0; moves < MAX_MOVES; moves++) {
     const local = await readHead(link)
-    const archive = await link.call<ArchiveStatus>('status', { storeId: local.id })
+    const archive = await callHost(link.hostFetch, 'POST /api/archive/status', {
+      storeId: local.id,
+    })
     const move = nextMove(local, archive, mayTakeOver)
     if (move === 'refill') await refill(link, archive)
     else if (move === 'take-over') await takeOver(link, archive)
@@ -36,7 +39,7 @@ export async function syncArchive(link: Link, mayTakeOver: boolean): Promise<voi
       const state = move === 'ship' ? 'open' : 'closed'
       if (local.state !== state && local.state !== 'loading') await changeHead(link, { state })
       if (move !== 'stand-by') await ship(link, local.id, archive.shipped)
-      if (move === 'step-down') await link.call('step-down', {})
+      if (move === 'step-down') await callHost(link.hostFetch, 'POST /api/archive/step-down')
       return
     }
   }
@@ -46,6 +49,6 @@ export async function syncArchive(link: Link, mayTakeOver: boolean): Promise<voi
 async function ship(link: Link, storeId: string, after: number): Promise<void> {
   const pending = await readOutbox(link.store.db, after)
   if (pending === 'pruned' || pending.last === after) return
-  await link.call('ship', { storeId, after, ...pending })
+  await callHost(link.hostFetch, 'POST /api/archive/ship', { storeId, after, ...pending })
   await pruneOutbox(link.store.db, pending.last)
 }

@@ -1,5 +1,4 @@
 import { callHost, type HostFetch } from '@core/api/client'
-import type { ArchiveStatus } from '@core/api/routes'
 import { InputError, messageOf } from '@core/util/errors'
 import { changeHead, readHead, type Link } from './archive-moves'
 import { syncArchive } from './archive-round'
@@ -47,10 +46,7 @@ interface Options {
 
 /** Settles who owns the profile, and from then on ships the outbox. Every context may call it. */
 export function keepArchived({ store, hostFetch, takeOver }: Options): Archive {
-  const link: Link = {
-    store,
-    call: (route, input) => callHost(hostFetch, `/api/archive/${route}`, input),
-  }
+  const link: Link = { store, hostFetch }
   const listeners = new Set<() => void>()
   let ownership: OwnershipStatus = { state: 'unknown', untold: false, problem: null }
   let timer: ReturnType<typeof setTimeout> | undefined
@@ -115,7 +111,9 @@ export function keepArchived({ store, hostFetch, takeOver }: Options): Archive {
     markTold: () => changeHead(link, { untold: false }),
     async lag() {
       const { id } = await readHead(link)
-      const { owner, shipped } = await link.call<ArchiveStatus>('status', { storeId: id })
+      const { owner, shipped } = await callHost(link.hostFetch, 'POST /api/archive/status', {
+        storeId: id,
+      })
       return readBacklog(store.db, owner === id ? shipped : 0)
     },
   }

@@ -1,8 +1,9 @@
 import { openDB, type DBSchema, type IDBPDatabase, type IDBPTransaction } from 'idb'
+import type { Table } from '@core/schema'
 import { DISK_FULL, rowKey, type Change } from '@core/store/archive'
+import { indexKeys } from '@core/store/tables'
 import { InputError } from '@core/util/errors'
 import { newId } from '@core/util/ids'
-import { indexKeys, type Table } from '@core/store/tables'
 
 /** The format version. Raising it takes a step in `upgrade` for the versions before. */
 const FORMAT = 1

@@ -1,7 +1,8 @@
+import type { Table, Tables } from '@core/schema'
 import { rowKey } from '@core/store/archive'
-import { InputError } from '@core/util/errors'
 import { keyRange, type Batch, type Row, type Scan, type Store } from '@core/store/port'
-import { isTransient, type Table, type Tables } from '@core/store/tables'
+import { isTransient } from '@core/store/tables'
+import { InputError } from '@core/util/errors'
 import { createLocalDb, putHead, putRows, type LocalDb, type StoredRow } from './local-store-db'
 import { readOutbox, type Changes } from './outbox'
 

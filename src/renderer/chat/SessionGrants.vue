@@ -1,24 +1,22 @@
 <script setup lang="ts">
-import { plural } from '@core/util/format'
-import type { Grant, Session } from '@core/schema'
-import { updateSession } from '@core/actions/sessions'
 import { KeyRound } from '@lucide/vue'
-import { ref } from 'vue'
-import GrantList from '../scheduler/GrantList.vue'
+import { computed, ref } from 'vue'
+import { chatAccess } from '@core/policy/access'
+import { changeSessionGrants } from '@core/policy/grants'
+import type { Grant, Session } from '@core/schema'
+import { plural } from '@core/util/format'
+import AccessList from '../scheduler/AccessList.vue'
 import { useServices } from '../state/services'
 import AppDialog from '../ui/AppDialog.vue'
 import { useToasts } from '../ui/toasts'
 
 const props = defineProps<{ session: Session }>()
 const open = ref(false)
+const access = computed(() => chatAccess(props.session))
 const { attempt } = useToasts()
 
-function takeBack(grant: Grant): Promise<void> {
-  const { id, grants } = props.session
-  return attempt(() =>
-    updateSession(useServices(), id, { grants: grants.filter((kept) => kept !== grant) }),
-  )
-}
+const takeBack = (grant: Grant): Promise<unknown> =>
+  attempt(() => changeSessionGrants(useServices(), props.session.id, { remove: [grant] }))
 </script>
 
 <template>
@@ -30,8 +28,8 @@ function takeBack(grant: Grant): Promise<void> {
     title="Grants"
     description="What the agent may do in this session without asking."
   >
-    <GrantList v-slot="{ grant }" :grants="session.grants">
-      <button class="btn btn-xs" @click="takeBack(grant)">Take back</button>
-    </GrantList>
+    <AccessList v-slot="{ permission: { id, source } }" :permissions="access">
+      <button v-if="source === 'grant'" class="btn btn-xs" @click="takeBack(id)">Take back</button>
+    </AccessList>
   </AppDialog>
 </template>

@@ -1,9 +1,9 @@
-import { messageOf } from '@core/util/errors'
-import { readAttachment } from '@core/api/tools'
-import type { Attachment, ModelRef } from '@core/schema'
 import { useLocalStorage } from '@vueuse/core'
 import { defineStore } from 'pinia'
 import { shallowReactive } from 'vue'
+import { readAttachment } from '@core/api/calls'
+import type { Attachment, ModelRef } from '@core/schema'
+import { messageOf } from '@core/util/errors'
 import { useServices } from '../state/services'
 
 /** What goes with a draft's text. It is replaced, never edited, and lasts until the window closes. */

@@ -1,5 +1,6 @@
-import type { Message, Session } from '@core/schema'
 import { computed, ref, type ComputedRef } from 'vue'
+import type { Message, Session } from '@core/schema'
+import { queries } from '@core/store/queries'
 import { useLiveScan } from '../state/live-query'
 
 const PAGE = 30
@@ -21,14 +22,9 @@ export function useMessageWindow(session: () => Session): MessageWindow {
   const { id } = session()
   const limit = ref(PAGE)
   const to = ref<number>()
-  const rows = useLiveScan(() => ({
-    table: 'messages' as const,
-    index: 'session',
-    prefix: [id],
-    to: to.value,
-    reverse: true,
-    limit: limit.value,
-  }))
+  const rows = useLiveScan(() =>
+    queries.messagesOf(id, { to: to.value, reverse: true, limit: limit.value }),
+  )
 
   function endAt(position: number): void {
     to.value = position < session().nextPosition - 1 ? position : undefined

@@ -1,12 +1,12 @@
-import type { Message, Session } from '@core/schema'
-import { transcriptOf } from '@core/reply/transcript'
-import { markRunsRead } from '@core/actions/runs'
-import { readSteps } from '@core/runs/report'
-import { deleteSession, updateSession } from '@core/actions/sessions'
-import { isOpen } from '@core/store/tables'
-import { list, transact } from '@core/store/transact'
 import { Download, Mail, Pencil, Pin, PinOff, Trash } from '@lucide/vue'
 import { shallowRef } from 'vue'
+import { markRunsRead } from '@core/actions/runs'
+import { deleteSession, updateSession } from '@core/actions/sessions'
+import { transcriptOf } from '@core/reply/transcript'
+import { readSteps } from '@core/runs/report'
+import { isOpen, type Message, type Session } from '@core/schema'
+import { queries } from '@core/store/queries'
+import { list, transact } from '@core/store/transact'
 import { useNavigation } from '../state/navigation'
 import { useServices } from '../state/services'
 import { download } from '../ui/download'
@@ -36,13 +36,7 @@ export function menuFor(session: Session): MenuItem[] {
 export async function markRead(id: string): Promise<void> {
   const services = useServices()
   await updateSession(services, id, { unread: false })
-  const runs = await list(services.store, {
-    table: 'runs',
-    index: 'session',
-    prefix: [id],
-    reverse: true,
-    limit: 50,
-  })
+  const runs = await list(services.store, queries.runsOfSession(id, { reverse: true, limit: 50 }))
   await markRunsRead(
     services,
     runs.filter((run) => run.unread).map((run) => run.id),
@@ -60,7 +54,7 @@ function markUnread(id: string): Promise<void> {
 }
 
 const messagesOf = (id: string): Promise<Message[]> =>
-  list(useServices().store, { table: 'messages', index: 'session', prefix: [id] })
+  list(useServices().store, queries.messagesOf(id))
 
 async function exportSession(session: Session): Promise<void> {
   const text = transcriptOf(session, await messagesOf(session.id))
@@ -73,7 +67,7 @@ async function deleteWithUndo(session: Session): Promise<void> {
   const drafts = useDrafts()
   const draft = drafts.textOf(session.id)
   const messages = await messagesOf(session.id)
-  const all = await list(services.store, { table: 'runs', index: 'session', prefix: [session.id] })
+  const all = await list(services.store, queries.runsOfSession(session.id))
   const runs = all.filter(({ trigger, status }) => trigger === 'chat' && !isOpen(status))
   const steps = await Promise.all(runs.map(({ id }) => readSteps(services.store, id)))
   leave(session.id)

@@ -1,7 +1,8 @@
+import { sendChat, type ChatInput } from '@core/actions/chat'
+import { retryRun } from '@core/actions/runs'
 import { CONNECT_A_MODEL } from '@core/llm/demo/tour'
 import type { Run, UserMessage } from '@core/schema'
-import { retryRun } from '@core/actions/runs'
-import { sendChat, type ChatInput } from '@core/actions/chat'
+import { queries } from '@core/store/queries'
 import { list } from '@core/store/transact'
 import { useNavigation } from '../state/navigation'
 import { useServices } from '../state/services'
@@ -34,11 +35,10 @@ export async function sendSuggestion(input: Omit<ChatInput, 'origin'>): Promise<
 /** Replaces `message` and all after it, and asks again through the harness that it had, if any. */
 export async function resend(message: UserMessage, text = message.text): Promise<void> {
   const { sessionId, position, attachments, createdAt } = message
-  const [run] = await list(useServices().store, {
-    table: 'runs',
-    index: 'session',
-    prefix: [sessionId, createdAt],
-  })
+  const [run] = await list(
+    useServices().store,
+    queries.runsOfSession(sessionId, { from: createdAt, to: createdAt }),
+  )
   const origin = message.origin === 'typed' ? 'typed' : 'suggestion'
   const harnessId = run?.plan?.harness?.id
   await send({ sessionId, text, origin, attachments, harnessId, replaceFrom: position })

@@ -1,6 +1,6 @@
 <script setup lang="ts">
 import { ref } from 'vue'
-import type { Backup } from '@core/api/routes'
+import type { Backup } from '@core/api/types'
 import { messageOf } from '@core/util/errors'
 import { formatBytes, formatDate, formatExact } from '@core/util/format'
 import { useNow } from '../state/now'

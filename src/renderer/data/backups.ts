@@ -1,6 +1,7 @@
 import { useAsyncState } from '@vueuse/core'
 import { ref, type Ref } from 'vue'
-import { backUpNow, listBackups, restoreBackup, type Backup } from '@core/api/routes'
+import { backUpNow, listBackups, restoreBackup } from '@core/api/calls'
+import type { Backup } from '@core/api/types'
 import { useServices } from '../state/services'
 import { useToasts } from '../ui/toasts'
 

@@ -1,7 +1,6 @@
+import { computed, type Ref } from 'vue'
 import { callHost } from '@core/api/client'
 import { formatDuration, formatExact, formatRelative, plural } from '@core/util/format'
-import type { Secrets } from '@host/base/context'
-import { computed, type Ref } from 'vue'
 import { useData } from '../state/data'
 import { useNow } from '../state/now'
 import { useRunners } from '../state/runners'
@@ -30,7 +29,7 @@ export function useDiagnostics(): Ref<Record<string, string>> {
   const { value: status } = usePolled(() => desktop?.status())
   const { value: lag } = usePolled(archive.lag)
   const { value: keys } = usePolled(() =>
-    callHost<Pick<Secrets, 'storage'>>(hostFetch, '/api/providers/key/any'),
+    callHost(hostFetch, 'GET /api/providers/key/:id', { id: 'any' }),
   )
 
   function archiveLag(): string {

@@ -3,6 +3,7 @@ import type { Harness, HarnessStep } from '@core/schema'
 import { ArrowLeft, Play, Plus } from '@lucide/vue'
 import { nextTick, shallowRef, useTemplateRef } from 'vue'
 import AppMenu from '../ui/AppMenu.vue'
+import EditConflict from '../ui/EditConflict.vue'
 import FormField from '../ui/FormField.vue'
 import PageFrame from '../ui/PageFrame.vue'
 import { followRename, newStep } from './draft'
@@ -14,7 +15,9 @@ import TestRun from './TestRun.vue'
 
 const props = defineProps<{ id: string }>()
 const harnesses = useHarnesses()
-const { form, saved, changed, nameError, problemsAt, save, discard } = useEditor(props.id)
+const { form, saved, changed, conflicts, nameError, problemsAt, save, discard } = useEditor(
+  props.id,
+)
 const testing = shallowRef<Harness>()
 const body = useTemplateRef('body')
 
@@ -74,7 +77,8 @@ function move(from: number, by: number): void {
         </button>
       </div>
     </div>
-    <div class="sticky bottom-0 -mb-8 flex items-center gap-2 border-t bg-canvas py-3">
+    <div class="sticky bottom-0 -mb-8 flex flex-wrap items-center gap-2 border-t bg-canvas py-3">
+      <EditConflict :fields="conflicts" class="w-full" />
       <p role="status" class="flex-1 text-muted">
         {{ changed ? 'Unsaved changes' : saved ? 'Saved' : '' }}
       </p>
@@ -82,7 +86,9 @@ function move(from: number, by: number): void {
       <button class="btn" @click="testRun">
         <Play />{{ changed ? 'Save and test' : 'Test run' }}
       </button>
-      <button class="btn btn-primary" :disabled="saved && !changed" @click="submit">Save</button>
+      <button class="btn btn-primary" :disabled="saved && !changed" @click="submit">
+        {{ conflicts.length > 0 ? 'Save mine' : 'Save' }}
+      </button>
     </div>
     <TestRun v-if="testing" :harness="testing" @close="testing = undefined" />
   </PageFrame>

@@ -21,7 +21,9 @@ const testing = shallowRef<Harness>()
 
 const rows = computed(() => {
   const saved = new Map(data.harnesses.map((harness) => [harness.id, harness]))
-  const neverSaved = [...harnesses.unsaved.values()].filter(({ id }) => !saved.has(id))
+  const neverSaved = [...harnesses.unsaved.values()]
+    .map(({ form }) => form)
+    .filter(({ id }) => !saved.has(id))
   return [...neverSaved, ...data.harnesses.toSorted((a, b) => a.name.localeCompare(b.name))].map(
     (row) => ({
       ...row,

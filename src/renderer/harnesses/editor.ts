@@ -1,17 +1,20 @@
-import { InputError } from '@core/util/errors'
-import { saveHarness } from '@core/harness/save'
+import { computed, reactive, ref, toRef, watch, type ComputedRef, type Ref } from 'vue'
+import { saveHarness, type HarnessDraft } from '@core/harness/save'
 import type { Harness } from '@core/schema'
-import { computed, ref, watch, type ComputedRef, type Ref } from 'vue'
+import { mergeEdit } from '@core/store/merge-edit'
+import { InputError } from '@core/util/errors'
+import { sameValue } from '@core/util/json'
 import { useData } from '../state/data'
 import { useServices } from '../state/services'
 import { useToasts } from '../ui/toasts'
 import { formOf, harnessOf, problemsOf, type HarnessForm } from './draft'
-import { useHarnesses } from './store'
+import { useHarnesses, type HarnessEdit } from './store'
 
 interface Editor {
   form: Ref<HarnessForm>
   saved: ComputedRef<Harness | undefined>
   changed: ComputedRef<boolean>
+  conflicts: ComputedRef<string[]>
   nameError: ComputedRef<string | undefined>
   /** What to show at the step with this index, or with null for the whole. */
   problemsAt(step: number | null): string[]
@@ -25,20 +28,28 @@ export function useEditor(id: string): Editor {
   const data = useData()
   const { unsaved } = useHarnesses()
   const saved = computed(() => data.harnesses.find((harness) => harness.id === id))
-  const form = ref(unsaved.get(id) ?? formOf(id, saved.value))
+  const draftOf = (harness?: Harness): HarnessDraft => harnessOf(formOf(id, harness))
+  const edit: HarnessEdit = reactive(
+    unsaved.get(id) ?? { base: draftOf(saved.value), form: formOf(id, saved.value), conflicts: [] },
+  )
+  const form = toRef(edit, 'form')
   const tried = ref(false)
   const refusedName = ref<{ name: string; message: string }>()
 
   const textOf = (of: HarnessForm): string => JSON.stringify(harnessOf(of))
   const problems = computed(() => problemsOf(form.value))
   const changed = computed(() => textOf(form.value) !== textOf(formOf(id, saved.value)))
-  watch(changed, (is) => (is ? unsaved.set(id, form.value) : unsaved.delete(id)))
-  // An import or a command may change the harness while it is open here, untouched.
-  watch(saved, (now, before) => {
-    if (changed.value && textOf(form.value) === textOf(formOf(id, before))) {
-      form.value = formOf(id, now)
-    }
-  })
+  watch(changed, (is) => (is ? unsaved.set(id, edit) : unsaved.delete(id)))
+
+  /** Takes in what another tab, an import or a command saved. What was typed here stays. */
+  function follow(harness: Harness | undefined): void {
+    const mine = harnessOf(form.value)
+    const { merged, conflicts } = mergeEdit(edit.base, mine, draftOf(harness))
+    if (harness && !sameValue(merged, mine)) form.value = formOf(id, { ...harness, ...merged })
+    if (harness) edit.conflicts = [...new Set([...edit.conflicts, ...conflicts])]
+    edit.base = draftOf(harness)
+  }
+  watch(saved, follow, { immediate: true, flush: 'sync' })
 
   const nameError = computed(() => {
     if (tried.value && !form.value.name.trim()) return 'The harness needs a name.'
@@ -59,8 +70,9 @@ export function useEditor(id: string): Editor {
     if (problems.value.length > 0) return undefined
     form.value.name = form.value.name.trim()
     try {
-      const harness = await saveHarness(services, harnessOf(form.value))
+      const harness = await saveHarness(services, harnessOf(form.value), edit.base)
       tried.value = false
+      edit.conflicts = []
       return harness
     } catch (error) {
       if (error instanceof InputError && error.field === 'name') {
@@ -73,7 +85,17 @@ export function useEditor(id: string): Editor {
   function discard(): void {
     form.value = formOf(id, saved.value)
     tried.value = false
+    edit.conflicts = []
   }
 
-  return { form, saved, changed, nameError, problemsAt, save, discard }
+  return {
+    form,
+    saved,
+    changed,
+    conflicts: computed(() => edit.conflicts),
+    nameError,
+    problemsAt,
+    save,
+    discard,
+  }
 }

@@ -1,15 +1,23 @@
-import { deleteHarness, saveHarness } from '@core/harness/save'
-import type { Harness } from '@core/schema'
 import { CalendarClock, Copy, Download, Trash } from '@lucide/vue'
 import { defineStore } from 'pinia'
 import { reactive } from 'vue'
-import { useNavigation } from '../state/navigation'
+import { deleteHarness, saveHarness, type HarnessDraft } from '@core/harness/save'
+import type { Harness } from '@core/schema'
 import { useData } from '../state/data'
+import { useNavigation } from '../state/navigation'
 import { useServices } from '../state/services'
 import { download } from '../ui/download'
 import type { MenuItem } from '../ui/menu'
 import { useToasts } from '../ui/toasts'
 import { unusedName, type HarnessForm } from './draft'
+
+export interface HarnessEdit {
+  /** The saved harness that `form` started from. */
+  base: HarnessDraft
+  form: HarnessForm
+  /** The fields that were changed both here and somewhere else. */
+  conflicts: string[]
+}
 
 export const useHarnesses = defineStore('harnesses', () => {
   const services = useServices()
@@ -17,13 +25,13 @@ export const useHarnesses = defineStore('harnesses', () => {
   const navigation = useNavigation()
   const { show } = useToasts()
   /** Unsaved edits by harness id, kept so that a look at another page loses nothing. */
-  const unsaved = reactive(new Map<string, HarnessForm>())
+  const unsaved = reactive(new Map<string, HarnessEdit>())
 
   const open = (harnessId?: string): void => navigation.go({ page: 'harnesses', harnessId })
   const schedule = ({ id }: Harness): void => navigation.go({ drawer: 'form', harnessId: id })
 
-  async function duplicate({ name, description, steps }: Harness): Promise<void> {
-    const copy = { name: unusedName(`${name} copy`, data.harnesses), description, steps }
+  async function duplicate({ name, description, steps, withheld }: Harness): Promise<void> {
+    const copy = { name: unusedName(`${name} copy`, data.harnesses), description, steps, withheld }
     open((await saveHarness(services, copy)).id)
   }
 

@@ -1,9 +1,9 @@
 <script setup lang="ts">
-import { protocolOf } from '@core/llm/choose'
-import { PRESETS, presetOf } from '@core/llm/presets'
-import { PROTOCOLS } from '@core/llm/protocols'
-import type { ModelFacts } from '@core/llm/proxy'
 import { computed } from 'vue'
+import type { ModelFacts } from '@core/api/types'
+import { protocolOf } from '@core/llm/choose'
+import { presetOf, PRESETS } from '@core/llm/presets'
+import { PROTOCOLS } from '@core/llm/protocols'
 import FormField from '../ui/FormField.vue'
 import type { FormState } from './provider-form'
 

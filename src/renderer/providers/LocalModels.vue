@@ -1,10 +1,10 @@
 <script setup lang="ts">
+import { ref, shallowRef } from 'vue'
 import { callHost } from '@core/api/client'
+import type { FoundProvider } from '@core/api/types'
+import { saveProvider } from '@core/llm/providers'
 import { plural } from '@core/util/format'
 import { newId } from '@core/util/ids'
-import { saveProvider } from '@core/llm/providers'
-import type { FoundProvider } from '@host/providers/catalog'
-import { ref, shallowRef } from 'vue'
 import { useData } from '../state/data'
 import { useServices } from '../state/services'
 import { useToasts } from '../ui/toasts'
@@ -17,9 +17,7 @@ const found = shallowRef<FoundProvider[]>()
 
 async function look(): Promise<void> {
   looking.value = true
-  found.value = await attempt(() =>
-    callHost<FoundProvider[]>(services.hostFetch, '/api/providers/local', {}),
-  )
+  found.value = await attempt(() => callHost(services.hostFetch, 'POST /api/providers/local'))
   looking.value = false
 }
 

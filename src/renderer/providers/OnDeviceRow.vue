@@ -1,13 +1,9 @@
 <script setup lang="ts">
-import { formatBytes } from '@core/util/format'
-import {
-  addModelFile,
-  describeProgress,
-  isInProgress,
-  type OnDeviceModel,
-} from '@core/llm/on-device'
 import { Check } from '@lucide/vue'
 import { computed } from 'vue'
+import type { OnDeviceModel } from '@core/api/types'
+import { addModelFile, describeProgress, isInProgress } from '@core/llm/on-device'
+import { formatBytes } from '@core/util/format'
 import { useServices } from '../state/services'
 import { useToasts } from '../ui/toasts'
 import { useOnDevice } from './on-device'

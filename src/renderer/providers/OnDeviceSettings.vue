@@ -1,16 +1,11 @@
 <script setup lang="ts">
-import { messageOf } from '@core/util/errors'
-import { formatBytes } from '@core/util/format'
-import {
-  addModelFile,
-  isInProgress,
-  pickModelFile,
-  usersOf,
-  type OnDeviceModel,
-} from '@core/llm/on-device'
-import { quoteNames } from '@core/util/text'
 import { Trash } from '@lucide/vue'
 import { computed, ref, shallowRef } from 'vue'
+import type { OnDeviceModel } from '@core/api/types'
+import { addModelFile, isInProgress, pickModelFile, usersOf } from '@core/llm/on-device'
+import { messageOf } from '@core/util/errors'
+import { formatBytes } from '@core/util/format'
+import { quoteNames } from '@core/util/text'
 import { useData } from '../state/data'
 import { useServices } from '../state/services'
 import AppDialog from '../ui/AppDialog.vue'

@@ -1,11 +1,12 @@
-import { automaticModel, DEMO_PROVIDER, providersOf } from '@core/llm/choose'
-import { readEnvironment, type Environment } from '@core/llm/proxy'
-import type { ModelRef } from '@core/schema'
 import { defineStore } from 'pinia'
 import { computed, shallowRef } from 'vue'
+import type { Environment } from '@core/api/types'
+import { automaticModel, DEMO_PROVIDER, providersOf } from '@core/llm/choose'
+import { readEnvironment } from '@core/llm/proxy'
+import type { ModelRef } from '@core/schema'
+import { messageOf } from '@core/util/errors'
 import { useData } from '../state/data'
 import { useServices } from '../state/services'
-import { messageOf } from '@core/util/errors'
 
 /** Every provider that can answer: the saved ones, the environment's and the demo. */
 export const useCatalog = defineStore('catalog', () => {

@@ -1,15 +1,15 @@
-import { messageOf } from '@core/util/errors'
+import { useTimeoutFn } from '@vueuse/core'
+import { defineStore } from 'pinia'
+import { computed, shallowRef, watch } from 'vue'
+import type { OnDeviceStatus } from '@core/api/types'
 import {
   changeOnDevice,
   isInProgress,
   ON_DEVICE_ID,
   readOnDevice,
   withProvider,
-  type OnDeviceStatus,
 } from '@core/llm/on-device'
-import { useTimeoutFn } from '@vueuse/core'
-import { defineStore } from 'pinia'
-import { computed, shallowRef, watch } from 'vue'
+import { messageOf } from '@core/util/errors'
 import { useData } from '../state/data'
 import { useServices } from '../state/services'
 import { useToasts } from '../ui/toasts'

@@ -90,7 +90,7 @@ export function useProviderForm(saved: Provider | undefined): ProviderForm {
   const closing = new AbortController()
   onScopeDispose(() => closing.abort())
 
-  callHost<FormState['keyState']>(services.hostFetch, `/api/providers/key/${fields.id}`).then(
+  callHost(services.hostFetch, 'GET /api/providers/key/:id', { id: fields.id }).then(
     (keyState) => (state.keyState = keyState),
     (error: unknown) => (state.error = { message: messageOf(error) }),
   )

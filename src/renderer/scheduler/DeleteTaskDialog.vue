@@ -1,5 +1,5 @@
 <script setup lang="ts">
-import { setWebhook } from '@core/api/tools'
+import { setWebhook } from '@core/api/calls'
 import type { Task } from '@core/schema'
 import { deleteTask } from '@core/tasks/save'
 import { useNavigation } from '../state/navigation'

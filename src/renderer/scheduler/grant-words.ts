@@ -1,7 +1,7 @@
-import { describeGrant } from '@core/policy/access'
+import { describePermission } from '@core/policy/access'
 import type { Grant } from '@core/schema'
 
 export function grantLabel(grant: Grant): string {
   if (grant === 'write_file') return 'Write files in its folders'
-  return describeGrant(grant).replace(/^./, (first) => first.toUpperCase())
+  return describePermission(grant).replace(/^./, (first) => first.toUpperCase())
 }

@@ -1,6 +1,6 @@
 <script setup lang="ts">
 import { watchDebounced } from '@vueuse/core'
-import { computed, onBeforeUnmount, ref } from 'vue'
+import { computed, onBeforeUnmount, ref, watch } from 'vue'
 import { DEFAULT_SYSTEM_PROMPT } from '@core/reply/prompt'
 import type { Settings } from '@core/schema'
 import { updateSettings } from '@core/store/settings'
@@ -9,6 +9,7 @@ import { keysOf, SHORTCUTS } from '../shell/shortcuts'
 import { THEMES } from '../shell/theme'
 import { useData } from '../state/data'
 import { useServices } from '../state/services'
+import EditConflict from '../ui/EditConflict.vue'
 import FormField from '../ui/FormField.vue'
 import SegmentedControl from '../ui/SegmentedControl.vue'
 import SettingGroup from '../ui/SettingGroup.vue'
@@ -20,16 +21,48 @@ const { attempt, show } = useToasts()
 const save = (change: Partial<Settings>): Promise<void> =>
   attempt(() => updateSettings(useServices().store, change))
 
-const prompt = ref(data.settings.systemPrompt ?? DEFAULT_SYSTEM_PROMPT)
+const saved = computed(() => data.settings.systemPrompt ?? DEFAULT_SYSTEM_PROMPT)
+const prompt = ref(saved.value)
 const problem = computed(() => promptSizeProblem(prompt.value)?.message)
+/** The text that this field last loaded or saved. */
+let base = saved.value
+const hasConflict = ref(false)
+
+watch(saved, (text) => {
+  if (text === base) return
+  if (prompt.value === base) prompt.value = text
+  hasConflict.value = prompt.value !== text
+  base = text
+})
 
 /** The built-in text is saved as null, so that it follows later versions of Zod. */
+const settingOf = (text: string): Partial<Settings> => ({
+  systemPrompt: text === DEFAULT_SYSTEM_PROMPT ? null : text,
+})
+
 function savePrompt(): void {
-  const systemPrompt = prompt.value === DEFAULT_SYSTEM_PROMPT ? null : prompt.value
-  if (!problem.value && systemPrompt !== data.settings.systemPrompt) void save({ systemPrompt })
+  if (problem.value || hasConflict.value || prompt.value === base) return
+  const before = settingOf(base)
+  base = prompt.value
+  void attempt(() => updateSettings(useServices().store, settingOf(base), before).catch(unsaved))
 }
+
+function unsaved(error: unknown): never {
+  base = saved.value
+  throw error
+}
+
+function resolveConflict(text: string): void {
+  prompt.value = text
+  hasConflict.value = false
+  savePrompt()
+}
+
 watchDebounced(prompt, savePrompt, { debounce: 400 })
-onBeforeUnmount(savePrompt)
+onBeforeUnmount(() => {
+  if (hasConflict.value) show('Your system prompt was not saved, as it had changed somewhere else.')
+  savePrompt()
+})
 
 function reset(): void {
   const before = prompt.value
@@ -70,6 +103,11 @@ function reset(): void {
     >
       <textarea v-model="prompt" v-bind="control" rows="12" class="textarea w-full" />
     </FormField>
+    <div v-if="hasConflict" class="flex flex-wrap justify-end gap-2 p-3">
+      <EditConflict :fields="['system prompt']" class="w-full" />
+      <button class="btn btn-sm" @click="resolveConflict(saved)">Use the other</button>
+      <button class="btn btn-primary btn-sm" @click="resolveConflict(prompt)">Save mine</button>
+    </div>
   </SettingGroup>
   <SettingGroup title="Keyboard">
     <p v-for="({ title }, name) in SHORTCUTS" :key="name" class="flex justify-between px-4 py-2">

@@ -1,6 +1,7 @@
 <script setup lang="ts">
 import { ChevronDown, ChevronRight } from '@lucide/vue'
 import { computed, ref, watch } from 'vue'
+import { queries } from '@core/store/queries'
 import { MINUTE_MS } from '@core/util/clock'
 import { formatDate } from '@core/util/format'
 import { useData } from '../state/data'
@@ -17,16 +18,8 @@ const limit = ref(8)
 
 const recent = computed(() => data.sessions.filter(({ taskId }) => taskId === props.taskId))
 const unread = computed(() => recent.value.filter((session) => session.unread).length)
-const sessions = useLiveScan<'sessions'>(() =>
-  open.value
-    ? {
-        table: 'sessions',
-        index: 'task',
-        prefix: [props.taskId],
-        reverse: true,
-        limit: limit.value,
-      }
-    : null,
+const sessions = useLiveScan(() =>
+  open.value ? queries.sessionsOfTask(props.taskId, { reverse: true, limit: limit.value }) : null,
 )
 
 /** Runs that share a minute are told apart by their seconds. */

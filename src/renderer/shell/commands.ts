@@ -1,8 +1,3 @@
-import type { Destination, SettingsSection } from '@core/schema/destination'
-import { messageOf } from '@core/util/errors'
-import { formatDay } from '@core/util/format'
-import { search, type Hit } from '@core/api/routes'
-import { updateSettings } from '@core/store/settings'
 import {
   Activity,
   CalendarClock,
@@ -15,10 +10,16 @@ import {
 } from '@lucide/vue'
 import { computedAsync, refDebounced } from '@vueuse/core'
 import { computed, ref, type Component, type ComputedRef, type Ref } from 'vue'
+import { search } from '@core/api/calls'
+import type { Hit } from '@core/api/types'
+import type { Destination, SettingsSection } from '@core/schema/destination'
+import { updateSettings } from '@core/store/settings'
+import { messageOf } from '@core/util/errors'
+import { formatDay } from '@core/util/format'
 import { SECTIONS } from '../settings/sections'
 import { useData } from '../state/data'
-import { useServices } from '../state/services'
 import { useNavigation } from '../state/navigation'
+import { useServices } from '../state/services'
 import { PAGES } from './pages'
 import { THEMES } from './theme'
 

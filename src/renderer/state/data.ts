@@ -1,8 +1,8 @@
-import { DEFAULT_SETTINGS, type Session, type Settings } from '@core/schema'
-import type { Tables } from '@core/store/tables'
-import { list } from '@core/store/transact'
 import { defineStore } from 'pinia'
 import { computed, ref, shallowReactive, shallowRef, type ComputedRef } from 'vue'
+import { DEFAULT_SETTINGS, type Session, type Settings, type Tables } from '@core/schema'
+import { queries } from '@core/store/queries'
+import { list } from '@core/store/transact'
 import { SMALL_TABLES, type DocumentRows, type SmallTable } from './document'
 import { onAfresh, onChanges } from './feed'
 import { useLiveScan } from './live-query'
@@ -26,7 +26,7 @@ export const useData = defineStore('data', () => {
   }
 
   function follow<T extends SmallTable>(table: T): void {
-    onAfresh(async () => fill(table, await list(store, { table, index: 'id' })))
+    onAfresh(async () => fill(table, await list(store, queries.all(table))))
     onChanges(table, (changes) => {
       for (const { id, value } of changes) {
         if (value) mirror[table].set(id, value)
@@ -42,10 +42,10 @@ export const useData = defineStore('data', () => {
 
   // Chats have a page of their own, so that a frequent task cannot crowd them out.
   const chatLimit = ref(SESSIONS_PAGE)
-  const newest = { table: 'sessions', reverse: true } as const
-  const chats = useLiveScan(() => ({ ...newest, index: 'chats', limit: chatLimit.value }))
-  const recent = useLiveScan(() => ({ ...newest, index: 'updated', limit: SESSIONS_PAGE }))
-  const pinned = useLiveScan(() => ({ ...newest, index: 'pinned' }))
+  const newest = { reverse: true }
+  const chats = useLiveScan(() => queries.chatSessions({ ...newest, limit: chatLimit.value }))
+  const recent = useLiveScan(() => queries.sessions({ ...newest, limit: SESSIONS_PAGE }))
+  const pinned = useLiveScan(() => queries.pinnedSessions(newest))
   const paintedSessions = shallowRef<Session[]>([])
   const sessions = computed(() => {
     const isFirstRead = recent.loading.value || pinned.loading.value
@@ -56,7 +56,7 @@ export const useData = defineStore('data', () => {
     return [...distinct.values()].sort((a, b) => b.updatedAt - a.updatedAt)
   })
 
-  const open = useLiveScan(() => ({ table: 'runs', index: 'open' }))
+  const open = useLiveScan(() => queries.openRuns())
 
   return {
     settings: computed((): Settings => ({ ...DEFAULT_SETTINGS, ...mirror.settings.get('app') })),

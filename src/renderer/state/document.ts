@@ -1,4 +1,4 @@
-import type { Tables } from '@core/store/tables'
+import type { Tables } from '@core/schema'
 
 const KEY = 'zod-document'
 /** A document of another version is ignored, which costs one reading of the tables. */

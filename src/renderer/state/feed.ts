@@ -1,4 +1,4 @@
-import type { Table, Tables } from '@core/store/tables'
+import type { Table, Tables } from '@core/schema'
 import type { LocalStore } from '../background/local-store'
 
 export interface Changed<T extends Table = Table> {

@@ -1,8 +1,9 @@
-import type { Scan } from '@core/store/port'
-import type { Table, Tables } from '@core/store/tables'
-import { list } from '@core/store/transact'
 import { computed, onScopeDispose, ref, shallowRef, toValue, watch } from 'vue'
 import type { MaybeRefOrGetter, Ref } from 'vue'
+import type { Table, Tables } from '@core/schema'
+import type { Scan } from '@core/store/port'
+import { queries } from '@core/store/queries'
+import { list } from '@core/store/transact'
 import { onAfresh, onChanges, type Changed } from './feed'
 import { mergerOf } from './merge'
 import { useServices } from './services'
@@ -77,7 +78,7 @@ export function useLiveRow<T extends Table>(
 ): Live<Tables[T] | undefined> {
   const rows = useLiveScan<T>(() => {
     const key = toValue(id)
-    return key ? { table, index: 'id', prefix: [key] } : null
+    return key ? queries.row(table, key) : null
   })
   return Object.assign(
     computed(() => rows.value[0]),

@@ -1,5 +1,5 @@
-import { isOpen } from '@core/store/tables'
 import { computed, shallowReactive, toValue, type ComputedRef, type MaybeRefOrGetter } from 'vue'
+import { isOpen } from '@core/schema'
 import { listenLive, withDelta, type LiveText } from '../background/live'
 import { onChanges } from './feed'
 

@@ -1,5 +1,6 @@
+import type { Table, Tables } from '@core/schema'
 import { keyRange, type Scan } from '@core/store/port'
-import { indexKeys, type Table, type Tables } from '@core/store/tables'
+import { indexKeys } from '@core/store/tables'
 import type { Changed } from './feed'
 
 type Merge<T extends Table> = (

@@ -1,5 +1,6 @@
-import { reportOf, type RunView } from '@core/runs/report'
 import { computed, toValue, type ComputedRef, type MaybeRefOrGetter } from 'vue'
+import { reportOf, type RunView } from '@core/runs/report'
+import { queries } from '@core/store/queries'
 import { useLiveRow, useLiveScan } from './live-query'
 
 /** A run with its journal, kept up to date. */
@@ -7,9 +8,9 @@ export function useRunView(
   runId: MaybeRefOrGetter<string | null | undefined>,
 ): ComputedRef<RunView | undefined> {
   const run = useLiveRow('runs', runId)
-  const steps = useLiveScan<'steps'>(() => {
+  const steps = useLiveScan(() => {
     const id = toValue(runId)
-    return id ? { table: 'steps', index: 'run', prefix: [id] } : null
+    return id ? queries.stepsOf(id) : null
   })
   return computed(
     () =>

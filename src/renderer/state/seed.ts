@@ -1,5 +1,7 @@
+import { queries } from '@core/store/queries'
 import { transact, type AppContext } from '@core/store/transact'
-import { newProgress, withCursor } from '@core/tasks/progress'
+import { newProgress } from '@core/tasks/progress'
+import { withCursor } from '@core/tasks/triggers'
 import { SMALL_TABLES, type DocumentRows } from './document'
 
 /**
@@ -11,7 +13,7 @@ export function seedFromDocument({ store, clock }: AppContext, rows: DocumentRow
     // Read so that, of two tabs, only one seeds.
     if (await tx.get('counters', 'tasks')) return
     for (const table of [...SMALL_TABLES, 'sessions'] as const) {
-      if ((await tx.scan({ table, index: 'id', limit: 1 })).length > 0) return
+      if ((await tx.scan(queries.all(table, { limit: 1 }))).length > 0) return
     }
 
     for (const table of ['settings', 'providers', 'tasks', 'harnesses', 'memory'] as const) {

@@ -1,6 +1,7 @@
 <script setup lang="ts">
 import { ref } from 'vue'
 import { messageOf } from '@core/util/errors'
+import { isDesktop } from '../background/services'
 import FormField from '../ui/FormField.vue'
 import { useFolders } from './folders'
 
@@ -8,8 +9,10 @@ const emit = defineEmits<{ added: [path: string] }>()
 const folders = useFolders()
 const typed = ref('')
 const problem = ref('')
+const isAsking = ref(false)
 
 async function add(adding: Promise<string | null>): Promise<void> {
+  isAsking.value = true
   try {
     const path = await adding
     typed.value = problem.value = ''
@@ -17,6 +20,7 @@ async function add(adding: Promise<string | null>): Promise<void> {
   } catch (error) {
     problem.value = messageOf(error)
   }
+  isAsking.value = false
 }
 </script>
 
@@ -25,7 +29,8 @@ async function add(adding: Promise<string | null>): Promise<void> {
     v-slot="{ control }"
     label="Folder path"
     hide-label
-    :error="problem"
+    :hint="isAsking && !isDesktop ? 'Confirm it in the terminal that runs zod web.' : undefined"
+    :error="isAsking ? '' : problem"
     class="wrap-anywhere"
   >
     <div class="flex gap-2">

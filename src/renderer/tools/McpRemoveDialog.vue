@@ -13,7 +13,7 @@ const { attempt } = useToasts()
   <AppDialog
     open
     :title="`Remove ${name}?`"
-    description="Its keys and sign-in are deleted, and tasks lose its tools."
+    description="Its keys and sign-in are deleted, and tasks and sessions lose its tools and their grants for them."
     @update:open="$emit('close')"
   >
     <template #actions>

@@ -1,8 +1,8 @@
 <script setup lang="ts">
 import { ChevronRight, LogIn, LogOut, RotateCw, ScrollText, Trash } from '@lucide/vue'
 import { computed, ref } from 'vue'
+import type { McpServer } from '@core/api/types'
 import { plural } from '@core/util/format'
-import type { McpServer } from '@core/api/tools'
 import AppMenu from '../ui/AppMenu.vue'
 import type { MenuItem } from '../ui/menu'
 import type { Status } from '../ui/status'

@@ -1,7 +1,7 @@
 <script setup lang="ts">
 import { reactive, ref } from 'vue'
+import { MCP_REDIRECT_URL } from '@core/api/types'
 import { messageOf } from '@core/util/errors'
-import { MCP_REDIRECT_URL } from '@core/api/tools'
 import AppDialog from '../ui/AppDialog.vue'
 import FormField from '../ui/FormField.vue'
 import { useMcp } from './mcp'

@@ -1,5 +1,5 @@
 <script setup lang="ts">
-import type { McpServer } from '@core/api/tools'
+import type { McpServer } from '@core/api/types'
 import type { JsonObject } from '@core/util/json'
 import { useToasts } from '../ui/toasts'
 import { useMcp } from './mcp'

@@ -1,8 +1,8 @@
 <script setup lang="ts">
 import { reactive, ref } from 'vue'
 import { callHost } from '@core/api/client'
+import type { SearchChoice } from '@core/api/types'
 import { messageOf } from '@core/util/errors'
-import type { SearchChoice } from '@host/tools/web-search'
 import { useServices } from '../state/services'
 import FormField from '../ui/FormField.vue'
 import SettingGroup from '../ui/SettingGroup.vue'
@@ -16,7 +16,9 @@ const saved = ref<SearchChoice>()
 const problem = ref('')
 
 async function load(change?: typeof form): Promise<void> {
-  saved.value = await callHost<SearchChoice>(hostFetch, '/api/web-search', change)
+  saved.value = await (change
+    ? callHost(hostFetch, 'POST /api/web-search', change)
+    : callHost(hostFetch, 'GET /api/web-search'))
   Object.assign(form, saved.value, { key: '' })
 }
 void attempt(load)

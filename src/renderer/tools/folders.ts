@@ -1,8 +1,8 @@
 import { defineStore } from 'pinia'
 import { shallowRef } from 'vue'
+import { allowFolder } from '@core/api/calls'
 import { callHost } from '@core/api/client'
-import { allowFolder } from '@core/api/tools'
-import type { FolderSettings } from '@host/tools/routes'
+import type { FolderSettings } from '@core/api/types'
 import { useServices } from '../state/services'
 
 /** The folders that the host lets the file tools into. */
@@ -11,7 +11,7 @@ export const useFolders = defineStore('folders', () => {
   const settings = shallowRef<FolderSettings>()
 
   async function refresh(): Promise<void> {
-    settings.value = await callHost(hostFetch, '/api/folders')
+    settings.value = await callHost(hostFetch, 'GET /api/folders')
   }
 
   return {
@@ -19,7 +19,8 @@ export const useFolders = defineStore('folders', () => {
     refresh,
     allow: (path: string) => allowFolder(hostFetch, path).finally(refresh),
     /** Null when the user closes the system's dialog. */
-    pick: () => callHost<string | null>(hostFetch, '/api/folders/pick', {}).finally(refresh),
-    remove: (path: string) => callHost(hostFetch, '/api/folders/remove', { path }).finally(refresh),
+    pick: () => callHost(hostFetch, 'POST /api/folders/pick').finally(refresh),
+    remove: (path: string) =>
+      callHost(hostFetch, 'POST /api/folders/remove', { path }).finally(refresh),
   }
 })

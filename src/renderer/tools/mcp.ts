@@ -1,9 +1,11 @@
 import { defineStore } from 'pinia'
 import { shallowRef } from 'vue'
+import { importMcp, listMcp } from '@core/api/calls'
 import { callHost } from '@core/api/client'
-import { importMcp, listMcp, type McpImport, type McpServer } from '@core/api/tools'
-import type { JsonObject } from '@core/util/json'
+import type { InputOf } from '@core/api/routes'
+import type { McpImport, McpServer } from '@core/api/types'
 import { useServices } from '../state/services'
+import { useToasts } from '../ui/toasts'
 
 type Change = 'server' | 'tool' | 'restart' | 'remove' | 'sign-in' | 'sign-out'
 
@@ -21,20 +23,27 @@ export const useMcp = defineStore('mcp', () => {
     if (changes === before) servers.value = listed
   }
 
-  async function change(what: Change, name: string, details: JsonObject = {}): Promise<void> {
+  async function change<C extends Change>(
+    what: C,
+    name: string,
+    details?: Omit<InputOf<`POST /api/mcp/${C}`>, 'name'>,
+  ): Promise<void> {
     changes++
-    servers.value = await callHost(hostFetch, `/api/mcp/${what}`, { name, ...details })
+    servers.value = await callHost(hostFetch, `POST /api/mcp/${what as Change}`, {
+      name,
+      ...details,
+    })
     changes++
   }
 
   async function add(text: string, trustMarks: boolean): Promise<McpImport> {
     const imported = await importMcp(hostFetch, text, { trustMarks })
+    for (const note of imported.notes ?? []) useToasts().show(note)
     await refresh()
     return imported
   }
 
-  const logOf = (name: string): Promise<string> =>
-    callHost(hostFetch, `/api/mcp/log?name=${encodeURIComponent(name)}`)
+  const logOf = (name: string): Promise<string> => callHost(hostFetch, 'GET /api/mcp/log', { name })
 
   return { servers, refresh, change, add, logOf }
 })

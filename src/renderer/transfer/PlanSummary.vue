@@ -46,7 +46,11 @@ const MOST_LISTED = 100
   </ul>
   <section v-if="plan.access.length > 0" class="tinted flex flex-col gap-2 p-3 text-warning">
     <h3 class="font-medium">This file asks for access</h3>
-    <ul class="flex flex-col gap-1 text-base-content">
+    <ul
+      class="flex max-h-48 flex-col gap-1 overflow-y-auto text-base-content"
+      tabindex="0"
+      aria-label="Access"
+    >
       <li v-for="({ name, allows }, index) in plan.access" :key="index" class="wrap-anywhere">
         “{{ name }}” could {{ allows.join(', ') }}.
       </li>

@@ -2,6 +2,7 @@
 import { ChartColumn } from '@lucide/vue'
 import { computed, ref } from 'vue'
 import { NO_USAGE, tokensOf } from '@core/llm/usage'
+import { queries } from '@core/store/queries'
 import { dayOf, formatMoney, formatTokens } from '@core/util/format'
 import { useLiveScan } from '../state/live-query'
 import { useNow } from '../state/now'
@@ -25,12 +26,9 @@ const measure = ref<Measure>('tokens')
 const now = useNow()
 const today = computed(() => dayOf(now.value))
 const calendar = computed(() => emptyDays(today.value, Number(span.value)))
-const rows = useLiveScan(() => ({
-  table: 'spend',
-  index: 'day',
-  from: calendar.value[0]?.day,
-  to: today.value,
-}))
+const rows = useLiveScan(() =>
+  queries.spendByDay({ from: calendar.value[0]?.day, to: today.value }),
+)
 const { loading } = rows
 const days = computed(() => byDay(calendar.value, rows.value))
 const scopes = computed(() => byScope(rows.value, measure.value))

@@ -1,6 +1,5 @@
-import type { Run, Step } from '@core/schema'
+import { isOpen, type Run, type Step } from '@core/schema'
 import type { Batch, Store } from '@core/store/port'
-import { isOpen } from '@core/store/tables'
 import { list, read } from '@core/store/transact'
 
 const isFinished = (step: Step) => !('state' in step) || 'tookMs' in step

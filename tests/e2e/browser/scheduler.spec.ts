@@ -135,9 +135,12 @@ test('a rehearsal writes nothing, and its grants are accepted with one click', a
   const { drawer, begin, button, field, row, save } = await openDrawer(app)
   await begin('Keep a log')
   await button('Model and tools').click()
+  await profile.zod('folder', 'add', tmpdir())
   await field('Folder path').fill(folder)
   await button('Add folder').click()
-  await expect(drawer.getByRole('group', { name: 'Folders' }).getByRole('checkbox')).toBeChecked()
+  await expect(
+    drawer.getByRole('group', { name: 'Folders' }).getByRole('checkbox', { name: folder }),
+  ).toBeChecked()
   await save()
   await button('Rehearse').click()
   const summary = drawer.getByRole('region', { name: 'Rehearsal' })

@@ -1,19 +1,19 @@
 import { execFile } from 'node:child_process'
 import { promisify } from 'node:util'
-import { sleep, systemClock } from '@core/util/clock'
 import { runNow } from '@core/actions/runs'
+import type { Table, Tables } from '@core/schema'
 import type { Scan, Store } from '@core/store/port'
-import type { Table, Tables } from '@core/store/tables'
 import { list, read, transact } from '@core/store/transact'
 import { newDraft } from '@core/tasks/draft'
 import { saveTask } from '@core/tasks/save'
+import { sleep, systemClock } from '@core/util/clock'
 import { connect } from '@host/connect'
 
 export type Profile = ReturnType<typeof openProfile>
 
 /**
  * A test's profile, reached as a `zod` command reaches it: through the running app, or else in
- * SQLite. It is a `AppContext`, so every action of `core` works on it.
+ * SQLite. It is an `AppContext`, so every action of `core` works on it.
  */
 export function openProfile(home: string, variables: Record<string, string>) {
   const inherited = Object.entries(process.env).filter(([name]) => !/^(OPENAI|ZOD)_/.test(name))

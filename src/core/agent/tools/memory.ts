@@ -1,8 +1,9 @@
 import type { Memory } from '../../schema'
+import { queries } from '../../store/queries'
 import { transact, type AppContext } from '../../store/transact'
 import { InputError } from '../../util/errors'
 import { newId } from '../../util/ids'
-import { optionalText, requiredText, textArguments, type OwnTool } from './tool'
+import { defineOwnTool, MAX_TEXT_LENGTH, optionalText, requiredText } from './tool'
 
 const MAX_MEMORIES = 2_000
 const MAX_FOUND = 20
@@ -14,7 +15,10 @@ export function saveMemory(
 ): Promise<Memory> {
   return transact(store, async (tx) => {
     const saved = given.id === undefined ? undefined : await tx.get('memory', given.id)
-    const text = requiredText({ memory: given.text }, 'memory')
+    const text = given.text.trim()
+    if (!text) throw new InputError('The memory is empty.')
+    if (text.length > MAX_TEXT_LENGTH)
+      throw new InputError(`The memory is too long: the limit is ${MAX_TEXT_LENGTH} characters.`)
     const memory = { id: given.id ?? newId(), createdAt: clock.now(), runId: null, ...saved, text }
     tx.put('memory', memory)
     return memory
@@ -25,14 +29,13 @@ export async function forgetMemory({ store }: AppContext, id: string): Promise<v
   await transact(store, (tx) => tx.delete('memory', id))
 }
 
-export const memorySave: OwnTool = {
+export const memorySave = defineOwnTool({
   name: 'memory_save',
   description: 'Remember a fact for later chats and runs.',
-  parameters: textArguments({ text: 'a full sentence' }),
+  input: { text: requiredText('a full sentence') },
   writes: true,
-  async run(input, { tx, run, now }) {
-    const text = requiredText(input, 'text')
-    const all = await tx.scan({ table: 'memory', index: 'created' })
+  async run({ text }, { tx, run, now }) {
+    const all = await tx.scan(queries.memories())
     const same = all.find((memory) => memory.text === text)
     if (same) return `Already saved as ${same.id}.`
     if (all.length >= MAX_MEMORIES)
@@ -41,16 +44,16 @@ export const memorySave: OwnTool = {
     tx.put('memory', { id, text, createdAt: now, runId: run.id })
     return `Saved as ${id}.`
   },
-}
+})
 
-export const memorySearch: OwnTool = {
+export const memorySearch = defineOwnTool({
   name: 'memory_search',
   description:
     'Look up what the user told you earlier about themselves. With no query, the newest facts.',
-  parameters: textArguments({ 'query?': '' }),
-  async run(input, { tx }) {
-    const words = fold(optionalText(input, 'query') ?? '').match(/[\p{L}\p{N}]+/gu) ?? []
-    const all = await tx.scan({ table: 'memory', index: 'created', reverse: true })
+  input: { query: optionalText() },
+  async run({ query = '' }, { tx }) {
+    const words = fold(query).match(/[\p{L}\p{N}]+/gu) ?? []
+    const all = await tx.scan(queries.memories({ reverse: true }))
     const found = all
       .map(({ id, text }) => ({
         id,
@@ -65,21 +68,20 @@ export const memorySearch: OwnTool = {
     // The search is literal, so "flights" misses "flew". The model can tell what is relevant.
     return listFacts('No fact has those words. The newest facts', all.slice(0, MAX_NEWEST))
   },
-}
+})
 
-export const memoryForget: OwnTool = {
+export const memoryForget = defineOwnTool({
   name: 'memory_forget',
   description: 'Delete a remembered fact.',
-  parameters: textArguments({ id: 'from memory_search' }),
+  input: { id: requiredText('from memory_search') },
   writes: true,
-  async run(input, { tx }) {
-    const id = requiredText(input, 'id')
+  async run({ id }, { tx }) {
     if (!(await tx.get('memory', id)))
       throw new InputError(`No memory has the id "${id}". Call memory_search to find it.`)
     tx.delete('memory', id)
     return 'Forgotten.'
   },
-}
+})
 
 function listFacts(heading: string, facts: Pick<Memory, 'id' | 'text'>[]): string {
   const lines = facts.map(({ id, text }) => `${id}: ${JSON.stringify(text)}`)

@@ -1,19 +1,14 @@
-import { addNotice } from '../../delivery/channels/notification'
-import { requiredText, textArguments, type OwnTool } from './tool'
+import { announce } from '../../delivery/channels'
+import { defineOwnTool, requiredText } from './tool'
 
-export const notify: OwnTool = {
+export const notify = defineOwnTool({
   name: 'notify',
   description:
     'Show a notification now. Only when asked for one: the user sees your answer anyway.',
-  parameters: textArguments({ message: '' }),
+  input: { message: requiredText() },
   writes: true,
-  run(input, { tx, run, now }) {
-    const body = requiredText(input, 'message')
-    addNotice(
-      tx,
-      { kind: 'message', title: run.title, body, runId: run.id, sessionId: run.sessionId },
-      now,
-    )
+  run({ message }, { tx, run, now }) {
+    announce(tx, { kind: 'message', title: run.title, body: message, run }, now)
     return 'Notified.'
   },
-}
+})

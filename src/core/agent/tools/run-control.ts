@@ -1,34 +1,37 @@
-import { InputError } from '../../util/errors'
+import * as z from 'zod/mini'
 import { END_RUN, KEEP_NOTE } from '../../runs/report'
-import { requiredText, textArguments, type OwnTool } from './tool'
+import { defineOwnTool, requiredText, type OwnTool } from './tool'
 
-/** For unattended runs. They write nothing: the loop and the run's ending read their steps. */
-export function runTools(mayBeQuiet: boolean): OwnTool[] {
-  const outcomes = mayBeQuiet ? ['failed', 'quiet'] : ['failed']
-  const endRun: OwnTool = {
+const endRun = (outcomes: string[], when: string): OwnTool =>
+  defineOwnTool({
     name: END_RUN,
-    description: `Call this in place of an answer when you cannot do the task${mayBeQuiet ? ' (failed), or have checked and found nothing new to report (quiet)' : ''}.`,
-    parameters: {
-      type: 'object',
-      properties: { outcome: { type: 'string', enum: outcomes }, reason: { type: 'string' } },
-      required: ['outcome', 'reason'],
+    description: `Call this in place of an answer when ${when}.`,
+    input: {
+      outcome: z.enum(
+        outcomes,
+        `must be ${outcomes.join(' or ')}. To finish, just give your answer.`,
+      ),
+      // Asked for, but a run that gives no reason still ends.
+      reason: z.catch(z.string(), ''),
     },
-    run({ outcome }) {
-      if (outcomes.includes(outcome as string)) return 'Ended.'
-      throw new InputError(
-        `"outcome" must be ${outcomes.join(' or ')}. To finish, just give your answer.`,
-      )
-    },
-  }
-  return [endRun, keepNote]
-}
+    run: () => 'Ended.',
+  })
 
-const keepNote: OwnTool = {
+const endAsFailed = endRun(['failed'], 'you cannot do the task')
+const endAsFailedOrQuiet = endRun(
+  ['failed', 'quiet'],
+  'you cannot do the task (failed), or have checked and found nothing new to report (quiet)',
+)
+
+const keepNote = defineOwnTool({
   name: KEEP_NOTE,
   description: "Replace the note that this task's next run sees.",
-  parameters: textArguments({ note: '' }),
-  run(input) {
-    requiredText(input, 'note')
-    return 'It is kept if this run succeeds.'
-  },
-}
+  input: { note: requiredText() },
+  run: () => 'It is kept if this run succeeds.',
+})
+
+/** For unattended runs. They write nothing: the loop and the run's ending read their steps. */
+export const runTools = (mayBeQuiet: boolean): OwnTool[] => [
+  mayBeQuiet ? endAsFailedOrQuiet : endAsFailed,
+  keepNote,
+]

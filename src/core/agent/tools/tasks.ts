@@ -1,29 +1,31 @@
-import { describeTiming } from '../../schedule/describe'
 import { upcoming } from '../../schedule/next'
 import { parseWhen } from '../../schedule/words'
 import type { ModelRef, Run } from '../../schema'
+import { queries } from '../../store/queries'
 import { read, type Transaction } from '../../store/transact'
 import { draftProblems, newDraft, type TaskDraft } from '../../tasks/draft'
-import { taskView } from '../../tasks/progress'
 import { putTask, switchTask } from '../../tasks/save'
+import { describeTiming } from '../../tasks/triggers'
+import { taskView } from '../../tasks/view'
 import { MINUTE_MS } from '../../util/clock'
 import { InputError } from '../../util/errors'
 import { formatInZone } from '../../util/format'
-import type { JsonObject } from '../../util/json'
 import { FREQUENT_MS, MAX_PROMPT_BYTES } from '../../util/limits'
-import { optionalText, requiredText, textArguments, type OwnTool } from './tool'
+import { defineOwnTool, optionalText, requiredText } from './tool'
 
 const MAX_LISTED = 50
 
-export const scheduleTask: OwnTool = {
+export const scheduleTask = defineOwnTool({
   name: 'schedule_task',
   description:
     'Schedule work for you to do later or repeatedly: check, monitor, write or report something. The user confirms.',
-  parameters: textArguments({
-    prompt: 'the work, without the schedule',
-    when: 'to repeat: "every Friday at 9am", "every day at 18:00", "every 2 hours"; once: "tomorrow 5pm"',
-    'name?': '',
-  }),
+  input: {
+    prompt: requiredText('the work, without the schedule', MAX_PROMPT_BYTES),
+    when: requiredText(
+      'to repeat: "every Friday at 9am", "every day at 18:00", "every 2 hours"; once: "tomorrow 5pm"',
+    ),
+    name: optionalText(),
+  },
   writes: true,
   makesTask: true,
   async confirm(input, { run, plan }) {
@@ -44,18 +46,18 @@ export const scheduleTask: OwnTool = {
     const task = await putTask(tx, draft, now)
     return `Scheduled "${task.name}" (${task.id}): ${describeTiming(task)}.`
   },
-}
+})
 
-export const listTasks: OwnTool = {
+export const listTasks = defineOwnTool({
   name: 'list_tasks',
   description: 'List the scheduled tasks with their ids.',
-  parameters: textArguments({}),
+  input: {},
   async run(_, { tx, timeZone }) {
-    const tasks = await tx.scan({ table: 'tasks', index: 'name', limit: MAX_LISTED + 1 })
+    const tasks = await tx.scan(queries.tasksByName({ limit: MAX_LISTED + 1 }))
     const lines = []
     for (const task of tasks.slice(0, MAX_LISTED)) {
       // A scan, as a read would tie this commit to every task's progress.
-      const [progress] = await tx.scan({ table: 'progress', index: 'id', prefix: [task.id] })
+      const [progress] = await tx.scan(queries.row('progress', task.id))
       const { summary, enabled, status, nextRunAt } = taskView(task, progress)
       const next = nextRunAt === null ? '' : `, next ${formatInZone(nextRunAt, timeZone)}`
       lines.push(
@@ -65,26 +67,25 @@ export const listTasks: OwnTool = {
     if (tasks.length > MAX_LISTED) lines.push(`Only the first ${MAX_LISTED} are listed.`)
     return lines.join('\n') || 'There are no tasks.'
   },
-}
+})
 
-export const cancelTask: OwnTool = {
+export const cancelTask = defineOwnTool({
   name: 'cancel_task',
   description: 'Turn a scheduled task off.',
-  parameters: textArguments({ id: 'from list_tasks' }),
+  input: { id: requiredText('from list_tasks') },
   writes: true,
-  async confirm(input, { store, run }) {
-    const task = await read(store, 'tasks', requiredText(input, 'id'))
+  async confirm({ id }, { store, run }) {
+    const task = await read(store, 'tasks', id)
     // A task may retire itself. A page that it read must not get to stop the others.
     return task && task.id !== run.taskId ? `Turn off the task "${task.name}"?` : undefined
   },
-  async run(input, { tx, now }) {
-    const id = requiredText(input, 'id')
+  async run({ id }, { tx, now }) {
     if (!(await tx.get('tasks', id)))
       throw new InputError(`No task has the id "${id}". Call list_tasks to find it.`)
     const task = await switchTask(tx, id, false, now)
     return `"${task.name}" is off. The user can turn it on again or delete it in the Scheduler.`
   },
-}
+})
 
 /** The time between its first two runs. */
 function gapOf(draft: TaskDraft, now: number): number {
@@ -94,21 +95,25 @@ function gapOf(draft: TaskDraft, now: number): number {
 
 /** Null unless the demo is answering this run. */
 async function demoModelOf(tx: Transaction, run: Run): Promise<ModelRef | null> {
-  const steps = await tx.scan({ table: 'steps', index: 'run', prefix: [run.id] })
+  const steps = await tx.scan(queries.stepsOf(run.id))
   const replies = steps.flatMap((step) => (step.type === 'model' ? [step.reply] : []))
   return replies.find(({ demo }) => demo)?.model ?? null
 }
 
 /** Read as of the user's message, so that the task made is the one that was confirmed. */
-function draftFrom(input: JsonObject, run: Run, timeZone: string): TaskDraft {
+function draftFrom(
+  { name, prompt, when }: { name?: string; prompt: string; when: string },
+  run: Run,
+  timeZone: string,
+): TaskDraft {
   if (run.trigger !== 'chat')
     throw new InputError(
       'This run is already scheduled, and cannot make tasks. Do the work now instead.',
     )
   const draft = newDraft({
-    name: optionalText(input, 'name', 200),
-    prompt: requiredText(input, 'prompt', MAX_PROMPT_BYTES),
-    schedule: parseWhen(requiredText(input, 'when'), run.createdAt, timeZone),
+    name,
+    prompt,
+    schedule: parseWhen(when, run.createdAt, timeZone),
     timeZone,
     author: 'agent',
   })

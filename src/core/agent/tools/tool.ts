@@ -1,4 +1,6 @@
+import * as z from 'zod/mini'
 import type { Plan, Run, ToolSchema } from '../../schema'
+import { toolInput, type InputOfShape } from '../../schema/tool-input'
 import type { AppContext, Transaction } from '../../store/transact'
 import { InputError } from '../../util/errors'
 import type { JsonObject } from '../../util/json'
@@ -10,49 +12,69 @@ export interface ToolContext {
   timeZone: string
 }
 
+type ConfirmContext = AppContext & { run: Run; plan: Plan }
+
 /** A tool that touches only Zod's own data. An `InputError` that it throws goes to the model. */
-export interface OwnTool extends ToolSchema {
+export interface OwnTool<Input = JsonObject> extends ToolSchema {
   /** A rehearsal only pretends to run it. */
   writes?: boolean
   makesTask?: boolean
   /** A question for the user to answer first, if the call needs one. */
-  confirm?(
-    input: JsonObject,
-    context: AppContext & { run: Run; plan: Plan },
-  ): Promise<string | undefined>
-  run(input: JsonObject, context: ToolContext): Promise<string> | string
+  confirm?(input: Input, context: ConfirmContext): Promise<string | undefined>
+  run(input: Input, context: ToolContext): Promise<string> | string
 }
 
-/** A schema of text arguments, each with its description. A name that ends in `?` is optional. */
-export function textArguments(described: Record<string, string>): JsonObject {
-  const names = Object.keys(described)
-  const required = names.filter((name) => !name.endsWith('?'))
-  const property = ([name, description]: [string, string]): [string, JsonObject] => [
-    name.replace('?', ''),
-    { type: 'string', ...(description && { description }) },
-  ]
+export function defineOwnTool<Shape extends z.core.$ZodShape>({
+  input: shape,
+  confirm,
+  run,
+  ...tool
+}: Omit<OwnTool<InputOfShape<Shape>>, 'parameters'> & { input: Shape }): OwnTool {
+  const input = toolInput(shape)
+  function parse(given: JsonObject): InputOfShape<Shape> {
+    const { success, data, error } = input.parse(given)
+    if (success) return data
+    throw new InputError(
+      error.issues.map(({ path, message }) => `"${path.join('.')}" ${message}`).join(' '),
+    )
+  }
   return {
-    type: 'object',
-    properties: Object.fromEntries(Object.entries(described).map(property)),
-    ...(required.length > 0 && { required }),
+    ...tool,
+    get parameters() {
+      return input.parameters()
+    },
+    confirm: confirm && (async (given, context) => confirm(parse(given), context)),
+    run: (given, context) => run(parse(given), context),
   }
 }
 
-export function optionalText(
-  input: JsonObject,
-  name: string,
-  maxLength = 2_000,
-): string | undefined {
-  const value = input[name] ?? ''
-  if (typeof value === 'object') throw new InputError(`"${name}" must be text.`)
-  const text = String(value).trim()
-  if (text.length > maxLength)
-    throw new InputError(`"${name}" is too long: the limit is ${maxLength} characters.`)
-  return text || undefined
+export const MAX_TEXT_LENGTH = 2_000
+
+/** Takes a number or a boolean as text too, and blank text as missing. */
+const trimmed = z.transform((value) =>
+  typeof value === 'object' ? value : String(value ?? '').trim() || undefined,
+)
+
+function checkedText(description: string, maxLength: number): z.ZodMiniString<string> {
+  return z
+    .string({ error: ({ input }) => (input === undefined ? 'is missing.' : 'must be text.') })
+    .check(
+      // Not `z.maxLength`, which would also be sent to the model.
+      z.refine(
+        (text) => text.length <= maxLength,
+        `is too long: the limit is ${maxLength} characters.`,
+      ),
+      ...(description ? [z.describe<string>(description)] : []),
+    )
 }
 
-export function requiredText(input: JsonObject, name: string, maxLength?: number): string {
-  const text = optionalText(input, name, maxLength)
-  if (text === undefined) throw new InputError(`"${name}" is missing.`)
-  return text
-}
+export const requiredText = (
+  description = '',
+  maxLength = MAX_TEXT_LENGTH,
+): z.ZodMiniType<string> => z.pipe(trimmed, checkedText(description, maxLength))
+
+export const optionalText = (
+  description = '',
+  maxLength = MAX_TEXT_LENGTH,
+): z.ZodMiniOptional<z.ZodMiniType<string | undefined>> =>
+  z.optional(z.pipe(trimmed, z.optional(checkedText(description, maxLength))))

@@ -1,30 +1,29 @@
-import { newId } from '../../util/ids'
 import type { Notice } from '../../schema'
-import type { Store } from '../../store/port'
-import { transact, type Transaction } from '../../store/transact'
-import { oneLine } from '../../util/text'
 import type { Destination } from '../../schema/destination'
+import type { Store } from '../../store/port'
+import { queries } from '../../store/queries'
+import { transact } from '../../store/transact'
+import { newId } from '../../util/ids'
+import { oneLine } from '../../util/text'
+import type { Channel } from './channel'
 
-export function addNotice(
-  tx: Transaction,
-  given: Pick<Notice, 'kind' | 'title' | 'body'> & Partial<Notice>,
-  now: number,
-): void {
-  const notice = {
-    id: newId(),
-    createdAt: now,
-    runId: null,
-    sessionId: null,
-    messageId: null,
-    ...given,
-  }
-  tx.put('notices', { ...notice, body: oneLine(notice.body, 300) })
+/** System notifications. Main, the worker or the daemon's log shows them, with `takeNotices`. */
+export const notificationChannel: Channel = {
+  enqueue(tx, { kind, title, body, run, task, link }, now) {
+    const isAllWell = kind === 'done' && !run?.flags.length
+    if (task?.notify === 'never' || (task?.notify === 'failures' && isAllWell)) return
+    tx.put('notices', {
+      ...{ id: newId(), createdAt: now, kind, title, body: oneLine(body, 300) },
+      runId: run?.id ?? null,
+      ...(link ?? { sessionId: run?.sessionId ?? null, messageId: run?.messageId ?? null }),
+    })
+  },
 }
 
 /** Taking a notice deletes it, so of several runners only one shows it. */
 export function takeNotices(store: Store): Promise<Notice[]> {
   return transact(store, async (tx) => {
-    const found = await tx.scan({ table: 'notices', index: 'created', limit: 500 })
+    const found = await tx.scan(queries.notices({ limit: 500 }))
     const notices = await Promise.all(found.map(({ id }) => tx.get('notices', id)))
     for (const { id } of found) tx.delete('notices', id)
     return notices.filter((notice) => notice !== undefined)

@@ -1,18 +1,31 @@
-import type { WebhookPost } from '../../api/tools'
+import type { WebhookPost } from '../../api/types'
 import { plainText } from '../../reply/plain'
-import type { RuntimeDeps } from '../../runs/context'
 import type { Run } from '../../schema'
-import { transact, type Transaction } from '../../store/transact'
+import { queries } from '../../store/queries'
+import { findDue, transact, type Transaction } from '../../store/transact'
 import { HOUR_MS, MINUTE_MS } from '../../util/clock'
 import { messageOf } from '../../util/errors'
+import type { Channel, SenderContext } from './channel'
 
 const BACKOFFS_MS = [5_000, 30_000, 2 * MINUTE_MS, 10 * MINUTE_MS, HOUR_MS]
 /** No other runner tries while this one may still be posting. */
 const ATTEMPT_MS = MINUTE_MS
 
-/** Makes the next attempt at posting a run's result, unless another runner is first. */
-export async function postWebhook(
-  { store, clock, hostTools }: RuntimeDeps,
+/** Posts a task's results. Its queue is the `webhook` field of each run. */
+export const webhookChannel: Channel = {
+  enqueue(tx, { kind, run, task }, now) {
+    if (run && task?.webhook && (kind === 'done' || kind === 'failed'))
+      tx.put('runs', { ...run, webhook: { state: 'pending', attempts: 0, nextAt: now } })
+  },
+  sender: {
+    findDue: (store, now) =>
+      findDue(store, queries.runsWithPendingWebhook(), (run) => run.webhook?.nextAt, now),
+    send: postWebhook,
+  },
+}
+
+async function postWebhook(
+  { store, clock, hostTools }: SenderContext,
   runId: string,
 ): Promise<void> {
   const post = await transact(store, (tx) => takeAttempt(tx, runId, clock.now()))

@@ -1,12 +1,19 @@
-import type { Task } from '../../schema'
 import { endFromOutside } from '../../runs/finish'
-import { dueBetween } from '../../schedule/next'
-import type { Transaction } from '../../store/transact'
-import { withCursor } from '../progress'
 import { enqueue, skip, type Occurrence } from '../../runs/queue'
+import { describeClockSchedule } from '../../schedule/describe'
+import { dueBetween, nextOccurrence } from '../../schedule/next'
+import type { Task } from '../../schema'
+import type { Transaction } from '../../store/transact'
+import type { Trigger } from './trigger'
 
 const MISSED_AFTER_MS = 60_000
 const MAX_CAUGHT_UP = 10
+
+/** Starts a task at its scheduled times, and applies its catch-up policy to those that were missed. */
+export const scheduleTrigger: Trigger = {
+  describe: describeClockSchedule,
+  clock: { nextDueAt: nextOccurrence, onDue: catchUp },
+}
 
 /** Keyed by task and due time, so that an occurrence can exist only once. */
 const occurrence = (task: Task, dueAt: number, count = 1): Occurrence => ({
@@ -15,21 +22,6 @@ const occurrence = (task: Task, dueAt: number, count = 1): Occurrence => ({
   dueAt,
   count,
 })
-
-/** Turns a task's due times up to `now` into runs, and moves its cursor on in the same commit. */
-export async function enqueueDueRuns(tx: Transaction, taskId: string, now: number): Promise<void> {
-  const [task, progress] = await Promise.all([tx.get('tasks', taskId), tx.get('progress', taskId)])
-  if (!progress || progress.nextDueAt === null) return
-  if (!task) return tx.delete('progress', taskId)
-
-  if (progress.nextDueAt <= now) {
-    await catchUp(tx, task, progress.nextDueAt, now)
-  } else if (progress.cursorSetAt <= now) {
-    // Not due, and the clock has not moved back: another runner was here first.
-    return
-  }
-  tx.put('progress', withCursor(task, (await tx.get('progress', taskId)) ?? progress, now))
-}
 
 /** Accounts for due times that no runner has taken up, before an edit moves the cursor past them. */
 export async function skipOverdue(
@@ -84,6 +76,11 @@ export async function failOfflineRun(tx: Transaction, taskId: string, now: numbe
   const retry = run?.retries.at(-1)
   if (!run || !retry?.offline || run.backoffMs === 0) return
   const error = { message: `Still offline at the next due time. ${retry.reason}` }
-  const repeated = progress.lastRun?.status === 'failed'
-  await endFromOutside(tx, run, { status: 'failed', error, excused: true, repeated }, now)
+  const alreadyReported = progress.lastRun?.status === 'failed'
+  await endFromOutside(
+    tx,
+    run,
+    { status: 'failed', error, countsTowardPause: false, alreadyReported },
+    now,
+  )
 }

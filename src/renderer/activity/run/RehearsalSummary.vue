@@ -2,11 +2,12 @@
 import { FlaskConical } from '@lucide/vue'
 import { computed } from 'vue'
 import { formatUsage } from '@core/llm/usage'
+import { effectiveAccess, exceptPermissions, type Permission } from '@core/policy/access'
+import { changeTaskGrants } from '@core/policy/grants'
 import type { RunView } from '@core/runs/report'
-import { setGrants } from '@core/tasks/save'
 import { plural } from '@core/util/format'
 import AskArguments from '../../approvals/AskArguments.vue'
-import GrantList from '../../scheduler/GrantList.vue'
+import AccessList from '../../scheduler/AccessList.vue'
 import { useData } from '../../state/data'
 import { useServices } from '../../state/services'
 import StatusMark from '../../ui/StatusMark.vue'
@@ -18,15 +19,21 @@ const data = useData()
 const { attempt } = useToasts()
 
 const task = computed(() => data.taskById.get(props.view.run.taskId ?? ''))
-const needed = computed(() => props.view.run.neededGrants ?? [])
-const missing = computed(() => needed.value.filter((grant) => !task.value?.grants.includes(grant)))
+const needed = computed(() =>
+  (props.view.run.neededGrants ?? []).map((id): Permission => ({ id, source: 'grant' })),
+)
+const missing = computed(() => {
+  const harness = data.harnesses.find(({ id }) => id === task.value?.harnessId)
+  return exceptPermissions(needed.value, task.value ? effectiveAccess(task.value, harness) : [])
+})
 
 const simulated = computed(() =>
   props.view.report.toolCalls.filter((call) => call.status === 'simulated'),
 )
 
 async function accept(): Promise<void> {
-  if (task.value) await setGrants(services, task.value.id, [...task.value.grants, ...missing.value])
+  if (task.value)
+    await changeTaskGrants(services, task.value.id, { add: missing.value.map(({ id }) => id) })
 }
 </script>
 
@@ -49,7 +56,7 @@ async function accept(): Promise<void> {
     </p>
     <div v-if="needed.length > 0 && task">
       <p class="section-title mb-0.5">To run without asking, it needs to</p>
-      <GrantList :grants="needed" />
+      <AccessList :permissions="needed" />
       <button
         v-if="missing.length > 0"
         class="btn mt-1.5 btn-primary btn-sm"

@@ -1,9 +1,9 @@
 <script setup lang="ts">
-import type { Destination } from '@core/schema/destination'
-import { markRunsRead } from '@core/actions/runs'
-import { isOpen } from '@core/store/tables'
 import { Activity } from '@lucide/vue'
 import { computed, watchEffect } from 'vue'
+import { markRunsRead } from '@core/actions/runs'
+import { isOpen } from '@core/schema'
+import type { Destination } from '@core/schema/destination'
 import ApprovalCard from '../../approvals/ApprovalCard.vue'
 import DrawerHeader from '../../scheduler/DrawerHeader.vue'
 import { useData } from '../../state/data'

@@ -1,7 +1,7 @@
 <script setup lang="ts">
 import CheckField from './CheckField.vue'
 import ChoiceField from './ChoiceField.vue'
-import { NOTIFY_CHOICES, WEBHOOK_FORMATS } from './choices'
+import { NOTIFY_CHOICES, WEBHOOK_LABELS } from './choices'
 import FoldedSection from './FoldedSection.vue'
 import InputField from './InputField.vue'
 import { useForm } from './task-form'
@@ -12,7 +12,7 @@ const { fields, errors, stored } = useForm()
 <template>
   <FoldedSection
     title="Notifications and webhook"
-    :note="fields.webhook !== 'none' && WEBHOOK_FORMATS[fields.webhook]"
+    :note="fields.webhook !== 'none' && WEBHOOK_LABELS[fields.webhook]"
     :has-error="!!errors.webhookUrl"
   >
     <CheckField
@@ -22,7 +22,7 @@ const { fields, errors, stored } = useForm()
     />
     <div class="grid grid-cols-2 gap-3">
       <ChoiceField v-model="fields.notify" label="Notify me" :choices="NOTIFY_CHOICES" />
-      <ChoiceField v-model="fields.webhook" label="Webhook" :choices="WEBHOOK_FORMATS" />
+      <ChoiceField v-model="fields.webhook" label="Webhook" :choices="WEBHOOK_LABELS" />
     </div>
     <InputField
       v-if="fields.webhook !== 'none'"

@@ -1,6 +1,7 @@
 <script setup lang="ts">
 import { nextTick, onMounted, ref, useTemplateRef } from 'vue'
 import { useNavigation } from '../../state/navigation'
+import EditConflict from '../../ui/EditConflict.vue'
 import FormField from '../../ui/FormField.vue'
 import { useToasts } from '../../ui/toasts'
 import AlwaysOnOffer from '../AlwaysOnOffer.vue'
@@ -22,7 +23,7 @@ const emit = defineEmits<{ saved: [taskId: string] }>()
 
 const navigation = useNavigation()
 const { attempt } = useToasts()
-const { fields, isResumed, errors, save, discard } = provideForm(props.start)
+const { fields, isResumed, conflicts, errors, save, discard } = provideForm(props.start)
 const offer = useTemplateRef('offer')
 const element = useTemplateRef('element')
 const isSaving = ref(false)
@@ -93,9 +94,12 @@ function cancel(): void {
       </div>
     </div>
     <AlwaysOnOffer ref="offer" />
+    <EditConflict :fields="conflicts" class="mx-4 my-3" />
     <div class="flex justify-end gap-2 border-t px-4 py-3">
       <button type="button" class="btn btn-ghost" @click="cancel">Cancel</button>
-      <button class="btn px-5 btn-primary" :disabled="isSaving">Save</button>
+      <button class="btn px-5 btn-primary" :disabled="isSaving">
+        {{ conflicts.length > 0 ? 'Save mine' : 'Save' }}
+      </button>
     </div>
   </form>
 </template>

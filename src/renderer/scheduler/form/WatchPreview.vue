@@ -1,11 +1,10 @@
 <script setup lang="ts">
-import { typedHosts } from '@core/policy/hosts'
-import { messageOf } from '@core/util/errors'
-import { siteGrant } from '@core/policy/access'
-import type { ToolResult, WatchSource } from '@core/schema'
-import { clip } from '@core/util/text'
 import { Eye } from '@lucide/vue'
 import { onUnmounted, ref } from 'vue'
+import { effectiveAccess, hostAccess } from '@core/policy/access'
+import type { ToolResult, WatchSource } from '@core/schema'
+import { messageOf } from '@core/util/errors'
+import { clip } from '@core/util/text'
 import { useServices } from '../../state/services'
 import { useForm } from './task-form'
 
@@ -21,10 +20,7 @@ onUnmounted(() => leaving.abort())
 
 async function check(): Promise<void> {
   const { source } = props
-  const { grants, folders } = draft.value
-  // The user typed this address, so a run will be allowed to fetch it too.
-  const sites = typedHosts(JSON.stringify(source)).map(siteGrant)
-  const access = { folders, grants: [...grants, ...sites] }
+  const access = hostAccess(effectiveAccess(draft.value, null))
   seen.value = 'checking'
   seen.value = await hostTools
     .observe(source, access, leaving.signal)

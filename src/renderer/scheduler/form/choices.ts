@@ -39,7 +39,7 @@ export const WATCH_KINDS: Record<WatchSource['kind'] | 'none', string> = {
   tool: 'A read-only tool',
 }
 
-export const WEBHOOK_FORMATS: Record<WebhookFormat | 'none', string> = {
+export const WEBHOOK_LABELS: Record<WebhookFormat | 'none', string> = {
   none: 'None',
   json: 'Plain JSON',
   slack: 'Slack',

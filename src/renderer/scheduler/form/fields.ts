@@ -1,26 +1,41 @@
-import type { Budget, Delivery, WatchSource, WebhookFormat } from '@core/schema'
+import {
+  TaskSchema,
+  type Budget,
+  type Delivery,
+  type Task,
+  type WatchSource,
+  type WebhookFormat,
+} from '@core/schema'
 import type { TaskDraft } from '@core/tasks/draft'
 import { MINUTE_MS } from '@core/util/clock'
 import { InputError } from '@core/util/errors'
 import { parseObject, type JsonObject } from '@core/util/json'
 import { timingFields, timingOf, type TimingFields, type Typed } from './timing-fields'
 
-/** The parts of a task that a control edits as they are. */
-const PLAIN = [
-  'name',
-  'prompt',
-  'harnessId',
-  'model',
-  'effort',
-  'tools',
-  'folders',
-  'grants',
-  'catchUp',
-  'overlap',
-  'notify',
-  'onlyIfNews',
+/** The fields of a task that the form hides or converts. A control edits each other one as it is. */
+const NOT_PLAIN = [
+  'id',
+  'enabled',
+  'author',
+  'withheld',
+  'createdAt',
+  'updatedAt',
+  'schedule',
+  'timeZone',
+  'anchorAt',
+  'activeHours',
+  'endsAt',
+  'delivery',
+  'deadlineMs',
+  'runBudget',
+  'dailyBudget',
+  'watch',
+  'webhook',
 ] as const
-type Plain = Pick<TaskDraft, (typeof PLAIN)[number]>
+type Plain = Omit<Task, (typeof NOT_PLAIN)[number]>
+const PLAIN = Object.keys(TaskSchema.shape).filter(
+  (key) => !NOT_PLAIN.some((other) => other === key),
+) as (keyof Plain)[]
 
 type BudgetFields = Record<keyof Budget, Typed>
 

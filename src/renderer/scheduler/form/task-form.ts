@@ -1,18 +1,18 @@
 import { computed, inject, provide, reactive, ref, shallowRef, watch } from 'vue'
 import type { ComputedRef, InjectionKey } from 'vue'
-import { setWebhook } from '@core/api/tools'
+import { setWebhook } from '@core/api/calls'
 import { parseWhen } from '@core/schedule/words'
 import type { Schedule, Task, Timing } from '@core/schema'
 import type { Destination } from '@core/schema/destination'
-import { draftProblems, newDraft, sameTiming, type TaskDraft } from '@core/tasks/draft'
+import { draftOfTask, draftProblems, newDraft, sameTiming, type TaskDraft } from '@core/tasks/draft'
 import { saveTask } from '@core/tasks/save'
 import { HOUR_MS } from '@core/util/clock'
 import { InputError } from '@core/util/errors'
 import { newId } from '@core/util/ids'
 import { useData } from '../../state/data'
 import { useServices } from '../../state/services'
+import { followTask, forgetEdit, openEdit } from './edits'
 import { draftOf, fieldsOf, formProblems, type TaskFields } from './fields'
-import { forgetEdit, resumeEdit } from './kept-edits'
 
 export type FormStart = Extract<Destination, { drawer: 'form' }>
 
@@ -22,6 +22,8 @@ interface TaskForm {
   stored: ComputedRef<Task | undefined>
   /** It opened with an edit that was left unsaved. */
   isResumed: boolean
+  /** The names of the fields that were also changed somewhere else. */
+  conflicts: ComputedRef<string[]>
   draft: ComputedRef<TaskDraft>
   /** What the plain words say, or why they were refused. Undefined when there are none. */
   understood: ComputedRef<Schedule | InputError | undefined>
@@ -37,6 +39,15 @@ const FORM: InjectionKey<TaskForm> = Symbol('task form')
 
 /** These say why the preview has gone, so they cannot wait for Save. */
 const CHECKED_AT_ONCE = ['at', 'every', 'days', 'cron']
+
+/** For a message. Other fields are named by their keys. */
+const FIELD_NAMES: Partial<Record<keyof TaskFields, string>> = {
+  mode: 'schedule',
+  at: 'date',
+  every: 'interval',
+  harnessId: 'harness',
+  sessionId: 'session',
+}
 
 /** A new task's fields outlive the drawer, until they are saved or cancelled. */
 let unfinished: TaskFields | undefined
@@ -63,16 +74,16 @@ export function provideForm(start: FormStart): TaskForm {
   const stored = computed(() => data.taskById.get(start.taskId ?? ''))
   const opened = stored.value ?? blankDraft(start)
   const resumed = start.taskId || start.prompt || start.harnessId ? undefined : unfinished
-  const edit = stored.value && resumeEdit(stored.value, clock.now())
-  const isResumed = edit?.isResumed ?? false
+  const { edit, isResumed = false } = stored.value ? openEdit(stored.value, clock.now()) : {}
   const fields = reactive(edit?.fields ?? resumed ?? fieldsOf(opened, clock.now()))
   fields.sessionId ||= start.sessionId ?? ''
   if (!start.taskId) unfinished = fields
 
-  // An approval can add a grant while the form is open, and saving must not take it back.
-  watch(
-    () => stored.value?.grants ?? [],
-    (grants, before) => fields.grants.push(...grants.filter((grant) => !before.includes(grant))),
+  watch(stored, (task) => edit && task && followTask(edit, task), { flush: 'sync' })
+  const conflicts = computed(() =>
+    [...(edit?.conflicts ?? [])].map(
+      (key) => FIELD_NAMES[key] ?? key.replace(/[A-Z]/g, ' $&').toLowerCase(),
+    ),
   )
 
   const draft = computed(() => draftOf(fields, stored.value ?? opened))
@@ -110,7 +121,7 @@ export function provideForm(start: FormStart): TaskForm {
         throw error instanceof InputError ? new InputError(error.message, 'webhookUrl') : error
       })
     }
-    const task = await saveTask(services, draft.value)
+    const task = await saveTask(services, draft.value, edit && draftOfTask(edit.base))
     if (isUnhooked) await setWebhook(hostFetch, id, null)
     return task
   }
@@ -134,7 +145,18 @@ export function provideForm(start: FormStart): TaskForm {
     }
   }
 
-  const form = { fields, stored, isResumed, draft, understood, errors, timingAt, save, discard }
+  const form = {
+    fields,
+    stored,
+    isResumed,
+    conflicts,
+    draft,
+    understood,
+    errors,
+    timingAt,
+    save,
+    discard,
+  }
   provide(FORM, form)
   return form
 }

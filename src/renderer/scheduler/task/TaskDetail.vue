@@ -11,7 +11,7 @@ import DrawerSection from '../DrawerSection.vue'
 import RunStrip from '../RunStrip.vue'
 import { useTaskActions } from '../task-actions'
 import TaskSwitch from '../TaskSwitch.vue'
-import TaskGrants from './TaskGrants.vue'
+import TaskAccess from './TaskAccess.vue'
 import TaskOverview from './TaskOverview.vue'
 
 const props = defineProps<{ taskId: string }>()
@@ -40,10 +40,10 @@ const carryover = useLiveRow('carryover', () => props.taskId)
     <DrawerSection v-if="carryover?.note" title="Its note for the next run">
       <p class="break-words whitespace-pre-wrap">{{ carryover.note }}</p>
     </DrawerSection>
-    <TaskGrants :task="task" />
+    <TaskAccess :task="task" />
     <DrawerSection title="Runs">
       <template #aside><RunStrip :runs="data.progress.get(taskId)?.recent ?? []" /></template>
-      <RunList index="task" :task-id="taskId" class="-mx-2.5">
+      <RunList :task-id="taskId" class="-mx-2.5">
         <p class="px-2.5 text-muted">It has not run yet.</p>
       </RunList>
     </DrawerSection>

@@ -10,7 +10,7 @@ import { useNow } from '../../state/now'
 import StatusMark from '../../ui/StatusMark.vue'
 import { describeBudgets } from '../budget-words'
 import FactList from '../FactList.vue'
-import { DELIVERIES, WEBHOOK_FORMATS } from '../form/choices'
+import { DELIVERIES, WEBHOOK_LABELS } from '../form/choices'
 import { useTaskActions } from '../task-actions'
 import { useTaskState } from '../task-state'
 import TaskTrouble from '../TaskTrouble.vue'
@@ -37,7 +37,7 @@ const facts = computed(() => {
     Model: model?.model,
     Effort: effort,
     Delivery: DELIVERIES[delivery.kind],
-    Webhook: webhook && WEBHOOK_FORMATS[webhook.format],
+    Webhook: webhook && WEBHOOK_LABELS[webhook.format],
     'Spent today': (spend.value && formatUsage(spend.value)) || 'Nothing',
     Budget: describeBudgets(props.task),
   }

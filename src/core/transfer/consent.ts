@@ -1,0 +1,100 @@
+// What an imported file asks for, and how that is withheld when the user declines.
+import { callHost, type HostFetch } from '../api/client'
+import {
+  ALL_FOLDERS,
+  describePermission,
+  exceptPermissions,
+  folderIn,
+  harnessAccess,
+  withoutTwins,
+  type Permission,
+} from '../policy/access'
+import { siteGrant, type Harness, type Session, type Task } from '../schema'
+import type { ImportPlan } from './plan'
+
+/** A task, a harness or a session of the file, as it is here now and as it would be. */
+export interface AccessChange {
+  id: string
+  name: string
+  before: Permission[]
+  after: Permission[]
+}
+
+export interface AccessRequest extends Pick<AccessChange, 'id' | 'name'> {
+  permissions: Permission[]
+}
+
+/** The permissions that the user must agree to. */
+export async function accessRequests(
+  hostFetch: HostFetch,
+  changes: AccessChange[],
+): Promise<AccessRequest[]> {
+  const { allowed } = await callHost(hostFetch, 'GET /api/folders')
+  // Agreeing to a folder also allows it in the host, so one that is no longer allowed there is new.
+  const isHeld = ({ id }: Permission): boolean =>
+    id === ALL_FOLDERS || !folderIn(id) || allowed.includes(folderIn(id) ?? '')
+  const requests = changes
+    .map(({ before, after, ...change }) => ({
+      ...change,
+      permissions: exceptPermissions(after, before.filter(isHeld)),
+    }))
+    .filter(({ permissions }) => permissions.length > 0)
+  // With no folder allowed and no site to send to, the default access to folders needs no question.
+  const asksForNothing =
+    allowed.length === 0 &&
+    requests.every(({ permissions }) => permissions.every(({ id }) => id === ALL_FOLDERS))
+  return asksForNothing ? [] : requests
+}
+
+export function describeRequests(
+  requests: AccessRequest[],
+  describe: (permission: string, ownerId: string) => string = describePermission,
+): ImportPlan['access'] {
+  return requests.map(({ id, name, permissions }) => ({
+    name,
+    allows: withoutTwins(permissions).map((permission) => describe(permission.id, id)),
+  }))
+}
+
+/** A harness has access of its own, as other tasks and chats can use it too. */
+export function harnessChanges(
+  harnesses: Pick<Harness, 'id' | 'name' | 'steps' | 'withheld'>[],
+  here: Harness[],
+): AccessChange[] {
+  return harnesses.map((harness) => ({
+    id: harness.id,
+    name: harness.name,
+    before: harnessAccess(here.find(({ id }) => id === harness.id)),
+    after: harnessAccess(harness),
+  }))
+}
+
+/** Returns a function that takes the declined permissions away from a task, harness or session. */
+export function withholder(
+  declined: AccessRequest[],
+): <
+  T extends { id: string } & Partial<
+    Pick<Task, 'grants' | 'withheld'> & Pick<Session, 'typedHosts'>
+  >,
+>(
+  row: T,
+) => T {
+  const idsByOwner = new Map<string, string[]>()
+  for (const { id, permissions } of declined)
+    idsByOwner.set(id, [...(idsByOwner.get(id) ?? []), ...permissions.map((each) => each.id)])
+
+  return (row) => {
+    const ids = idsByOwner.get(row.id)
+    if (!ids) return row
+    const { grants, typedHosts, withheld = [] } = row
+    const rest = {
+      ...row,
+      ...(grants && { grants: grants.filter((grant) => !ids.includes(grant)) }),
+    }
+    if (typedHosts)
+      return { ...rest, typedHosts: typedHosts.filter((host) => !ids.includes(siteGrant(host))) }
+    // A declined grant for a site is withheld too, or the prompt could bring that site back.
+    const implied = ids.filter((id) => folderIn(id) || id.startsWith(siteGrant('')))
+    return { ...rest, withheld: [...new Set([...withheld, ...implied])] }
+  }
+}

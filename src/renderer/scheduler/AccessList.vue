@@ -1,0 +1,38 @@
+<script setup lang="ts">
+import { Folder, Globe, KeyRound, Send } from '@lucide/vue'
+import type { Component } from 'vue'
+import { folderIn, WEBHOOK, withoutTwins, type Permission } from '@core/policy/access'
+import { grantLabel } from './grant-words'
+
+defineProps<{ permissions: Permission[] }>()
+
+const REASONS: Partial<Record<Permission['source'], string>> = {
+  prompt: 'in the prompt',
+  watch: 'watched',
+  harness: 'in the harness',
+}
+
+function iconOf({ id, source }: Permission): Component {
+  if (source === 'grant') return KeyRound
+  return folderIn(id) ? Folder : id === WEBHOOK ? Send : Globe
+}
+</script>
+
+<template>
+  <ul>
+    <li
+      v-for="permission in withoutTwins(permissions)"
+      :key="permission.id"
+      class="flex min-h-7 items-center gap-2"
+    >
+      <component :is="iconOf(permission)" class="size-3.5 shrink-0 text-muted" />
+      <span class="min-w-0 flex-1 wrap-anywhere" :title="permission.id">{{
+        grantLabel(permission.id)
+      }}</span>
+      <span v-if="REASONS[permission.source]" class="shrink-0 text-xs text-muted">{{
+        REASONS[permission.source]
+      }}</span>
+      <slot :permission />
+    </li>
+  </ul>
+</template>

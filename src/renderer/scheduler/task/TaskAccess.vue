@@ -1,0 +1,53 @@
+<script setup lang="ts">
+import { computed } from 'vue'
+import { effectiveAccess, withheldAccess } from '@core/policy/access'
+import { allowWithheldFolders, changeTaskGrants } from '@core/policy/grants'
+import type { Task } from '@core/schema'
+import { useData } from '../../state/data'
+import { useServices } from '../../state/services'
+import { useToasts } from '../../ui/toasts'
+import AccessList from '../AccessList.vue'
+import DrawerSection from '../DrawerSection.vue'
+
+const { task } = defineProps<{ task: Task }>()
+const services = useServices()
+const data = useData()
+const { attempt } = useToasts()
+
+const harness = computed(() => data.harnesses.find(({ id }) => id === task.harnessId))
+const access = computed(() => effectiveAccess(task, harness.value))
+const withheld = computed(() => withheldAccess(task, harness.value))
+
+const takeBack = (id: string): Promise<Task> =>
+  changeTaskGrants(services, task.id, { remove: [id] })
+
+async function allow(id: string): Promise<void> {
+  await allowWithheldFolders(services.hostFetch, task, [id])
+  await changeTaskGrants(services, task.id, { add: [id] })
+}
+</script>
+
+<template>
+  <DrawerSection title="Without asking, it may">
+    <AccessList v-slot="{ permission: { id, source } }" :permissions="access">
+      <button
+        v-if="source === 'grant'"
+        class="btn btn-xs"
+        :aria-label="`Take back ${id}`"
+        @click="attempt(() => takeBack(id))"
+      >
+        Take back
+      </button>
+    </AccessList>
+    <p class="text-xs text-muted">
+      It can also use tools that only read. It asks before anything else.
+    </p>
+  </DrawerSection>
+  <DrawerSection v-if="withheld.length > 0" title="Declined on import">
+    <AccessList v-slot="{ permission: { id } }" :permissions="withheld">
+      <button class="btn btn-xs" :aria-label="`Allow ${id}`" @click="attempt(() => allow(id))">
+        Allow
+      </button>
+    </AccessList>
+  </DrawerSection>
+</template>
