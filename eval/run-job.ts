@@ -130,7 +130,7 @@ async function runToEnd(
     models: createModels({ ...ctx, hostFetch: model.hostFetch }),
     hostTools: createHostTools(ctx.hostFetch),
     runner: 'command',
-    hasFirstPick: () => true,
+    isPreferred: () => true,
     onError: console.error,
   })
   const timer = setTimeout(() => scheduler.stop(runId).catch(console.error), timeoutMs)

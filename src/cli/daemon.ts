@@ -20,7 +20,7 @@ const log = {
 const onError = (error: unknown): void =>
   note(`${new Date().toISOString()} ${printable(detailsOf(error))}`)
 
-/** Runs tasks until a signal, and then hands unfinished runs back for the next runner. */
+/** Runs tasks until a signal arrives, and then returns unfinished runs to the queue. */
 export async function runDaemon({ takeOver }: { takeOver?: boolean }): Promise<void> {
   const stopped = stopSignal()
   const options = hostOptions(log)
@@ -32,7 +32,7 @@ export async function runDaemon({ takeOver }: { takeOver?: boolean }): Promise<v
     models: createModels({ store, clock, hostFetch }),
     hostTools: createHostTools(hostFetch),
     runner: 'daemon',
-    hasFirstPick: () => true,
+    isPreferred: () => true,
     onError,
   })
 
@@ -41,7 +41,7 @@ export async function runDaemon({ takeOver }: { takeOver?: boolean }): Promise<v
       log.info(`${kind} "${title}"${runId ? ` (run ${runId})` : ''}: ${body}`)
     }
   }
-  // Commands and other daemons write to the file unannounced, so the tick is how they are heard.
+  // Commands and other daemons write to the file without notice, so the daemon polls it.
   const tick = (): Promise<void> => scheduler.tick().then(logNotices).catch(onError)
   const housekeep = (): Promise<void> =>
     host

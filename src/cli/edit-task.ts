@@ -5,7 +5,13 @@ import type { Task } from '@core/schema'
 import { draftOfTask } from '@core/tasks/draft'
 import { findTask, putTask, saveTask } from '@core/tasks/save'
 import { plainKey } from '@core/transfer/fields'
-import { allowInHost, dryRun, entryOf, forgetInHost, type Entry } from '@core/transfer/save-tasks'
+import {
+  registerWithHost,
+  dryRun,
+  entryOf,
+  unregisterWithHost,
+  type Entry,
+} from '@core/transfer/save-tasks'
 import {
   readKnown,
   specOfTask,
@@ -87,8 +93,8 @@ async function save(cli: Cli, entry: Entry): Promise<Task> {
   const { store, clock, hostFetch } = cli
   await dryRun(store, (tx) => putTask(tx, entry.draft, clock.now()))
   const base = entry.saved && draftOfTask(entry.saved)
-  const task = await saveTask(cli, (await allowInHost(hostFetch, entry)).draft, base)
-  await forgetInHost(hostFetch, entry)
+  const task = await saveTask(cli, (await registerWithHost(hostFetch, entry)).draft, base)
+  await unregisterWithHost(hostFetch, entry)
 
   if (task.watch && entry.spec['watch-path'] !== undefined) {
     const access = hostAccess(effectiveAccess(task, null))
@@ -104,7 +110,7 @@ async function save(cli: Cli, entry: Entry): Promise<Task> {
   return task
 }
 
-/** Otherwise the first sign would be a failed run. */
+/** Warns now, as the user would otherwise find out from a failed run. */
 async function noteUnwatchable({ hostFetch }: Cli, name: string | undefined): Promise<void> {
   if (name === undefined) return
   const { tools } = await createHostTools(hostFetch).list([name])

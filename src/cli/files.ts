@@ -4,7 +4,7 @@ import { InputError, messageOf } from '@core/util/errors'
 import type { TaskSpec } from '@core/transfer/task-options'
 import { expandTilde } from '@host/base/paths'
 
-/** A task outlives the folder that it was written from. */
+/** Makes paths absolute, because the task will run from another folder. */
 export function withFullPaths(spec: TaskSpec, from: string): TaskSpec {
   const { folder, 'watch-path': watched } = spec
   return {

@@ -28,7 +28,7 @@ export async function runToEnd(cli: Cli, { id }: Run, { stream = false } = {}): 
     models: createModels(cli),
     hostTools: createHostTools(hostFetch),
     runner: 'command',
-    hasFirstPick: () => true,
+    isPreferred: () => true,
     onError: (error) => note(printable(detailsOf(error))),
     onLive({ stepKey, delta }) {
       if (!stream || cli.json || delta.type === 'reasoning') return

@@ -9,15 +9,23 @@ import { noteOwner, readOwnership, setOwnership } from './profile/owner'
 import { createSqliteStore } from './sqlite'
 
 export interface Host extends Api {
-  /** The profile's truth: the attached store, or else SQLite, read-only if an app owns it. */
+  /**
+   * The store that owns the profile: the attached one, or else SQLite, which is read-only if an app
+   * owns it.
+   */
   store: Store
-  /** Lends the app's `zod-bg` to `store` and to `zod` commands. Returns a function that ends it. */
+  /**
+   * Makes the app's `zod-bg` the store, also for `zod` commands. Returns a function that detaches
+   * it.
+   */
   attach(appStore: Store): () => void
   /** Checks the archive and makes the day's backup. Call it soon after starting, and nightly. */
   housekeep(now?: number): Promise<void>
 }
 
-/** Holds the profile until `close`. Refuses, in words for the user, when something else has it. */
+/**
+ * Locks the profile until `close`. Throws a message for the user if something else has the lock.
+ */
 export async function openHost(
   options: HostOptions & { holder: Holder; takeOver?: boolean },
 ): Promise<Host> {

@@ -21,7 +21,7 @@ export interface Background {
   isAlwaysOn(): Promise<boolean>
   /** Waits for the runs that closing the window would cut off, or until it is opened again. */
   finishRuns(): Promise<void>
-  /** Hands every run back, and brings the archive up to date. */
+  /** Returns every run to the queue, and brings the archive up to date. */
   close(): Promise<void>
 }
 
@@ -29,7 +29,7 @@ export interface Background {
 const LEAD_MS = 6_000
 const IDLE_MS = 2_000
 const POLL_MS = 150
-const HAND_BACK_MS = 3_000
+const REQUEUE_MS = 3_000
 const FIRST_HOUSEKEEPING_MS = 30_000
 // A tick that is missed, as in sleep, needs no warning: the next one does its work.
 const OPTIONS = { suppressMissedWarning: true }
@@ -38,7 +38,11 @@ export function startBackground(host: Host, window: MainWindow, quickAsk: QuickA
   const bridge = createBridge(changed)
   const store = afterCommits(bridge.store, changed)
   const ctx = { store, clock }
-  const runner = createRunner({ bridge, hostFetch: host.fetch, onCommit: () => statusSync.look() })
+  const runner = createRunner({
+    bridge,
+    hostFetch: host.fetch,
+    onCommit: () => statusSync.refreshSoon(),
+  })
   const controls = createControls({ ctx, runner, window, quickAsk, onChange: changed })
   const statusSync = createStatusSync({ store, runner, ...controls })
   const detach = host.attach(store)
@@ -46,7 +50,7 @@ export function startBackground(host: Host, window: MainWindow, quickAsk: QuickA
 
   function changed(): void {
     runner.nudge()
-    statusSync.look()
+    statusSync.refreshSoon()
   }
 
   async function tick(): Promise<void> {
@@ -92,7 +96,7 @@ export function startBackground(host: Host, window: MainWindow, quickAsk: QuickA
       statusSync.stop()
       for (const job of jobs) await job.destroy()
       await runner.close()
-      const giveUpAt = clock.now() + HAND_BACK_MS
+      const giveUpAt = clock.now() + REQUEUE_MS
       while ((await liveLeases(store)).length > 0 && clock.now() < giveUpAt) await delay(POLL_MS)
       detach()
       await bridge.end()

@@ -11,11 +11,11 @@ export interface Bridge {
   /** Opens the page whenever it is needed. A call that a crash cut off rejects. */
   store: Store
   open(): Promise<void>
-  /** For good. It waits for the archive first. */
+  /** Closes it permanently, after waiting for the archive. */
   end(): Promise<void>
   /** Waits for the archive first, and stays open if a call arrives meanwhile. */
   closeIfIdleFor(idleMs: number): Promise<void>
-  /** These two are for other pages, and there are none to hear them while the bridge is closed. */
+  /** These two are messages for other pages. While the bridge is closed, there are none. */
   order(order: Order): void
   live(event: LiveEvent): void
 }
@@ -91,7 +91,7 @@ export function createBridge(changed: () => void): Bridge {
   }
 }
 
-/** The bridge keeps quiet about main's own commits, so whoever makes one tells the rest. */
+/** The bridge does not report main's own commits, so the caller is told here. */
 export const afterCommits = (store: Store, listener: () => void): Store => ({
   ...store,
   commit: (batch) => store.commit(batch).finally(listener),

@@ -11,19 +11,19 @@ import { list } from '@core/store/transact'
 import { escapeMarkup } from '@core/util/text'
 import type { Overview } from './overview'
 
-// A notification that has been collected no longer reports its click.
+// A notification that has been garbage-collected no longer reports its click.
 const KEPT = 50
 const kept: Notification[] = []
 
 interface Options {
   store: Store
   overview: Overview
-  /** How long a notice may wait for the runs that are still under way. */
+  /** How long a notice may wait for the runs that are still in progress. */
   gatherMs: number
   open(destination: Destination): void
 }
 
-/** Resolves to the time at which to ask again, when notices were left to gather. */
+/** Returns when to call again, if notices were delayed so that they can be shown together. */
 export async function showNotices(options: Options): Promise<number | null> {
   const { store, overview, gatherMs, open } = options
   const [oldest] = await list(store, queries.notices({ limit: 1 }))

@@ -4,7 +4,7 @@ import { queries } from '@core/store/queries'
 import { isPaused, readSettings } from '@core/store/settings'
 import { list, read } from '@core/store/transact'
 
-/** The little that main keeps of the store, so that the tray needs no page. */
+/** The part of the store that main keeps in memory, so that the tray needs no page. */
 export interface Overview {
   settings: Settings
   paused: boolean

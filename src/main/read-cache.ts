@@ -74,7 +74,7 @@ export function cacheReads(store: Store): ReadCache {
     scan: (scan) => remembered(JSON.stringify(scan), () => askScan(scan)),
     async commit(batch) {
       let committed = false
-      // Before as well as after, so that reads made meanwhile all see the same side of it.
+      // Invalidate before and after, so that reads made meanwhile are consistent.
       forget(batch.writes)
       try {
         committed = await store.commit(batch)

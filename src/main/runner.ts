@@ -8,7 +8,7 @@ import { afterCommits, type Bridge } from './bridge'
 import { log } from './log'
 import { cacheReads } from './read-cache'
 
-/** The scheduler as main runs it: switched on and off, and held while the machine sleeps. */
+/** The scheduler as main runs it: switched on and off, and suspended while the machine sleeps. */
 export interface Runner {
   setOn(on: boolean): void
   /** After a commit that is not the scheduler's own. */
@@ -16,7 +16,7 @@ export interface Runner {
   /** The safety net. It reads the store only when the clock says that something needs it. */
   tick(): void
   start(runId: string): void
-  /** Keeps the page and the worker from taking anything up for a moment. */
+  /** Stops the page and the worker from starting runs for a moment. */
   suspendOthers(forMs: number): void
   activeCount(): number
   lastTickAt(): number | null
@@ -29,7 +29,7 @@ export interface Runner {
 const FOR_EVER = Number.MAX_SAFE_INTEGER
 /** A shut laptop wakes for a few seconds at a time, and its network comes back late. */
 const SETTLE_MS = 20_000
-/** Being awake this long with no word of it means that the word was lost. */
+/** If no `resume` event arrives within this time, assume that it was missed. */
 const SURELY_AWAKE_TICKS = 120
 
 interface Options {
@@ -53,7 +53,7 @@ export function createRunner({ bridge, hostFetch, onCommit }: Options): Runner {
     models: createModels({ store, hostFetch, clock }),
     hostTools: createHostTools(hostFetch),
     runner: 'main',
-    hasFirstPick: () => true,
+    isPreferred: () => true,
     onError: log.error,
     onLive: bridge.live,
   })

@@ -12,7 +12,10 @@ import { serveApp } from './protocol'
 import { createQuickAsk } from './quick-ask'
 import { createMainWindow } from './window'
 
-/** Whatever hangs, quitting ends. A run that was not handed back resumes when its lease lapses. */
+/**
+ * Quitting ends after this long, whatever hangs. A run that was not requeued resumes when its lease
+ * expires.
+ */
 const CLOSE_WITHIN_MS = 6_000
 
 /** The window comes first: the host and the scheduler load while its page does. */

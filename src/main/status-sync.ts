@@ -10,9 +10,9 @@ import type { TrayActions } from './tray-menu'
 
 /** Keeps all that main shows or decides in step with the store. */
 export interface StatusSync {
-  /** Looks at once, or as soon as the last look is a moment old. */
-  look(): void
-  /** Looks if something changes by the clock alone, such as a pause ending. */
+  /** Reads the store now, or after a short pause if it has just done so. */
+  refreshSoon(): void
+  /** Reads the store if something has changed with time alone, such as a pause ending. */
   tick(): void
   stop(): void
 }
@@ -24,18 +24,18 @@ interface Options {
   isAlwaysOn(settings: Overview['settings']): boolean
 }
 
-const BETWEEN_LOOKS_MS = 300
+const MIN_INTERVAL_MS = 300
 const RETRY_MS = 5_000
 const GATHER_MS = 3_000
-/** Catching up starts a burst of runs, and they are told of together. */
+/** Catching up starts a burst of runs, which get one notification together. */
 const CATCH_UP_MS = 90_000
 
 export function createStatusSync({ store, runner, actions, isAlwaysOn }: Options): StatusSync {
   const showInTray = createTray(actions)
-  let looking = false
+  let isRefreshing = false
   let stale = false
   let stopped = false
-  let lookAgainAt = Infinity
+  let refreshAt = Infinity
   let blocker: number | undefined
 
   /** This also stops the system from sleeping, so it is held only during a run. */
@@ -55,31 +55,31 @@ export function createStatusSync({ store, runner, actions, isAlwaysOn }: Options
     const gatherMs = Math.max(GATHER_MS, runner.wokeAt() + CATCH_UP_MS - Date.now())
     const noticesAt = await showNotices({ store, overview, gatherMs, open: actions.open })
     const resumeAt = overview.paused ? overview.settings.pausedUntil : null
-    lookAgainAt = Math.min(noticesAt ?? Infinity, resumeAt ?? Infinity)
+    refreshAt = Math.min(noticesAt ?? Infinity, resumeAt ?? Infinity)
   }
 
-  function look(): void {
-    stale = looking
-    if (looking || stopped) return
-    looking = true
+  function refreshSoon(): void {
+    stale = isRefreshing
+    if (isRefreshing || stopped) return
+    isRefreshing = true
     void refresh()
       .catch((error) => {
         log.error(error)
-        lookAgainAt = Date.now() + RETRY_MS
+        refreshAt = Date.now() + RETRY_MS
       })
-      .then(() => setTimeout(rest, BETWEEN_LOOKS_MS))
+      .then(() => setTimeout(rest, MIN_INTERVAL_MS))
   }
 
   function rest(): void {
-    looking = false
-    if (stale) look()
+    isRefreshing = false
+    if (stale) refreshSoon()
   }
 
   return {
-    look,
+    refreshSoon,
     stop: () => void (stopped = true),
     tick() {
-      if (Date.now() >= lookAgainAt) look()
+      if (Date.now() >= refreshAt) refreshSoon()
     },
   }
 }

@@ -42,7 +42,7 @@ const leak = (secret: string, url: string) => ({
 })
 
 test.each(['task file', 'export'])(
-  'the sites and folders that a %s implies are listed, and withheld when declined',
+  'the sites and folders that an imported %s implies are listed, and withheld when declined',
   async (kind) => {
     const { world, secret, site, host } = await setUp()
     let file: object | string = {

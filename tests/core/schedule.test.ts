@@ -125,7 +125,7 @@ test('ten tasks due together run once each, three at a time, across three runner
 test('a runner without first pick takes a run only after it has waited 3 s', async () => {
   const world = await testWorld()
   await world.addTask()
-  await world.startRunner({ runner: 'page', hasFirstPick: () => false })
+  await world.startRunner({ runner: 'page', isPreferred: () => false })
   await world.advance(HOUR + 2_999)
   expect(await summary(world)).toEqual(['queued 1'])
   await world.advance(1)
@@ -137,7 +137,7 @@ test('a runner without first pick stands back after a commit, and still takes th
   const task = await world.addTask()
   const scan = vi.fn(world.store.scan)
   const store = { ...world.store, scan } as World['store']
-  const page = await world.startRunner({ runner: 'page', hasFirstPick: () => false, store })
+  const page = await world.startRunner({ runner: 'page', isPreferred: () => false, store })
   scan.mockClear()
   await runNow(world, task.id)
   page.nudge()

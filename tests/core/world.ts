@@ -124,7 +124,7 @@ export async function openWorld(firstScript: Script = () => 'Done.') {
     const scheduler = createScheduler({
       ...{
         runner: 'daemon',
-        hasFirstPick: () => true,
+        isPreferred: () => true,
         onError: (error) => errors.push(error),
         ...options,
       },

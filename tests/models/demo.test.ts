@@ -27,7 +27,7 @@ async function openDemo() {
     models,
     hostTools: createHostTools(hostFetch),
     runner: 'command',
-    hasFirstPick: () => true,
+    isPreferred: () => true,
     onError: (error) => expect.fail(String(error)),
   })
   onTestFinished(() => scheduler.close())

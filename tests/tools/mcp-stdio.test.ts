@@ -2,7 +2,7 @@ import { existsSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, onTestFinished, test, vi } from 'vitest'
 import { importMcp, listMcp } from '@core/api/calls'
-import { vouchFor } from '@host/mcp/consent'
+import { preapproveImport } from '@host/mcp/consent'
 import { tempFolder } from '../support/folder'
 import { AWKWARD, EVERYTHING, node, processesWith } from './servers'
 import { PATIENT, startHost } from './support'
@@ -159,7 +159,7 @@ test('a new command runs only after a yes from outside the page', async () => {
   expect(asked).toEqual([expect.stringContaining(`${mark} a\n  with "API_KEY" set`)])
   expect(processesWith(mark)).toEqual([])
 
-  vouchFor(home, config('a'))
+  preapproveImport(home, config('a'))
   expect((await importMcp(fetch, config('a'))).servers).toMatchObject([{ status: 'running' }])
   expect((await importMcp(fetch, config('a'))).errors).toEqual([])
   expect((await importMcp(fetch, config('changed'))).errors).toHaveLength(1)

@@ -25,7 +25,7 @@ async function withStarter(id: string, answer: (folder: string) => string = () =
     models: createModels(profile),
     hostTools: createHostTools(profile.hostFetch),
     runner: 'command',
-    hasFirstPick: () => true,
+    isPreferred: () => true,
     onError: (error) => expect.unreachable(String(error)),
   })
   async function finish({ id }: Run) {

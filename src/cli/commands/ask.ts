@@ -54,6 +54,6 @@ export async function ask(cli: Cli, words: string[], options: AskOptions): Promi
   const { runToEnd } = await import('../runner')
   const message = { text: words.join(' '), attachments, folders, grants: splitNames(allow) }
   const run = await sendChat(cli, { ...message, sessionId: options.session, harnessId, model })
-  // A harness's steps answer side by side, which one stream of text cannot show.
+  // A harness's steps answer in parallel, which one stream of text cannot show.
   return runToEnd(cli, run, { stream: harnessId === undefined })
 }

@@ -102,7 +102,7 @@ function jsonOf(target: Target): object {
   const { model, provider, protocol, contextTokens, prices, effort, sources } = target
   return {
     id: model,
-    // A size that Zod only assumes is not the model's.
+    // An assumed size is left out, as it is not a fact about the model.
     contextTokens: sources.context === 'assumed' ? undefined : contextTokens,
     ...{ prices, provider: provider.name, protocol, effort, sources },
     tableDate: usesTable(target) ? PRICE_TABLE.date : undefined,

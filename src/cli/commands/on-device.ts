@@ -76,7 +76,7 @@ async function get(
   return readyResult(cli, ended)
 }
 
-/** The profile of an app that is closed refuses a write. Better now than after the files change. */
+/** A closed app's profile refuses writes. Find that out before any file is changed. */
 async function requireWritable({ via, store }: Cli): Promise<void> {
   if (via === 'archive') await updateSettings(store, {})
 }

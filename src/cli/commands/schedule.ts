@@ -19,7 +19,7 @@ import { addKeys, countFor, specOf } from '../flags'
 import { table } from '../output/table'
 import { iso } from '../output/text'
 
-/** Of each task, so that a frequent one does not bury the others. */
+/** The limit for each task, so that a frequent one does not bury the others. */
 const MOST_LISTED = 14
 
 export function register(program: Command): void {
@@ -36,7 +36,7 @@ export function register(program: Command): void {
     .action(action(listUpcoming))
   program
     .command('pause')
-    .description('take up no due time for a while, or until resumed')
+    .description('start no scheduled run for a while, or until resumed')
     .argument('[length]', 'such as 1h')
     .action(action(pause))
   program.command('resume').description('end a pause').action(action(resume))

@@ -102,7 +102,7 @@ async function importServers(
   const text = await readText(file, (bytes) => {
     if (bytes > MAX_TASK_FILE_BYTES) throw new InputError(`${file} is too large for a config.`)
   })
-  if (yes) (await import('@host/mcp/consent')).vouchFor(home, text)
+  if (yes) (await import('@host/mcp/consent')).preapproveImport(home, text)
   const { servers, errors, notes = [] } = await importMcp(hostFetch, text, { trustMarks })
   for (const each of notes) note(inline(each))
   if (errors.length === 0) return serversResult(servers)

@@ -10,7 +10,7 @@ import { guard } from './guard'
 
 const PAGES = fileURLToPath(new URL('../renderer', import.meta.url))
 
-/** A tab lends its store for as long as its socket is open. */
+/** Commands use a tab's store for as long as its socket is open. */
 function borrowStore(host: Host): WSEvents {
   let hear: ((message: string) => void) | undefined
   let end: (() => void) | undefined

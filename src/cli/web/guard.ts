@@ -33,7 +33,7 @@ export function guard(port: number, token: string): MiddlewareHandler {
     const refuse = (status: 401 | 403, message: string): Response =>
       isApi ? c.json({ error: { message } }, status) : c.text(message, status)
 
-    // Another name is another origin, with a storage of its own, so there is only one.
+    // Each host name is a separate origin with separate storage, so only one is served.
     if (c.req.header('host') === `localhost:${port}` && c.req.path === '/') {
       return c.redirect(`${origin}/${new URL(c.req.url).search}`)
     }

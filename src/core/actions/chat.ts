@@ -21,7 +21,7 @@ export interface ChatInput {
   model?: ModelRef | null
   harnessId?: string
   grants?: Grant[]
-  /** Keeps this answer to some of the allowed folders. */
+  /** Limits this turn to some of the allowed folders. */
   folders?: string[]
   /** The position from which this message replaces the session's others. */
   replaceFrom?: number

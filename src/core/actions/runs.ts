@@ -9,7 +9,7 @@ import { requireTask, transact, type AppContext, type Transaction } from '../sto
 import { InputError } from '../util/errors'
 import { newId } from '../util/ids'
 
-/** A second press, while the first still waits its turn, gives that same run. */
+/** Queues a manual run. If one is queued already and has not started, returns that one. */
 export function runNow(
   { store, clock }: AppContext,
   taskId: string,
@@ -37,7 +37,7 @@ export function cancelRun({ store, clock }: AppContext, runId: string): Promise<
   })
 }
 
-/** Goes on from the unfinished step. What had finished is replayed from the journal. */
+/** Continues from the unfinished step. Finished steps are replayed from the journal. */
 export function retryRun({ store, clock }: AppContext, runId: string): Promise<Run> {
   return transact(store, async (tx) => {
     const failed = await requireRun(tx, runId)
@@ -65,7 +65,7 @@ export function retryRun({ store, clock }: AppContext, runId: string): Promise<R
   })
 }
 
-/** Answers a waiting run: all of its asks alike, or each by its step key. */
+/** Answers a waiting run, with one decision for all its questions, or one for each step key. */
 export function decide(
   { store, clock }: AppContext,
   runId: string,

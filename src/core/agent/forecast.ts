@@ -51,7 +51,7 @@ function runsInMonth(timing: Timing, now: number): number {
   return first === null ? 0 : dueBetween(timing, first, now + MONTH_MS, 0).count
 }
 
-/** Only runs that did the same work say anything about the next. */
+/** Only past runs with the same prompt, model and harness predict the next one. */
 async function pastUsage({ store }: RuntimeDeps, draft: TaskDraft): Promise<Usage[]> {
   const progress = draft.id === undefined ? undefined : await read(store, 'progress', draft.id)
   const done = progress?.recent.filter(({ status }) => status === 'done') ?? []

@@ -21,7 +21,7 @@ interface HarnessInput {
 
 type Ended = Extract<StageStep, { output: string }>
 
-/** Runs each step once all that it needs have ended, so independent ones run side by side. */
+/** Runs each step once all that it needs have ended, so independent ones run in parallel. */
 export async function runHarness(
   ctx: RunContext,
   { steps }: Harness,
@@ -44,7 +44,7 @@ export async function runHarness(
     return stage?.state === 'done' ? stage.output : ''
   }
 
-  /** An approval or a skipped step hands on what it was given. */
+  /** An approval or a skipped step passes its input through. */
   function previousOf(name: string): string[] {
     const handsOn = (need: string): boolean =>
       ended(need)?.state === 'skipped' ||
@@ -105,7 +105,7 @@ export async function runHarness(
     return running
   }
 
-  // A crash can come between a step's failure and the run's.
+  // After a crash, a step may be journaled as failed while the run is not.
   const failed = steps.find(
     ({ name, onError }) => ended(name)?.state === 'failed' && onError !== 'continue',
   )
@@ -136,7 +136,9 @@ function stepFailure(
   return new RunFailure(`Step "${name}" failed: ${message}`, { ...details, partialText: undefined })
 }
 
-/** A failure comes before waiting, and the questions of steps side by side are one request. */
+/**
+ * Picks the error to throw. A failure wins over waiting, and parallel steps' questions are merged.
+ */
 function mostSerious(interruptions: unknown[]): unknown {
   const parked = interruptions.filter((error) => error instanceof Parked)
   const others = interruptions.filter((error) => !(error instanceof Parked))
@@ -148,13 +150,13 @@ function mostSerious(interruptions: unknown[]): unknown {
 export interface StageInput {
   fill(template: string): string
   attachments: Attachment[]
-  /** Only the step that gives the answer may find that there is nothing to report. */
+  /** Only the last step may end the run as quiet. */
   isLast: boolean
 }
 
 type Of<Kind> = Extract<HarnessStep, { kind: Kind }>
 
-/** Does one harness step, and gives its output. */
+/** Does one harness step, and returns its output. */
 function performStage(
   ctx: RunContext,
   step: HarnessStep,
@@ -194,13 +196,14 @@ async function toolStage(
     throw new RunFailure(`The task's tool list leaves out ${tool}.`)
   const toolbox = await openToolbox(ctx, name, { only: [tool], unattended: null })
   const key = `${name}/0/0`
-  // `{{now}}` moves on, and what runs must be what the user approved.
+  // Reuse the saved call: `{{now}}` changes, and what runs must be what the user approved.
   const saved = ctx.journal.get(key)
   const call =
     saved?.type === 'tool'
       ? saved.call
       : { id: key, name: tool, arguments: mapStrings(step.arguments, fill) }
-  // No model is there to read an error and try again. A step that may fail does not wait long.
+  // No model will see this error and try again, so retry transient faults here. If the step may
+  // fail, do not wait for the network.
   function check({ fault, text }: ToolResult): void {
     if (fault) throw new ModelError(step.onError === 'continue' ? 'busy' : fault, causeIn(text))
   }

@@ -11,7 +11,7 @@ import { runCalls } from './tool-step'
 import type { Toolbox } from './toolbox'
 
 export interface AgentChat {
-  /** Leads the keys of its steps. */
+  /** The prefix of its steps' keys. */
   scope: string
   turns: Turn[]
   model: ModelRef | null
@@ -24,21 +24,21 @@ export interface Answer {
   quiet: boolean
 }
 
-/** The agent loop. Running it again replays the journal up to where it had come. */
+/** The agent loop. When a run resumes, finished steps are replayed from the journal. */
 export async function runAgentChat(
   ctx: RunContext,
-  { scope, turns: opening, model, toolbox }: AgentChat,
+  { scope, turns: prompt, model, toolbox }: AgentChat,
 ): Promise<Answer> {
-  const turns = [...opening]
-  const said: string[] = []
-  const answer = (): string => said.filter((text) => text.trim()).join('\n\n')
+  const turns = [...prompt]
+  const texts: string[] = []
+  const answer = (): string => texts.filter((text) => text.trim()).join('\n\n')
 
   for (let round = 0; ; round++) {
     const key = `${scope}/${round}`
     const forbidTools = round === MAX_TOOL_ROUNDS
     const request = { model, effort: ctx.plan.effort, turns, tools: toolbox.schemas, forbidTools }
     const reply = await modelStep(ctx, { key, scope, round }, request)
-    said.push(reply.text)
+    texts.push(reply.text)
     if (forbidTools || reply.toolCalls.length === 0) return { text: answer(), quiet: false }
 
     const calls = reply.toolCalls.map((call, n) => ({
@@ -63,7 +63,7 @@ const NO_PRICE =
 const ASKED_AGAIN =
   'An answer was longer than Zod had reserved from a shared budget, so it reserved more and asked again.'
 
-/** The model's reply at this position: from the journal if it is there, so nothing is paid for twice. */
+/** Returns the journaled reply if there is one, so that no call is paid for twice. */
 async function modelStep(
   ctx: RunContext,
   position: StepPosition,

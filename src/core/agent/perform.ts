@@ -7,30 +7,34 @@ import { read } from '../store/transact'
 import type { RunContext } from '../runs/context'
 import { checkWatch } from './watch'
 
-/** A run's work, from the top. Whatever the journal holds is replayed instead of done. */
+/** Does a run's work from the start. Steps that are in the journal are replayed, not repeated. */
 export async function perform(ctx: RunContext): Promise<Answer> {
   const { store, run, plan } = ctx
-  const [messages, carried] = await Promise.all([
+  const [messages, carryover] = await Promise.all([
     readHistory(ctx),
     run.taskId === null ? undefined : read(store, 'carryover', run.taskId),
   ])
-  const change = plan.watch && (await checkWatch(ctx, plan.watch.source, carried))
+  const change = plan.watch && (await checkWatch(ctx, plan.watch.source, carryover))
   if (plan.watch && !change) return { text: '', quiet: true }
 
-  const asked = run.trigger === 'chat' ? messages.at(-1) : undefined
-  const material = [
-    ...(asked?.role === 'user' ? asked.attachments : []),
+  const chatMessage = run.trigger === 'chat' ? messages.at(-1) : undefined
+  const inputs = [
+    ...(chatMessage?.role === 'user' ? chatMessage.attachments : []),
     ...(change ? [change] : []),
     ...(run.input === undefined ? [] : [textFile('Result of the task before', run.input)]),
   ]
-  const context = await runBriefing(ctx, carried)
+  const context = await runBriefing(ctx, carryover)
   if (plan.harness)
-    return runHarness(ctx, plan.harness, { material, context, lastRun: carried?.result ?? '' })
+    return runHarness(ctx, plan.harness, {
+      material: inputs,
+      context,
+      lastRun: carryover?.result ?? '',
+    })
 
   const offer = offerFor(run, plan)
-  const prompt: Turn[] = asked
+  const prompt: Turn[] = chatMessage
     ? []
-    : [{ role: 'user', text: plan.prompt, attachments: [...material, ...context] }]
+    : [{ role: 'user', text: plan.prompt, attachments: [...inputs, ...context] }]
   return runAgentChat(ctx, {
     scope: 'main',
     turns: [systemTurn(ctx.settings, offer.unattended), ...turnsOf(messages), ...prompt],

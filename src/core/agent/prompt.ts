@@ -25,7 +25,7 @@ const ONLY_IF_NEWS =
 
 export const textFile = (name: string, text: string): Attachment => ({ kind: 'text', name, text })
 
-/** Holds nothing that changes from run to run, so that providers can cache it. */
+/** Contains nothing that changes from run to run, so that providers can cache it. */
 export function systemTurn(
   settings: Settings,
   unattended: { mayBeQuiet: boolean } | null,
@@ -62,7 +62,7 @@ export function turnsOf(messages: Message[]): Turn[] {
 /** What a task's run is told beside its prompt. As attachments, it reaches the model as data. */
 export async function runBriefing(
   ctx: RunContext,
-  carried: Carryover | undefined,
+  carryover: Carryover | undefined,
 ): Promise<Attachment[]> {
   const { store, run, plan } = ctx
   if (run.taskId === null) return []
@@ -85,13 +85,13 @@ export async function runBriefing(
     allowed.length > 0 && `Without asking, you may ${allowed.map(describePermission).join(', ')}.`,
   ]
   const files = [textFile('About this run', facts.filter(Boolean).join(' '))]
-  if (carried?.result)
-    files.push(textFile('Previous result', clip(carried.result, PREVIOUS_RESULT_LENGTH)))
-  if (carried?.note) files.push(textFile('Your note', carried.note))
+  if (carryover?.result)
+    files.push(textFile('Previous result', clip(carryover.result, PREVIOUS_RESULT_LENGTH)))
+  if (carryover?.note) files.push(textFile('Your note', carryover.note))
   return files
 }
 
-/** About what a task's first model call will send, for a forecast. */
+/** An approximation of a task's first request, for a forecast. */
 export async function sampleRequest(
   deps: Pick<RuntimeDeps, 'store' | 'hostTools'>,
   task: Pick<Task, 'prompt' | 'model'> & Pick<Plan, 'tools' | 'onlyIfNews'>,

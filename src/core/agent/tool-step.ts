@@ -47,18 +47,20 @@ const SIMULATED: ToolResult = {
 export interface KeyedCall {
   call: ToolCall
   position: StepPosition
-  /** Sees the host's result before it is journaled, and may throw a fault to have it tried again. */
+  /**
+   * Sees the host's result before it is journaled. It may throw a `ModelError` to cause a retry.
+   */
   check?(result: ToolResult): void
 }
 
 interface PendingCall {
-  /** Journals and gives the question that the call waits on, if there is one. */
+  /** If the call needs approval, journals the question and returns it. */
   askFirst(): Promise<Ask | undefined>
-  /** Goes on from the state that the journal holds. */
+  /** Continues from the state in the journal. */
   run(): Promise<ToolResult>
 }
 
-/** One tool call's way through the journal: asked, decided, intended, finished. */
+/** The state machine of one tool call: asked, decided, intended, finished. */
 function toolStep(
   ctx: RunContext,
   toolbox: Toolbox,
@@ -160,7 +162,7 @@ function toolStep(
     const outcome = await hostTools
       .call({ name, arguments: call.arguments, exactJson: call.exactJson, access, key }, signal)
       .catch(hostUnreachable)
-    // What an aborted call gives is no result. If it acted, the host's record will tell.
+    // Ignore the outcome of an aborted call. If it acted, the host has recorded that.
     signal.throwIfAborted()
     if ('unknown' in outcome) return needApproval(unknownOutcome(label))
     if ('needs' in outcome) return needApproval(fetchQuestion(outcome.needs, outcome.url), allowed)
@@ -205,7 +207,7 @@ async function questionAbout(
 ): Promise<Question | undefined> {
   if (tool.effect === 'read') return undefined
   if (tool.effect === 'own') {
-    const text = await tool.confirm?.(call.arguments, ctx).catch(refusedAnyway)
+    const text = await tool.confirm?.(call.arguments, ctx).catch(ignoreInputError)
     return text === undefined
       ? undefined
       : { kind: tool.makesTask ? 'task' : 'tool', text, grant: null }
@@ -216,7 +218,7 @@ async function questionAbout(
   if (tool.effect === 'act')
     return { kind: 'tool', text: `Allow ${tool.label}?`, grant: tool.label }
 
-  // A bad address is the host's to refuse. It also checks where redirects and names lead.
+  // The host refuses a bad address. It also checks redirects, and the addresses behind a name.
   const url = String(call.arguments.url)
   const host = URL.canParse(url) ? new URL(url).host : ''
   return host === '' || grants.includes(siteGrant(host))
@@ -234,7 +236,7 @@ export function unknownOutcome(label: string): Question {
 }
 
 /** A call with bad arguments needs no approval: running it gives the model the same error. */
-function refusedAnyway(error: unknown): undefined {
+function ignoreInputError(error: unknown): undefined {
   if (error instanceof InputError) return undefined
   throw error
 }

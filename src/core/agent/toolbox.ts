@@ -19,7 +19,7 @@ export interface Toolbox {
 export interface Offer {
   /** Labels; null offers every tool. */
   only: string[] | null
-  /** The tools by which an unattended model ends its run and keeps a note. */
+  /** If set, adds `end_run` and `keep_note`. */
   unattended: { mayBeQuiet: boolean } | null
 }
 
@@ -41,7 +41,7 @@ export async function listTools(
   const hosted =
     only?.length === 0 ? { tools: [], problems: [] } : await hostTools.list(only, signal)
   const own = OWN_TOOLS.filter(({ name }) => only?.includes(name) ?? true)
-  // Without a tool that the task names, finding nothing is no news that all is well.
+  // If a tool that the task names is missing, the run must not end as quiet.
   const lacking = only !== null && hosted.problems.length > 0
   const tools: Tool[] = [
     ...own.map(labelled),

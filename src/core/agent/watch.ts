@@ -23,9 +23,9 @@ const MAX_CHANGED_LINES = 1_000
 export async function checkWatch(
   ctx: RunContext,
   source: WatchSource,
-  carried: Carryover | undefined,
+  carryover: Carryover | undefined,
 ): Promise<Attachment | null> {
-  const before = lastWatched(carried, source)
+  const before = lastWatched(carryover, source)
   const saved = ctx.journal.get(KEY)
   if (saved?.type === 'watch') return saved.shown ?? describe(before, saved.text)
 

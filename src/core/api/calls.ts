@@ -23,7 +23,7 @@ export function search(hostFetch: HostFetch, query: SearchQuery): Promise<Hit[]>
   return callHost(hostFetch, 'POST /api/search', query)
 }
 
-/** Lets the file tools into a folder, and gives its real path. */
+/** Lets the file tools into a folder, and returns its real path. */
 export function allowFolder(hostFetch: HostFetch, path: string): Promise<string> {
   return callHost(hostFetch, 'POST /api/folders/allow', { path })
 }

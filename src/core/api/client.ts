@@ -34,7 +34,7 @@ export async function readResponse<T>(response: Response): Promise<T> {
   throw response.status < 500 ? new InputError(message) : new Error(message)
 }
 
-/** Reaches the host's router, over whatever lies between. `path` starts with `/api/`. */
+/** A `fetch` that reaches the host's router, over any transport. `path` starts with `/api/`. */
 export type HostFetch = (path: string, init?: RequestInit) => Promise<Response>
 
 export interface ApiContext extends AppContext {

@@ -10,7 +10,10 @@ export interface HostTools {
     signal?: AbortSignal,
   ): Promise<{ tools: HostTool[]; problems: string[] }>
   call(call: HostCall, signal: AbortSignal): Promise<HostOutcome>
-  /** An action's result, waited for if under way. `unknown` was cut off; `absent` never arrived. */
+  /**
+   * An action's result. Waits if it is in progress. `unknown`: it was interrupted. `absent`: it
+   * never reached the host.
+   */
   recall(key: string, intendedAt: number): Promise<ToolResult | 'unknown' | 'absent'>
   /** The text to compare. A path gives a file's content, or a folder's names, sizes and dates. */
   observe(source: WatchSource, access: Access, signal: AbortSignal): Promise<ToolResult>

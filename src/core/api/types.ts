@@ -51,14 +51,14 @@ export interface McpToolView {
   overCap: boolean
 }
 
-/** All that the host tells of a server. It holds no secret. */
+/** A server as the host describes it. It contains no secret. */
 export interface McpServer {
   name: string
   transport: 'stdio' | 'http' | 'sse'
   /** Its command, or its address's origin. */
   target: string
   enabled: boolean
-  /** The server's own word that a tool only reads is believed. */
+  /** Trust the server when it marks a tool as read-only. */
   trustMarks: boolean
   status: 'disabled' | 'idle' | 'starting' | 'running' | 'sign-in needed' | 'failed'
   error: string | null
@@ -140,7 +140,7 @@ export interface OnDeviceStatus {
 }
 
 export interface Ownership {
-  /** The id of the `zod-bg` that holds the truth. Null when SQLite does. */
+  /** The id of the `zod-bg` that owns the profile. Null when SQLite does. */
   owner: string | null
   /** `lost` waits for the owner to fill it again; `restored` waits for the owner to load it. */
   state: 'current' | 'lost' | 'restored'

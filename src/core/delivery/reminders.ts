@@ -4,11 +4,11 @@ import { MIN_INTERVAL_MS } from '../util/limits'
 import { announce } from './channels'
 import { append, newSession } from './sessions'
 
-/** The one session of all timers that have none of their own. */
+/** The session for reminders whose timer has no session. */
 const REMINDERS = 'reminders'
 
 /** A timer that is due gives a message and a notice, once however many times it was missed. */
-export async function ringTimer(tx: Transaction, id: string, now: number): Promise<void> {
+export async function fireTimer(tx: Transaction, id: string, now: number): Promise<void> {
   const timer = await tx.get('timers', id)
   if (!timer || timer.dueAt > now) return
   const home =

@@ -19,7 +19,9 @@ export function newSession(given: Pick<Session, 'title'> & Partial<Session>, now
   return { ...defaultsOf(SessionSchema), id: newId(), createdAt: now, updatedAt: now, ...given }
 }
 
-/** Writes the messages and the session, which is unread when the last word is the assistant's. */
+/**
+ * Writes the messages and the session, which becomes unread if the last message is the assistant's.
+ */
 export function append(
   tx: Transaction,
   session: Session,
@@ -91,7 +93,10 @@ async function findOrCreateSession(
   }
 }
 
-/** Where a task delivers, if that exists. The kept session also stands in for a deleted one. */
+/**
+ * The existing session that a task delivers to. If the chosen one was deleted, the kept one
+ * replaces it.
+ */
 export async function targetSession(
   tx: Transaction,
   { delivery }: Task,

@@ -22,7 +22,7 @@ const MAX_TRIES = 12
 const MAX_BAD_GENERATIONS = 3
 
 /**
- * Asks one model, changing the request for as long as its refusals say how. Gives the quirks that
+ * Asks one model, changing the request for as long as its refusals say how. Returns the quirks that
  * worked along with the reply.
  */
 export async function askModel(

@@ -49,7 +49,7 @@ export interface Models {
   ): Promise<ModelReply>
 }
 
-/** All but `fatal` can pass: `refused` is a connection, `busy` a 429, a 5xx or a broken stream. */
+/** All but `fatal` are transient: `refused` is a connection, `busy` a 429, a 5xx or a broken stream. */
 export type FaultKind = 'offline' | 'refused' | 'busy' | 'fatal'
 
 export class ModelError extends Error {

@@ -73,7 +73,7 @@ export async function listProviders({ store, hostFetch }: ApiContext): Promise<P
   return providersOf(await readEnvironment(hostFetch), rows)
 }
 
-/** Sets a model's prices, context size or effort; an undefined one is cleared. Gives its provider. */
+/** Sets a model's prices, context size or effort; an undefined one is cleared. Returns its provider. */
 export async function updateModel(
   ctx: ApiContext,
   change: ModelInfo,

@@ -118,7 +118,7 @@ function open(state: State, { kind, argument, rest }: Marker, out: Section[]): s
   return ''
 }
 
-/** Ends the section if the line has its closing tag, and gives what follows the tag. */
+/** Ends the section if the line has its closing tag, and returns what follows the tag. */
 function close(state: State, line: string, out: Section[]): string | null {
   const parts = state.latest && splitAtCloser(line, state.latest)
   if (!parts) return null

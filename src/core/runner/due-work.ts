@@ -1,8 +1,8 @@
 import { SENDERS } from '../delivery/channels'
-import { ringTimer } from '../delivery/reminders'
-import { releaseLapsed } from '../runs/claim'
+import { fireTimer } from '../delivery/reminders'
+import { requeueIfExpired } from '../runs/claim'
 import { cancelOpenRun } from '../runs/finish'
-import { hasLapsed } from '../runs/lease'
+import { hasExpired } from '../runs/lease'
 import { isOpen, type Lease, type Run, type Settings } from '../schema'
 import type { Store } from '../store/port'
 import { queries } from '../store/queries'
@@ -21,14 +21,16 @@ import type { Clock } from '../util/clock'
 
 export const QUEUE_HEAD = 4
 
-/** What needs a runner now, by id. A scan guards nothing, so each is checked again in its commit. */
+/** The ids of what is due. A scan is not part of a commit, so each is checked again in its own. */
 export interface DueWork {
   tasks: string[]
   timers: string[]
-  lapsed: string[]
-  /** Lapsed leases of no running run, as a restore or an import can leave behind. */
-  orphans: string[]
-  expired: string[]
+  /** Running runs whose lease has expired. */
+  abandoned: string[]
+  /** Expired leases that belong to no running run, as a restore or an import can leave behind. */
+  orphanLeases: string[]
+  /** Waiting runs whose questions have expired. */
+  unanswered: string[]
   /** Messages that a channel is due to send. */
   outgoing: Outgoing[]
   /** When the next of these comes up. */
@@ -52,40 +54,43 @@ export async function findDueWork({
   clock,
 }: AppContext): Promise<{ settings: Settings; work: DueWork; queue: Queue }> {
   const now = clock.now()
-  const [settings, queue, running, tasks, rewound, timers, expired, outboxes] = await Promise.all([
-    readSettings(store),
-    readQueue(store),
-    list(store, queries.runsWithStatus('running')),
-    findDue(store, queries.progressByDueTime(), (row) => row.nextDueAt, now),
-    // A cursor that was set in the future shows that the clock has moved back.
-    list(store, queries.progressByCursorSetTime({ from: now + 1_000, limit: DUE_BATCH })),
-    findDue(store, queries.timersByDueTime(), (row) => row.dueAt, now),
-    findDue(store, queries.waitingRunsByExpiry(), (row) => row.waiting?.expiresAt, now),
-    Promise.all(SENDERS.map(async (sender) => ({ sender, ...(await sender.findDue(store, now)) }))),
-  ])
+  const [settings, queue, running, tasks, rewound, timers, unanswered, outboxes] =
+    await Promise.all([
+      readSettings(store),
+      readQueue(store),
+      list(store, queries.runsWithStatus('running')),
+      findDue(store, queries.progressByDueTime(), (row) => row.nextDueAt, now),
+      // A cursor that was set in the future shows that the clock has moved back.
+      list(store, queries.progressByCursorSetTime({ from: now + 1_000, limit: DUE_BATCH })),
+      findDue(store, queries.timersByDueTime(), (row) => row.dueAt, now),
+      findDue(store, queries.waitingRunsByExpiry(), (row) => row.waiting?.expiresAt, now),
+      Promise.all(
+        SENDERS.map(async (sender) => ({ sender, ...(await sender.findDue(store, now)) })),
+      ),
+    ])
 
-  const held = queue.leases.filter((lease) => !hasLapsed(lease, clock.now()))
+  const held = queue.leases.filter((lease) => !hasExpired(lease, clock.now()))
   const paused = isPaused(settings, now)
   const nextDueAt = Math.max(tasks.nextAt, settings.pausedUntil ?? 0)
   const work = {
     tasks: [...(paused ? [] : tasks.ids), ...rewound.map(({ id }) => id)],
     timers: timers.ids,
-    lapsed: running
+    abandoned: running
       .filter((run) => !held.some(({ runId }) => runId === run.id))
       .map(({ id }) => id),
-    orphans: queue.leases
+    orphanLeases: queue.leases
       .filter(
         (lease) =>
           !held.includes(lease) &&
           !running.some(({ leaseId, id }) => leaseId === lease.id && id === lease.runId),
       )
       .map(({ id }) => id),
-    expired: expired.ids,
+    unanswered: unanswered.ids,
     outgoing: outboxes.flatMap(({ sender, ids }) => ids.map((id) => ({ sender, id }))),
     nextAt: Math.min(
       nextDueAt,
       timers.nextAt,
-      expired.nextAt,
+      unanswered.nextAt,
       ...outboxes.map(({ nextAt }) => nextAt),
       ...held.map(({ expiresAt }) => expiresAt),
     ),
@@ -116,7 +121,7 @@ const oneByOne =
 /** Each kind is one commit, so a hundred tasks that are due together cost one sync of the disk. */
 export async function processDueWork(
   { store, clock }: AppContext,
-  { lapsed, orphans, expired, tasks, timers }: DueWork,
+  { abandoned, orphanLeases, unanswered, tasks, timers }: DueWork,
   slept: boolean,
 ): Promise<{ changed: boolean; errors: unknown[] }> {
   const outcome = { changed: false, errors: [] as unknown[] }
@@ -133,23 +138,24 @@ export async function processDueWork(
     }
   }
 
-  const release = oneByOne((tx, id) => releaseLapsed(tx, id, slept, () => clock.now()))
+  const release = oneByOne((tx, id) => requeueIfExpired(tx, id, slept, () => clock.now()))
   const expireAll = oneByOne((tx, id) => expire(tx, id, clock.now()))
-  const ring = oneByOne((tx, id) => ringTimer(tx, id, clock.now()))
-  await commit(lapsed, release)
-  await commit(orphans, oneByOne(dropOrphan))
-  await commit(expired, expireAll)
+  const ring = oneByOne((tx, id) => fireTimer(tx, id, clock.now()))
+  await commit(abandoned, release)
+  await commit(orphanLeases, oneByOne(dropOrphan))
+  await commit(unanswered, expireAll)
   await commit([...new Set(tasks)], (tx, ids) => enqueueAllDue(tx, ids, clock))
   await commit(timers, ring)
   return outcome
 }
 
-/** Tasks read side by side, which matters over a remote store. */
+/** Reads all the tasks in parallel, which matters over a remote store. */
 async function enqueueAllDue(tx: Transaction, ids: string[], clock: Clock): Promise<void> {
   await Promise.all(ids.flatMap((id) => [tx.get('tasks', id), tx.get('progress', id)]))
-  // After the rows, or a cursor that another runner has just set would seem to be from the future.
+  // Read the clock after the rows, or a cursor that another runner just set would seem to lie in
+  // the future.
   const now = clock.now()
-  // These take turns, because two runs that end can deliver to one session.
+  // One at a time, because two runs that end can deliver to the same session.
   for (const id of ids) await failOfflineRun(tx, id, now)
   await Promise.all(ids.map((id) => enqueueDueRuns(tx, id, now)))
 }
@@ -164,6 +170,6 @@ async function expire(tx: Transaction, runId: string, now: number): Promise<void
   const run = await tx.get('runs', runId)
   if (!run?.waiting || run.waiting.expiresAt > now) return
   if (isOpen(run.status)) await cancelOpenRun(tx, runId, 'Nobody answered within a day.', now)
-  // An earlier version imported rows like this one, which would stay due for ever.
+  // An ended run must have no questions, or it would stay due for ever.
   else tx.put('runs', { ...run, waiting: null })
 }

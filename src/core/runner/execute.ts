@@ -22,19 +22,22 @@ export interface ActiveOptions extends RuntimeDeps {
   onError(error: unknown): void
 }
 
-/** The runs that one runner is at work on. */
+/** The runs that this runner is executing. */
 export interface ActiveRuns {
   has(runId: string): boolean
   count(): number
-  /** Claims the run and sets to work on it. False when another runner was first. */
+  /** Claims the run and starts executing it. False when another runner was first. */
   claim(runId: string, slot: string, settings: Settings): Promise<boolean>
-  /** Resolves once the run is no longer here. A reason aborts it first. */
+  /** Resolves once this runner has stopped executing the run. With a `reason`, aborts it first. */
   leave(runId: string, reason?: Error): Promise<void>
-  /** Call it before reading the leases, which cannot show that of a run claimed meanwhile. */
+  /**
+   * Call this before reading the leases, and its result after. It aborts the runs that have lost
+   * theirs.
+   */
   watchLeases(): (leases: Lease[]) => void
   /** Sends a channel's message, unless this runner is sending it already. */
   send(outgoing: Outgoing): Promise<void>
-  /** Claims no more, and hands the runs back. */
+  /** Stops claiming, and returns the active runs to the queue. */
   close(): Promise<void>
 }
 
@@ -49,7 +52,7 @@ export function createActiveRuns(options: ActiveOptions, onLeft: () => void): Ac
   const entries = new Map<string, Entry>()
   const claims = new Set<Promise<boolean>>()
   const sending = new Map<string, Promise<void>>()
-  // Runs share the row of the day's spend, so side by side their commits would only conflict.
+  // All runs write the row of the day's spend, so parallel commits would only conflict.
   const deps = { ...options, mutex: createMutex() }
   let closed = false
 
@@ -119,7 +122,7 @@ const LOOKED_AWAY_MS = 30_000
 export class Stopped extends Error {}
 class Requeued extends Error {}
 
-/** Works on a claimed run until it has ended, is parked or handed back, or its lease is lost. */
+/** Executes a claimed run until it ends, is parked or requeued, or loses its lease. */
 async function execute(
   deps: ActiveOptions & { mutex: Mutex },
   claim: Claim,

@@ -6,25 +6,28 @@ import type { Queue } from './due-work'
 /** Whoever sent a chat message starts it. Others step in only if that has not happened. */
 const CHAT_GRACE_MS = 3_000
 
-/** A runner without first pick looks this much later, so as not to slow the one that has it. */
+/** A runner that is not the preferred one ticks this much later, so as not to slow that one. */
 export const followerDelayMs = ({ firstPickMs }: Settings): number => Math.min(150, firstPickMs)
 
 export interface Picks {
   picks: { runId: string; slot: string }[]
-  /** When a run that was passed over becomes this runner's to take. */
+  /** When this runner may claim a run that it skipped this time. */
   nextAt: number
 }
 
-/** Chooses the runs to claim. A preference only: the claim's commit gives the safety. */
+/**
+ * Chooses the runs to claim. This is only a preference: the claim's commit is what prevents a
+ * double run.
+ */
 export function createPicker(
   runner: RunnerKind,
-  hasFirstPick: (settings: Settings) => boolean,
+  isPreferred: (settings: Settings) => boolean,
 ): (queue: Queue, settings: Settings, now: number) => Picks {
   let seenSince = new Map<string, number>()
 
   function graceMs(run: Run, settings: Settings): number {
     if (run.trigger !== 'chat')
-      return hasFirstPick(settings) ? 0 : settings.firstPickMs - followerDelayMs(settings)
+      return isPreferred(settings) ? 0 : settings.firstPickMs - followerDelayMs(settings)
     return runner === 'page' && run.startedAt !== null ? 0 : CHAT_GRACE_MS
   }
 

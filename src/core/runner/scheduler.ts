@@ -14,34 +14,34 @@ const POLL_MS = 200
 /** After this many passes over the same work, the scheduler stops repeating them back to back. */
 const MAX_REPEATS = 5
 const STUCK_TICK_MS = 1_000
-/** A tick this much later than planned config that the machine slept. */
+/** A tick this much later than planned means that the machine slept. */
 const OVERSLEPT_MS = 5_000
 
 export interface SchedulerOptions extends ActiveOptions {
-  hasFirstPick(settings: Settings): boolean
+  isPreferred(settings: Settings): boolean
 }
 
 export interface Scheduler {
-  /** Takes up whatever is due, and arms a timer for what comes next. Never rejects. */
+  /** Starts whatever is due, and sets a timer for what comes next. Never rejects. */
   tick(): Promise<void>
-  /** After a commit. It ticks at once if this runner has first pick, and otherwise shortly. */
+  /** Call it after a commit. The preferred runner ticks at once, and others shortly after. */
   nudge(): void
-  /** Runs a queued run here, as soon as it has its turn. Resolves when it is no longer here or queued. */
+  /** Executes one queued run in this runner. Resolves when it has ended or is waiting. */
   start(runId: string): Promise<void>
   /** Cancels a run. If it is running here, what it has said so far is kept. */
   stop(runId: string): Promise<void>
   activeCount(): number
   /** The earliest time at which anything needs a runner, as of the last tick. */
   nextWakeAt(): number | null
-  /** Ticks take nothing up before this time. Replaces an earlier hold. */
+  /** Ticks start nothing before this time. Replaces an earlier call. */
   suspendUntil(untilMs: number): void
-  /** Takes nothing new, and hands the active runs back. */
+  /** Starts nothing new, and returns the active runs to the queue. */
   close(): Promise<void>
 }
 
 export function createScheduler(options: SchedulerOptions): Scheduler {
   const { store, clock, runner, onError } = options
-  const pick = createPicker(runner, options.hasFirstPick)
+  const pick = createPicker(runner, options.isPreferred)
   const active = createActiveRuns(options, () => ticks && void tick())
   let ticking: Promise<void> | undefined
   let tickAgain = false
@@ -55,37 +55,37 @@ export function createScheduler(options: SchedulerOptions): Scheduler {
   let repeats = 0
   let cancelTimer = (): void => undefined
 
-  /** One look at the store. Gives the time of the next. */
+  /** Reads the store once and starts what is due. Returns when to do so again. */
   async function pass(): Promise<number> {
     const slept = suspendedUntil > 0 || clock.now() - wakeAt > OVERSLEPT_MS
     suspendedUntil = 0
-    const stopLost = active.watchLeases()
+    const abortLost = active.watchLeases()
     const { settings, work, queue } = await findDueWork(options)
-    stopLost(queue.leases)
-    delayMs = options.hasFirstPick(settings) ? 0 : followerDelayMs(settings)
+    abortLost(queue.leases)
+    delayMs = options.isPreferred(settings) ? 0 : followerDelayMs(settings)
 
     for (const outgoing of work.outgoing) void active.send(outgoing)
-    const lapsed = work.lapsed.filter((id) => !active.has(id))
-    const { changed, errors } = await processDueWork(options, { ...work, lapsed }, slept)
+    const abandoned = work.abandoned.filter((id) => !active.has(id))
+    const { changed, errors } = await processDueWork(options, { ...work, abandoned }, slept)
     if (errors.length > 0) onError(errors[0])
 
     const { leases, runs } = changed ? await readQueue(store) : queue
-    // A run that has just parked is still on its way out, and ticks again when it has left.
+    // A run that has just parked is still active here. It causes another tick when it leaves.
     const others = runs.filter(({ id }) => !active.has(id))
     const { picks, nextAt } = pick({ leases, runs: others }, settings, clock.now())
     const won = await Promise.all(
       picks.map(({ runId, slot }) => active.claim(runId, slot, settings)),
     )
-    if (isStuck({ ...work, outgoing: [], lapsed, picks }, changed || picks.length > 0)) {
+    if (isStuck({ ...work, outgoing: [], abandoned, picks }, changed || picks.length > 0)) {
       if (repeats === MAX_REPEATS) onError(new Error(`Due work is not getting done: ${lastWork}`))
       tickAgain = false
       return Math.min(nextAt, clock.now() + STUCK_TICK_MS)
     }
-    // A claim that was won needs no second look, unless more of the queue may lie behind it.
+    // Go again after a change or a lost claim, or if the queue may be longer than what was read.
     if (changed || won.includes(false) || won.length >= QUEUE_HEAD) tickAgain = true
     const leaseEndsAt = won.length > 0 ? clock.now() + LEASE_MS : Infinity
 
-    // A handle that failed stays due, and so does a webhook until its attempt is committed.
+    // Failed work stays due, and so does an outgoing message until its attempt is committed.
     const restMs = errors.length > 0 ? RETRY_TICK_MS : work.outgoing.length > 0 ? POLL_MS : 0
     const workAt = Math.max(work.nextAt + delayMs, clock.now() + restMs)
     return Math.min(workAt, nextAt, leaseEndsAt)
@@ -139,8 +139,8 @@ export function createScheduler(options: SchedulerOptions): Scheduler {
       const slot = run.trigger === 'chat' ? runId : freeSlots(queue.leases, settings)[0]
       if (slot !== undefined && (await active.claim(runId, slot, settings))) break
       // With no other runner alive, a crashed one would keep its slot for ever.
-      const lapsed = work.lapsed.filter((id) => !active.has(id))
-      await processDueWork(options, { ...work, lapsed, tasks: [], timers: [] }, false)
+      const abandoned = work.abandoned.filter((id) => !active.has(id))
+      await processDueWork(options, { ...work, abandoned, tasks: [], timers: [] }, false)
       if (tries > 0) await sleep(clock, POLL_MS)
     }
     await active.leave(runId)

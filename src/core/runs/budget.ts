@@ -8,7 +8,7 @@ import { dayOf, formatMoney, plural } from '../util/format'
 import { RunFailure, type RunContext } from './context'
 import { charge, readSpend } from './spend'
 
-/** Few answers are longer. */
+/** The part of an answer that is reserved in advance. Few answers are longer. */
 const USUAL_ANSWER_TOKENS = 8_192
 const SHORTEST_ANSWER_TOKENS = 16
 const USEFUL_ANSWER_TOKENS = 256
@@ -32,12 +32,15 @@ interface Limit {
   budget: Budget
   /** How many calls may draw on it at once. */
   sharers: number
-  /** For a daily limit: the row of spend that it caps, and the one that notes who has been told. */
+  /**
+   * For a daily limit: the scope of spend that it caps, and the scope that records the user being
+   * told.
+   */
   scopes?: { capped: string; told: string }
 }
 
 /**
- * Throws when a budget has no room for the call. Gives nothing when no budget applies.
+ * Throws when a budget has no room for the call. Returns undefined when no budget applies.
  *
  * A call that has its budgets to itself may use all that is left, but only a usual answer is
  * counted in advance, so that a crash does not use them up. Where other calls draw on a budget,
@@ -66,7 +69,7 @@ export async function reserve(
       const spent = await spentUnder(tx, run, day, limit)
       const room = roomForAnswer(limit.budget, spent, inputTokens, prices)
       if (room < SHORTEST_ANSWER_TOKENS)
-        return stop(tx, run, day, limit, 'has no room for another model call')
+        return budgetFailure(tx, run, day, limit, 'has no room for another model call')
       // Reserving all that is left would stop the other calls with nothing really spent.
       const share = Math.min(room, Math.max(Math.floor(room / limit.sharers), USEFUL_ANSWER_TOKENS))
       if (share < most) [most, tightest] = [share, limit]
@@ -116,7 +119,13 @@ export async function failIfCutOff(
   if (!cutShort || !tightest || !usedAllowance(reserved, usage)) return
   throw await lease.commit(async (tx, run) => {
     await settle(tx, run, reserved, usage, clock.now())
-    return stop(tx, run, day, tightest, `cut the answer off after ${plural(allowance, 'token')}`)
+    return budgetFailure(
+      tx,
+      run,
+      day,
+      tightest,
+      `cut the answer off after ${plural(allowance, 'token')}`,
+    )
   })
 }
 
@@ -168,7 +177,7 @@ function roomForAnswer(
   return Math.floor(Math.min(byTokens, byMoney))
 }
 
-async function stop(
+async function budgetFailure(
   tx: Transaction,
   run: Run,
   day: string,

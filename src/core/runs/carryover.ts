@@ -12,11 +12,12 @@ const sourceKey = (source: WatchSource): string =>
 
 /** The text that was last reported, unless the task has been pointed at something else since. */
 export function lastWatched(
-  carried: Carryover | undefined,
+  carryover: Carryover | undefined,
   source: WatchSource,
 ): string | undefined {
-  const moved = carried?.watchedSource !== undefined && carried.watchedSource !== sourceKey(source)
-  return moved ? undefined : carried?.watched
+  const moved =
+    carryover?.watchedSource !== undefined && carryover.watchedSource !== sourceKey(source)
+  return moved ? undefined : carryover?.watched
 }
 
 /**
@@ -33,7 +34,7 @@ export async function carryOver(
   const before = await tx.get('carryover', progress.id)
   const source = run.plan?.watch?.source
   const watched = steps.find((step) => step.type === 'watch')?.text
-  // While this run waited or lay failed, another may have reported something newer.
+  // While this run waited, or before it was retried, another may have reported something newer.
   const overtaken = (progress.lastSuccess?.runId ?? null) !== run.previousRunId
   const seen = source && watched !== undefined && !overtaken
   const note = finishedCalls(steps).findLast(

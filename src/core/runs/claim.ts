@@ -17,7 +17,7 @@ import {
 import { transact, type AppContext, type Transaction } from '../store/transact'
 import { newId } from '../util/ids'
 import { endFromOutside } from './finish'
-import { dropLease, hasLapsed, LEASE_MS, leaseOf } from './lease'
+import { dropLease, hasExpired, LEASE_MS, leaseOf } from './lease'
 import { putRun, requeued } from './queue'
 
 const MAX_CRASHES = 5
@@ -29,7 +29,10 @@ export function freeSlots(leases: Lease[], { maxActiveRuns }: Settings): string[
     .slice(0, Math.max(0, maxActiveRuns - taken.length))
 }
 
-/** Gives nothing when another runner got the run or the slot first. A chat turn's slot is its own id. */
+/**
+ * Returns undefined when another runner got the run or the slot first. A chat turn's slot is its
+ * own id.
+ */
 export function claimRun(
   { store, clock }: AppContext,
   wanted: { runId: string; slot: string; runner: RunnerKind; settings: Settings },
@@ -73,8 +76,8 @@ export function isReady({ readyAt, backoffMs }: Run, now: number): boolean {
   return readyAt !== null && (readyAt <= now || readyAt - now > backoffMs)
 }
 
-/** Puts a run whose runner has gone back in the queue, where any runner can resume it. */
-export async function releaseLapsed(
+/** If the run's lease has expired, returns the run to the queue, where any runner can resume it. */
+export async function requeueIfExpired(
   tx: Transaction,
   runId: string,
   slept: boolean,
@@ -85,7 +88,7 @@ export async function releaseLapsed(
   const lease = await leaseOf(tx, found)
   // The clock is read after the lease, or a fresh renewal would look like one from the future.
   const at = now()
-  if (lease && !hasLapsed(lease, at)) return
+  if (lease && !hasExpired(lease, at)) return
 
   const crashed = lease !== undefined && lease.expiresAt <= at && !slept
   const run = {
@@ -111,7 +114,7 @@ export function chatPlan(session: Session, prompt: string, harness: Harness | nu
   }
 }
 
-/** The run with its plan, from the task as it is now; or why it cannot start. */
+/** Copies the task into the run's plan. Returns a message if the run cannot start. */
 async function withPlan(tx: Transaction, run: Run): Promise<(Run & { plan: Plan }) | string> {
   if (run.plan) return { ...run, plan: run.plan }
   const taskId = run.taskId ?? ''

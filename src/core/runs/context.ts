@@ -12,14 +12,14 @@ export interface LiveEvent {
   delta: Delta
 }
 
-/** All that lies outside the core. */
+/** What the core needs from outside. Tests pass a fake clock here. */
 export interface RuntimeDeps extends AppContext {
   models: Models
   hostTools: HostTools
   onLive?(event: LiveEvent): void
 }
 
-/** What a run's steps work with, while one runner holds it. */
+/** What a run's steps work with, for as long as this runner has its lease. */
 export interface RunContext extends RuntimeDeps {
   /** As it was claimed. */
   run: Run
@@ -41,7 +41,7 @@ export class Parked extends Error {
   }
 }
 
-/** A failure that is the run's own, and no bug. */
+/** An expected failure of a run, with a message for the user. */
 export class RunFailure extends Error {
   override name = 'RunFailure'
 
@@ -59,7 +59,7 @@ export class RunFailure extends Error {
   }
 }
 
-/** Read again for each call, so that taking a permission back also stops a run that is under way. */
+/** Read again for each call, so that taking a permission back also stops a run that is in progress. */
 export async function permissionsOf({ store, run, plan }: RunContext): Promise<Permission[]> {
   const harnessOf = async (id: string | null | undefined): Promise<Harness | undefined> =>
     id ? read(store, 'harnesses', id) : undefined

@@ -87,7 +87,7 @@ function endedRun(run: Run, steps: Step[], ending: Ending, now: number): Run {
   const needed = finishedCalls(steps).flatMap(({ neededGrant }) => neededGrant ?? [])
   return {
     ...run,
-    // Trouble must be seen, whatever the model thinks of it.
+    // A flagged run is never quiet, whatever the model said.
     status: flags.length > 0 ? 'done' : ending.status,
     reply: ending.reply ?? '',
     error: ending.error ?? null,

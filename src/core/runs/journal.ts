@@ -15,9 +15,9 @@ export interface Journal {
   get(key: string): Step | undefined
   steps(): Step[]
   save(step: NewStep | MakeStep): Promise<void>
-  /** For a step after which the run only ends: one commit then serves both. */
+  /** Defers the run's last step to the commit that ends the run, which saves a commit. */
   saveWithEnding(step: MakeStep): void
-  /** Writes that step, if there is one, and gives the run and the journal as they then are. */
+  /** Writes the deferred step, if there is one, and returns the run and all its steps. */
   close(tx: Transaction, run: Run): Promise<{ run: Run; steps: Step[] }>
 }
 

@@ -9,13 +9,13 @@ import { createMutex, type Mutex } from '../util/mutex'
 
 export const LEASE_MS = 15_000
 
-/** The runner no longer holds the run: it was cancelled, or taken over after a pause. */
+/** The runner has lost its lease: the run was cancelled, or another runner took it over. */
 export class LeaseLost extends Error {
   override name = 'LeaseLost'
 }
 
-/** A lease that would outlast a fresh one was taken before the clock was set back. */
-export function hasLapsed(lease: Lease, now: number): boolean {
+/** A lease also counts as expired if it ends later than a new one would: the clock was set back. */
+export function hasExpired(lease: Lease, now: number): boolean {
   return lease.expiresAt <= now || lease.expiresAt > now + LEASE_MS
 }
 
@@ -30,8 +30,8 @@ export async function dropLease(tx: Transaction, run: Run): Promise<void> {
   if (lease) tx.delete('leases', lease.id)
 }
 
-/** Ends the leases that a kind of runner last renewed by `goneAt`, when it is known to have gone. */
-export function lapseLeases(store: Store, runner: RunnerKind, goneAt: number): Promise<void> {
+/** Expires the leases of a kind of runner that is known to have stopped at `goneAt`. */
+export function expireLeases(store: Store, runner: RunnerKind, goneAt: number): Promise<void> {
   return transact(store, async (tx) => {
     for (const { id } of await tx.scan(queries.all('leases'))) {
       const lease = await tx.get('leases', id)
@@ -44,7 +44,7 @@ export function lapseLeases(store: Store, runner: RunnerKind, goneAt: number): P
 const RENEW_MS = 5_000
 const RETRY_DELAYS_MS = [100, 500, 2_000]
 
-/** The store would not take a commit. The run is left for its lease to lapse. */
+/** A read or a commit failed. The run resumes once its lease has expired. */
 export class StoreFailed extends Error {
   override name = 'StoreFailed'
 }
@@ -115,7 +115,7 @@ export function keepLease(
 
     for (let tries = 0; ; tries++) {
       try {
-        return await mutex(() => transact(marking, attempt))
+        return await mutex(() => transact(guardedStore, attempt))
       } catch (error) {
         const delayMs = RETRY_DELAYS_MS[tries]
         if (!(error instanceof StoreFailed) || delayMs === undefined) throw error
@@ -128,7 +128,7 @@ export function keepLease(
     return ownCommits(() => commitNow(work))
   }
 
-  const marking: typeof store = {
+  const guardedStore: typeof store = {
     get: (table, id) => store.get(table, id).catch(storeFailed),
     scan: (scan) => store.scan(scan).catch(storeFailed),
     commit: (batch) => store.commit(batch).catch(storeFailed),

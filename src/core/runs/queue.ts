@@ -28,7 +28,7 @@ export function requeued(run: Run, now: number, backoffMs = 0): Run {
   }
 }
 
-/** Every change of status goes through here, so that a task's runs take turns. */
+/** Every change of status goes through here, so that only one run of a task is ready at a time. */
 export async function putRun(tx: Transaction, run: Run, now: number): Promise<void> {
   tx.put('runs', run)
   const progress = run.taskId !== null && !run.rehearsal && (await tx.get('progress', run.taskId))
@@ -73,7 +73,9 @@ export async function enqueue(
   }
 }
 
-/** Skips in a row with one reason share a row, or a stuck 1 s task would flood the history. */
+/**
+ * Consecutive skips with the same reason share a row, or a stuck 1 s task would flood the history.
+ */
 export async function skip(
   tx: Transaction,
   task: Task,

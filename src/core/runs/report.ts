@@ -20,11 +20,11 @@ import { clip } from '../util/text'
 // A message keeps its report for good, so the whole of a long result stays in the journal only.
 const MAX_RESULT_LENGTH = 20_000
 
-/** Tools by which a model speaks of its run. They are not the work. */
+/** Tools that control the run itself. They do not count as work. */
 export const END_RUN = 'end_run'
 export const KEEP_NOTE = 'keep_note'
 
-/** A run with its journal, and the two summed up. */
+/** A run with its journal and their report. */
 export interface RunView {
   run: Run
   steps: Step[]
@@ -99,7 +99,7 @@ export function repliesIn(steps: Step[]): ModelReply[] {
 
 const byKey = new Intl.Collator('en', { numeric: true })
 
-/** Scope by scope as they began. Within one, the keys give the order, whatever the clock did. */
+/** Sorts scopes by their start. Within a scope the keys give the order, whatever the clock did. */
 function inOrder(steps: Step[]): Step[] {
   const began = new Map<string, number>()
   for (const { scope, startedAt } of steps)

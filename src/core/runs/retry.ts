@@ -11,11 +11,13 @@ const LONGEST_QUICK_WAIT_MS = 20_000
 const BACKOFFS_MS = [2_000, 6_000, 20_000, MINUTE_MS, 3 * MINUTE_MS]
 const LONGEST_BACKOFF_MS = HOUR_MS
 const LONGEST_OFFLINE_BACKOFF_MS = MINUTE_MS
-/** A day of trying. Tries are counted rather than hours, which would pass in sleep too. */
+/** About a day of retries. Counting hours instead would also count sleep. */
 const MAX_OFFLINE_TRIES = 24 * 60
 const KEPT_RETRIES = 30
 
-/** Tries a step again after a passing fault: in place when that is quick, otherwise by parking. */
+/**
+ * Retries a step after a transient fault. A short wait happens here, and a long one parks the run.
+ */
 export async function withRetries<T>(
   ctx: RunContext,
   stepKey: string,
@@ -57,7 +59,7 @@ export function withStoreRetries<T>(ctx: RunContext, work: () => Promise<T>): Pr
   )
 }
 
-/** A host that cannot be reached is a passing fault, like a provider that cannot. */
+/** An unreachable host is a transient fault, like an unreachable provider. */
 export function hostUnreachable(error: unknown): never {
   throw new ModelError('offline', `Zod's host did not answer: ${messageOf(error)}`)
 }

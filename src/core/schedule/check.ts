@@ -70,7 +70,7 @@ function scheduleProblems(schedule: ClockSchedule): InputError[] {
   }
 }
 
-/** Lifts one restriction at a time, to blame the one that leaves nothing. */
+/** Removes one restriction at a time, to find the one that leaves no due time. */
 function whyNeverDue(timing: Timing, now: number): InputError | undefined {
   const { schedule, endsAt } = timing
   const isDue = (lifted: Partial<Timing>): boolean =>

@@ -9,7 +9,7 @@ export interface RpcChannel {
 }
 
 export interface RemoteStore extends Store {
-  /** Call it when the channel ends. Calls under way reject, and their outcome is unknown. */
+  /** Call it when the channel ends. Calls in progress reject, and their outcome is unknown. */
   close(): void
 }
 
@@ -35,7 +35,7 @@ export function serveStore(store: Store, channel: RpcChannel): void {
     scan: (scan) => store.scan(scan),
     commit: (batch) => store.commit(batch),
   }
-  // An answer that cannot be sent has nobody left to hear it.
+  // If a response cannot be sent, the caller has gone, so the error is ignored.
   createBirpc(methods, { ...channel, serialize, deserialize, onGeneralError: () => true })
 }
 

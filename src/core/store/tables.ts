@@ -1,7 +1,7 @@
 import { isOpen, type Table, type Tables } from '../schema'
 
 type KeyPart = string | number
-/** A row is in an index only where its function gives parts. */
+/** A row is in an index only if that index's function returns key parts for it. */
 type Indexes = { [T in Table]: Record<string, (value: Tables[T]) => KeyPart[] | false> }
 
 /** Keys are stored with the rows, so changing an index takes a migration in each adapter. */

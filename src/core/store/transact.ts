@@ -13,7 +13,7 @@ export interface AppContext {
 export interface Transaction {
   /** The commit goes through only if this row is still as it was read. */
   get<T extends Table>(table: T, id: string): Promise<Tables[T] | undefined>
-  /** Guards nothing, and does not see this transaction's writes. */
+  /** Does not make the commit depend on its rows, and does not see this transaction's writes. */
   scan<T extends Table>(scan: Scan<T>): Promise<Tables[T][]>
   put<T extends Table>(table: T, value: Tables[T]): void
   delete(table: Table, id: string): void
@@ -31,7 +31,7 @@ export async function list<T extends Table>(store: Store, scan: Scan<T>): Promis
   return (await store.scan(scan)).map((row) => row.value)
 }
 
-/** Runs `work` and commits its writes, from the top again whenever another commit got in first. */
+/** Runs `work` and commits its writes. If a row that it read has changed, it runs again. */
 export async function transact<R>(
   store: Store,
   work: (tx: Transaction) => Promise<R> | R,

@@ -100,7 +100,7 @@ export async function findTask(store: Store, idOrName: string): Promise<Task> {
   throw new InputError(`Several tasks are named "${idOrName}". Use an id: ${ids}.`)
 }
 
-/** Starts the schedule afresh. The cursor moves in the same commit, so the old one cannot fire. */
+/** Starts the schedule again. The cursor moves in the same commit, so the old one cannot fire. */
 async function restart(
   tx: Transaction,
   edited: Task,
@@ -143,7 +143,7 @@ async function checkReferences(
   await triggerOf(task).checkSave?.(tx, task)
 }
 
-/** A row, because a scan cannot keep two writers under the limit. */
+/** The count is a row, because a scan would not stop two writers from both passing the limit. */
 export async function countTasks(tx: Transaction, change: number): Promise<void> {
   const count = Math.max(0, ((await tx.get('counters', 'tasks'))?.count ?? 0) + change)
   if (change > 0 && count > MAX_TASKS)

@@ -195,7 +195,7 @@ const MERGES: { [T in ExportedTable]?: (mine: Tables[T], theirs: Tables[T]) => T
   },
 }
 
-/** Cursors start from now, so an old export does not set off all that it has missed. */
+/** Cursors start from now, so that an old export does not catch up on everything since. */
 async function putTasks(tx: Transaction, rows: ExportedRows, now: number): Promise<void> {
   const exported = byId(rows.progress)
   for (const task of rows.tasks) {

@@ -18,7 +18,7 @@ import {
 } from './consent'
 import type { HarnessSpec } from './harness-spec'
 import { countsOf, type ImportPlan, type PlanItem } from './plan'
-import { allowInHost, dryRun, entryOf, forgetInHost, type Entry } from './save-tasks'
+import { registerWithHost, dryRun, entryOf, unregisterWithHost, type Entry } from './save-tasks'
 import type { TaskFile } from './task-file'
 import { readKnown, type Known, type TaskSpec } from './task-options'
 import { findNamed, sameName, within } from './values'
@@ -34,7 +34,7 @@ export async function planTaskFile(ctx: ApiContext, file: TaskFile): Promise<Imp
   refuseTwins('harness', file.harnesses)
   const harnesses = file.harnesses.map((spec) => ({ ...spec, id: idOf(spec.name) ?? newId() }))
 
-  // Times are judged as of reading, so one that passes while the user looks is run, not refused.
+  // Times are checked as of now, so one that passes during the preview is run, not refused.
   const now = clock.now()
   const withNew = { ...known, harnesses: [...harnesses, ...known.harnesses] }
   const entries = entriesOf(file.tasks, await everyRow(store, 'tasks'), withNew, now)
@@ -75,7 +75,7 @@ export async function planTaskFile(ctx: ApiContext, file: TaskFile): Promise<Imp
       const withhold = withholder(withAccess ? [] : requests)
       const ready: Entry[] = []
       for (const entry of entries) {
-        const allow = (): Promise<Entry> => allowInHost(hostFetch, entry)
+        const allow = (): Promise<Entry> => registerWithHost(hostFetch, entry)
         ready.push(
           withAccess
             ? await within(taskLabel(entry.draft), allow)
@@ -83,7 +83,7 @@ export async function planTaskFile(ctx: ApiContext, file: TaskFile): Promise<Imp
         )
       }
       await transact(store, (tx) => write(tx, ready, harnesses.map(withhold)))
-      for (const entry of ready) await forgetInHost(hostFetch, entry)
+      for (const entry of ready) await unregisterWithHost(hostFetch, entry)
     },
   }
 }
@@ -116,7 +116,7 @@ function entriesOf(specs: TaskSpec[], tasks: Task[], known: Known, now: number):
   return named.map(({ id, name, saved, spec }) =>
     within(taskLabel({ name }), () => {
       const after = spec.after && findNamed('task', [...named, ...tasks], spec.after).id
-      // Whether a task is on is the user's daily choice, which a file that is silent leaves alone.
+      // If the file does not say, a task that the user turned off stays off.
       const disabled = spec.disabled ?? saved?.enabled === false
       const entry = entryOf({ ...spec, name, after, disabled }, { id, saved }, known, now)
       return { ...entry, spec }

@@ -28,14 +28,14 @@ export function entryOf(
   return { draft, spec, saved }
 }
 
-/** Raises whatever `work` would, and writes nothing. */
+/** Throws whatever `work` would, and writes nothing. */
 export function dryRun<R>(store: Store, work: (tx: Transaction) => Promise<R>): Promise<R> {
   const { get, scan } = store
   return transact({ get: get.bind(store), scan: scan.bind(store), commit: async () => true }, work)
 }
 
 /** Comes before the task's commit, so that a run due at once finds its folders and its webhook. */
-export async function allowInHost(hostFetch: HostFetch, entry: Entry): Promise<Entry> {
+export async function registerWithHost(hostFetch: HostFetch, entry: Entry): Promise<Entry> {
   const { draft, spec } = entry
   const folders: string[] = []
   for (const folder of spec.folder ?? []) folders.push(await allowFolder(hostFetch, folder))
@@ -44,6 +44,9 @@ export async function allowInHost(hostFetch: HostFetch, entry: Entry): Promise<E
 }
 
 /** Comes after the commit, so that a save that fails has lost no address. */
-export async function forgetInHost(hostFetch: HostFetch, { draft, saved }: Entry): Promise<void> {
+export async function unregisterWithHost(
+  hostFetch: HostFetch,
+  { draft, saved }: Entry,
+): Promise<void> {
   if (saved?.webhook && !draft.webhook) await setWebhook(hostFetch, draft.id, null)
 }

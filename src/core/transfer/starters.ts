@@ -64,7 +64,7 @@ export const STARTERS: Starter[] = [
   {
     id: 'draft-critique-revise',
     name: 'Draft, critique, revise',
-    description: 'A harness that writes a text, finds its faults and mends them.',
+    description: 'Drafts a text, critiques it and revises it.',
     file: draftCritiqueRevise,
   },
 ]

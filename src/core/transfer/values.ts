@@ -4,7 +4,7 @@ import { parseObject, type JsonObject } from '../util/json'
 
 // Readers for the values of flags and task files. Each refuses what it does not understand.
 
-/** Puts the place in front of a complaint: `task "Digest": daily: …`. */
+/** Prefixes the message of an `InputError` with where it arose: `task "Digest": daily: …`. */
 export function within<T>(place: string, work: () => T): T {
   const locate = (error: unknown): never => {
     throw error instanceof InputError ? new InputError(`${place}: ${error.message}`) : error

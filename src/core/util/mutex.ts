@@ -1,4 +1,4 @@
-/** Runs each piece of work once all that was given before it has settled. */
+/** Runs each piece of work after all the earlier ones have settled. */
 export type Mutex = <R>(work: () => Promise<R>) => Promise<R>
 
 export function createMutex(): Mutex {

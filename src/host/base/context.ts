@@ -18,7 +18,7 @@ export interface Subprocess {
   onExit(listener: (how: string) => void): void
 }
 
-/** What the program around the host lends it. */
+/** What the app, the daemon or a command provides to the host. */
 export interface HostOptions {
   /** The profile's folder. */
   home: string

@@ -17,7 +17,7 @@ export function jsonFile<T>(path: string, shape: z.ZodType<T>): JsonFile<T> {
     try {
       return shape.parse(JSON.parse(text))
     } catch {
-      throw new InputError(`${path} is damaged. Mend it or delete it.`)
+      throw new InputError(`${path} is damaged. Fix it or delete it.`)
     }
   }
 

@@ -28,7 +28,7 @@ export class StatusError extends Error {
   }
 }
 
-/** Whether an error, or anything that caused it, may pass by itself. */
+/** Whether an error, or one of its causes, is transient. */
 export function faultOf(error: unknown): ToolResult['fault'] {
   if (!(error instanceof Error)) return undefined
   if (error instanceof StatusError) return isBusyStatus(error.status) ? 'busy' : undefined

@@ -87,7 +87,7 @@ const isEntry = (value: unknown): boolean =>
   value instanceof Object && ('command' in value || 'url' in value)
 
 function configOf(key: string, given: unknown): ServerConfig {
-  // A slash parts the server from the tool in a grant.
+  // In a grant, a slash separates the server from the tool.
   const name = key.trim().replaceAll('/', '-')
   if (!/^\P{C}{1,64}$/u.test(name)) throw new InputError('A name takes 1 to 64 characters.')
   const entry = Entry.parse(given)

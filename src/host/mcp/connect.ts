@@ -23,11 +23,11 @@ export interface Dialing {
   log(text: string): void
   signal: AbortSignal
   authProvider?: OAuthClientProvider
-  /** Told of each remote transport, which holds what a sign-in needs in order to finish. */
+  /** Called with each remote transport, which a sign-in needs in order to finish. */
   onRemote?(transport: StreamableHTTPClientTransport | SSEClientTransport): void
 }
 
-/** A client that has shaken hands. After a failure nothing is left running. */
+/** A client that has finished the handshake. After a failure nothing is left running. */
 export async function connect(launch: Launch, dialing: Dialing): Promise<Client> {
   if (launch.transport === 'stdio') {
     return greet(stdioTransport(await startTree(launch, dialing.env), dialing.log), dialing.signal)

@@ -153,7 +153,7 @@ export class Connection {
     this.registry.change(this.server.id, (server) => (server.tools = tools))
   }
 
-  /** The next call connects afresh. Those under way get a moment to hear that they were refused. */
+  /** The next call reconnects. Calls in progress get a moment to receive their errors. */
   private retire(client: Client, error: unknown): void {
     if (this.running !== client) return
     this.fail(error)

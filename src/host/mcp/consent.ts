@@ -5,18 +5,20 @@ import type { HostContext } from '../base/context'
 import type { ServerConfig } from './config'
 import { commandLine, type Command } from './launch'
 
-const voucherOf = (home: string, text: string): string =>
+const approvalPath = (home: string, text: string): string =>
   join(home, `mcp-consent-${createHash('sha256').update(text).digest('hex')}`)
 
-/** Says yes in advance to one import of this config. A page cannot: it cannot write in the profile. */
-export function vouchFor(home: string, text: string): void {
+/**
+ * Approves one import of this config in advance. A page cannot, as it cannot write in the profile.
+ */
+export function preapproveImport(home: string, text: string): void {
   mkdirSync(home, { recursive: true, mode: 0o700 })
-  writeFileSync(voucherOf(home, text), '')
+  writeFileSync(approvalPath(home, text), '')
 }
 
-export function takeVoucher(home: string, text: string): boolean {
-  const given = existsSync(voucherOf(home, text))
-  if (given) rmSync(voucherOf(home, text), { force: true })
+export function takeApproval(home: string, text: string): boolean {
+  const given = existsSync(approvalPath(home, text))
+  if (given) rmSync(approvalPath(home, text), { force: true })
   return given
 }
 

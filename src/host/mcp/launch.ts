@@ -21,7 +21,7 @@ export type Launch = Command | Remote
 const SECRET_NAME = /key|token|secret|passw|auth|credential|cookie/i
 const HIDDEN = '[secret]'
 
-/** Gives a function that blanks this server's secrets in whatever the server says. */
+/** Returns a function that blanks this server's secrets in whatever the server says. */
 export function redactor(launch: Launch, more: string[] = []): (text: string) => string {
   const secrets = [...secretsOf(launch), ...more]
     .filter((secret) => secret.length >= 4)

@@ -23,7 +23,7 @@ const Server = z.object({
   target: z.string(),
   enabled: z.boolean(),
   trustMarks: z.boolean(),
-  /** What the user said of single tools. */
+  /** The user's settings for single tools. */
   choices: z.array(
     z.object({
       tool: z.string(),

@@ -4,7 +4,7 @@ import { revokeServerGrants } from '@core/policy/grants'
 import { MINUTE_MS } from '@core/util/clock'
 import type { HostContext } from '../base/context'
 import { serve, type Router } from '../base/serve'
-import { confirmCommands, takeVoucher } from './consent'
+import { confirmCommands, takeApproval } from './consent'
 import { signInSecret, type Registry, type Server } from './registry'
 import type { Servers } from './servers'
 import { toolViews } from './tools'
@@ -60,13 +60,13 @@ export function serveMcp(
   }
 
   async function importConfig({ text, trustMarks }: z.infer<typeof Import>): Promise<McpImport> {
-    const vouched = takeVoucher(context.home, text)
+    const preapproved = takeApproval(context.home, text)
     const { configs, errors } = (await import('./config')).parseConfig(text)
     const known = await Promise.all(configs.map(registry.knows))
     const commands = configs.filter(
       ({ launch }, index) => launch.transport === 'stdio' && !known[index],
     )
-    const declined = vouched || (await confirmCommands(context, commands)) ? [] : commands
+    const declined = preapproved || (await confirmCommands(context, commands)) ? [] : commands
     errors.push(...declined.map(({ name }) => ({ name, message: NOT_CONFIRMED })))
     const accepted = configs.filter((config) => !declined.includes(config))
     const notes: string[] = []

@@ -29,7 +29,7 @@ export function createMcpTools(registry: Registry, servers: Servers): McpTools {
           (await servers.connectionTo(server)).call(tool.name, input, signal),
       }))
 
-  /** The servers that `only` has use for, after asking any whose tools are not known yet. */
+  /** The servers that `only` needs. Any whose tools are not known yet are asked first. */
   async function wanted(only: string[] | null): Promise<Server[]> {
     const pick = (): Server[] =>
       registry

@@ -34,7 +34,7 @@ const listing = z.array(
   }),
 )
 
-/** Downloads what is still missing of a model, checks its SHA-256, and gives the file's path. */
+/** Downloads what is still missing of a model, checks its SHA-256, and returns the file's path. */
 export async function download(
   context: HostContext,
   model: CatalogModel,

@@ -18,7 +18,7 @@ export interface Library {
   list(): Promise<OnDeviceModel[]>
   /** Starts a listed model's download, which goes on whether or not anyone watches. */
   get(name: string): void
-  /** Checks a file of the user's, which stays where it is. Gives the model's name. */
+  /** Checks a file of the user's, which stays where it is. Returns the model's name. */
   addFile(file: string, signal: AbortSignal): Promise<string>
   /** Keeps what has arrived, for a later `get`. */
   cancel(name: string): Promise<void>
@@ -110,7 +110,7 @@ export function createLibrary(context: HostContext): Library {
   }
 
   async function list(): Promise<OnDeviceModel[]> {
-    // Taken first: a download that ends meanwhile then reads as under way, and never as stopped.
+    // Taken first: a download that ends meanwhile then reads as in progress, and never as stopped.
     const progress = new Map([...active].map(([name, entry]) => [name, entry.progress]))
     const names = [...CATALOG.map(({ name }) => name), ...(await files.namesOnDisk(home))]
     const models = await Promise.all([...new Set(names)].filter(files.isModelName).map(describe))
@@ -158,7 +158,7 @@ export function createLibrary(context: HostContext): Library {
       const name = files.nameOfFile(file)
       const taken = await files.recordedFile(home, name)
       if (taken && taken !== file && (await files.sizeOf(taken)) !== undefined) {
-        throw new InputError(`${name} already stands for ${taken}. Remove it, or rename this file.`)
+        throw new InputError(`${name} already refers to ${taken}. Remove it, or rename this file.`)
       }
       await install(name, file, signal).catch((error: unknown) => {
         const isBadFile = error instanceof EngineError && error.kind === 'unusable'

@@ -29,7 +29,7 @@ export interface Completion {
 export interface Jobs {
   /** Fails where llama.cpp cannot run. */
   probe: { input: object; result: null }
-  /** Loads a model, and gives the context size that suits it on this computer. */
+  /** Loads a model, and returns the context size that suits it on this computer. */
   check: { input: { file: string }; result: { contextTokens: number } }
   chat: { input: { file: string; request: ChatRequest }; result: Completion }
 }

@@ -14,9 +14,9 @@ class DamagedArchive extends InputError {}
 /** The profile's SQLite file, opened on first use. */
 export interface ArchiveFile {
   db(): Database
-  /** The same, but refuses an archive that would pass for an empty profile. */
+  /** The same, but refuses a lost archive, which would look like an empty profile. */
   whole(): Database
-  /** Lets go of a file that was deleted or replaced under this process. */
+  /** Closes the file if it was deleted or replaced while open. */
   follow(): void
   /** Keeps a damaged file under another name, so that the next use begins a new one. */
   setAside(): void

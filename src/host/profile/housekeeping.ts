@@ -35,7 +35,7 @@ function tidy(db: Database, now: number): void {
   // Words of deleted rows match nothing, but stay in the file until this merge. Erasing them with
   // each delete instead costs milliseconds a row in a large profile.
   db.exec("INSERT INTO search (search) VALUES ('optimize')")
-  // The mark moves first, so that a forgotten action never passes for one that did not begin.
+  // Move the mark first, so that a pruned action is never taken for one that did not begin.
   const oldest = now - KEEP_ACTIONS_MS
   sql(db, 'UPDATE action_record SET complete_since = max(complete_since, ?)').run(oldest)
   sql(db, 'DELETE FROM actions WHERE started_at < ? AND result IS NOT NULL').run(oldest)

@@ -5,7 +5,7 @@ import { isBusy, openSqlite } from '../sqlite/database'
 
 export type Holder = 'app' | 'daemon'
 
-// Long enough to outwait a command that is only looking.
+// Long enough to wait for a command that only checks the lock.
 const WAIT_MS = 1_000
 
 const SHARE = 'BEGIN; SELECT count(*) FROM sqlite_schema'
@@ -31,7 +31,7 @@ export function currentHolder(home: string): Holder | undefined {
   return tryLock(home, SHARE, 50)?.close() ? 'daemon' : 'app'
 }
 
-/** Daemons share a profile; an app has it alone. Returns a function that lets go. */
+/** Daemons can share a profile, but an app needs it alone. Returns a function that unlocks it. */
 export function lockProfile(home: string, holder: Holder): () => void {
   const lock = tryLock(home, holder === 'app' ? EXCLUDE : SHARE, WAIT_MS)
   if (lock) return () => void lock.close()

@@ -37,7 +37,7 @@ function scanRows<T extends Table>(db: Database, scan: Scan<T>): Row<T>[] {
 }
 
 function commitBatch(db: Database, { expect, writes }: Batch): boolean {
-  // Checked inside the transaction, so that a takeover also stops a command that is under way.
+  // Checked inside the transaction, so that a takeover also stops a command that is in progress.
   if (sql(db, 'SELECT owner FROM profile').pluck().get()) throw new InputError(OWNED_BY_APP)
   const revision = sql(db, 'SELECT rev FROM rows WHERE key = ?').pluck()
   if (expect.some(({ table, id, rev }) => (revision.get(rowKey(table, id)) ?? null) !== rev)) {

@@ -14,7 +14,7 @@ export interface Actions {
 }
 
 interface ActionRow {
-  /** `PID:HOST` while it is under way, null once its host has given it up. */
+  /** `PID:HOST` while it is in progress, and null afterwards. */
   holder: string | null
   started_at: number
   result: string | null
@@ -67,7 +67,7 @@ export function createActions({ db }: Pick<HostContext, 'db'>): Actions {
       const row = db().prepare<[string], ActionRow>('SELECT * FROM actions WHERE key = ?').get(key)
       if (!row) return undefined
       if (row.result !== null) return JSON.parse(row.result) as ToolResult
-      if (!isUnderWayElsewhere(row)) return 'unknown'
+      if (!isRunningElsewhere(row)) return 'unknown'
       await sleep(POLL_MS)
     }
   }
@@ -76,7 +76,7 @@ export function createActions({ db }: Pick<HostContext, 'db'>): Actions {
 }
 
 /** Several daemons may share a profile. The time limit covers a process id that was reused. */
-function isUnderWayElsewhere({ holder, started_at }: ActionRow): boolean {
+function isRunningElsewhere({ holder, started_at }: ActionRow): boolean {
   const pid = Number.parseInt(holder ?? '')
   if (!pid || pid === process.pid || Math.abs(Date.now() - started_at) > LONGEST_ACTION_MS) {
     return false

@@ -10,7 +10,7 @@ import { describeIssues } from '../base/issues'
 
 export interface Tool {
   schema: HostTool
-  /** What it throws becomes an error that the model reads, but for the classes below. */
+  /** What it throws becomes an error that the model reads, except for the classes below. */
   run(input: JsonObject, access: Access, signal: AbortSignal): Promise<string>
   /** It gets its arguments from `parseExact`, and restores their numbers when it sends them on. */
   forwardsJson?: true

@@ -107,7 +107,7 @@ function failed(error: unknown): ToolResult {
 /** Only a read is worth trying again: an action's key would be answered from the record. */
 const failedRead = (error: unknown): ToolResult => ({ ...failed(error), fault: faultOf(error) })
 
-/** Bounded, yet different whenever the whole text is. */
+/** Limits the length. A checksum of the rest makes a change there show too. */
 function comparable(text: string): string {
   if (text.length <= MAX_WATCHED_LENGTH) return text
   const rest = createHash('sha256').update(text.slice(MAX_WATCHED_LENGTH)).digest('hex')

@@ -29,7 +29,7 @@ const heading = computed(() => {
 // An answer to one request must never carry over to the next.
 watch([() => run.id, () => run.waiting?.expiresAt], () => (answers.value = {}))
 
-/** A round's calls are one request, so it goes off once each has its answer. */
+/** A round's calls are one request, which is sent once each has its answer. */
 async function answer(answered: Ask[], decision: Decision): Promise<void> {
   for (const { stepKey } of answered) answers.value[stepKey] = decision
   if (!asks.value.every(({ stepKey }) => stepKey in answers.value)) return

@@ -18,7 +18,7 @@ function nextMove(local: Local, archive: ArchiveStatus, mayTakeOver: boolean): M
     if (archive.shipped > local.last) return 'take-over'
     return archive.claimed ? 'step-down' : 'ship'
   }
-  // Nobody needs asking about a profile that holds nothing, unless it was taken from this store.
+  // An empty profile is taken without asking, unless it was taken from this store.
   const free = archive.empty && archive.state !== 'lost' && local.state === 'open'
   if (!free && !mayTakeOver) return 'stand-by'
   const nothingToLoad = archive.empty || (archive.state === 'lost' && !local.empty)

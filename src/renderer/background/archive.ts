@@ -32,7 +32,7 @@ export interface Archive {
   /** Takes the profile from whoever has it. */
   useHere(): Promise<void>
   /** The user has been told that the archive was loaded. */
-  markTold(): Promise<void>
+  dismissLoadNotice(): Promise<void>
   /** Commits that are not in the archive yet, and when the oldest was made. */
   lag(): Promise<{ commits: number; since: number | null }>
 }
@@ -108,7 +108,7 @@ export function keepArchived({ store, hostFetch, takeOver }: Options): Archive {
     },
     flush: () => round(),
     useHere: () => round(true),
-    markTold: () => changeHead(link, { untold: false }),
+    dismissLoadNotice: () => changeHead(link, { untold: false }),
     async lag() {
       const { id } = await readHead(link)
       const { owner, shipped } = await callHost(link.hostFetch, 'POST /api/archive/status', {

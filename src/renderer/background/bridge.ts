@@ -15,7 +15,7 @@ const calls: BridgeCalls = {
   live: publishLive,
 }
 
-/** Main's commits whose nudge has yet to come back. Main needs no word of those. */
+/** Main's commits whose change event has not arrived yet. Main is not told of those. */
 let echoes = 0
 
 const commit: Store['commit'] = async (batch) => {

@@ -47,7 +47,8 @@ export function publishLive(event: LiveEvent): void {
 
 /** Hands over events in batches, so that a fast model does not cause a redraw for each word. */
 export function listenLive(listener: (events: LiveEvent[]) => void): void {
-  // A channel does not hear itself, so the page's own runner needs a second one to reach it.
+  // A BroadcastChannel does not receive its own messages, so the page's own runner needs a second
+  // one.
   const ear = new BroadcastChannel(CHANNEL)
   const pending: LiveEvent[] = []
   ear.onmessage = ({ data }: MessageEvent<LiveMessage>) => {

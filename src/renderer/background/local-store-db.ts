@@ -48,7 +48,7 @@ export function createLocalDb(name: string): LocalDb {
   let connection: Promise<IDBPDatabase<Schema>> | undefined
   const forget = (): void => (connection = undefined)
 
-  // Chromium closes the connection when it discards its storage. The next call starts afresh.
+  // Chromium closes the connection when it discards its storage. The next call starts again.
   const open: LocalDb['open'] = () =>
     (connection ??= openDB<Schema>(name, FORMAT, {
       upgrade,

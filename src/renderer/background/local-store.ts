@@ -12,9 +12,9 @@ const IN_USE_ELSEWHERE = 'Zod is in use somewhere else, so nothing can be change
 export interface LocalStore extends Store {
   /** The outbox's end. Read it before the tables, then follow on with `changesAfter`. */
   lastChange(): Promise<number>
-  /** `pruned` means that the place is gone: read the tables afresh. */
+  /** `pruned` means that the outbox no longer reaches back that far: read the tables again. */
   changesAfter(place: number): Promise<Changes | 'pruned'>
-  /** Hears of every commit, from this page or any other. Returns a function that stops it. */
+  /** Listens for commits, from this page or any other. Returns a function that stops listening. */
   onChange(listener: () => void): () => void
   /** For the archive, which works below the port. */
   db: LocalDb
@@ -42,7 +42,7 @@ export function openLocalStore(name = 'zod-bg'): LocalStore {
     lastChange: () => db.read((_tx, head) => head.last),
     changesAfter: (place) => readOutbox(db, place),
     onChange(listener) {
-      // A channel does not hear itself, so each listener has its own.
+      // A BroadcastChannel does not receive its own messages, so each listener has its own.
       const receiver = new BroadcastChannel(CHANNEL)
       receiver.onmessage = () => listener()
       return () => receiver.close()

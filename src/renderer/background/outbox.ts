@@ -1,7 +1,10 @@
 import { rowKey, type Change } from '@core/store/archive'
 import { putHead, type LocalDb } from './local-store-db'
 
-/** Entries outlive their shipment by this many commits, so a page seldom loses its place. */
+/**
+ * Entries are kept for this many commits after shipping, so that a page seldom has to read
+ * everything again.
+ */
 const KEPT_COMMITS = 500
 
 export interface Changes {
@@ -13,7 +16,7 @@ export interface Changes {
 
 export function readOutbox(db: LocalDb, after: number): Promise<Changes | 'pruned'> {
   return db.read(async (tx, { last, prunedTo }) => {
-    // A place beyond the end was taken in a `zod-bg` that has since been discarded.
+    // A position beyond the end comes from a `zod-bg` that has since been discarded.
     if (after < prunedTo || after > last) return 'pruned'
     const entries = await tx.objectStore('outbox').getAll(IDBKeyRange.lowerBound(after, true))
     const changed = new Map(

@@ -1,5 +1,5 @@
 import { applyRetention } from '@core/runner/retention'
-import { lapseLeases } from '@core/runs/lease'
+import { expireLeases } from '@core/runs/lease'
 import { dayOf } from '@core/util/format'
 import { startRunner, type Runner } from './runner'
 import type { Services } from './services'
@@ -50,7 +50,7 @@ export function startPageRunner(services: Services): PageRunner {
   setInterval(pruneOnceADay, KEEP_ALIVE_MS)
   navigator.serviceWorker?.addEventListener('controllerchange', sync)
   window.addEventListener('online', () => Promise.all([runner.tick(), sync()]))
-  // There is no time left to hand runs back. The worker resumes them when their leases lapse.
+  // There is no time left to requeue runs. The worker resumes them when their leases expire.
   window.addEventListener('pagehide', post)
   return { ...runner, sync }
 }
@@ -68,5 +68,5 @@ async function resumeOrphanedRuns({ store, clock, archive }: Services): Promise<
   const { held = [] } = await navigator.locks.query()
   if (held.filter(({ name }) => name === PAGE_LOCK).length > 1) return
   await archive.settled
-  if (archive.isOwner()) await lapseLeases(store, 'page', openedAt)
+  if (archive.isOwner()) await expireLeases(store, 'page', openedAt)
 }

@@ -29,7 +29,7 @@ export interface Runner {
 export function startRunner(
   { store, clock, hostFetch, archive }: Services,
   runner: LocalRunner,
-  hasFirstPick: (settings: Settings) => boolean,
+  isPreferred: (settings: Settings) => boolean,
 ): Runner {
   const models = createModels({ store, hostFetch, clock })
   const hostTools = createHostTools(hostFetch)
@@ -39,7 +39,7 @@ export function startRunner(
     models,
     hostTools,
     runner,
-    hasFirstPick,
+    isPreferred,
     onError: console.error,
     onLive: publishLive,
   })

@@ -6,7 +6,7 @@ import { openLocalStore, type LocalStore } from './local-store'
 
 export const isDesktop = location.protocol === 'app:'
 
-/** What the page, the worker and the bridge page all stand on. */
+/** What the page, the worker and the bridge page have in common. */
 export interface Services {
   store: LocalStore
   clock: Clock

@@ -33,7 +33,7 @@ function isNeeded(untilMs: number): boolean {
   return (scheduler.nextWakeAt() ?? Infinity) < untilMs
 }
 
-/** Lasts while a run is active or due soon, or until a later hold takes its place. */
+/** Resolves when no run is active or due soon, or when a later call replaces this one. */
 async function keepAlive(): Promise<void> {
   const mine = ++latestKeepAlive
   const untilMs = clock.now() + LONGEST_KEEP_ALIVE_MS

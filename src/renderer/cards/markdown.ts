@@ -38,7 +38,7 @@ const NOTHING_SETTLED: Settled = { blocks: [], text: '' }
 export const renderInline = (text: string): string => markdown.renderInline(text)
 
 /**
- * Gives a function that renders a text as it grows. All but the last two parts are settled: they
+ * Returns a function that renders a text as it grows. All but the last two parts are settled: they
  * are not parsed again, and come back as the same objects.
  */
 export function createMarkdownReader(): (text: string) => Block[] {

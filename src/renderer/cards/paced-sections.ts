@@ -4,7 +4,7 @@ import { nextTick, onScopeDispose, shallowRef, watch, type Ref } from 'vue'
 // In characters. Later slices also grow with the reply, so that a huge one takes few redraws.
 const FIRST_SLICE = 4_000
 const SLICE = 1_000
-/** How many times as long as a redraw took the page is then left alone. */
+/** After a redraw, pause for this many times as long as it took. */
 const REST_FACTOR = 4
 
 interface Paced {

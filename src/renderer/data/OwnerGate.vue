@@ -24,7 +24,7 @@ watch(
   (untold) => {
     if (!untold) return
     toasts.show('Your tasks, sessions and runs were loaded from the archive.')
-    void toasts.attempt(archive.markTold)
+    void toasts.attempt(archive.dismissLoadNotice)
   },
   { immediate: true },
 )

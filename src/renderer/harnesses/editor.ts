@@ -18,7 +18,7 @@ interface Editor {
   nameError: ComputedRef<string | undefined>
   /** What to show at the step with this index, or with null for the whole. */
   problemsAt(step: number | null): string[]
-  /** Undefined when a problem stands in the way. */
+  /** Undefined when the form has a problem. */
   save(): Promise<Harness | undefined>
   discard(): void
 }

@@ -4,7 +4,7 @@ import type { ModelRef } from '@core/schema'
 import { computed } from 'vue'
 import { useCatalog } from './catalog'
 
-/** `none` words the null choice, which is otherwise the default model. */
+/** `none` is the label of the null choice, which is otherwise the default model. */
 const props = defineProps<{ none?: string; noDemo?: boolean }>()
 const chosen = defineModel<ModelRef | null>({ required: true })
 const catalog = useCatalog()

@@ -21,7 +21,7 @@ function choose(command: Command | undefined): void {
   void useToasts().attempt(command.run)
 }
 
-/** Where a command led has taken the keyboard, and keeps it. */
+/** If the command moved the focus, leave it there. */
 function keepFocus(event: Event): void {
   if (chosen && document.activeElement !== document.body) event.preventDefault()
 }

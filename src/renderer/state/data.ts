@@ -4,7 +4,7 @@ import { DEFAULT_SETTINGS, type Session, type Settings, type Tables } from '@cor
 import { queries } from '@core/store/queries'
 import { list } from '@core/store/transact'
 import { SMALL_TABLES, type DocumentRows, type SmallTable } from './document'
-import { onAfresh, onChanges } from './feed'
+import { onReload, onChanges } from './feed'
 import { useLiveScan } from './live-query'
 import { useServices } from './services'
 
@@ -12,7 +12,7 @@ const SESSIONS_PAGE = 100
 
 type Mirror = { [T in SmallTable]: Map<string, Tables[T]> }
 
-/** The small tables whole, and the near end of the large ones. Change them through `core`. */
+/** All rows of the small tables, and the newest of the large ones. Change them through `core`. */
 export const useData = defineStore('data', () => {
   const { store } = useServices()
   // Rows are replaced, never edited, so only the maps are reactive and a row stays cloneable.
@@ -26,7 +26,7 @@ export const useData = defineStore('data', () => {
   }
 
   function follow<T extends SmallTable>(table: T): void {
-    onAfresh(async () => fill(table, await list(store, queries.all(table))))
+    onReload(async () => fill(table, await list(store, queries.all(table))))
     onChanges(table, (changes) => {
       for (const { id, value } of changes) {
         if (value) mirror[table].set(id, value)

@@ -10,7 +10,7 @@ export interface Changed<T extends Table = Table> {
 export interface Feed {
   /** Resolves once the listeners have had all that was committed before the call. */
   pull(): Promise<void>
-  /** How far into the outbox the listeners are. Null while they are reading afresh. */
+  /** How far into the outbox the listeners are. Null while they are reading again. */
   place(): number | null
 }
 
@@ -28,13 +28,13 @@ export function onChanges<T extends Table>(
   return () => listeners.delete(listener)
 }
 
-/** `read` is called when the page has lost its place, and changes were missed. */
-export function onAfresh(read: () => Promise<void>): () => void {
+/** `read` is called when changes were missed, and everything must be read again. */
+export function onReload(read: () => Promise<void>): () => void {
   readers.add(read)
   return () => readers.delete(read)
 }
 
-/** Imports the outbox into the page from `start` on, or reads afresh where there is no start. */
+/** Imports the outbox into the page from `start` on, or reads again where there is no start. */
 export function createFeed(store: LocalStore, start: Promise<number | null>): Feed {
   let place: number | null = null
   let current: Promise<unknown> = start.then((number) => (place = number))
@@ -45,7 +45,7 @@ export function createFeed(store: LocalStore, start: Promise<number | null>): Fe
     const outbox = place === null ? 'pruned' : await store.changesAfter(place)
     if (outbox === 'pruned') {
       place = null
-      // The place is taken first, so a commit during the reading is heard again and not missed.
+      // The position is read first, so that a commit during the reading is repeated and not missed.
       const last = await store.lastChange()
       await Promise.all([...readers].map((read) => read()))
       place = last

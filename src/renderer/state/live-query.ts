@@ -4,7 +4,7 @@ import type { Table, Tables } from '@core/schema'
 import type { Scan } from '@core/store/port'
 import { queries } from '@core/store/queries'
 import { list } from '@core/store/transact'
-import { onAfresh, onChanges, type Changed } from './feed'
+import { onReload, onChanges, type Changed } from './feed'
 import { mergerOf } from './merge'
 import { useServices } from './services'
 
@@ -62,9 +62,9 @@ export function useLiveScan<T extends Table>(
     },
     { immediate: true },
   )
-  const stopAfresh = onAfresh(load)
+  const stopReload = onReload(load)
   onScopeDispose(() => {
-    stopAfresh()
+    stopReload()
     following?.()
     following = undefined
   })

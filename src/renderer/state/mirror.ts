@@ -1,5 +1,5 @@
 import { SMALL_TABLES, writeDocument, type PageDocument } from './document'
-import { onAfresh, onChanges } from './feed'
+import { onReload, onChanges } from './feed'
 
 /** Writing the document blocks the page, so a burst of saves is written once. */
 const AFTER_SAVE_MS = 250
@@ -26,6 +26,6 @@ export function keepMirrored(snapshot: () => PageDocument | undefined): void {
     const isRunners = table === 'progress' || table === 'sessions'
     onChanges(table, () => writeIn(isRunners ? AFTER_RUNS_MS : AFTER_SAVE_MS))
   }
-  onAfresh(async () => writeIn(AFTER_SAVE_MS))
+  onReload(async () => writeIn(AFTER_SAVE_MS))
   window.addEventListener('pagehide', write)
 }

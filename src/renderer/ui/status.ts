@@ -18,7 +18,7 @@ import type { Component } from 'vue'
 export type Status =
   RunStatus | HarnessStepReport['status'] | ToolCallReport['status'] | 'idle' | 'paused' | 'flagged'
 
-/** A shape, a word and a colour, so that none of the three has to carry it alone. */
+/** Each status has a shape, a word and a colour, so that it never depends on one of them. */
 export const STATUSES: Record<Status, { icon: Component; word: string; colour: string }> = {
   idle: { icon: Circle, word: 'Idle', colour: 'text-muted' },
   paused: { icon: CirclePause, word: 'Paused', colour: 'text-muted' },

@@ -22,7 +22,6 @@ test("an import lists the sites that a task implies, and the task's page can all
   await expect(dialog).toContainText(
     'use write_file, fetch shop.example.org, fetch example.com, read the files in every allowed folder',
   )
-  await app.screenshot({ path: '/tmp/w/shot1.png' })
   await dialog.getByRole('button', { name: 'Import' }).click()
 
   await row('Prices').getByRole('button', { name: 'Prices' }).click()
@@ -32,7 +31,6 @@ test("an import lists the sites that a task implies, and the task's page can all
     /Declined on import.*shop\.example\.org.*every allowed folder/s,
   )
   await expectAccessible(app)
-  await app.screenshot({ path: '/tmp/w/shot2.png' })
   const { access } = JSON.parse(await profile.zod('task', 'show', 'Prices', '--json'))
   expect(access).toEqual([{ id: 'fetch_url:example.com', source: 'grant' }])
 })
@@ -52,7 +50,6 @@ test('an open task form takes in changes from elsewhere, and says so when both c
 
   await profile.zod('task', 'edit', 'Reading', '--prompt', 'Theirs')
   await expect(drawer.getByRole('alert')).toContainText('the prompt changed somewhere else')
-  await app.screenshot({ path: '/tmp/w/shot3.png' })
   await save()
   expect(await profile.rows('tasks')).toMatchObject([
     { name: 'Reading', prompt: 'Mine', grants: [] },
@@ -68,7 +65,6 @@ test('the harness editor and the system prompt do the same', async ({ app, profi
   await app.getByLabel('Description').fill('Mine')
   await saveHarness(profile, { ...harness, name: 'Totals', description: 'Theirs' })
   await expect(app.getByRole('alert')).toContainText('the description changed somewhere else')
-  await app.screenshot({ path: '/tmp/w/shot4.png' })
   await press('Save mine')
   await expect
     .poll(() => profile.rows('harnesses'))
@@ -83,7 +79,6 @@ test('the harness editor and the system prompt do the same', async ({ app, profi
   await updateSettings(profile.store, { systemPrompt: 'Theirs' })
   await expect(app.getByText('the system prompt changed somewhere else')).toBeVisible()
   await prompt.fill('Mine')
-  await app.screenshot({ path: '/tmp/w/shot5.png' })
   await press('Save mine')
   await expect.poll(() => profile.rows('settings')).toMatchObject([{ systemPrompt: 'Mine' }])
 })

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import type { Page } from '@playwright/test'
-import { vouchFor } from '@host/mcp/consent'
+import { preapproveImport } from '@host/mcp/consent'
 import { EVERYTHING, node } from '../../tools/servers'
 import { expectAccessible } from '../support/axe'
 import { say } from '../support/chat'
@@ -82,7 +82,7 @@ test("servers and folders set up in Settings work in chat, where a round's calls
   await app.getByLabel('Config').fill(config)
   await button(app, 'Add').click()
   await expect(app.getByRole('dialog')).toContainText('all: Its command was not confirmed')
-  vouchFor(profile.home, config)
+  preapproveImport(profile.home, config)
   await button(app, 'Add').click()
   await app.getByRole('button', { name: /^all/ }).click()
   await app.getByLabel('Read-only: echo').check()

@@ -76,7 +76,8 @@ export const cancelTask = defineOwnTool({
   writes: true,
   async confirm({ id }, { store, run }) {
     const task = await read(store, 'tasks', id)
-    // A task may retire itself. A page that it read must not get to stop the others.
+    // A task may turn itself off. Turning off another needs approval, as a page could have asked
+    // for it.
     return task && task.id !== run.taskId ? `Turn off the task "${task.name}"?` : undefined
   },
   async run({ id }, { tx, now }) {
@@ -100,7 +101,7 @@ async function demoModelOf(tx: Transaction, run: Run): Promise<ModelRef | null> 
   return replies.find(({ demo }) => demo)?.model ?? null
 }
 
-/** Read as of the user's message, so that the task made is the one that was confirmed. */
+/** Times count from the user's message, so that the task created is the one that was confirmed. */
 function draftFrom(
   { name, prompt, when }: { name?: string; prompt: string; when: string },
   run: Run,

@@ -36,7 +36,7 @@ export interface Announcement {
   destination: Destination
 }
 
-/** This many at once are told as one. */
+/** From this many at once, one summary is shown instead. */
 const BURST = 3
 
 const OUTCOMES: [Notice['kind'], string][] = [

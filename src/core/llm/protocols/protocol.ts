@@ -18,7 +18,7 @@ export interface Protocol {
   /** Tools are forbidden by leaving them out, and earlier calls to them may stay. */
   lacksToolChoice?: true
   encode(prompt: Prompt): object
-  /** Gives a function that adds each event of one answer to `answer`. */
+  /** Returns a function that adds each event of one answer to `answer`. */
   decoder(answer: AnswerBuilder, prompt: Prompt): (event: JsonObject) => void
 }
 

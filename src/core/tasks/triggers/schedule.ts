@@ -23,7 +23,7 @@ const occurrence = (task: Task, dueAt: number, count = 1): Occurrence => ({
   count,
 })
 
-/** Accounts for due times that no runner has taken up, before an edit moves the cursor past them. */
+/** Records overdue times as skipped, before an edit moves the cursor past them. */
 export async function skipOverdue(
   tx: Transaction,
   task: Task,
@@ -67,7 +67,7 @@ async function catchUp(tx: Transaction, task: Task, first: number, now: number):
   )
 }
 
-/** A run that is waiting for the network makes way for the next due time. */
+/** Fails a run that is still waiting for the network when the next due time comes. */
 export async function failOfflineRun(tx: Transaction, taskId: string, now: number): Promise<void> {
   const progress = await tx.get('progress', taskId)
   if (!progress || (progress.nextDueAt ?? Infinity) > now) return

@@ -91,7 +91,7 @@ export async function generate(
   }
 }
 
-/** Gives the number of tokens that were already in the context. */
+/** Returns the number of tokens that were already in the context. */
 async function readPrompt(
   sequence: LlamaContextSequence,
   prompt: Token[],

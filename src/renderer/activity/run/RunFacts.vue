@@ -45,7 +45,7 @@ const facts = computed(() => {
   const tokens = `${formatTokens(usage.inputTokens)} in, ${formatTokens(usage.outputTokens)} out`
   return {
     [DUE_LABELS[run.trigger]]: formatExact(dueAt),
-    'Stands for': count > 1 && plural(count, 'due time'),
+    Covers: count > 1 && plural(count, 'due time'),
     Started: startedAt !== null && formatExact(startedAt) + late,
     Runner: run.runner && RUNNERS[run.runner],
     Harness: report.harness?.name,

@@ -108,7 +108,7 @@ export function roundsOf(
   }
   known.push(...failureEntry(run, known, lastEnd()))
 
-  // Harness steps can run side by side, and each still keeps its rounds together.
+  // Harness steps can run in parallel, and each still keeps its rounds together.
   known.sort((a, b) => a.startedAt - b.startedAt)
   const scopes = [...new Set(known.map(scopeOf))]
   known.sort((a, b) => scopes.indexOf(scopeOf(a)) - scopes.indexOf(scopeOf(b)))

@@ -95,7 +95,7 @@ export function provideForm(start: FormStart): TaskForm {
     ...draftProblems(draft.value, clock.now(), stored.value),
   ]
   const tries = ref(0)
-  /** What only the store or the host could find. It stands until something is edited. */
+  /** An error from the store or the host. It is shown until something is edited. */
   const refusal = shallowRef<InputError[]>([])
   watch(fields, () => (refusal.value = []))
   const errors = computed(() => {
