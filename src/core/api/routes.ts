@@ -9,6 +9,7 @@ import type {
   Environment,
   FolderSettings,
   FoundProvider,
+  Heartbeat,
   Hit,
   HostCall,
   HostOutcome,
@@ -20,6 +21,7 @@ import type {
   SearchChoice,
   SearchQuery,
   Shipment,
+  Space,
   WebhookPost,
 } from './types'
 
@@ -69,6 +71,10 @@ export interface Routes {
   'POST /api/webhooks/has'(input: { taskId: string }): boolean
   'POST /api/webhooks/post'(input: WebhookPost): { error?: string; retry?: boolean }
 
+  /** The address is a secret, so only its host is returned. Null when there is none. */
+  'GET /api/heartbeat'(): Heartbeat | null
+  'POST /api/heartbeat'(input: { url: string | null; everyMs?: number }): Heartbeat | null
+
   'GET /api/providers/environment'(): Environment
   'POST /api/providers/abort'(input: { callId: string }): object
   'POST /api/providers/models'(input: { endpoint: Endpoint }): ModelInfo[]
@@ -88,6 +94,7 @@ export interface Routes {
   'POST /api/on-device/pick-file'(): { file?: string }
 
   'POST /api/search'(input: SearchQuery): Hit[]
+  'GET /api/space'(): Space
   'GET /api/backups'(): Backup[]
   'POST /api/backups'(): Backup
   'POST /api/backups/restore'(input: Named): Backup

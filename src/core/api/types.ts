@@ -193,3 +193,19 @@ export interface Shipment {
   last: number
   changes: Change[]
 }
+
+/** The address that Zod pings while it is healthy. */
+export interface Heartbeat {
+  host: string
+  everyMs: number
+  /** The latest attempt since the host started. */
+  last?: { at: number; error?: string }
+}
+
+/** What takes the space in a profile, in bytes. */
+export interface Space {
+  archiveBytes: number
+  backupBytes: number
+  /** The largest first. `id` is a task's id, `chat` or `other`. */
+  parts: { id: string; name: string; bytes: number }[]
+}

@@ -110,8 +110,9 @@ function progressAfter(before: Progress, run: Run, ending: Ending): Progress {
   const at = run.startedAt ?? run.dueAt
   const preview = status === 'quiet' ? (before.lastRun?.preview ?? '') : previewOf(run)
   const progress = { ...withRecent(before, run), lastRun: { runId, status, at, preview } }
-  if (status === 'done') return { ...progress, failuresInARow: 0, lastSuccess: { runId, at } }
-  if (status === 'quiet') return { ...progress, failuresInARow: 0 }
+  const healthy = { ...progress, failuresInARow: 0, lastHealthyAt: run.finishedAt ?? at }
+  if (status === 'done') return { ...healthy, lastSuccess: { runId, at } }
+  if (status === 'quiet') return healthy
   if (status !== 'failed' || ending.countsTowardPause === false) return progress
 
   const failuresInARow = before.failuresInARow + 1

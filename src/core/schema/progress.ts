@@ -19,8 +19,17 @@ export const ProgressSchema = z.object({
   pausedByFailures: z._default(z.boolean(), false),
   keptSessionId: orNull(z.string()),
   /** The latest runs that ended, newest last. */
-  recent: listOf(z.object({ ...ended, flagged: z.optional(z.boolean()) })),
+  recent: listOf(
+    z.object({
+      ...ended,
+      flagged: z.optional(z.boolean()),
+      /** For quiet runs that changed nothing, which share one row: the due times that it covers. */
+      span: z.optional(z.object({ from: instant, to: instant })),
+    }),
+  ),
   lastRun: orNull(z.object({ ...ended, preview: z.string() })),
+  /** When a run last ended as `done` or `quiet`. */
+  lastHealthyAt: z.optional(instant),
   lastSuccess: orNull(z.object({ runId: z.string(), at: instant })),
 })
 export type Progress = z.infer<typeof ProgressSchema>

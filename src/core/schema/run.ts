@@ -95,6 +95,8 @@ export const RunSchema = z
     /** The number of scheduled times that the run covers. */
     count: z._default(z.number(), 1),
     dueAt: instant,
+    /** Set when earlier quiet runs were merged into this one: the due time of the first. */
+    quietSince: z.optional(instant),
     createdAt: instant,
     startedAt: orNull(instant),
     finishedAt: orNull(instant),

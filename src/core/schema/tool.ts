@@ -45,6 +45,10 @@ export const TimerSchema = z.object({
   id,
   message: z.string(),
   dueAt: instant,
+  /** When `dueAt` was set. If this lies in the future, the clock has moved back. */
+  setAt: z.optional(instant),
+  /** The task whose run set it. It is deleted with that task. */
+  taskId: z.optional(z.string()),
   everyMs: z.nullable(z.number().check(z.gte(MIN_INTERVAL_MS))),
   sessionId: orNull(z.string()),
 })

@@ -85,6 +85,8 @@ async function removeTask(tx: Transaction, id: string, now: number): Promise<Tas
   for (const { runId } of (await tx.get('progress', id))?.open ?? [])
     await cancelOpenRun(tx, runId, 'The task was deleted.', now)
   for (const table of ['tasks', 'progress', 'carryover'] as const) tx.delete(table, id)
+  for (const timer of await tx.scan(queries.all('timers')))
+    if (timer.taskId === id) tx.delete('timers', timer.id)
   await countTasks(tx, -1)
   return task
 }

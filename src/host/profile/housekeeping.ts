@@ -1,5 +1,6 @@
 import type { Database } from 'better-sqlite3'
 import { DAY_MS } from '@core/util/clock'
+import { compactDatabase } from '../sqlite/compact'
 import { isSound } from '../sqlite/database'
 import { isEmpty } from '../sqlite/rows'
 import { sql } from '../sqlite/statements'
@@ -26,15 +27,13 @@ export function createHousekeeping(
     checked = true
     if (!due || isEmpty(db) || readOwnership(db).state === 'lost') return
     tidy(db, now)
+    await compactDatabase(db)
     await backUp(home, db, 'daily', now)
     pruneBackups(home)
   }
 }
 
 function tidy(db: Database, now: number): void {
-  // Words of deleted rows match nothing, but stay in the file until this merge. Erasing them with
-  // each delete instead costs milliseconds a row in a large profile.
-  db.exec("INSERT INTO search (search) VALUES ('optimize')")
   // Move the mark first, so that a pruned action is never taken for one that did not begin.
   const oldest = now - KEEP_ACTIONS_MS
   sql(db, 'UPDATE action_record SET complete_since = max(complete_since, ?)').run(oldest)

@@ -1,11 +1,10 @@
 import type { Database } from 'better-sqlite3'
 import type { Backup } from '@core/api/types'
-import type { Table, Tables } from '@core/schema'
 import type { Change } from '@core/store/archive'
 import { isTransient } from '@core/store/tables'
 import { InputError } from '@core/util/errors'
 import { isDamage, isSound, openDatabase } from '../sqlite/database'
-import { clearRows, isEmpty, writeRows } from '../sqlite/rows'
+import { clearRows, isEmpty, readRows, writeRows } from '../sqlite/rows'
 import { inTransaction } from '../sqlite/statements'
 import { isDamaged, type ArchiveFile } from './archive-file'
 import { backUp, backupPath, backupsIn } from './backups'
@@ -52,11 +51,6 @@ async function keepCurrent(home: string, file: ArchiveFile): Promise<void> {
 }
 
 function* rowsOf(db: Database): Generator<Change> {
-  const rows = db.prepare<[], { tbl: Table; value: string }>('SELECT tbl, value FROM rows')
-  for (const row of rows.iterate()) {
-    const value = JSON.parse(row.value) as Tables[Table]
-    // Notices were shown when they were new.
-    if (!isTransient(row.tbl) && row.tbl !== 'notices')
-      yield { table: row.tbl, id: value.id, value }
-  }
+  // Notices were shown when they were new.
+  for (const row of readRows(db)) if (!isTransient(row.table) && row.table !== 'notices') yield row
 }

@@ -1,4 +1,5 @@
 import type { Database } from 'better-sqlite3'
+import type { Table, Tables } from '@core/schema'
 import { rowKey, type Change } from '@core/store/archive'
 import { indexKeys } from '@core/store/tables'
 import { searchableOf, tokensOf } from './search-words'
@@ -85,4 +86,13 @@ function writeWords(db: Database, { n, indexed, words }: Words): void {
     sql(db, 'DELETE FROM search WHERE rowid = ?').run(n)
   }
   if (words !== undefined) sql(db, 'INSERT INTO search (rowid, words) VALUES (?, ?)').run(n, words)
+}
+
+/** Every row of the file, one at a time. */
+export function* readRows(db: Database): Generator<Change> {
+  const rows = db.prepare<[], { tbl: Table; value: string }>('SELECT tbl, value FROM rows')
+  for (const row of rows.iterate()) {
+    const value = JSON.parse(row.value) as Tables[Table]
+    yield { table: row.tbl, id: value.id, value }
+  }
 }
