@@ -1,10 +1,11 @@
 import type { Command } from 'commander'
+import { cancelTimer } from '@core/actions/timers'
 import { timingProblems } from '@core/schedule/check'
-import { describeInstant } from '@core/schedule/describe'
+import { describeDuration, describeInstant } from '@core/schedule/describe'
 import { dueBetween, upcoming } from '@core/schedule/next'
 import { parseDuration, parseInstant } from '@core/schedule/words'
 import { checkedZone, localZone } from '@core/schedule/zone'
-import { UNTIL_RESUMED } from '@core/schema'
+import { UNTIL_RESUMED, type Timer } from '@core/schema'
 import { queries } from '@core/store/queries'
 import { updateSettings } from '@core/store/settings'
 import { list, read } from '@core/store/transact'
@@ -17,7 +18,7 @@ import { formatDate, formatExact, plural } from '@core/util/format'
 import { action, noteIfNothingRuns, noteIfPaused, type Cli, type Result } from '../action'
 import { addKeys, countFor, specOf } from '../flags'
 import { table } from '../output/table'
-import { iso } from '../output/text'
+import { inline, iso } from '../output/text'
 
 /** The limit for each task, so that a frequent one does not bury the others. */
 const MOST_LISTED = 14
@@ -40,6 +41,14 @@ export function register(program: Command): void {
     .argument('[length]', 'such as 1h')
     .action(action(pause))
   program.command('resume').description('end a pause').action(action(resume))
+  program
+    .command('timers')
+    .description('list the reminders that chats and runs have set')
+    .action(action(listTimers))
+    .command('cancel')
+    .description('cancel a timer')
+    .argument('<id>')
+    .action(action(cancel))
 }
 
 async function next(
@@ -101,4 +110,30 @@ async function resume(cli: Cli): Promise<Result> {
   await updateSettings(cli.store, { pausedUntil: null })
   await noteIfNothingRuns(cli)
   return { json: { paused: false, until: null }, text: () => 'Tasks run again when they are due.' }
+}
+
+function timerJson({ id, message, dueAt, everyMs, taskId, sessionId }: Timer): object {
+  return { id, message, dueAt: iso(dueAt), everyMs, taskId: taskId ?? null, sessionId }
+}
+
+async function listTimers({ store, clock }: Cli): Promise<Result> {
+  const timers = await list(store, queries.timersByDueTime())
+  const rows = await Promise.all(
+    timers.map(async ({ id, message, dueAt, everyMs, taskId }) => [
+      id,
+      formatDate(dueAt, clock.now()),
+      everyMs === null ? '' : describeDuration(everyMs),
+      taskId === undefined ? '' : ((await read(store, 'tasks', taskId))?.name ?? ''),
+      message,
+    ]),
+  )
+  return {
+    json: timers.map(timerJson),
+    text: () => table(['id', 'due', 'every', 'task', 'message'], rows, 'There are no timers.'),
+  }
+}
+
+async function cancel(cli: Cli, id: string): Promise<Result> {
+  const timer = await cancelTimer(cli, id)
+  return { json: timerJson(timer), text: () => `Cancelled "${inline(timer.message)}".` }
 }

@@ -24,6 +24,8 @@ const MAX_RESULT_LENGTH = 20_000
 export const END_RUN = 'end_run'
 export const KEEP_NOTE = 'keep_note'
 
+export const CANCEL_TASK = 'cancel_task'
+
 /** A run with its journal and their report. */
 export interface RunView {
   run: Run
@@ -72,16 +74,23 @@ export const FLAG_MESSAGES: Record<RunFlag, string> = {
   'input-cut': 'The model did not get all of its input, so the answer may miss something.',
   'answer-cut': 'The answer is incomplete.',
   'call-not-run': 'The model wrote a tool call as text, and it was not run.',
+  'over-budget': 'It used more than a budget allows.',
+  'task-turned-off': 'It turned a task off, although it had nothing to report.',
 }
 
 export function flagsOf(steps: Step[]): RunFlag[] {
-  const results = finishedCalls(steps)
+  const calls = finishedCalls(steps)
+  const made = calls.flatMap(({ call, result }) => (result.status === 'ok' ? call : []))
+  const results = calls
     .filter(({ call }) => call.name !== END_RUN && call.name !== KEEP_NOTE)
     .map(({ result }) => result.status)
   const raised = {
     'tools-failed': results.length > 0 && results.every((status) => status === 'error'),
     'round-limit': steps.some((step) => step.type === 'model' && step.round >= MAX_TOOL_ROUNDS),
     'step-failed': steps.some((step) => step.type === 'stage' && step.state === 'failed'),
+    'task-turned-off':
+      made.some(({ name }) => name === CANCEL_TASK) &&
+      made.some((call) => call.name === END_RUN && call.arguments.outcome === 'quiet'),
   }
   const ofSteps = (Object.keys(raised) as (keyof typeof raised)[]).filter((flag) => raised[flag])
   return [...ofSteps, ...new Set(repliesIn(steps).flatMap(({ flags = [] }) => flags))]

@@ -24,11 +24,23 @@ const RunnerKindSchema = z.enum(['page', 'worker', 'main', 'daemon', 'command'])
 export type RunnerKind = z.infer<typeof RunnerKindSchema>
 
 /** The flags that one model call can raise. */
-export const REPLY_FLAGS = ['tools-dropped', 'input-cut', 'answer-cut', 'call-not-run'] as const
+export const REPLY_FLAGS = [
+  'tools-dropped',
+  'input-cut',
+  'answer-cut',
+  'call-not-run',
+  'over-budget',
+] as const
 export type ReplyFlag = (typeof REPLY_FLAGS)[number]
 
 /** Why a run that ended `done` is shown with a warning. */
-const RunFlagSchema = z.enum(['tools-failed', 'round-limit', 'step-failed', ...REPLY_FLAGS])
+const RunFlagSchema = z.enum([
+  'tools-failed',
+  'round-limit',
+  'step-failed',
+  'task-turned-off',
+  ...REPLY_FLAGS,
+])
 export type RunFlag = z.infer<typeof RunFlagSchema>
 
 const RunErrorSchema = z.object({

@@ -9,6 +9,9 @@ export const MAX_TASK_FILE_BYTES = 5_000_000
 export const MAX_IMPORT_BYTES = 250_000_000
 export const MAX_HARNESS_STEPS = 50
 export const MAX_TOOL_ROUNDS = 6
+/** The most that one model call may write: its text, its reasoning and its tool calls together. */
+export const MAX_ANSWER_CHARS = 1_000_000
+export const MIN_TIMER_INTERVAL_MS = 60_000
 /** A task that calls a model more often than this gets a warning. */
 export const FREQUENT_MS = 10 * 60_000
 

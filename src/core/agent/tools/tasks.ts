@@ -1,3 +1,5 @@
+import { announce } from '../../delivery/channels'
+import { CANCEL_TASK } from '../../runs/report'
 import { upcoming } from '../../schedule/next'
 import { parseWhen } from '../../schedule/words'
 import type { ModelRef, Run } from '../../schema'
@@ -14,6 +16,7 @@ import { FREQUENT_MS, MAX_PROMPT_BYTES } from '../../util/limits'
 import { defineOwnTool, optionalText, requiredText } from './tool'
 
 const MAX_LISTED = 50
+const TURNED_OFF = 'This task turned itself off. It will not run again until you turn it on.'
 
 export const scheduleTask = defineOwnTool({
   name: 'schedule_task',
@@ -70,7 +73,7 @@ export const listTasks = defineOwnTool({
 })
 
 export const cancelTask = defineOwnTool({
-  name: 'cancel_task',
+  name: CANCEL_TASK,
   description: 'Turn a scheduled task off.',
   input: { id: requiredText('from list_tasks') },
   writes: true,
@@ -80,10 +83,15 @@ export const cancelTask = defineOwnTool({
     // for it.
     return task && task.id !== run.taskId ? `Turn off the task "${task.name}"?` : undefined
   },
-  async run({ id }, { tx, now }) {
-    if (!(await tx.get('tasks', id)))
-      throw new InputError(`No task has the id "${id}". Call list_tasks to find it.`)
+  async run({ id }, { tx, run, now }) {
+    const before = await tx.get('tasks', id)
+    if (!before) throw new InputError(`No task has the id "${id}". Call list_tasks to find it.`)
     const task = await switchTask(tx, id, false, now)
+    // Nobody approved this, so the user is told now, however the run ends and whatever it notifies.
+    if (before.enabled && id === run.taskId) {
+      tx.put('runs', { ...run, notes: [...run.notes, TURNED_OFF] })
+      announce(tx, { kind: 'message', title: task.name, body: TURNED_OFF, run }, now)
+    }
     return `"${task.name}" is off. The user can turn it on again or delete it in the Scheduler.`
   },
 })

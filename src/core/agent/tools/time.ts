@@ -3,14 +3,18 @@ import { parseDuration } from '../../schedule/words'
 import { checkedZone } from '../../schedule/zone'
 import type { Timer } from '../../schema'
 import { queries } from '../../store/queries'
-import { DAY_MS } from '../../util/clock'
+import { DAY_MS, MINUTE_MS } from '../../util/clock'
 import { InputError } from '../../util/errors'
 import { formatInZone } from '../../util/format'
 import { newId } from '../../util/ids'
-import { MIN_INTERVAL_MS } from '../../util/limits'
+import type { JsonObject } from '../../util/json'
+import { MIN_TIMER_INTERVAL_MS } from '../../util/limits'
 import { defineOwnTool, optionalText, requiredText, type OwnTool } from './tool'
 
 const MAX_TIMERS = 100
+const MAX_TIMERS_OF_TASK = 20
+/** For each task, and for all chats together. */
+const MAX_IN_A_MINUTE = 5
 const LONGEST_TIMER_MS = 3_653 * DAY_MS
 
 export const currentTime = defineOwnTool({
@@ -32,31 +36,59 @@ const setTimerTool = defineOwnTool({
     every: optionalText('to repeat the reminder'),
   },
   writes: true,
-  async run({ message, in: delay, every }, { tx, run, now, timeZone }) {
-    const everyMs = every === undefined ? null : parseDuration(every)
-    if (everyMs !== null && everyMs < MIN_INTERVAL_MS)
-      throw new InputError('A timer can repeat at most once a second.')
-    if ((await tx.scan(queries.all('timers', { limit: MAX_TIMERS }))).length >= MAX_TIMERS)
-      throw new InputError(`There are already ${MAX_TIMERS} timers. Cancel one first.`)
-    const inMs = parseDuration(delay)
-    if (Math.max(inMs, everyMs ?? 0) > LONGEST_TIMER_MS)
-      throw new InputError('A timer can wait at most ten years.')
-    const timer = {
+  async confirm(input, { run }) {
+    const { everyMs } = delaysOf(input)
+    // It would outlive the run, and a page that the run has read could have asked for it.
+    if (everyMs === null || run.trigger === 'chat') return undefined
+    return `Remind you of "${input.message}" every ${describeDuration(everyMs)}, until you cancel it?`
+  },
+  async run(input, { tx, run, now, timeZone }) {
+    const { inMs, everyMs } = delaysOf(input)
+    const timer: Timer = {
       id: newId(),
-      message,
+      message: input.message,
       dueAt: now + inMs,
+      setAt: now,
       everyMs,
       sessionId: run.sessionId,
+      ...(run.taskId !== null && { taskId: run.taskId }),
     }
+    checkRoom(timer, await tx.scan(queries.all('timers', { limit: MAX_TIMERS })))
     tx.put('timers', timer)
     return `Set ${describeTimer(timer, timeZone)}`
   },
 })
 
+function delaysOf(input: { in: string; every?: string }): { inMs: number; everyMs: number | null } {
+  const everyMs = input.every === undefined ? null : parseDuration(input.every)
+  if (everyMs !== null && everyMs < MIN_TIMER_INTERVAL_MS)
+    throw new InputError('A timer can repeat at most once a minute.')
+  const inMs = parseDuration(input.in)
+  if (Math.max(inMs, everyMs ?? 0) > LONGEST_TIMER_MS)
+    throw new InputError('A timer can wait at most ten years.')
+  return { inMs, everyMs }
+}
+
+/** Many one-off timers would flood the user as one that repeats too often does. */
+function checkRoom({ taskId, dueAt }: Timer, timers: Timer[]): void {
+  if (timers.length >= MAX_TIMERS)
+    throw new InputError(`There are already ${MAX_TIMERS} timers. Cancel one first.`)
+  const own = timers.filter((other) => other.taskId === taskId)
+  if (taskId !== undefined && own.length >= MAX_TIMERS_OF_TASK)
+    throw new InputError(`This task already has ${MAX_TIMERS_OF_TASK} timers. Cancel one first.`)
+  if (own.filter((other) => Math.abs(other.dueAt - dueAt) < MINUTE_MS).length >= MAX_IN_A_MINUTE)
+    throw new InputError(
+      `${MAX_IN_A_MINUTE} timers are already due within a minute of that. Put the messages in one.`,
+    )
+}
+
 /** The model is asked for `in`, but with `every` alone the first reminder comes after one interval. */
+const withDelay = (input: JsonObject): JsonObject => ({ ...input, in: input.in || input.every })
+
 export const setTimer: OwnTool = {
   ...setTimerTool,
-  run: (input, context) => setTimerTool.run({ ...input, in: input.in || input.every }, context),
+  confirm: async (input, context) => setTimerTool.confirm?.(withDelay(input), context),
+  run: (input, context) => setTimerTool.run(withDelay(input), context),
 }
 
 export const listTimers = defineOwnTool({

@@ -13,6 +13,7 @@ import { groupTasks } from './groups'
 import RehearsalOffer from './RehearsalOffer.vue'
 import RunnerLine from './RunnerLine.vue'
 import TaskRow from './TaskRow.vue'
+import TimerList from './TimerList.vue'
 
 /** Fewer than this fit on a screen, where a filter is only clutter. */
 const FILTER_FROM = 8
@@ -69,4 +70,5 @@ const items = computed(() => {
     </h3>
     <TaskRow v-else :key="item.task.id" v-bind="item" />
   </VList>
+  <TimerList />
 </template>
