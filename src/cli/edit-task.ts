@@ -25,6 +25,7 @@ import { InputError } from '@core/util/errors'
 import { formatMoney, formatTokens, plural } from '@core/util/format'
 import { newId } from '@core/util/ids'
 import { noteIfNothingRuns, type Cli, type Result } from './action'
+import { noteUnenforceable } from './budget-warning'
 import { withFullPaths } from './files'
 import { taskResult } from './output/task'
 import { inline, note } from './output/text'
@@ -106,6 +107,7 @@ async function save(cli: Cli, entry: Entry): Promise<Task> {
   }
   await noteUnwatchable(cli, entry.spec['watch-tool'])
   await noteUnknownTools(cli, entry.spec)
+  if (task.runBudget.usd ?? task.dailyBudget.usd) await noteUnenforceable(cli, task)
   if (task.enabled) await noteIfNothingRuns(cli)
   return task
 }

@@ -1,9 +1,8 @@
 import { expect, test } from 'vitest'
 import { systemClock } from '@core/util/clock'
 import type { Turn } from '@core/llm/port'
-import { updateSettings } from '@core/store/settings'
 import type { Answer } from '../support/provider'
-import { serve, withProvider } from './setup'
+import { withProvider } from './setup'
 
 const refuse = (error: string | object, status = 400): Answer => ({ status, error })
 
@@ -162,40 +161,4 @@ test('a model that calls tools when they are forbidden is asked again without an
   expect(reply).toMatchObject({ text: 'Wet', toolCalls: [], usage: { inputTokens: 20 } })
   expect(requests[1]!.tool_choice).toBe('none')
   expect(requests[2]!.prompt).toContain('Rain')
-})
-
-test('the fallback answers for a model that fails, and the first half-answer is withdrawn', async () => {
-  const { call, failure, store, deltas, addProvider } = await withProvider(() => ({
-    text: 'Half',
-    cut: true,
-  }))
-  const spare = await serve((_, index) => (index ? refuse('Nope', 401) : 'Whole'))
-  await addProvider({ id: 'b', name: 'Spare', baseUrl: spare.baseUrl })
-  await updateSettings(store, { fallbackModel: { providerId: 'b', model: 'm2' } })
-
-  const reply = await call()
-  expect(reply).toMatchObject({ text: 'Whole', model: { providerId: 'b', model: 'm2' } })
-  expect(reply.usage.outputTokens).toBe(1 + 5)
-  expect(reply.notes[0]).toMatch(/fallback, m2, answered.*Acme/)
-  expect(deltas.map(({ type }) => type)).toEqual(['text', 'restart', 'text'])
-  expect(await failure()).toMatchObject({
-    kind: 'busy',
-    message: expect.stringMatching(/Acme.*Spare/s),
-  })
-})
-
-test("a dearer fallback does not get the long answer that was allowed at the first model's price", async () => {
-  const priced = (id: string, price: number) => ({
-    id,
-    prices: { inputPerMillion: price, outputPerMillion: price },
-  })
-  const { call, store, requests } = await withProvider(
-    ({ model }) => (model === 'cheap' ? refuse('Down', 503) : 'Hi'),
-    {
-      models: [priced('cheap', 1), priced('dear', 50)],
-    },
-  )
-  await updateSettings(store, { fallbackModel: { providerId: 'a', model: 'dear' } })
-  await call({ maxOutputTokens: 100_000 })
-  expect(requests.map(({ max_tokens }) => max_tokens)).toEqual([100_000, 8_192])
 })

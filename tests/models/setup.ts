@@ -1,5 +1,6 @@
 import { onTestFinished } from 'vitest'
 import { createModels } from '@core/llm'
+import { withFallback } from '@core/llm/fallback'
 import { systemClock, type Clock } from '@core/util/clock'
 import type { Delta, ModelError, ModelRequest, Turn } from '@core/llm/port'
 import type { ModelReply, Provider } from '@core/schema'
@@ -46,7 +47,13 @@ export async function openModels(options: Options = {}) {
   const deltas: Delta[] = []
 
   const call = (request: Partial<ModelRequest> = {}, signal = new AbortController().signal) =>
-    models.call(requestOf(request), signal, (delta) => deltas.push(delta))
+    withFallback(store, (fallback) =>
+      models.call(
+        requestOf({ ...request, ...(fallback && { model: fallback.model }) }),
+        signal,
+        (delta) => deltas.push(delta),
+      ),
+    )
   const failure = (request?: Partial<ModelRequest>) =>
     call(request).then(
       (reply) => Promise.reject(new Error(`The call answered: ${reply.text}`)),

@@ -15,6 +15,7 @@ const SOURCE_MARKS: Record<Source, string> = {
   user: '',
   server: ' (server)',
   table: ' (built in)',
+  learned: ' (learned)',
   assumed: ' (assumed)',
 }
 

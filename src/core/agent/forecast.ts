@@ -1,3 +1,4 @@
+import { asModelError, ModelError, type Quote } from '../llm/port'
 import { addUsage, costOf, NO_USAGE, tokensOf } from '../llm/usage'
 import type { RuntimeDeps } from '../runs/context'
 import { dueBetween, nextOccurrence } from '../schedule/next'
@@ -71,7 +72,8 @@ async function pastUsage({ store }: RuntimeDeps, draft: TaskDraft): Promise<Usag
 async function estimatedUsage(deps: RuntimeDeps, draft: TaskDraft): Promise<Usage> {
   const harness = await read(deps.store, 'harnesses', draft.harnessId ?? '')
   const calls = harness?.steps.filter((step) => step.kind === 'agent').length ?? 1
-  const { inputTokens, prices } = await deps.models.quote(await sampleRequest(deps, draft))
+  const quote = await deps.models.quote(await sampleRequest(deps, draft)).catch(asModelError)
+  const { inputTokens = 0, prices }: Partial<Quote> = quote instanceof ModelError ? {} : quote
   const usage = { inputTokens: calls * inputTokens, outputTokens: calls * ANSWER_TOKENS }
   return prices ? { ...usage, costUsd: costOf(usage, prices) } : usage
 }

@@ -1,6 +1,7 @@
 import type { JsonObject } from '../util/json'
 import type { Delta } from './port'
 import { splitThinkTags } from './think-tags'
+import { estimateTokens } from './tokens'
 
 /** A tool call as it arrives, piece by piece. */
 export interface RawCall {
@@ -26,6 +27,12 @@ export interface Answer {
   calls: RawCall[]
   /** Why the model stopped. Absent until it has. */
   stop?: 'end' | 'length' | 'filter'
+  /** Zod hung up, because the model wrote past its allowance or past the size limit. */
+  cutAt?: 'allowance' | 'size'
+  /** The text and reasoning as they came, with the tags and blanks that are not kept. */
+  streamed: string
+  /** The length of an event that had not ended when the stream did. */
+  unreadChars?: number
   refused?: boolean
   usage?: ReportedUsage
   /** Signed or encrypted reasoning, which must go back with the results of the calls. */
@@ -60,9 +67,24 @@ export function createAnswer(onDelta: (delta: Delta) => void): AnswerBuilder {
     text: '',
     reasoning: '',
     calls: [],
-    addText: tags.push,
-    addReasoning: (text) => add('reasoning', text),
+    streamed: '',
+    addText(text) {
+      answer.streamed += text
+      tags.push(text)
+    },
+    addReasoning(text) {
+      answer.streamed += text
+      add('reasoning', text)
+    },
     flush: tags.end,
   }
   return answer
+}
+
+const CHARS_PER_TOKEN = 4
+
+/** An estimate of the output so far. */
+export function writtenTokens({ streamed, calls, unreadChars = 0 }: Answer): number {
+  const written = streamed + calls.map(({ name, json }) => name + json).join('')
+  return estimateTokens(written) + Math.floor(unreadChars / CHARS_PER_TOKEN)
 }

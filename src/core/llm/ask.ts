@@ -3,7 +3,7 @@ import { createAnswer, type Answer } from './answer'
 import type { Target } from './choose'
 import { exchange, type Transport } from './exchange'
 import { explain, Failure, providerError, type FailureFacts } from './failure'
-import { ModelError, type Delta, type ModelRequest } from './port'
+import { ModelError, type Bill, type Delta, type ModelRequest } from './port'
 import { PROTOCOLS } from './protocols'
 import {
   COMMON_OUTPUT_LIMIT,
@@ -14,12 +14,14 @@ import {
 } from './quirks'
 import { replyOf, unreadInput } from './reply'
 import { prepare, type Prepared } from './request'
-import { addUsage, NO_USAGE, tokensOf, usageOf } from './usage'
+import { addUsage, billedCost, NO_USAGE, tokensOf, usageOf } from './usage'
 
 /** Enough for the quirks of one model, and for a request a tenth as long as the first. */
 const MAX_TRIES = 12
 /** How often a model may write an unreadable tool call before the run's own retries take over. */
 const MAX_BAD_GENERATIONS = 3
+/** An unfinished event that is longer than this was part of an answer. */
+const LONGEST_ERROR_CHARS = 1_000
 
 /**
  * Asks one model, changing the request for as long as its refusals say how. Returns the quirks that
@@ -31,6 +33,7 @@ export async function askModel(
   target: Target,
   known: Quirks,
   onDelta: (delta: Delta) => void,
+  onBill?: (bill: Bill) => void,
 ): Promise<{ reply: ModelReply; quirks: Quirks }> {
   const first = prepare(request, target, known)
   let prepared = first
@@ -52,15 +55,20 @@ export async function askModel(
 
   for (let tries = 1; ;) {
     if (prepared.inputTokens > target.contextTokens) throw tooLong(prepared)
+    transport.signal.throwIfAborted()
     const answer = createAnswer((delta) => transport.signal.aborted || onDelta(delta))
     const error = await exchange(transport, target.provider, prepared, answer).catch(
       (thrown: unknown) => thrown,
     )
-    transport.signal.throwIfAborted()
     const facts = error instanceof Failure ? error.facts : undefined
     const isBad = facts !== undefined && isBadGeneration(facts)
-    if (!error || isBad || hasBegun(answer))
-      usage = addUsage(usage ?? NO_USAGE, usageOf(answer, prepared.inputTokens, target.prices))
+    // A provider bills the input of a request that it was still reading when Zod hung up.
+    if (!error || isBad || hasBegun(answer) || transport.signal.aborted) {
+      const bill = billOf(answer, prepared)
+      usage = addUsage(usage ?? NO_USAGE, bill.usage)
+      onBill?.(bill)
+    }
+    transport.signal.throwIfAborted()
 
     const remedies = error
       ? facts
@@ -97,8 +105,15 @@ function lessUsed(request: ModelRequest, usedTokens: number): ModelRequest {
 }
 
 /** A call that fails after this point is billed. */
-const hasBegun = ({ text, reasoning, calls, usage }: Answer): boolean =>
-  Boolean(text || reasoning || calls.length > 0 || usage?.inputTokens)
+const hasBegun = ({ streamed, calls, usage, unreadChars = 0 }: Answer): boolean =>
+  Boolean(streamed || calls.length > 0 || usage?.inputTokens || unreadChars > LONGEST_ERROR_CHARS)
+
+function billOf(answer: Answer, { inputTokens, prompt: { target } }: Prepared): Bill {
+  const usage = usageOf(answer, inputTokens, target.prices)
+  const reportedCostUsd = billedCost(answer)
+  if (reportedCostUsd === undefined && target.sources.prices === 'learned') usage.estimated = true
+  return { usage, estimatedInput: inputTokens, reportedCostUsd, listedPrices: target.listedPrices }
+}
 
 /** An answer can show a quirk too, without any error. */
 function remediesAfter(answer: Answer, prepared: Prepared): Quirks[] {

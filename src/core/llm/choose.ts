@@ -6,6 +6,7 @@ import { list, read, type AppContext } from '../store/transact'
 import { InputError, messageOf } from '../util/errors'
 import { isLocal } from './address'
 import { explain, hostDown, providerError } from './failure'
+import { learnedAbout } from './learned'
 import { ENVIRONMENT_ID, OLLAMA, OLLAMA_DEFAULT_CONTEXT, presetAt } from './presets'
 import { listModels, readEnvironment } from './proxy'
 
@@ -20,7 +21,7 @@ export const DEMO_PROVIDER: Provider = {
 }
 
 /** Where a model's size or prices come from. */
-export type Source = 'user' | 'server' | 'table' | 'assumed'
+export type Source = 'user' | 'server' | 'table' | 'learned' | 'assumed'
 
 /** A model, with all that it takes to call it. */
 export interface Target {
@@ -30,6 +31,8 @@ export interface Target {
   protocol: ProtocolId
   contextTokens: number
   prices?: Prices
+  /** The prices before anything was learned from the provider's bills. */
+  listedPrices?: Prices
   effort?: Effort
   sources: { context: Source; prices?: Source }
 }
@@ -41,18 +44,25 @@ const OLLAMA_MAX_CONTEXT = 65_536
 /** A page can outlive its host, which may come back with another environment. */
 const ENVIRONMENT_FRESH_MS = 10_000
 
-/** The user's figures win over those in `facts`. */
+/** The user's figures win over those in `facts`, and what the provider really charges over both. */
 export function targetOf(provider: Provider, model: string, facts: ModelFacts = {}): Target {
   const { contextTokens, prices, effort } = provider.models.find(({ id }) => id === model) ?? {}
   const protocol = protocolOf(provider, facts)
   const context = contextTokens
     ? ({ tokens: contextTokens, source: 'user' } as const)
     : knownContext(provider, protocol, facts)
+  const listedPrices = prices
+    ? withCacheRates(prices, facts.pricing?.prices)
+    : facts.pricing?.prices
+  const learned = learnedAbout({ provider, model })?.prices
   return {
-    ...{ provider, model, facts, protocol, effort },
+    ...{ provider, model, facts, protocol, effort, listedPrices },
     contextTokens: context.tokens,
-    prices: prices ? withCacheRates(prices, facts.pricing?.prices) : facts.pricing?.prices,
-    sources: { context: context.source, prices: prices ? 'user' : facts.pricing?.source },
+    prices: learned ?? listedPrices,
+    sources: {
+      context: context.source,
+      prices: learned ? 'learned' : prices ? 'user' : facts.pricing?.source,
+    },
   }
 }
 
@@ -112,7 +122,8 @@ export function providersOf({ provider: given }: Environment, rows: Provider[]):
   const row = rows.find(({ id, baseUrl }) => id === ENVIRONMENT_ID && baseUrl === given.baseUrl)
   const kept = row?.models ?? []
   const added = given.models.filter((model) => !kept.some(({ id }) => id === model.id))
-  return [{ ...given, models: [...kept, ...added] }, ...saved]
+  const learned = rows.find(({ id }) => id === ENVIRONMENT_ID)?.learned
+  return [{ ...given, models: [...kept, ...added], ...(learned && { learned }) }, ...saved]
 }
 
 /** What answers when no default is set. Its model is empty when only the server can name one. */

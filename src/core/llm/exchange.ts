@@ -4,9 +4,11 @@ import type { Endpoint } from '../api/types'
 import { MINUTE_MS, type Clock } from '../util/clock'
 import { messageOf } from '../util/errors'
 import { parseExact, parseObject, type JsonObject } from '../util/json'
+import { MAX_ANSWER_CHARS } from '../util/limits'
 import { isLocal } from './address'
 import type { AnswerBuilder } from './answer'
 import { DEMO_PROVIDER } from './choose'
+import { createCutoff } from './cutoff'
 import { demoResponse } from './demo/respond'
 import { factsOf, Failure } from './failure'
 import { PROTOCOLS } from './protocols'
@@ -74,6 +76,10 @@ export async function exchange(
     stopSilenceTimer()
     signal.removeEventListener('abort', onAbort)
     answer.flush()
+    if (answer.cutAt === 'size') {
+      answer.text = answer.text.slice(0, MAX_ANSWER_CHARS)
+      answer.reasoning = answer.reasoning.slice(0, MAX_ANSWER_CHARS)
+    }
   }
 }
 
@@ -87,34 +93,36 @@ async function readStream(
 ): Promise<void> {
   const protocol = PROTOCOLS[prepared.protocol]
   const decode = protocol.decoder(answer, prepared.prompt)
-  const isWhole = response.headers.get('content-type') === 'application/json'
+  const isWhole =
+    response.headers.get('content-type') === 'application/json' && protocol.framing === 'sse'
+  const cutoff = createCutoff(answer, prepared.allowance, isWhole)
   let isDone = false
-  const splitter = SPLITTERS[isWhole && protocol.framing === 'sse' ? 'whole' : protocol.framing](
-    (data, name) => {
-      isDone ||= data.trim() === '[DONE]'
-      if (isDone || !data.trim() || name === 'ping') return
-      if (name === 'error') throw new Failure(factsOf(parseObject(data) ?? data))
-      const event = (
-        OBJECT_ARGUMENTS.test(data) ? parseExact(data) : JSON.parse(data)
-      ) as JsonObject
-      if (event.object === 'error' || event.type === 'error') throw new Failure(factsOf(event))
-      decode(event)
-    },
-  )
+  const splitter = SPLITTERS[isWhole ? 'whole' : protocol.framing]((data, name) => {
+    isDone ||= data.trim() === '[DONE]'
+    if (isDone || answer.cutAt || !data.trim() || name === 'ping') return
+    if (name === 'error') throw new Failure(factsOf(parseObject(data) ?? data))
+    const event = (OBJECT_ARGUMENTS.test(data) ? parseExact(data) : JSON.parse(data)) as JsonObject
+    if (event.object === 'error' || event.type === 'error') throw new Failure(factsOf(event))
+    answer.unreadChars = 0
+    decode(event)
+    cutoff.afterEvent()
+  })
 
   const reader = response.body?.getReader()
   const hangUp = (): void => void reader?.cancel().catch(() => undefined)
   signal.addEventListener('abort', hangUp)
   try {
     const decoder = new TextDecoder()
-    while (reader && !isDone) {
+    while (reader && !isDone && !answer.cutAt) {
       const { done, value } = await reader.read()
       signal.throwIfAborted()
       if (done) break
       onData()
-      splitter.feed(decoder.decode(value, { stream: true }))
+      const text = decoder.decode(value, { stream: true })
+      splitter.feed(text)
+      cutoff.afterChunk(text)
     }
-    if (!isDone) splitter.end()
+    if (!isDone && !answer.cutAt) splitter.end()
   } catch (error) {
     // After its stop reason, a stream that breaks has lost only its usage.
     if (error instanceof Failure) throw error
@@ -123,8 +131,9 @@ async function readStream(
   } finally {
     hangUp()
   }
-  if (!answer.stop && !isDone && !(isWhole && protocol.framing === 'sse'))
+  if (!answer.stop && !isDone && !isWhole)
     throw new Failure({ cause: 'broken', message: 'the stream ended early' })
+  answer.stop ??= 'end'
 }
 
 /** Cuts a response's text into the data of its events. */

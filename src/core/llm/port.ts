@@ -4,6 +4,7 @@ import type {
   ModelRef,
   ModelReply,
   Prices,
+  Provider,
   RunError,
   ToolSchema,
   Usage,
@@ -31,21 +32,39 @@ export interface ModelRequest {
 export type Delta = { type: 'text' | 'reasoning'; text: string } | { type: 'restart' }
 
 export interface Quote {
+  /** The model that would answer. */
+  provider: Provider
+  model: string
   inputTokens: number
   /** The longest answer that the model has room for. */
-  maxOutputTokens?: number
+  maxOutputTokens: number
   /** The input is priced as though none of it were in the provider's cache. */
   prices?: Prices
 }
 
+/** What one request to a provider used. A call takes several when the request has to be changed. */
+export interface Bill {
+  usage: Usage
+  /** Zod's count of the input. */
+  estimatedInput: number
+  /** Absent when the provider reported none. */
+  reportedCostUsd?: number
+  /** The user's, the server's or the table's. */
+  listedPrices?: Prices
+}
+
 export interface Models {
-  /** What a request would take, without sending it. */
+  /** What a request would take, without sending it. Rejects with a `ModelError`. */
   quote(request: ModelRequest): Promise<Quote>
-  /** Rejects with a `ModelError`, or with the signal's reason. */
+  /**
+   * Asks one model. Rejects with a `ModelError`, or with the signal's reason. `onBill` is also
+   * called for a request that was aborted.
+   */
   call(
     request: ModelRequest,
     signal: AbortSignal,
     onDelta: (delta: Delta) => void,
+    onBill?: (bill: Bill) => void,
   ): Promise<ModelReply>
 }
 
@@ -66,8 +85,16 @@ export class ModelError extends Error {
       usage?: Usage
       /** It reached its length limit before it had begun to answer. */
       cutShort?: boolean
+      /** Absent when the call failed before a model was chosen. */
+      model?: ModelRef
     } = {},
   ) {
     super(message)
   }
+}
+
+/** For `catch`. Anything else, such as the reason of an abort, is thrown again. */
+export function asModelError(error: unknown): ModelError {
+  if (error instanceof ModelError) return error
+  throw error
 }

@@ -1,9 +1,10 @@
 import { callHost, type ApiContext, type HostFetch } from '../api/client'
 import type { ModelFacts } from '../api/types'
-import type { ModelInfo, ModelRef, ModelReply, Provider } from '../schema'
+import type { ModelInfo, ModelRef, ModelReply, Prices, Provider } from '../schema'
 import { queries } from '../store/queries'
 import { list, transact } from '../store/transact'
 import { InputError } from '../util/errors'
+import { sameValue } from '../util/json'
 import { quoteNames } from '../util/text'
 import { parseBaseUrl } from './address'
 import { askModel } from './ask'
@@ -43,14 +44,15 @@ export async function saveProvider(
   { store, hostFetch }: ApiContext,
   draft: ProviderDraft,
 ): Promise<void> {
-  const { key, ...provider } = checked(draft)
+  const { key, learned, ...provider } = checked(draft)
   const [first] = provider.models
   if (!first) throw new InputError('Add at least one model.', 'models')
   if (key !== undefined) {
     await callHost(hostFetch, 'POST /api/providers/key', { endpoint: { ...provider, key } })
   }
   await transact(store, async (tx) => {
-    const isNew = provider.id !== ENVIRONMENT_ID && !(await tx.get('providers', provider.id))
+    const saved = await tx.get('providers', provider.id)
+    const isNew = provider.id !== ENVIRONMENT_ID && !saved
     const others = await tx.scan(queries.all('providers'))
     const settings = await tx.get('settings', 'app')
     const current = settings?.defaultModel
@@ -63,7 +65,13 @@ export async function saveProvider(
       const defaultModel = { providerId: provider.id, model: first.id }
       tx.put('settings', { ...settings, id: 'app', defaultModel })
     }
-    tx.put('providers', provider)
+    const pricesIn = (row: Provider | undefined, model: string): Prices | undefined =>
+      row?.models.find(({ id }) => id === model)?.prices
+    // New prices from the user replace what was learned about that model.
+    const kept = saved?.learned?.filter(({ model }) =>
+      sameValue(pricesIn(saved, model), pricesIn(provider, model)),
+    )
+    tx.put('providers', { ...provider, ...(kept?.length && { learned: kept }) })
   })
 }
 

@@ -1,6 +1,7 @@
 // Makes a reply of a finished answer, and says what is wrong with it.
 import { ModelError, type ModelRequest } from './port'
 import type { ModelReply, Usage } from '../schema'
+import { MAX_ANSWER_CHARS } from '../util/limits'
 import type { Answer } from './answer'
 import { DEMO_PROVIDER, refOf } from './choose'
 import type { Caveat, Prepared } from './request'
@@ -21,16 +22,17 @@ export function replyOf(
   const { target, tools } = prepared.prompt
   const offered = request.forbidTools ? [] : tools.map(({ name }) => name)
   const isDemo = target.provider === DEMO_PROVIDER
-  const cutShort = answer.stop === 'length'
+  const cutShort = answer.stop === 'length' && answer.cutAt !== 'size'
   // Some models write the call before they have closed their reasoning, and then say nothing.
   const hasText = answer.text.trim() !== ''
   const written =
-    answer.calls.length > 0 || isDemo
+    answer.calls.length > 0 || isDemo || answer.cutAt
       ? undefined
       : callsInText(hasText ? answer.text : answer.reasoning, offered, request)
   const recovered = written?.calls.length ? written : undefined
   const text = recovered && hasText ? recovered.before : answer.text
-  const calls = request.forbidTools ? [] : (recovered?.calls ?? answer.calls)
+  // A model that had to be stopped may have been repeating a call, so none of them is run.
+  const calls = request.forbidTools || answer.cutAt ? [] : (recovered?.calls ?? answer.calls)
   // A call that was cut off before its arguments must not run as one that has none.
   const last = calls.at(-1)
   if (cutShort && last && /^(\{\})?$/.test(last.json)) last.json = '(cut off)'
@@ -75,6 +77,10 @@ export function replyOf(
 
 function shortfallOf(answer: Answer, isEmpty: boolean, model: string): Caveat | undefined {
   const flag = 'answer-cut'
+  if (answer.cutAt === 'size') {
+    const limit = MAX_ANSWER_CHARS.toLocaleString('en')
+    return { note: `${model} did not stop, so Zod cut it off at ${limit} characters.`, flag }
+  }
   if (answer.stop === 'length')
     return { note: 'The answer was cut short at its length limit.', flag }
   if (answer.stop === 'filter') return { note: "The provider's filter stopped the answer.", flag }

@@ -25,6 +25,8 @@ export interface Prepared {
   inputTokens: number
   /** What the model and its context leave for the answer. */
   longestAnswer: number
+  /** Where Zod cuts the answer off, if the provider does not. */
+  allowance: number
   caveats: Caveat[]
 }
 
@@ -99,6 +101,7 @@ export function prepare(request: ModelRequest, target: Target, quirks: Quirks): 
     body,
     inputTokens,
     longestAnswer,
+    allowance: request.maxOutputTokens ?? Infinity,
     caveats: caveats.filter((caveat) => !!caveat),
   }
 }

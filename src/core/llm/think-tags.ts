@@ -1,5 +1,7 @@
 const OPEN = '<think>'
 const CLOSE = '</think>'
+/** After this many blanks, no opening tag is waited for. */
+const MAX_LEADING_BLANKS = 1_000
 
 export interface ThinkOutput {
   add(type: 'text' | 'reasoning', text: string): void
@@ -29,7 +31,8 @@ export function splitThinkTags(output: ThinkOutput): { push(text: string): void;
     if (place === 'start') {
       const start = held.trimStart()
       if (start.startsWith(OPEN)) [place, held] = ['inside', start.slice(OPEN.length)]
-      else if (ended || !OPEN.startsWith(start)) place = 'unopened'
+      else if (ended || !OPEN.startsWith(start) || held.length > MAX_LEADING_BLANKS)
+        place = 'unopened'
     }
     if (place === 'inside' || place === 'unopened') {
       const type = place === 'inside' ? 'reasoning' : 'text'

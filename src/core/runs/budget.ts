@@ -1,9 +1,10 @@
 import { parallelSteps } from '../harness/check'
-import type { ModelRequest } from '../llm/port'
-import { addUsage, costOf, tokensOf } from '../llm/usage'
-import type { Budget, ModelReply, Prices, Run, Usage } from '../schema'
+import { learn, learnedAbout, pricesFrom } from '../llm/learned'
+import { ModelError, type Bill, type ModelRequest, type Quote } from '../llm/port'
+import { addUsage, costOf, estimatedPart, estimateMark, tokensOf } from '../llm/usage'
+import type { Budget, Overrun, Prices, Run, Usage } from '../schema'
 import { readSettings } from '../store/settings'
-import { read, type Transaction } from '../store/transact'
+import { read, transact, type Transaction } from '../store/transact'
 import { dayOf, formatMoney, plural } from '../util/format'
 import { RunFailure, type RunContext } from './context'
 import { charge, readSpend } from './spend'
@@ -12,6 +13,9 @@ import { charge, readSpend } from './spend'
 const USUAL_ANSWER_TOKENS = 8_192
 const SHORTEST_ANSWER_TOKENS = 16
 const USEFUL_ANSWER_TOKENS = 256
+const KEPT_OVERRUNS = 100
+/** Sums of money are off by rounding errors below this. */
+const NEGLIGIBLE_USD = 1e-9
 
 /** A call's estimate, counted as spent until its real usage is known. */
 export interface Reservation {
@@ -21,10 +25,17 @@ export interface Reservation {
   allowance: number
   /** The allowance was kept to a usual answer's length, though the budgets have room for more. */
   canGrow: boolean
-  /** Money is capped, so a call of unknown cost is worth a note. */
-  capsMoney: boolean
+  quote: Quote
+  limits: Limit[]
   /** The limit that set the allowance. */
   tightest?: Limit
+}
+
+/** What a call used, however it ended. */
+export interface Spent {
+  reserved: Reservation | undefined
+  usage: Usage
+  bills: Bill[]
 }
 
 interface Limit {
@@ -50,15 +61,15 @@ export async function reserve(
   ctx: RunContext,
   scope: string,
   request: ModelRequest,
-  isLong: boolean,
+  { isLong, isFallback }: { isLong: boolean; isFallback: boolean },
 ): Promise<Reservation | undefined> {
   const limits = await limitsOn(ctx, scope)
   if (limits.length === 0) return undefined
-  const {
-    inputTokens,
-    prices,
-    maxOutputTokens = USUAL_ANSWER_TOKENS,
-  } = await ctx.models.quote(request)
+  const quote = await ctx.models.quote(request)
+  const { prices, maxOutputTokens } = quote
+  const overrun = overrunOf(ctx.run, quote, limits)
+  const inputTokens = quote.inputTokens + (overrun?.extraInputTokens ?? 0)
+  const shortest = Math.max(SHORTEST_ANSWER_TOKENS, overrun?.outputTokens ?? 0)
   const isShared = limits.some(({ sharers }) => sharers > 1)
 
   const outcome = await ctx.lease.commit(async (tx, run) => {
@@ -68,24 +79,30 @@ export async function reserve(
     for (const limit of limits) {
       const spent = await spentUnder(tx, run, day, limit)
       const room = roomForAnswer(limit.budget, spent, inputTokens, prices)
-      if (room < SHORTEST_ANSWER_TOKENS)
-        return budgetFailure(tx, run, day, limit, 'has no room for another model call')
+      if (room < shortest) {
+        const need = describeNeed(limit, quote, { inputTokens, outputTokens: shortest }, overrun)
+        const message = `${describeLimit(limit, 'has no room for another model call', spent)} ${need}`
+        // The first model may fit the budget, and answer when it is tried again.
+        if (isFallback) return new ModelError('fatal', message, { fix: 'budget' })
+        return budgetFailure(tx, run, day, limit, message)
+      }
       // Reserving all that is left would stop the other calls with nothing really spent.
-      const share = Math.min(room, Math.max(Math.floor(room / limit.sharers), USEFUL_ANSWER_TOKENS))
+      const useful = Math.max(USEFUL_ANSWER_TOKENS, shortest)
+      const share = Math.min(room, Math.max(Math.floor(room / limit.sharers), useful))
       if (share < most) [most, tightest] = [share, limit]
     }
     const longest = Math.min(most, maxOutputTokens)
-    const outputTokens = isShared && isLong ? longest : Math.min(longest, USUAL_ANSWER_TOKENS)
+    const usual = Math.max(USUAL_ANSWER_TOKENS, shortest)
+    const outputTokens = isShared && isLong ? longest : Math.min(longest, usual)
     const allowance = isShared ? outputTokens : most
     const canGrow = isShared && outputTokens < longest
     if (allowance < most) tightest = undefined
     const cost = prices && { costUsd: costOf({ inputTokens, outputTokens }, prices) }
-    const usage = { inputTokens, outputTokens, ...cost }
+    const usage = { inputTokens, outputTokens, ...cost, estimated: true }
     await charge(tx, run, day, (total) => addUsage(total, usage))
-    const capsMoney = limits.some(({ budget }) => budget.usd !== undefined)
-    return { day, usage, allowance, canGrow, capsMoney, tightest }
+    return { day, usage, allowance, canGrow, quote, limits, tightest }
   })
-  if (outcome instanceof RunFailure) throw outcome
+  if (outcome instanceof Error) throw outcome
   return outcome
 }
 
@@ -96,36 +113,113 @@ export function usedAllowance({ allowance }: Reservation, used: Usage): boolean 
   return allowance <= USUAL_ANSWER_TOKENS || used.outputTokens >= allowance / 2
 }
 
-/** Replaces the estimate, if there was one, with what the call really used. */
-export function settle(
+/**
+ * Replaces the reservation, if there was one, with what the call really used. Returns whether the
+ * call passed a cap, in which case the run gets a note.
+ */
+export async function settle(
   tx: Transaction,
   run: Run,
-  reserved: Reservation | undefined,
-  used: Usage,
+  { reserved, usage, bills }: Spent,
   now: number,
-): Promise<void> {
-  return charge(tx, run, reserved?.day ?? dayOf(now), (total) =>
-    addUsage(reserved ? addUsage(total, reserved.usage, -1) : total, used),
+): Promise<boolean> {
+  await charge(tx, run, reserved?.day ?? dayOf(now), (total) =>
+    addUsage(reserved ? addUsage(total, reserved.usage, -1) : total, usage),
   )
+  if (!reserved) return false
+
+  const notes: string[] = []
+  for (const limit of reserved.limits) {
+    const spent = await spentUnder(tx, run, reserved.day, limit)
+    if (hasPassed(limit.budget, spent, usage, reserved.usage))
+      notes.push(describeLimit(limit, 'was passed', spent))
+  }
+  const charged = (await tx.get('runs', run.id)) ?? run
+  if (notes.length > 0) tx.put('runs', { ...charged, notes: [...charged.notes, ...notes] })
+
+  const bill = bills.at(-1)
+  if (bill) await learnPrices(tx, reserved.quote, bill)
+  if (bill && notes.length > 0) await learnOverrun(tx, run, reserved, bill)
+  return notes.length > 0
+}
+
+/**
+ * Cancelling takes the lease away, but only the runner knows how much had streamed. So this one
+ * write is made without a lease, and only to a run that is still cancelled.
+ */
+export function settleCancelled({ store, clock, run }: RunContext, spent: Spent): Promise<void> {
+  return transact(store, async (tx) => {
+    const current = await tx.get('runs', run.id)
+    if (current?.status !== 'cancelled') return
+    // A run that came back from a backup may not contain the reservation.
+    if (spent.reserved && estimatedPart(current.usage) < tokensOf(spent.reserved.usage)) return
+    await settle(tx, current, spent, clock.now())
+  })
 }
 
 /** Half an answer must not pass for a result. It is paid for but not journaled, so a retry asks again. */
-export async function failIfCutOff(
-  { lease, clock }: RunContext,
-  reserved: Reservation,
-  { cutShort, usage }: ModelReply,
-): Promise<void> {
+export async function failIfCutOff({ lease, clock }: RunContext, spent: Spent): Promise<void> {
+  const { reserved, usage } = spent
+  if (!reserved?.tightest || !usedAllowance(reserved, usage)) return
   const { day, tightest, allowance } = reserved
-  if (!cutShort || !tightest || !usedAllowance(reserved, usage)) return
   throw await lease.commit(async (tx, run) => {
-    await settle(tx, run, reserved, usage, clock.now())
-    return budgetFailure(
-      tx,
-      run,
-      day,
-      tightest,
-      `cut the answer off after ${plural(allowance, 'token')}`,
-    )
+    const passed = await settle(tx, run, spent, clock.now())
+    const what = `cut the answer off after ${plural(allowance, 'token')}`
+    const message = describeLimit(tightest, what, await spentUnder(tx, run, day, tightest))
+    const failure = await budgetFailure(tx, run, day, tightest, message)
+    if (passed) failure.details.alreadyReported = false
+    return failure
+  })
+}
+
+/** A call that kept within its reservation is not the one that passed the cap. */
+function hasPassed({ tokens, usd }: Budget, total: Usage, used: Usage, reserved: Usage): boolean {
+  const usdOf = ({ costUsd = 0 }: Usage): number => costUsd
+  return (
+    (tokensOf(total) > (tokens ?? Infinity) && tokensOf(used) > tokensOf(reserved)) ||
+    (usdOf(total) > (usd ?? Infinity) + NEGLIGIBLE_USD && usdOf(used) > usdOf(reserved))
+  )
+}
+
+async function learnPrices(tx: Transaction, quote: Quote, bill: Bill): Promise<void> {
+  const before = learnedAbout(quote)?.prices
+  const prices = pricesFrom(bill, before)
+  if (prices !== before) await learn(tx, quote, (known) => ({ ...known, prices }))
+}
+
+const budgetsKey = (limits: Limit[]): string =>
+  JSON.stringify(limits.map(({ budget }) => [budget.tokens, budget.usd]))
+
+function overrunOf({ taskId }: Run, quote: Quote, limits: Limit[]): Overrun | undefined {
+  return learnedAbout(quote)?.overruns?.find(
+    (overrun) => overrun.taskId === taskId && overrun.budgets === budgetsKey(limits),
+  )
+}
+
+/** Remembers the tokens that Zod could neither foresee nor cut off, so that the cap holds next time. */
+async function learnOverrun(
+  tx: Transaction,
+  run: Run,
+  { quote, limits, allowance }: Reservation,
+  { usage, estimatedInput }: Bill,
+): Promise<void> {
+  const { taskId } = run
+  const before = overrunOf(run, quote, limits)
+  const excess = usage.estimated ? 0 : Math.max(0, usage.outputTokens - allowance)
+  // A few tokens too many are the provider's way of counting, and not a limit that it ignores.
+  const isIgnored = excess > SHORTEST_ANSWER_TOKENS
+  const extraInput = Math.max(0, usage.inputTokens - estimatedInput) + (isIgnored ? 0 : excess)
+  const unlimited = isIgnored ? usage.outputTokens : 0
+  if (taskId === null || extraInput + unlimited === 0) return
+  const overrun = {
+    taskId,
+    budgets: budgetsKey(limits),
+    extraInputTokens: Math.max(extraInput, before?.extraInputTokens ?? 0),
+    outputTokens: Math.max(unlimited, before?.outputTokens ?? 0),
+  }
+  await learn(tx, quote, (known) => {
+    const others = known.overruns?.filter((other) => other.taskId !== taskId) ?? []
+    return { ...known, overruns: [...others, overrun].slice(-KEPT_OVERRUNS) }
   })
 }
 
@@ -177,26 +271,42 @@ function roomForAnswer(
   return Math.floor(Math.min(byTokens, byMoney))
 }
 
+function describeLimit(
+  { name, budget: { tokens, usd } }: Limit,
+  what: string,
+  spent: Usage,
+): string {
+  const mark = estimateMark(spent)
+  const amounts = [
+    tokens !== undefined &&
+      `${mark}${tokensOf(spent).toLocaleString('en')} of ${plural(tokens, 'token')}`,
+    usd !== undefined && `${mark}${formatMoney(spent.costUsd ?? 0)} of ${formatMoney(usd)}`,
+  ]
+  return `${name} ${what}: ${amounts.filter(Boolean).join(' and ')} used.`
+}
+
+/** Without this, a budget of which nothing is used would seem to refuse for no reason. */
+function describeNeed({ budget }: Limit, quote: Quote, least: Usage, overrun?: Overrun): string {
+  const prices = budget.usd === undefined ? undefined : quote.prices
+  const cost = prices ? ` and ${formatMoney(costOf(least, prices))}` : ''
+  const isLearned = overrun ?? (prices && learnedAbout(quote)?.prices)
+  const basis = isLearned ? `, going by what ${quote.provider.name} billed before` : ''
+  return `A call to ${quote.model} needs about ${plural(tokensOf(least), 'token')}${cost}${basis}.`
+}
+
 async function budgetFailure(
   tx: Transaction,
   run: Run,
   day: string,
   limit: Limit,
-  what: string,
+  message: string,
 ): Promise<RunFailure> {
   const { tokens, usd } = limit.budget
-  const spent = await spentUnder(tx, run, day, limit)
-  const amounts = [
-    tokens !== undefined &&
-      `${tokensOf(spent).toLocaleString('en')} of ${tokens.toLocaleString('en')} tokens`,
-    usd !== undefined && `${formatMoney(spent.costUsd ?? 0)} of ${formatMoney(usd)}`,
-  ]
-  const message = `${limit.name} ${what}: ${amounts.filter(Boolean).join(' and ')} used.`
   if (!limit.scopes) return new RunFailure(message, { fix: 'budget' })
 
   const row = await readSpend(tx, day, limit.scopes.told, run.title)
   if (!run.rehearsal) tx.put('spend', { ...row, noticedBudget: limit.budget })
-  return new RunFailure(`${message} It starts again at midnight.`, {
+  return new RunFailure(`${message} The budget starts again at midnight.`, {
     fix: 'budget',
     countsTowardPause: false,
     alreadyReported: row.noticedBudget?.tokens === tokens && row.noticedBudget?.usd === usd,

@@ -24,6 +24,16 @@ export async function charge(
 ): Promise<void> {
   const scopes = run.taskId === null ? ['chat'] : [run.taskId, 'all']
   const rows = await Promise.all(scopes.map((scope) => readSpend(tx, day, scope, run.title)))
-  for (const row of rows) tx.put('spend', { ...row, ...change(row) })
+  for (const row of rows) {
+    const { id, scope, title, noticedBudget } = row
+    tx.put('spend', {
+      id,
+      day,
+      scope,
+      title,
+      ...(noticedBudget && { noticedBudget }),
+      ...change(row),
+    })
+  }
   tx.put('runs', { ...run, usage: change(run.usage) })
 }

@@ -41,6 +41,28 @@ const ModelInfoSchema = z.object({
 })
 export type ModelInfo = z.infer<typeof ModelInfoSchema>
 
+/** A call that passed a cap because it was billed for more tokens than Zod had allowed for. */
+const OverrunSchema = z.object({
+  taskId: z.string(),
+  /** The task's budgets at the time, as JSON. With other budgets the task starts afresh. */
+  budgets: z.string(),
+  /** How far the billed input was above Zod's estimate. */
+  extraInputTokens: z.number(),
+  /** The length of an answer that ignored its limit, or 0. */
+  outputTokens: z.number(),
+})
+export type Overrun = z.infer<typeof OverrunSchema>
+
+/** What the bills for one model at one address have shown. */
+const LearnedSchema = z.object({
+  baseUrl: z.string(),
+  model: z.string(),
+  /** Set when the model has no other prices, or costs more than they say. */
+  prices: z.optional(PricesSchema),
+  overruns: z.optional(z.array(OverrunSchema)),
+})
+export type Learned = z.infer<typeof LearnedSchema>
+
 /** Its key is kept by the host. */
 export const ProviderSchema = z.object({
   id,
@@ -50,6 +72,7 @@ export const ProviderSchema = z.object({
   /** If absent, the address decides. */
   protocol: z.optional(z.enum(PROTOCOL_IDS)),
   models: z.array(ModelInfoSchema),
+  learned: z.optional(z.array(LearnedSchema)),
 })
 export type Provider = z.infer<typeof ProviderSchema>
 
@@ -62,8 +85,10 @@ export const UsageSchema = z.object({
   cacheWriteTokens: z.optional(z.number()),
   /** Absent when the model has no price and the provider reported no cost. */
   costUsd: z.optional(z.number()),
-  /** Zod counted some of it, because the provider reported nothing. */
+  /** Some of it is Zod's own count, or a reservation, and not the provider's report. */
   estimated: z.optional(z.boolean()),
+  /** How many of the tokens are estimated, when not all are. */
+  estimatedTokens: z.optional(z.number()),
 })
 export type Usage = z.infer<typeof UsageSchema>
 

@@ -1,4 +1,4 @@
-import type { ModelRef, Provider } from '../schema'
+import type { Budget, ModelRef, Provider } from '../schema'
 import { InputError } from '../util/errors'
 import { parseObject, type JsonObject } from '../util/json'
 
@@ -23,20 +23,50 @@ export function oneOf<const T extends string>(text: string, choices: readonly T[
   throw new InputError(`"${text}" is not one of ${choices.join(', ')}.`)
 }
 
-/** "5000", "50,000", "50k", "1.5M". */
+/** "5000", "50,000", "50k", "1.5M", "1,5k". */
 export function parseCount(text: string): number {
-  const [, digits, scale] = /^(\d+(?:\.\d+(?=[km])|\.00?)?|\d{1,3}(?:[,_ ]\d{3})+)([km])?$/.exec(
-    text.trim().toLowerCase(),
-  ) ?? [text]
-  const count = Number(digits?.replace(/[,_ ]/g, '')) * (scale === 'm' ? 1e6 : scale ? 1e3 : 1)
+  const [, digits = '', scale] = /^(.*?) ?([km])?$/s.exec(text.trim().toLowerCase()) ?? []
+  const isWhole = /^(\d+(\.00?)?|[1-9]\d{0,2}([,_ ]\d{3})+)$/.test(digits)
+  const count = scale
+    ? decimalOf(digits) * (scale === 'm' ? 1e6 : 1e3)
+    : Number(isWhole && digits.replace(/[,_ ]/g, ''))
   if (count >= 1 && count <= Number.MAX_SAFE_INTEGER) return Math.round(count)
-  throw new InputError(`"${text}" is not a whole number above zero.`)
+  throw new InputError(`"${text}" is not a whole number above zero, such as 5000 or 50k.`)
 }
 
+/** "0.5", "0,5" or "1,000.5". NaN for the rest, and for "1,500", which can be read both ways. */
+export function decimalOf(text: string): number {
+  const digits = text.trim()
+  if (/^[1-9]\d{0,2}(,\d{3})+\.\d+$/.test(digits)) return Number(digits.replaceAll(',', ''))
+  const isPlain = /^\d*[.,]?\d+$/.test(digits) && !/^[1-9]\d{0,2},\d{3}$/.test(digits)
+  return isPlain ? Number(digits.replace(',', '.')) : NaN
+}
+
+/** The reverse of `decimalOf`. `String` would write a small number with an exponent. */
+export const decimalText = (value: number | undefined): string =>
+  value?.toLocaleString('en', { useGrouping: false, maximumFractionDigits: 20 }) ?? ''
+
 export function parseDollars(text: string): number {
-  const usd = Number(/^\$? ?(\d*\.?\d+)(?: ?usd)?$/i.exec(text.trim())?.[1])
-  if (usd >= 0) return usd
-  throw new InputError(`"${text}" is not an amount of US dollars, such as 0.50.`)
+  const usd = decimalOf(text.trim().replace(/^\$|(usd|\$)$/gi, ''))
+  if (Number.isFinite(usd)) return usd
+  throw new InputError(`"${text}" is not an amount of US dollars, such as 0.50 or 1500.`)
+}
+
+/** One limit of a budget, as it is typed in the app. Undefined when there is to be none. */
+export function parseLimit(unit: keyof Budget, text: string): number | undefined {
+  const limit = orNone(text.trim() || 'none', unit === 'usd' ? parseDollars : parseCount)
+  if (limit !== 0) return limit
+  throw new InputError('A budget must be above zero. Leave it empty for no limit.')
+}
+
+/** For a form, which shows the error beside its field. */
+export function orError<T>(parse: () => T): T | InputError {
+  try {
+    return parse()
+  } catch (error) {
+    if (error instanceof InputError) return error
+    throw error
+  }
 }
 
 export function parseWebUrl(text: string): string {

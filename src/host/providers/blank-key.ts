@@ -3,6 +3,8 @@
 const BLANK = '…'
 /** A shorter key is a dummy for a server that wants none, and may well be a word. */
 const MIN_KEY_LENGTH = 8
+/** A longer line is passed on in parts, so that one with no end cannot fill the memory. */
+const MAX_HELD_CHARS = 1_000_000
 
 export function blankKey(text: string, key: string | undefined): string {
   if (!key || key.length < MIN_KEY_LENGTH) return text
@@ -30,6 +32,11 @@ export function blankKeyInStream(
         const end = text.lastIndexOf('\n') + 1
         if (end > 0) controller.enqueue(blank(rest + text.slice(0, end)))
         rest = end > 0 ? text.slice(end) : rest + text
+        if (rest.length <= MAX_HELD_CHARS) return
+        // The end is held back, since it may be the start of a key in its longest spelling.
+        const blanked = blankKey(rest, key)
+        rest = blanked.slice(-3 * key.length).replace(/^[\udc00-\udfff]/, '')
+        controller.enqueue(encoder.encode(blanked.slice(0, -rest.length)))
       },
       flush: (controller) => controller.enqueue(blank(rest + decoder.decode())),
     }),

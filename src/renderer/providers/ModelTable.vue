@@ -64,11 +64,8 @@ function onChange(): void {
         <th scope="row" class="truncate text-left font-normal" :title="row.id">{{ row.id }}</th>
         <td v-for="{ field, label } in COLUMNS" :key="field" class="py-0.5 pl-2">
           <input
-            v-model="row[field]"
-            type="number"
-            min="0"
-            :step="field === 'context' ? 1 : 'any'"
-            class="input input-sm w-full [appearance:textfield] px-2 tabular-nums [&::-webkit-inner-spin-button]:hidden"
+            v-model.trim="row[field]"
+            class="input input-sm w-full px-2 tabular-nums"
             :aria-label="`${label} of ${row.id}`"
             :placeholder="placeholders(row)[field]?.toString()"
           />

@@ -46,7 +46,8 @@ async function submit(): Promise<void> {
         </ModelTable>
         <p class="text-xs text-muted">
           Context is in tokens, and prices are US dollars for a million. Grey figures are the
-          server's, or else Zod's own from {{ tableDate }}. Type over them to use yours.
+          server's, learned from its bills, or else Zod's own from {{ tableDate }}. Type over them
+          to use yours.
         </p>
       </fieldset>
     </form>

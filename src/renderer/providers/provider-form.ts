@@ -12,18 +12,19 @@ import {
   type ProviderDraft,
 } from '@core/llm/providers'
 import type { Effort, ModelInfo, Provider } from '@core/schema'
+import { decimalText, parseCount, parseDollars, within } from '@core/transfer/values'
 import type { Secrets } from '@host/base/context'
 import { watchDebounced } from '@vueuse/core'
 import { onScopeDispose, reactive, watch } from 'vue'
 import { useServices } from '../state/services'
 
-/** What the user has typed. A number field holds the empty string while it is blank. */
+/** What the user has typed. */
 export interface ModelRow {
   id: string
-  context: number | ''
-  input: number | ''
-  output: number | ''
-  cached: number | ''
+  context: string
+  input: string
+  output: string
+  cached: string
   effort?: Effort
 }
 
@@ -54,34 +55,35 @@ const MOST_ADDED_AT_ONCE = 12
 const rowOf = ({ id, contextTokens, prices, effort }: ModelInfo): ModelRow => ({
   id,
   effort,
-  context: contextTokens ?? '',
-  input: prices?.inputPerMillion ?? '',
-  output: prices?.outputPerMillion ?? '',
-  cached: prices?.cachedPerMillion ?? '',
+  context: decimalText(contextTokens),
+  input: decimalText(prices?.inputPerMillion),
+  output: decimalText(prices?.outputPerMillion),
+  cached: decimalText(prices?.cachedPerMillion),
 })
 
-const priceOf = (typed: number | ''): number => (typed === '' ? NaN : typed)
-
-const infoOf = ({ id, context, input, output, cached, effort }: ModelRow): ModelInfo => ({
-  id,
-  ...(effort && { effort }),
-  ...(context !== '' && { contextTokens: context }),
-  ...((input !== '' || output !== '' || cached !== '') && {
-    prices: {
-      inputPerMillion: priceOf(input),
-      outputPerMillion: priceOf(output),
-      ...(cached !== '' && { cachedPerMillion: cached }),
-    },
-  }),
-})
+function infoOf({ id, context, input, output, cached, effort }: ModelRow): ModelInfo {
+  const priceOf = (typed: string): number => (typed ? within(id, () => parseDollars(typed)) : NaN)
+  return {
+    id,
+    ...(effort && { effort }),
+    ...(context && { contextTokens: within(id, () => parseCount(context)) }),
+    ...((input || output || cached) && {
+      prices: {
+        inputPerMillion: priceOf(input),
+        outputPerMillion: priceOf(output),
+        ...(cached && { cachedPerMillion: priceOf(cached) }),
+      },
+    }),
+  }
+}
 
 export function useProviderForm(saved: Provider | undefined): ProviderForm {
   const services = useServices()
   const fresh = { id: newId(), name: OPENAI.name, preset: OPENAI.id, baseUrl: OPENAI.baseUrl }
-  const { models, ...fields } = saved ?? { ...fresh, models: [] }
+  const { models: savedModels, ...fields } = saved ?? { ...fresh, models: [] }
   const state = reactive<FormState>({
     fields: { ...fields, key: '', forgetKey: false },
-    rows: models.map(rowOf),
+    rows: savedModels.map(rowOf),
     offered: [],
     defaults: [],
     busy: false,
@@ -105,10 +107,10 @@ export function useProviderForm(saved: Provider | undefined): ProviderForm {
     },
   )
 
-  function draft(): ProviderDraft {
+  function draft(models = state.rows.map(infoOf)): ProviderDraft {
     const { key, forgetKey, ...provider } = state.fields
     const typed = key.trim() || (forgetKey ? '' : undefined)
-    return { ...provider, models: state.rows.map(infoOf), key: typed }
+    return { ...provider, models, key: typed }
   }
 
   // Not on each key press in the address: a typed key must not go to a half-typed host.
@@ -117,7 +119,7 @@ export function useProviderForm(saved: Provider | undefined): ProviderForm {
     async (_now, _before, onCleanup) => {
       let isCurrent = true
       onCleanup(() => (isCurrent = false))
-      const bare = { ...draft(), models: state.rows.map(({ id }) => ({ id })) }
+      const bare = draft(state.rows.map(({ id }) => ({ id })))
       // Save and Test say what is wrong with the address.
       const defaults = bare.models[0]
         ? await targetsOf(services.hostFetch, bare).catch(() => [])

@@ -1,7 +1,7 @@
 <script setup lang="ts">
 import { ChartColumn } from '@lucide/vue'
 import { computed, ref } from 'vue'
-import { NO_USAGE, tokensOf } from '@core/llm/usage'
+import { estimateMark, NO_USAGE, tokensOf } from '@core/llm/usage'
 import { queries } from '@core/store/queries'
 import { dayOf, formatMoney, formatTokens } from '@core/util/format'
 import { useLiveScan } from '../state/live-query'
@@ -50,14 +50,14 @@ const tiles = computed(() => [
         <div v-for="{ label, usage } in tiles" :key="label" class="px-4 py-3">
           <dt class="section-title">{{ label }}</dt>
           <dd class="mt-1 text-xl font-semibold tracking-tight">
-            {{ usage.estimated ? '~' : '' }}{{ formatTokens(tokensOf(usage)) }}
+            {{ estimateMark(usage) }}{{ formatTokens(tokensOf(usage)) }}
             <span class="text-sm font-normal tracking-normal text-muted">tokens</span>
           </dd>
           <dd class="text-muted">
             {{
               tokensOf(usage) && usage.costUsd === undefined
                 ? 'No prices set'
-                : formatMoney(usage.costUsd ?? 0)
+                : estimateMark(usage) + formatMoney(usage.costUsd ?? 0)
             }}
             <template v-if="usage.cachedTokens">
               · {{ formatTokens(usage.cachedTokens) }} cached
@@ -74,7 +74,9 @@ const tiles = computed(() => [
       <SettingGroup
         title="By task"
         :description="
-          total.estimated ? '~ marks an estimate, where a provider reported no usage.' : ''
+          total.estimated
+            ? '~ marks an estimate: a call is under way or was interrupted, or its provider reported no usage.'
+            : ''
         "
       >
         <TaskBars :totals="scopes" :measure="measure" />

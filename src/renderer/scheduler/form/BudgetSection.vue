@@ -1,4 +1,9 @@
 <script setup lang="ts">
+import { computedAsync, refDebounced } from '@vueuse/core'
+import { taskBudgetWarning } from '@core/agent/budget-warning'
+import { formatMoney, plural } from '@core/util/format'
+import { useServices } from '../../state/services'
+import WarningLine from '../../ui/WarningLine.vue'
 import { describeBudgets } from '../budget-words'
 import FoldedSection from './FoldedSection.vue'
 import InputField from './InputField.vue'
@@ -8,41 +13,47 @@ const SPANS = [
   { budget: 'runBudget', span: 'a run' },
   { budget: 'dailyBudget', span: 'a day' },
 ] as const
+/** `describe` shows how what was typed has been read. */
+const UNITS = [
+  { unit: 'tokens', label: 'Tokens', describe: (count: number): string => plural(count, 'token') },
+  { unit: 'usd', label: 'Dollars', describe: formatMoney },
+] as const
 
+const services = useServices()
 const { fields, errors, draft } = useForm()
-const limit = { type: 'number', min: 0, step: 'any', placeholder: 'No limit' }
+const settled = refDebounced(draft, 200)
+const warning = computedAsync(() => taskBudgetWarning(services, settled.value))
 </script>
 
 <template>
-  <FoldedSection
-    title="Budget and deadline"
-    :note="describeBudgets(draft)"
-    :has-error="!!(errors.runBudget ?? errors.dailyBudget ?? errors.deadline)"
-  >
-    <div v-for="{ budget, span } in SPANS" :key="budget" class="grid grid-cols-2 gap-x-3 gap-y-1.5">
+  <div>
+    <FoldedSection
+      title="Budget and deadline"
+      :note="describeBudgets(draft)"
+      :has-error="!!(errors.runBudget ?? errors.dailyBudget ?? errors.deadline)"
+    >
+      <div
+        v-for="{ budget, span } in SPANS"
+        :key="budget"
+        class="grid grid-cols-2 items-start gap-3"
+      >
+        <InputField
+          v-for="{ unit, label, describe } in UNITS"
+          :key="unit"
+          v-model="fields[budget][unit]"
+          placeholder="No limit"
+          :label="`${label} ${span}`"
+          :hint="draft[budget][unit] ? describe(draft[budget][unit] ?? 0) : undefined"
+          :error="errors[`${budget}.${unit}`]"
+        />
+      </div>
       <InputField
-        v-model="fields[budget].tokens"
-        v-bind="limit"
-        :label="`Tokens ${span}`"
-        :aria-invalid="!!errors[budget]"
+        v-model="fields.deadlineMinutes"
+        label="Deadline in minutes"
+        hint="Only time spent running counts."
+        :error="errors.deadline"
       />
-      <InputField
-        v-model="fields[budget].usd"
-        v-bind="limit"
-        :label="`Dollars ${span}`"
-        :aria-invalid="!!errors[budget]"
-      />
-      <p v-if="errors[budget]" role="alert" class="col-span-2 text-xs text-error">
-        {{ errors[budget] }}
-      </p>
-    </div>
-    <InputField
-      v-model="fields.deadlineMinutes"
-      label="Deadline in minutes"
-      type="number"
-      min="1"
-      hint="Only time spent running counts."
-      :error="errors.deadline"
-    />
-  </FoldedSection>
+    </FoldedSection>
+    <WarningLine v-if="warning" class="px-4 pb-4">{{ warning }}</WarningLine>
+  </div>
 </template>

@@ -1,3 +1,4 @@
+import { parseDuration } from '@core/schedule/words'
 import {
   TaskSchema,
   type Budget,
@@ -7,10 +8,11 @@ import {
   type WebhookFormat,
 } from '@core/schema'
 import type { TaskDraft } from '@core/tasks/draft'
+import { decimalOf, decimalText, orError, parseLimit } from '@core/transfer/values'
 import { MINUTE_MS } from '@core/util/clock'
 import { InputError } from '@core/util/errors'
 import { parseObject, type JsonObject } from '@core/util/json'
-import { timingFields, timingOf, type TimingFields, type Typed } from './timing-fields'
+import { timingFields, timingOf, type TimingFields } from './timing-fields'
 
 /** The fields of a task that the form hides or converts. A control edits each other one as it is. */
 const NOT_PLAIN = [
@@ -37,14 +39,14 @@ const PLAIN = Object.keys(TaskSchema.shape).filter(
   (key) => !NOT_PLAIN.some((other) => other === key),
 ) as (keyof Plain)[]
 
-type BudgetFields = Record<keyof Budget, Typed>
+type BudgetFields = Record<keyof Budget, string>
 
 export interface TaskFields extends TimingFields, Plain {
   /** A schedule in plain words, which fills the schedule's fields. */
   words: string
   delivery: Delivery['kind']
   sessionId: string
-  deadlineMinutes: Typed
+  deadlineMinutes: string
   runBudget: BudgetFields
   dailyBudget: BudgetFields
   watch: WatchSource['kind'] | 'none'
@@ -64,12 +66,43 @@ const plainOf = (from: Plain): Plain =>
   JSON.parse(JSON.stringify(Object.fromEntries(PLAIN.map((key) => [key, from[key]])))) as Plain
 
 const budgetFields = ({ tokens, usd }: Budget): BudgetFields => ({
-  tokens: tokens ?? '',
-  usd: usd ?? '',
+  tokens: decimalText(tokens),
+  usd: decimalText(usd),
 })
 
-const budgetOf = (fields: BudgetFields): Budget =>
-  Object.fromEntries(Object.entries(fields).filter(([, limit]) => limit !== ''))
+const UNITS = ['tokens', 'usd'] as const
+
+/** What cannot be read is NaN, so that it is never saved as "no limit". */
+function orNaN<T>(parse: () => T): T | number {
+  const value = orError(parse)
+  return value instanceof InputError ? NaN : value
+}
+
+function budgetOf(fields: BudgetFields): Budget {
+  const limits = UNITS.map((unit) => [unit, orNaN(() => parseLimit(unit, fields[unit]))] as const)
+  return Object.fromEntries(limits.filter(([, limit]) => limit !== undefined))
+}
+
+/** A number of minutes, or a length as `--deadline` takes it. */
+function parseDeadline(text: string): number {
+  if (/[a-z]/i.test(text)) return parseDuration(text)
+  const minutes = decimalOf(text)
+  if (Number.isFinite(minutes)) return Math.round(minutes * MINUTE_MS)
+  throw new InputError('Give a number of minutes, such as 15 or 0.5.')
+}
+
+/** Under `deadline`, and under the path of each limit: `runBudget.usd`. */
+export function numberProblems(fields: TaskFields): InputError[] {
+  const results: [field: string, result: unknown][] = [
+    ['deadline', orError(() => parseDeadline(fields.deadlineMinutes))],
+  ]
+  for (const budget of ['runBudget', 'dailyBudget'] as const)
+    for (const unit of UNITS)
+      results.push([`${budget}.${unit}`, orError(() => parseLimit(unit, fields[budget][unit]))])
+  return results.flatMap(([field, result]) =>
+    result instanceof InputError ? new InputError(result.message, field) : [],
+  )
+}
 
 export function fieldsOf(draft: TaskDraft, now: number): TaskFields {
   const source = draft.watch?.source
@@ -79,7 +112,7 @@ export function fieldsOf(draft: TaskDraft, now: number): TaskFields {
     words: '',
     delivery: draft.delivery.kind,
     sessionId: draft.delivery.kind === 'existing' ? draft.delivery.sessionId : '',
-    deadlineMinutes: draft.deadlineMs / MINUTE_MS,
+    deadlineMinutes: decimalText(draft.deadlineMs / MINUTE_MS),
     runBudget: budgetFields(draft.runBudget),
     dailyBudget: budgetFields(draft.dailyBudget),
     watch: source?.kind ?? 'none',
@@ -119,7 +152,7 @@ export function draftOf(fields: TaskFields, before: TaskDraft): TaskDraft {
     ...plainOf(fields),
     ...timingOf(fields, before),
     delivery: kind === 'existing' ? { kind, sessionId } : { kind },
-    deadlineMs: Math.round(Number(fields.deadlineMinutes) * MINUTE_MS),
+    deadlineMs: orNaN(() => parseDeadline(fields.deadlineMinutes)),
     runBudget: budgetOf(fields.runBudget),
     dailyBudget: budgetOf(fields.dailyBudget),
     watch: source ? { source, stopAfterReport } : null,

@@ -12,7 +12,7 @@ import { newId } from '@core/util/ids'
 import { useData } from '../../state/data'
 import { useServices } from '../../state/services'
 import { followTask, forgetEdit, openEdit } from './edits'
-import { draftOf, fieldsOf, formProblems, type TaskFields } from './fields'
+import { draftOf, fieldsOf, formProblems, numberProblems, type TaskFields } from './fields'
 
 export type FormStart = Extract<Destination, { drawer: 'form' }>
 
@@ -93,6 +93,8 @@ export function provideForm(start: FormStart): TaskForm {
     ...(understood.value instanceof InputError ? [understood.value] : []),
     ...formProblems(fields, stored.value ?? opened),
     ...draftProblems(draft.value, clock.now(), stored.value),
+    // Last, as these name the cause of what `draftProblems` finds in the same fields.
+    ...numberProblems(fields),
   ]
   const tries = ref(0)
   /** An error from the store or the host. It is shown until something is edited. */

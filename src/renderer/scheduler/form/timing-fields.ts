@@ -1,19 +1,17 @@
 import { fromWallTime, toWallTime } from '@core/schedule/zone'
 import type { Schedule, Timing } from '@core/schema'
+import { decimalOf, decimalText } from '@core/transfer/values'
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '@core/util/clock'
 
 export const UNIT_MS = { seconds: SECOND_MS, minutes: MINUTE_MS, hours: HOUR_MS, days: DAY_MS }
 type Unit = keyof typeof UNIT_MS
-
-/** What a number input holds. */
-export type Typed = number | ''
 
 /** Every mode has its own fields, so that trying another mode loses nothing. */
 export interface ScheduleFields {
   mode: Schedule['kind']
   /** `YYYY-MM-DDTHH:MM`, perhaps with seconds, on the clocks of the chosen zone. */
   at: string
-  every: Typed
+  every: string
   unit: Unit
   time: string
   days: number[]
@@ -50,7 +48,7 @@ export function scheduleFields(schedule: Schedule, zone: string): Partial<Schedu
     case 'every': {
       const units = Object.keys(UNIT_MS) as Unit[]
       const unit = units.findLast((name) => schedule.everyMs % UNIT_MS[name] === 0) ?? 'seconds'
-      return { mode: 'every', every: schedule.everyMs / UNIT_MS[unit], unit }
+      return { mode: 'every', every: decimalText(schedule.everyMs / UNIT_MS[unit]), unit }
     }
     case 'daily':
       return { mode: 'daily', time: schedule.time }
@@ -68,7 +66,7 @@ export function timingFields(timing: Unanchored, now: number): TimingFields {
   return {
     mode: schedule.kind,
     at: instantText(now - (now % MINUTE_MS) + HOUR_MS, timeZone),
-    every: 1,
+    every: '1',
     unit: 'hours',
     time: '09:00',
     days: [1],
@@ -88,7 +86,7 @@ function scheduleOf(fields: TimingFields): Schedule {
     case 'once':
       return { kind, at: instantOf(fields.at, fields.timeZone) }
     case 'every':
-      return { kind, everyMs: Math.round(Number(fields.every) * UNIT_MS[fields.unit]) }
+      return { kind, everyMs: Math.round(decimalOf(String(fields.every)) * UNIT_MS[fields.unit]) }
     case 'daily':
       return { kind, time }
     case 'weekly':
