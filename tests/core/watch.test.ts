@@ -22,9 +22,9 @@ test('a page that stays the same for 100 checks costs one model call, one sessio
   const { world } = await watching()
   await world.startRunner()
   await world.advance(100 * MINUTE)
-  expect((await world.runs()).map(({ status }) => status)).toEqual([
-    'done',
-    ...Array(99).fill('quiet'),
+  expect((await world.runs()).map(({ status, count }) => [status, count])).toEqual([
+    ['done', 1],
+    ['quiet', 99],
   ])
   const made = [
     world.provider.requests,

@@ -8,11 +8,15 @@ import { readRun } from '@core/runs/report'
 import type { Store } from '@core/store/port'
 import { indexKeys } from '@core/store/tables'
 import { list, read } from '@core/store/transact'
+import { openDatabase } from '@host/sqlite/database'
+import { readRows, writeRows } from '@host/sqlite/rows'
+import { inTransaction } from '@host/sqlite/statements'
 import { command } from '../archive/profile'
 import { noChromium, useChromium } from '../store/browser'
 import { everything } from '../store/everything'
 import { memory, put } from '../store/rows'
 import { tempFolder } from '../support/folder'
+import { emptyProfile } from '../transfer/profile'
 
 /** An IndexedDB database as Chromium held it. */
 interface Dump {
@@ -42,10 +46,12 @@ const samples = join(import.meta.dirname, 'samples')
 
 describe.each(readdirSync(samples))('a profile of %s', (format) => {
   const dump: Dump = JSON.parse(readFileSync(join(samples, format, 'zod-bg.json'), 'utf8'))
-  const written = dump.stores.rows!.entries.map(([key, { json }]) => ({
-    table: key.split(' ')[0] as never,
-    value: JSON.parse(json),
-  }))
+  const written = dump.stores
+    .rows!.entries.map(([key, { json }]) => ({
+      table: key.split(' ')[0] as never,
+      value: JSON.parse(json),
+    }))
+    .filter(({ table }) => table !== 'leases')
 
   async function expectWhole(store: Store) {
     const rows = await everything(store)
@@ -76,6 +82,26 @@ describe.each(readdirSync(samples))('a profile of %s', (format) => {
     expect(await search(hostFetch, { query: 'cafe 東京' })).toMatchObject([{ kind: 'message' }])
   })
 
+  test('its rows can be rewritten and deleted, and then leave nothing behind', () => {
+    const file = join(tempFolder(), 'zod.sqlite')
+    copyFileSync(join(samples, format, 'zod.sqlite'), file)
+    const db = openDatabase(file)
+    const rows = [...readRows(db)]
+    inTransaction(db, () => writeRows(db, rows))
+    expect([...readRows(db)]).toEqual(rows)
+    inTransaction(db, () =>
+      writeRows(
+        db,
+        rows.map((row) => ({ ...row, value: null })),
+      ),
+    )
+    const left = ['rows', 'index_keys', 'texts', 'search'].map((table) =>
+      db.prepare(`SELECT count(*) FROM ${table}`).pluck().get(),
+    )
+    expect([left, db.pragma('auto_vacuum', { simple: true })]).toEqual([[0, 0, 0, 0], 1])
+    db.close()
+  })
+
   describe.skipIf(noChromium)('in Chromium', () => {
     const { openTab, newBrowser } = useChromium(() => new Response(null, { status: 404 }))
 
@@ -87,4 +113,15 @@ describe.each(readdirSync(samples))('a profile of %s', (format) => {
       expect(await read(store, 'memory', 'new')).toEqual(memory('new'))
     })
   })
+})
+
+test("the release's export imports whole", async () => {
+  const text = readFileSync(join(samples, 'release-0.1.0', 'export.json'), 'utf8')
+  const profile = await emptyProfile()
+  await profile.load(text)
+  for (const [table, rows] of Object.entries<{ id: string }[]>(JSON.parse(text).tables))
+    expect(
+      (await profile.rows(table as never)).map(({ id }) => id),
+      table,
+    ).toEqual(rows.map(({ id }) => id))
 })

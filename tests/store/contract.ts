@@ -16,6 +16,27 @@ export function storeContract(open: () => Promise<[Store, Store]>) {
     expect(await other.get('timers', 'a')).toBeUndefined()
   })
 
+  test('a long text that rows share lasts as long as any of them', async () => {
+    const [store] = await open()
+    const long = `${'日本語 " \\ '.repeat(50)}\ud800`
+    const rows = [
+      { id: 'a', result: long, note: long, watched: '\u00000' },
+      { id: 'b', result: long, note: long.replace('\ud800', '\ud801') },
+    ]
+    await put(store, 'carryover', ...rows)
+    expect(await list(store, { table: 'carryover', index: 'id' })).toEqual(rows)
+    await put(store, 'carryover', { id: 'a', note: '\u00001' })
+    expect(await list(store, { table: 'carryover', index: 'id' })).toEqual([
+      { id: 'a', note: '\u00001' },
+      rows[1],
+    ])
+    await transact(store, (tx) => {
+      tx.delete('carryover', 'b')
+      tx.put('carryover', { id: 'c', result: long })
+    })
+    expect(await read(store, 'carryover', 'c')).toEqual({ id: 'c', result: long })
+  })
+
   test('a value reads back as plain JSON', async () => {
     const [store] = await open()
     await put(store, 'carryover', { id: 'a', note: undefined })

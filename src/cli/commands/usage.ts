@@ -1,5 +1,8 @@
 import type { Command } from 'commander'
+import { callHost } from '@core/api/client'
+import type { Space } from '@core/api/types'
 import { addUsage, formatUsage, NO_USAGE, tokensOf } from '@core/llm/usage'
+import { MIN_SPEND_DAYS } from '@core/runner/retention'
 import { spendId } from '@core/runs/spend'
 import type { Spend, Usage } from '@core/schema'
 import { queries } from '@core/store/queries'
@@ -8,15 +11,18 @@ import { list, read } from '@core/store/transact'
 import { orNone, parseCount, parseDollars, within } from '@core/transfer/values'
 import { DAY_MS } from '@core/util/clock'
 import { InputError } from '@core/util/errors'
-import { dayOf, formatMoney, plural } from '@core/util/format'
+import { dayOf, formatBytes, formatMoney, plural } from '@core/util/format'
 import { action, type Cli, type Result } from '../action'
 import { countFor } from '../flags'
 import { facts, table } from '../output/table'
+import { note } from '../output/text'
+
+const SPACE_ROWS = 15
 
 export function register(program: Command): void {
   program
     .command('usage')
-    .description('show tokens and cost, by day and by task')
+    .description('show tokens and cost by day and by task, and what takes the disk space')
     .option('--days <n>', 'how far back', countFor('--days', 3_660), 30)
     .action(action(usage))
   program
@@ -38,7 +44,10 @@ function grouped(rows: Spend[], key: 'day' | 'scope'): (Usage & { key: string; t
   return [...groups.values()]
 }
 
-async function usage({ store, clock }: Cli, { days }: { days: number }): Promise<Result> {
+async function usage(
+  { store, clock, hostFetch }: Cli,
+  { days }: { days: number },
+): Promise<Result> {
   const from = dayOf(clock.now() - (days - 1) * DAY_MS)
   const spent = await list(store, queries.spendByDay({ from }))
   const rows = spent.filter((row) => row.scope !== 'all' && tokensOf(row) > 0)
@@ -51,8 +60,12 @@ async function usage({ store, clock }: Cli, { days }: { days: number }): Promise
       ...used,
     }))
   const total = sum(rows)
+  const space = await callHost(hostFetch, 'GET /api/space')
+  const { keepRunsDays } = await readSettings(store)
+  const keptDays = keepRunsDays === null ? Infinity : Math.max(keepRunsDays, MIN_SPEND_DAYS)
+  if (days > keptDays) note(`Usage is kept for ${keptDays} days, so earlier days are missing.`)
   return {
-    json: { total, days: byDay, tasks: byTask },
+    json: { total, days: byDay, tasks: byTask, space },
     text: () =>
       [
         table(
@@ -64,10 +77,20 @@ async function usage({ store, clock }: Cli, { days }: { days: number }): Promise
           byTask.map((row) => [row.name, formatUsage(row)]),
         ),
         `In ${plural(days, 'day')}: ${formatUsage(total) || 'nothing'}.`,
+        spaceText(space),
       ]
         .filter(Boolean)
         .join('\n\n'),
   }
+}
+
+function spaceText({ archiveBytes, backupBytes, parts }: Space): string {
+  const rows = parts.slice(0, SPACE_ROWS).map(({ name, bytes }) => [name, formatBytes(bytes)])
+  const rest = parts.slice(SPACE_ROWS)
+  if (rest.length > 0)
+    rows.push([`${rest.length} more`, formatBytes(rest.reduce((sum, { bytes }) => sum + bytes, 0))])
+  const total = `On disk: ${formatBytes(archiveBytes)}, and ${formatBytes(backupBytes)} of backups.`
+  return [table(['stored for', 'size'], rows), total].filter(Boolean).join('\n\n')
 }
 
 async function budget(

@@ -63,7 +63,7 @@ function cellsOf(step: Step): Cell[] {
         'output' in step ? step.output.slice(0, 300) : '',
       ]
     case 'watch':
-      return ['watch', statusCell('ok'), took, plural(step.text.length, 'character')]
+      return ['watch', statusCell('ok'), took, step.shown?.name ?? '']
   }
 }
 

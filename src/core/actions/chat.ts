@@ -1,7 +1,7 @@
 import { append, newSession } from '../delivery/sessions'
 import { typedHosts } from '../policy/hosts'
 import { chatPlan } from '../runs/claim'
-import { cancelOpenRun } from '../runs/finish'
+import { cancelOpenRun, removeRun } from '../runs/finish'
 import { newRun } from '../runs/queue'
 import type { Attachment, Grant, ModelRef, Run, Session } from '../schema'
 import { queries } from '../store/queries'
@@ -10,7 +10,7 @@ import { InputError } from '../util/errors'
 import { newId } from '../util/ids'
 import { promptSizeProblem } from '../util/limits'
 import { oneLine } from '../util/text'
-import { removeMessages, removeRun } from './sessions'
+import { removeMessages } from './sessions'
 
 export interface ChatInput {
   sessionId?: string

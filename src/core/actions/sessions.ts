@@ -1,4 +1,4 @@
-import { dropLease } from '../runs/lease'
+import { removeRun } from '../runs/finish'
 import type { Session } from '../schema'
 import { queries } from '../store/queries'
 import { transact, type AppContext, type Transaction } from '../store/transact'
@@ -56,12 +56,4 @@ export async function removeMessages(
 ): Promise<void> {
   for (const message of await tx.scan(queries.messagesOf(sessionId, { from })))
     tx.delete('messages', message.id)
-}
-
-/** Taking the lease away stops a runner that is still at work on it. */
-export async function removeRun(tx: Transaction, id: string): Promise<void> {
-  const run = await tx.get('runs', id)
-  if (run) await dropLease(tx, run)
-  for (const step of await tx.scan(queries.stepsOf(id))) tx.delete('steps', step.id)
-  tx.delete('runs', id)
 }

@@ -88,6 +88,7 @@ function toolStep(
     result,
     tookMs: Math.max(0, clock.now() - startedAt),
     ...(neededGrant && { neededGrant }),
+    ...((tool?.effect === 'own' ? tool.writes : tool?.effect === 'act') && { acted: true }),
   })
   const fail = (message: string): Promise<void> =>
     journal.save(finished({ status: 'error', text: `Error: ${message}` }))

@@ -7,14 +7,13 @@ import {
   watchAccess,
   withoutTwins,
 } from '../policy/access'
-import { lastWatched } from '../runs/carryover'
+import { lastWatched, WATCH_STEP } from '../runs/carryover'
 import { permissionsOf, RunFailure, type RunContext } from '../runs/context'
 import { hostUnreachable, withRetries } from '../runs/retry'
 import type { Attachment, Carryover, WatchSource } from '../schema'
 import { causeIn, clip } from '../util/text'
 import { textFile } from './prompt'
 
-const KEY = '@watch'
 const MAX_SHOWN_LENGTH = 20_000
 // Past this the two texts have little in common, and comparing them takes quadratic time.
 const MAX_CHANGED_LINES = 1_000
@@ -26,16 +25,16 @@ export async function checkWatch(
   carryover: Carryover | undefined,
 ): Promise<Attachment | null> {
   const before = lastWatched(carryover, source)
-  const saved = ctx.journal.get(KEY)
-  if (saved?.type === 'watch') return saved.shown ?? describe(before, saved.text)
+  const saved = ctx.journal.get(WATCH_STEP)
+  if (saved?.type === 'watch') return saved.shown ?? describe(before, saved.text ?? '')
 
   const startedAt = ctx.clock.now()
-  const text = await withRetries(ctx, KEY, () => observe(ctx, source))
+  const text = await withRetries(ctx, WATCH_STEP, () => observe(ctx, source))
   // An unchanged check is not journaled, or each would store the whole text again.
   if (text === before && !ctx.run.rehearsal) return null
   const tookMs = Math.max(0, ctx.clock.now() - startedAt)
   const shown = describe(before, text)
-  const position = { key: KEY, scope: KEY, round: 0 }
+  const position = { key: WATCH_STEP, scope: WATCH_STEP, round: 0 }
   await ctx.journal.save({ ...position, type: 'watch', text, shown, startedAt, tookMs })
   return shown
 }

@@ -4,22 +4,32 @@ import { claimRun, type Claim } from '../runs/claim'
 import { Parked, RunFailure, type RunContext, type RuntimeDeps } from '../runs/context'
 import { endRun, type Ending } from '../runs/finish'
 import { openJournal } from '../runs/journal'
-import { DeadlinePassed, dropLease, keepLease, LeaseLost, StoreFailed } from '../runs/lease'
+import {
+  DeadlinePassed,
+  dropLease,
+  keepLease,
+  LeaseLost,
+  markFailures,
+  StoreFailed,
+  type CommitContext,
+} from '../runs/lease'
 import { putRun, requeued } from '../runs/queue'
 import { readSteps, repliesIn } from '../runs/report'
 import { withStoreRetries } from '../runs/retry'
 import type { Ask, Lease, Plan, Run, RunnerKind, Settings } from '../schema'
+import { createGroupCommit } from '../store/group-commit'
 import type { Transaction } from '../store/transact'
 import { triggerFollowers } from '../tasks/triggers'
 import { DAY_MS } from '../util/clock'
 import { isBug, messageOf } from '../util/errors'
 import { formatDuration } from '../util/format'
-import { createMutex, type Mutex } from '../util/mutex'
 import type { Outgoing } from './due-work'
 
 export interface ActiveOptions extends RuntimeDeps {
   runner: RunnerKind
   onError(error: unknown): void
+  /** Waits for other runs to join a commit. Needed only where a commit does not leave the thread. */
+  gather?(): Promise<void>
 }
 
 /** The runs that this runner is executing. */
@@ -52,12 +62,15 @@ export function createActiveRuns(options: ActiveOptions, onLeft: () => void): Ac
   const entries = new Map<string, Entry>()
   const claims = new Set<Promise<boolean>>()
   const sending = new Map<string, Promise<void>>()
-  // All runs write the row of the day's spend, so parallel commits would only conflict.
-  const deps = { ...options, mutex: createMutex() }
+  // One sync serves several runs. Apart, their commits would also conflict over the day's spend.
+  const deps = {
+    ...options,
+    groupCommit: createGroupCommit(markFailures(options.store), options.gather),
+  }
   let closed = false
 
   async function launch(runId: string, slot: string, settings: Settings): Promise<boolean> {
-    const claim = closed ? undefined : await claimRun(options, { runId, slot, runner, settings })
+    const claim = closed ? undefined : await claimRun(deps, { runId, slot, runner, settings })
     if (!claim) return false
     const controller = new AbortController()
     const done = execute(deps, claim, controller)
@@ -124,7 +137,7 @@ class Requeued extends Error {}
 
 /** Executes a claimed run until it ends, is parked or requeued, or loses its lease. */
 async function execute(
-  deps: ActiveOptions & { mutex: Mutex },
+  deps: ActiveOptions & CommitContext,
   claim: Claim,
   controller: AbortController,
 ): Promise<void> {

@@ -1,38 +1,77 @@
-import { removeRun, removeSession } from '../actions/sessions'
-import { isOpen, type Table, type Tables } from '../schema'
+import { removeSession } from '../actions/sessions'
+import { removeRun } from '../runs/finish'
+import { isOpen, type Session, type Table, type Tables } from '../schema'
 import type { Scan, Store } from '../store/port'
 import { queries } from '../store/queries'
 import { readSettings } from '../store/settings'
-import { list, transact, type AppContext, type Transaction } from '../store/transact'
+import { list, pagesIn, transact, type AppContext, type Transaction } from '../store/transact'
 import { DAY_MS } from '../util/clock'
+import { dayOf } from '../util/format'
 
 const KEEP_NOTICES_DAYS = 7
-const BATCH = 100
+/** However short the run history is, the Usage page can look back this far. */
+export const MIN_SPEND_DAYS = 90
+/** Rows for each commit. A run that is due waits for one such commit at most. */
+const BATCH = 25
 
 /** Deletes what has outlived the retention settings. */
 export async function applyRetention({ store, clock }: AppContext): Promise<void> {
   const { keepRunsDays, keepRunSessionsDays } = await readSettings(store)
-  const before = (days: number): number => clock.now() - days * DAY_MS
+  const now = clock.now()
+  const daysAgo = (days: number): number => now - days * DAY_MS
 
-  if (keepRunsDays !== null)
-    await sweep(store, queries.runs({ to: before(keepRunsDays) }), async (tx, run) => {
+  if (keepRunsDays !== null) {
+    await sweep(store, queries.runs({ to: daysAgo(keepRunsDays) }), async (tx, run) => {
       if (!isOpen(run.status)) await removeRun(tx, run.id)
     })
-  if (keepRunSessionsDays !== null) {
-    const to = before(keepRunSessionsDays)
-    await sweep(store, queries.disposableSessions({ to }), async (tx, session) => {
-      if (session.pinned || session.written || session.updatedAt > to) return
-      // A watch can be quiet for months, and still has this session to report to.
-      const progress = await tx.get('progress', session.taskId ?? '')
-      if (progress?.keptSessionId !== session.id) await removeSession(tx, session.id)
-    })
+    const to = dayOf(daysAgo(Math.max(keepRunsDays, MIN_SPEND_DAYS) + 1))
+    await sweep(store, queries.spendByDay({ to }), (tx, { id }) => tx.delete('spend', id))
   }
-  await sweep(store, queries.notices({ to: before(KEEP_NOTICES_DAYS) }), (tx, notice) =>
-    tx.delete('notices', notice.id),
+  if (keepRunSessionsDays !== null) await pruneSessions(store, daysAgo(keepRunSessionsDays))
+  await sweep(store, queries.notices({ to: daysAgo(KEEP_NOTICES_DAYS) }), (tx, { id }) =>
+    tx.delete('notices', id),
   )
 }
 
-/** In small commits, so that runs are not held up. Each row is read again inside its commit. */
+const isDisposable = ({ pinned, written }: Session): boolean => !pinned && !written
+
+async function pruneSessions(store: Store, to: number): Promise<void> {
+  // A task's shared session never gets old as a whole, and neither does Reminders.
+  const shared = new Set(['reminders'])
+  for await (const page of pagesIn(store, 'progress'))
+    for (const { keptSessionId } of page) if (keptSessionId !== null) shared.add(keptSessionId)
+  for (const id of shared) await pruneMessages(store, id, to)
+
+  const long = new Set<string>()
+  await sweep(store, queries.disposableSessions({ to }), async (tx, session) => {
+    if (!isDisposable(session) || session.updatedAt > to) return
+    // A watch can be quiet for months, and still has this session to report to.
+    const progress = await tx.get('progress', session.taskId ?? '')
+    if (progress?.keptSessionId === session.id) return
+    const messages = await tx.scan(queries.messagesOf(session.id, { limit: BATCH }))
+    if (messages.length < BATCH) await removeSession(tx, session.id)
+    else long.add(session.id)
+  })
+  // Too long for one commit, so it is emptied in slices first.
+  for (const id of long) await pruneMessages(store, id, to)
+  if (long.size > 0) await pruneSessions(store, to)
+}
+
+async function pruneMessages(store: Store, sessionId: string, to: number): Promise<void> {
+  for (let deleted = BATCH; deleted === BATCH; await yieldToScheduler()) {
+    deleted = await transact(store, async (tx) => {
+      const session = await tx.get('sessions', sessionId)
+      if (!session || !isDisposable(session)) return 0
+      const oldest = await tx.scan(queries.messagesOf(sessionId, { limit: BATCH }))
+      const expired =
+        session.updatedAt <= to ? oldest : oldest.filter(({ createdAt }) => createdAt <= to)
+      for (const { id } of expired) tx.delete('messages', id)
+      return expired.length
+    })
+  }
+}
+
+/** In small commits. Each row is read again inside its commit. */
 async function sweep<T extends Table>(
   store: Store,
   scan: Scan<T>,
@@ -50,5 +89,9 @@ async function sweep<T extends Table>(
         if (await tx.get(scan.table, id)) kept.add(id)
       }
     })
+    await yieldToScheduler()
   }
 }
+
+/** SQLite answers without leaving the thread, so without this no timer would fire between commits. */
+const yieldToScheduler = (): Promise<void> => new Promise((resolve) => setTimeout(resolve))

@@ -1,6 +1,16 @@
-import type { Carryover, Progress, Run, Step, WatchSource } from '../schema'
+import {
+  isOpen,
+  type Carryover,
+  type Progress,
+  type Run,
+  type RunStatus,
+  type Step,
+  type WatchSource,
+} from '../schema'
 import type { Transaction } from '../store/transact'
 import { finishedCalls, KEEP_NOTE } from './report'
+
+export const WATCH_STEP = '@watch'
 
 /** The same for equal sources, however their fields are ordered or left blank. */
 const sourceKey = (source: WatchSource): string =>
@@ -51,4 +61,31 @@ export async function carryOver(
   if (!seen || run.status !== 'done' || run.flags.length > 0) return false
   // A first check has no change to report, unless the model was free to stay quiet and did not.
   return lastWatched(before, source) !== undefined || run.plan?.onlyIfNews === true
+}
+
+/**
+ * An ended run keeps the change that its watch showed, but not the whole text that it saw. Only the
+ * task's latest run keeps that if it failed, so that a retry can still carry it over.
+ */
+export async function dropSnapshots(
+  tx: Transaction,
+  run: Run,
+  lastRun?: Progress['lastRun'],
+): Promise<void> {
+  if (!run.plan?.watch) return
+  const keepsSnapshot = (status: RunStatus): boolean =>
+    status === 'failed' || status === 'cancelled'
+  const earlier =
+    lastRun &&
+    lastRun.runId !== run.id &&
+    keepsSnapshot(lastRun.status) &&
+    (await tx.get('runs', lastRun.runId))
+  const ids = [
+    (run.rehearsal || !keepsSnapshot(run.status)) && run.id,
+    earlier && !isOpen(earlier.status) && earlier.id,
+  ]
+  for (const id of ids) {
+    const step = id && (await tx.get('steps', `${id}/${WATCH_STEP}`))
+    if (step && step.type === 'watch' && step.shown) tx.put('steps', { ...step, text: undefined })
+  }
 }

@@ -14,10 +14,10 @@ import {
   type Settings,
   type Task,
 } from '../schema'
-import { transact, type AppContext, type Transaction } from '../store/transact'
+import type { Transaction } from '../store/transact'
 import { newId } from '../util/ids'
 import { endFromOutside } from './finish'
-import { dropLease, hasExpired, LEASE_MS, leaseOf } from './lease'
+import { dropLease, hasExpired, LEASE_MS, leaseOf, type CommitContext } from './lease'
 import { putRun, requeued } from './queue'
 
 const MAX_CRASHES = 5
@@ -34,11 +34,11 @@ export function freeSlots(leases: Lease[], { maxActiveRuns }: Settings): string[
  * own id.
  */
 export function claimRun(
-  { store, clock }: AppContext,
+  { clock, groupCommit }: CommitContext,
   wanted: { runId: string; slot: string; runner: RunnerKind; settings: Settings },
 ): Promise<Claim | undefined> {
   const { runId, slot, runner, settings } = wanted
-  return transact(store, async (tx) => {
+  return groupCommit(async (tx) => {
     const [queued, taken] = await Promise.all([tx.get('runs', runId), tx.get('leases', slot)])
     const now = clock.now()
     if (taken || queued?.status !== 'queued' || !isReady(queued, now)) return undefined

@@ -1,13 +1,14 @@
 import { announce } from '../delivery/channels'
 import { deliverToSession } from '../delivery/sessions'
+import { addUsage } from '../llm/usage'
 import { plainLine } from '../reply/plain'
 import { isOpen, type Progress, type Run, type RunError, type Step, type Task } from '../schema'
 import { queries } from '../store/queries'
 import type { Transaction } from '../store/transact'
 import { oneLine } from '../util/text'
-import { carryOver } from './carryover'
+import { carryOver, dropSnapshots } from './carryover'
 import { dropLease } from './lease'
-import { putRun, withRecent } from './queue'
+import { putRun, skipQueued, withRecent } from './queue'
 import { finishedCalls, flagsOf, repliesIn, reportOf } from './report'
 
 const FAILURES_TO_PAUSE = 5
@@ -42,16 +43,17 @@ export async function endRun(
   if (task && shouldDeliver) run.unread = true
   await dropLease(tx, open)
   await putRun(tx, run, now)
-  if (!task) return run
+  const before = task && (await tx.get('progress', task.id))
+  await dropSnapshots(tx, run, before?.lastRun)
+  if (!task || !before) return run
 
-  const before = await tx.get('progress', task.id)
-  if (!before) return run
   const reportedChange = await carryOver(tx, run, steps, before)
-  const progress = progressAfter(before, run, ending)
+  const progress = await mergeQuietRuns(tx, progressAfter(before, run, ending), run, steps)
   const stop = reportedChange && task.watch?.stopAfterReport
   tx.put('progress', stop ? { ...progress, finished: true, nextDueAt: null } : progress)
-  if (shouldDeliver)
-    announceResult(tx, task, run, progress.pausedByFailures && !before.pausedByFailures, now)
+  const paused = progress.pausedByFailures && !before.pausedByFailures
+  if (paused) await skipQueued(tx, task.id, 'The task was paused by failures first.', now)
+  if (shouldDeliver) announceResult(tx, task, run, paused, now)
   return run
 }
 
@@ -128,4 +130,48 @@ function announceResult(tx: Transaction, task: Task, run: Run, paused: boolean, 
       : ''
   const kind = run.status === 'failed' ? 'failed' : 'done'
   announce(tx, { kind, title: task.name, body: lead + previewOf(run), run, task }, now)
+}
+
+/**
+ * Consecutive quiet runs that changed nothing share one row: the newest, which takes over the count
+ * and the usage of the one before it.
+ */
+async function mergeQuietRuns(
+  tx: Transaction,
+  progress: Progress,
+  run: Run,
+  steps: Step[],
+): Promise<Progress> {
+  const [previous, entry] = [progress.recent.at(-2), progress.recent.at(-1)]
+  const isUneventful =
+    run.status === 'quiet' &&
+    run.trigger === 'schedule' &&
+    !run.retried &&
+    run.notes.length === 0 &&
+    !finishedCalls(steps).some(({ acted }) => acted)
+  if (!entry || !isUneventful) return progress
+
+  // A catch-up run starts a new row, or a clock that was wrong could make a row span the future.
+  const follows = previous?.span && run.count === 1 && run.dueAt > previous.span.to
+  const earlier = follows ? await tx.get('runs', previous.runId) : undefined
+  const from = earlier ? (earlier.quietSince ?? earlier.dueAt) : run.dueAt
+  if (earlier) {
+    await removeRun(tx, earlier.id)
+    tx.put('runs', {
+      ...run,
+      count: earlier.count + 1,
+      usage: addUsage(earlier.usage, run.usage),
+      quietSince: from,
+    })
+  }
+  const older = progress.recent.slice(0, earlier ? -2 : -1)
+  return { ...progress, recent: [...older, { ...entry, span: { from, to: run.dueAt } }] }
+}
+
+/** Taking the lease away stops a runner that is still at work on it. */
+export async function removeRun(tx: Transaction, id: string): Promise<void> {
+  const run = await tx.get('runs', id)
+  if (run) await dropLease(tx, run)
+  for (const step of await tx.scan(queries.stepsOf(id))) tx.delete('steps', step.id)
+  tx.delete('runs', id)
 }

@@ -1,11 +1,12 @@
 import type { Lease, Run, RunnerKind } from '../schema'
+import type { GroupCommit } from '../store/group-commit'
 import type { Store } from '../store/port'
 import { queries } from '../store/queries'
-import { transact, type AppContext, type Transaction } from '../store/transact'
-import { sleep } from '../util/clock'
+import { transact, type Transaction } from '../store/transact'
+import { sleep, type Clock } from '../util/clock'
 import { messageOf } from '../util/errors'
 import { newId } from '../util/ids'
-import { createMutex, type Mutex } from '../util/mutex'
+import { createMutex } from '../util/mutex'
 
 export const LEASE_MS = 15_000
 
@@ -53,6 +54,12 @@ export class DeadlinePassed extends Error {
   override name = 'DeadlinePassed'
 }
 
+export interface CommitContext {
+  clock: Clock
+  /** Shared by all the runs of a runner. */
+  groupCommit: GroupCommit
+}
+
 export interface LeaseHandle {
   /** The only way in which a runner writes to its run: one at a time, and only under the lease. */
   commit<R>(work: (tx: Transaction, run: Run) => Promise<R> | R): Promise<R>
@@ -63,7 +70,7 @@ export interface LeaseHandle {
 
 /** Keeps a lease renewed, and calls `abort` when it is lost or the run's time is up. */
 export function keepLease(
-  { store, clock, mutex }: AppContext & { mutex: Mutex },
+  { clock, groupCommit }: CommitContext,
   lease: Lease,
   deadlineMs: number,
   abort: (reason: unknown) => void,
@@ -115,7 +122,8 @@ export function keepLease(
 
     for (let tries = 0; ; tries++) {
       try {
-        return await mutex(() => transact(guardedStore, attempt))
+        // A retry goes alone, in case it was another run's row that the store refused.
+        return await groupCommit(attempt, { alone: tries > 0 })
       } catch (error) {
         const delayMs = RETRY_DELAYS_MS[tries]
         if (!(error instanceof StoreFailed) || delayMs === undefined) throw error
@@ -128,14 +136,15 @@ export function keepLease(
     return ownCommits(() => commitNow(work))
   }
 
-  const guardedStore: typeof store = {
-    get: (table, id) => store.get(table, id).catch(storeFailed),
-    scan: (scan) => store.scan(scan).catch(storeFailed),
-    commit: (batch) => store.commit(batch).catch(storeFailed),
-  }
-
   return { commit, runningMs: countTime, release: () => cancelRenewal() }
 }
+
+/** Marks the store's failures, so that they can be told from those of the work in a commit. */
+export const markFailures = (store: Store): Store => ({
+  get: (table, id) => store.get(table, id).catch(storeFailed),
+  scan: (scan) => store.scan(scan).catch(storeFailed),
+  commit: (batch) => store.commit(batch).catch(storeFailed),
+})
 
 function storeFailed(cause: unknown): never {
   throw new StoreFailed(messageOf(cause), { cause })

@@ -63,11 +63,15 @@ export async function enqueue(
   occurrences: Occurrence[],
   now: number,
 ): Promise<void> {
-  const open = (await tx.get('progress', task.id))?.open.length ?? 0
+  const progress = await tx.get('progress', task.id)
+  const open = progress?.open.length ?? 0
+  const wasMerged = ({ trigger, dueAt }: Occurrence): boolean =>
+    trigger === 'schedule' &&
+    !!progress?.recent.some(({ span }) => span && dueAt >= span.from && dueAt <= span.to)
   const room = open === 0 ? Infinity : task.overlap === 'queue' ? 2 - open : 0
   for (const [index, occurrence] of occurrences.entries()) {
     // After the clock has moved back, a due time can come round a second time.
-    if (await tx.get('runs', occurrence.id)) continue
+    if (wasMerged(occurrence) || (await tx.get('runs', occurrence.id))) continue
     if (index < room) await putRun(tx, newTaskRun(task, occurrence, now), now)
     else await skip(tx, task, occurrence, 'An earlier run had not finished.', now)
   }
@@ -96,6 +100,29 @@ export async function skip(
   const run = newTaskRun(task, { ...occurrence, ...skipped }, now)
   tx.put('runs', run)
   tx.put('progress', withRecent(progress, run))
+}
+
+/** Skips a task's runs that have not started, except those that the user asked for. */
+export async function skipQueued(
+  tx: Transaction,
+  taskId: string,
+  message: string,
+  now: number,
+): Promise<void> {
+  for (const { runId } of (await tx.get('progress', taskId))?.open ?? []) {
+    const run = await tx.get('runs', runId)
+    if (run?.startedAt !== null || run.trigger === 'manual') continue
+    const skipped: Run = {
+      ...run,
+      status: 'skipped',
+      readyAt: null,
+      finishedAt: now,
+      error: { message },
+    }
+    await putRun(tx, skipped, now)
+    const progress = await tx.get('progress', taskId)
+    if (progress) tx.put('progress', withRecent(progress, skipped))
+  }
 }
 
 export function withRecent(progress: Progress, run: Run): Progress {

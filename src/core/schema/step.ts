@@ -59,6 +59,8 @@ export const StepSchema = z.discriminatedUnion('type', [
       result: ToolResultSchema,
       tookMs,
       neededGrant: z.optional(z.string()),
+      /** The tool is one that changes something, inside Zod or outside. */
+      acted: z.optional(z.boolean()),
     }),
   ]),
   z.discriminatedUnion('state', [
@@ -74,8 +76,8 @@ export const StepSchema = z.discriminatedUnion('type', [
   z.object({
     ...common,
     type: z.literal('watch'),
-    /** What the watch saw, so that a resumed run reports the same change. */
-    text: z.string(),
+    /** All that the watch saw. It is dropped once the run no longer needs it. */
+    text: z.optional(z.string()),
     /** What the model is given. */
     shown: z.optional(AttachmentSchema),
     tookMs,

@@ -45,10 +45,25 @@ export async function transact<R>(
   }
 }
 
+export type Writes = Map<string, Batch['writes'][number]>
+
+/** A transaction that keeps its writes in `writes`, and reads anything else from `base`. */
+export function overlay(base: Pick<Transaction, 'get' | 'scan'>, writes: Writes): Transaction {
+  return {
+    async get<T extends Table>(table: T, id: string) {
+      const written = writes.get(`${table}/${id}`)
+      return written ? ((written.value ?? undefined) as Tables[T] | undefined) : base.get(table, id)
+    },
+    scan: base.scan,
+    put: (table, value) => void writes.set(`${table}/${value.id}`, { table, id: value.id, value }),
+    delete: (table, id) => void writes.set(`${table}/${id}`, { table, id, value: null }),
+  }
+}
+
 function begin(store: Store): { tx: Transaction; batch: () => Batch } {
   const reads = new Map<string, Promise<Row | undefined>>()
   const expect: Batch['expect'] = []
-  const writes = new Map<string, Batch['writes'][number]>()
+  const writes: Writes = new Map()
 
   async function load(table: Table, id: string): Promise<Row | undefined> {
     const row = await store.get(table, id)
@@ -56,18 +71,13 @@ function begin(store: Store): { tx: Transaction; batch: () => Batch } {
     return row
   }
 
-  const tx: Transaction = {
-    async get<T extends Table>(table: T, id: string) {
-      const key = `${table}/${id}`
-      const written = writes.get(key)
-      if (written) return (written.value ?? undefined) as Tables[T] | undefined
-      if (!reads.has(key)) reads.set(key, load(table, id))
-      return (await reads.get(key))?.value as Tables[T] | undefined
-    },
-    scan: (scan) => list(store, scan),
-    put: (table, value) => void writes.set(`${table}/${value.id}`, { table, id: value.id, value }),
-    delete: (table, id) => void writes.set(`${table}/${id}`, { table, id, value: null }),
+  async function get<T extends Table>(table: T, id: string): Promise<Tables[T] | undefined> {
+    const key = `${table}/${id}`
+    if (!reads.has(key)) reads.set(key, load(table, id))
+    return (await reads.get(key))?.value as Tables[T] | undefined
   }
+
+  const tx = overlay({ get, scan: (scan) => list(store, scan) }, writes)
   return { tx, batch: () => ({ expect, writes: [...writes.values()] }) }
 }
 

@@ -4,21 +4,26 @@ import type { Message, Run, Session, Table, Tables } from '@core/schema'
 import { searchableOf, tokensOf } from '../sqlite/search-words'
 import { sql } from '../sqlite/statements'
 import { getRow } from '../sqlite/store'
+import { unpack, type Packed } from '../sqlite/values'
 import { snippetOf } from './snippet'
 
 const MAX_WORDS = 32
 const MAX_WORD_CHARS = 200
-/** A task's run delivers two messages: its prompt, which says where it came from, and the reply. */
-const IN_A_CHAT = `tbl = 'messages' AND value ->> 'id' NOT IN (
-  SELECT replace(value ->> 'id', '-prompt', ending)
-  FROM rows, (SELECT '-prompt' AS ending UNION SELECT '-reply')
-  WHERE searchable_at >= @since AND value ->> 'origin' = 'task')`
+/** A task's run delivers `RUN-prompt` and `RUN-reply`. A chat turn has no `RUN-prompt`. */
+const IN_A_CHAT = `tbl = 'messages' AND NOT EXISTS (
+  SELECT 1 FROM rows AS prompt
+  WHERE prompt.key = replace(rows.key, '-reply ', '-prompt ') AND prompt.key GLOB '*-prompt ')`
 
 export function searchArchive(
   db: Database,
   request: SearchQuery,
   { chatsOnly = false } = {},
 ): Hit[] {
+  // One snapshot, as another process may be deleting rows and their texts.
+  return db.transaction(findHits)(db, request, chatsOnly)
+}
+
+function findHits(db: Database, request: SearchQuery, chatsOnly: boolean): Hit[] {
   const { query, since, limit = 50, snippetChars = 160 } = request
   const words = query
     .split(/\s+/)
@@ -30,10 +35,12 @@ export function searchArchive(
   const hits = new Map<string, Hit>()
   // A run repeats its message, and a title repeats a first message: each pair is one hit.
   for (const n of matches(db, words, since ?? 0, limit * 3, chatsOnly)) {
-    const row = sql(db, 'SELECT tbl, value FROM rows WHERE n = ?').get(n) as
-      { tbl: Table; value: string } | undefined
+    const row = sql<Packed & { tbl: Table }>(
+      db,
+      'SELECT tbl, value, texts FROM rows WHERE n = ?',
+    ).get(n)
     if (!row) continue
-    const value = JSON.parse(row.value) as Tables[Table]
+    const value = unpack(db, row)
     const { text = '', at = 0 } = searchableOf(row.tbl, value) ?? {}
     const hit = {
       ...placeOf(db, row.tbl, value),

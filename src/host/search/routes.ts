@@ -1,6 +1,7 @@
 import type { Database } from 'better-sqlite3'
 import { z } from 'zod'
 import { serve, type Router } from '../base/serve'
+import { measureSpace } from '../sqlite/space'
 import { searchArchive } from '.'
 
 const request = z.object({
@@ -12,4 +13,8 @@ const request = z.object({
 
 export function serveSearch(router: Router, db: () => Database): void {
   serve(router, 'POST /api/search', request, (query) => searchArchive(db(), query))
+  serve(router, 'GET /api/space', null, async () => ({
+    ...(await measureSpace(db())),
+    backupBytes: 0,
+  }))
 }

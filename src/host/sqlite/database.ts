@@ -7,6 +7,7 @@ import { InputError } from '@core/util/errors'
 import { MIGRATIONS } from './migrations'
 
 const BUSY_TIMEOUT_MS = 15_000
+const MAX_IDLE_WAL_BYTES = 8_000_000
 
 export function hasCode(error: unknown, code: RegExp): boolean {
   return error instanceof Error && 'code' in error && code.test(String(error.code))
@@ -37,9 +38,12 @@ export function openDatabase(file: string): Database {
   const db = openSqlite(file, { timeout: BUSY_TIMEOUT_MS })
   try {
     const version = formatOf(db)
+    // This only takes effect in a file that is still empty.
+    if (version === 0) db.pragma('auto_vacuum = FULL')
     useWal(db)
     db.exec('PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON')
-    if (version < MIGRATIONS.length) db.transaction(() => migrate(db)).immediate()
+    db.pragma(`journal_size_limit = ${MAX_IDLE_WAL_BYTES}`)
+    if (version < MIGRATIONS.length) upgrade(db)
     return db
   } catch (error) {
     db.close()
@@ -77,6 +81,29 @@ function useWal(db: Database): void {
       if (!isBusy(error) || Date.now() > giveUpAt) throw error
       Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 10)
     }
+  }
+}
+
+function upgrade(db: Database): void {
+  try {
+    db.transaction(() => migrate(db)).immediate()
+  } catch (error) {
+    if (!hasCode(error, /^SQLITE_FULL/)) throw error
+    throw new InputError(
+      `${db.name} has to be converted for this version of Zod, and the disk is too full for that. Free about twice its size. The file has not been changed.`,
+    )
+  }
+  enableAutoVacuum(db)
+}
+
+/** From then on, each commit gives its freed pages back. An older file has to be rewritten for it. */
+function enableAutoVacuum(db: Database): void {
+  if (db.pragma('auto_vacuum', { simple: true }) !== 0) return
+  try {
+    db.exec('PRAGMA auto_vacuum = FULL; VACUUM; PRAGMA wal_checkpoint(TRUNCATE)')
+  } catch (error) {
+    // The file works as it is, and still reuses its free pages.
+    if (!hasCode(error, /^SQLITE_(FULL|BUSY)/)) throw error
   }
 }
 

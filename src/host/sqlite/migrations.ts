@@ -32,4 +32,16 @@ export const MIGRATIONS = [
   CREATE TABLE action_record (complete_since INTEGER NOT NULL);
   INSERT INTO action_record VALUES (unixepoch('subsec') * 1000);
   `,
+  `
+  -- Long texts, each once. A row lists the ids of its texts as JSON, and its value may be deflated.
+  CREATE TABLE texts (n INTEGER PRIMARY KEY, hash BLOB NOT NULL UNIQUE, refs INTEGER NOT NULL, data BLOB NOT NULL);
+  ALTER TABLE rows DROP COLUMN index_keys;
+  ALTER TABLE rows ADD COLUMN texts TEXT;
+
+  -- The search index keeps no copy of the words.
+  ALTER TABLE search RENAME TO old_search;
+  CREATE VIRTUAL TABLE search USING fts5 (words, content = '', contentless_delete = 1, tokenize = 'ascii');
+  INSERT INTO search (rowid, words) SELECT rowid, words FROM old_search;
+  DROP TABLE old_search;
+  `,
 ]

@@ -4,17 +4,17 @@ import { rowKey, type Change } from '@core/store/archive'
 import { indexKeys } from '@core/store/tables'
 import { searchableOf, tokensOf } from './search-words'
 import { sql } from './statements'
+import { pack, release, unpack, type Packed } from './values'
 
-interface Stored {
+interface Stored extends Packed {
   n: number
   searchable_at: number | null
-  index_keys: string
 }
 
-/** What the search index is to hold for a row, and whether it holds anything now. */
+/** A change to the search index. `words` is absent when the row leaves it. */
 interface Words {
   n: number
-  indexed: boolean
+  wasIndexed: boolean
   words?: string
 }
 
@@ -35,9 +35,8 @@ export function writeRows(db: Database, changes: Iterable<Change>): void {
 
 /** Needs a transaction. */
 export function clearRows(db: Database): void {
-  // Deleting from the search index would read every text again, to find its words.
-  const create = sql(db, "SELECT sql FROM sqlite_schema WHERE name = 'search'").pluck().get()
-  db.exec(`DELETE FROM rows; DELETE FROM index_keys; DROP TABLE search; ${create}`)
+  db.exec(`DELETE FROM rows; DELETE FROM index_keys; DELETE FROM texts;
+    INSERT INTO search (search) VALUES ('delete-all')`)
   writeRows(db, [])
 }
 
@@ -47,30 +46,43 @@ export function isEmpty(db: Database): boolean {
 
 function writeRow(db: Database, { table, id, value }: Change, rev: number): Words | undefined {
   const key = rowKey(table, id)
-  const find = sql<Stored>(db, 'SELECT n, searchable_at, index_keys FROM rows WHERE key = ?')
-  const old = find.get(key)
-  const indexed = old !== undefined && old.searchable_at !== null
-  if (!value) {
-    if (!old) return undefined
-    sql(db, 'DELETE FROM rows WHERE n = ?').run(old.n)
-    writeKeys(db, old.n, old, [])
-    return { n: old.n, indexed }
+  const old = sql<Stored>(db, 'SELECT n, searchable_at, value, texts FROM rows WHERE key = ?').get(
+    key,
+  )
+  const before = old && unpack(db, old)
+  const [was, searchable] = [before, value].map((row) =>
+    row ? searchableOf(table, row) : undefined,
+  )
+
+  let n = old?.n
+  if (value) {
+    const packed = pack(db, table, value)
+    const { lastInsertRowid } = sql(
+      db,
+      `INSERT INTO rows (key, tbl, rev, searchable_at, value, texts) VALUES (?, ?, ?, ?, ?, ?)
+       ON CONFLICT (key) DO UPDATE SET rev = excluded.rev, searchable_at = excluded.searchable_at,
+         value = excluded.value, texts = excluded.texts`,
+    ).run(key, table, rev, searchable?.at ?? null, packed.value, packed.texts)
+    n ??= Number(lastInsertRowid)
   }
-  const keys = indexKeys(table, value).filter((indexKey) => indexKey !== key)
-  const searchable = searchableOf(table, value)
-  const { lastInsertRowid } = sql(
-    db,
-    `INSERT INTO rows (key, tbl, rev, searchable_at, index_keys, value) VALUES (?, ?, ?, ?, ?, ?)
-     ON CONFLICT (key) DO UPDATE SET rev = excluded.rev, searchable_at = excluded.searchable_at,
-       index_keys = excluded.index_keys, value = excluded.value`,
-  ).run(key, table, rev, searchable?.at ?? null, JSON.stringify(keys), JSON.stringify(value))
-  const n = old?.n ?? Number(lastInsertRowid)
-  writeKeys(db, n, old, keys)
-  return { n, indexed, words: searchable && tokensOf(searchable.text).join(' ') }
+  if (n === undefined) return undefined
+  if (!value) sql(db, 'DELETE FROM rows WHERE n = ?').run(n)
+  // After the new references, so that a text that stays is not deleted and written again.
+  if (old) release(db, old)
+
+  const keysOf = (row: Tables[Table] | null | undefined): string[] =>
+    row ? indexKeys(table, row).filter((indexKey) => indexKey !== key) : []
+  writeKeys(db, n, keysOf(before), keysOf(value))
+  // Most updates, such as an unread mark, leave the text alone.
+  if (was?.text === searchable?.text) return undefined
+  return {
+    n,
+    wasIndexed: (old?.searchable_at ?? null) !== null,
+    words: searchable && tokensOf(searchable.text).join(' '),
+  }
 }
 
-function writeKeys(db: Database, n: number, old: Stored | undefined, keys: string[]): void {
-  const before = old ? (JSON.parse(old.index_keys) as string[]) : []
+function writeKeys(db: Database, n: number, before: string[], keys: string[]): void {
   for (const key of before) {
     if (!keys.includes(key)) sql(db, 'DELETE FROM index_keys WHERE key = ?').run(key)
   }
@@ -79,20 +91,16 @@ function writeKeys(db: Database, n: number, old: Stored | undefined, keys: strin
   }
 }
 
-function writeWords(db: Database, { n, indexed, words }: Words): void {
-  if (indexed) {
-    // Most updates, such as an unread mark, leave the text alone.
-    if (sql(db, 'SELECT words FROM search WHERE rowid = ?').pluck().get(n) === words) return
-    sql(db, 'DELETE FROM search WHERE rowid = ?').run(n)
-  }
+function writeWords(db: Database, { n, wasIndexed, words }: Words): void {
+  if (wasIndexed) sql(db, 'DELETE FROM search WHERE rowid = ?').run(n)
   if (words !== undefined) sql(db, 'INSERT INTO search (rowid, words) VALUES (?, ?)').run(n, words)
 }
 
 /** Every row of the file, one at a time. */
 export function* readRows(db: Database): Generator<Change> {
-  const rows = db.prepare<[], { tbl: Table; value: string }>('SELECT tbl, value FROM rows')
+  const rows = db.prepare<[], Packed & { tbl: Table }>('SELECT tbl, value, texts FROM rows')
   for (const row of rows.iterate()) {
-    const value = JSON.parse(row.value) as Tables[Table]
+    const value = unpack(db, row)
     yield { table: row.tbl, id: value.id, value }
   }
 }

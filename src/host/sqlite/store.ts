@@ -1,39 +1,37 @@
 import type { Database } from 'better-sqlite3'
-import type { Table, Tables } from '@core/schema'
+import type { Table } from '@core/schema'
 import { rowKey } from '@core/store/archive'
 import { keyRange, type Batch, type Row, type Scan, type Store } from '@core/store/port'
 import { InputError } from '@core/util/errors'
 import { writeRows } from './rows'
 import { inTransaction, sql } from './statements'
+import { unpack, type Packed } from './values'
 
 const OWNED_BY_APP =
   'This profile belongs to the Zod app, which is not open. Start it (or run `zod web` and open ' +
   'its tab), or move the profile to the command line with `zod daemon --take-over`.'
 
-interface Stored {
-  rev: number
-  value: string
-}
-
-function parse<T extends Table>({ rev, value }: Stored): Row<T> {
-  return { rev, value: JSON.parse(value) as Tables[T] }
+/** Reads rows and their texts from one snapshot: a statement's read lasts while it is iterated. */
+function selectRows<T extends Table>(db: Database, query: string, ...values: unknown[]): Row<T>[] {
+  const rows = sql<Packed & { rev: number }>(db, query).iterate(...values)
+  return Array.from(rows, (row) => ({ rev: row.rev, value: unpack<T>(db, row) }))
 }
 
 export function getRow<T extends Table>(db: Database, table: T, id: string): Row<T> | undefined {
-  const row = sql<Stored>(db, 'SELECT rev, value FROM rows WHERE key = ?').get(rowKey(table, id))
-  return row && parse(row)
+  return selectRows<T>(db, 'SELECT rev, value, texts FROM rows WHERE key = ?', rowKey(table, id))[0]
 }
 
-function scanRows<T extends Table>(db: Database, scan: Scan<T>): Row<T>[] {
+export function scanRows<T extends Table>(db: Database, scan: Scan<T>): Row<T>[] {
   const source = scan.index === 'id' ? 'rows AS k' : 'index_keys AS k JOIN rows USING (n)'
   const { lower, upper } = keyRange(scan)
-  return sql<Stored>(
+  return selectRows<T>(
     db,
-    `SELECT rev, value FROM ${source} WHERE k.key BETWEEN ? AND ?
+    `SELECT rev, value, texts FROM ${source} WHERE k.key BETWEEN ? AND ?
      ORDER BY k.key ${scan.reverse ? 'DESC' : 'ASC'} LIMIT ?`,
+    lower,
+    upper,
+    scan.limit ?? -1,
   )
-    .all(lower, upper, scan.limit ?? -1)
-    .map(parse<T>)
 }
 
 function commitBatch(db: Database, { expect, writes }: Batch): boolean {

@@ -25,7 +25,10 @@ function summaryOf(runs: Run[]): Summary | undefined {
   const more = runs.length === MOST_COUNTED ? '+' : ''
   const tallies = TOLD.flatMap((status) => {
     const some = runs.filter((run) => statusOf(run) === status)
-    const count = status === 'skipped' ? some.reduce((sum, run) => sum + run.count, 0) : some.length
+    const count =
+      status === 'skipped' || status === 'quiet'
+        ? some.reduce((sum, run) => sum + run.count, 0)
+        : some.length
     const label = `${count.toLocaleString('en')}${more} ${STATUSES[status].word.toLowerCase()}`
     return count > 0 ? [{ status, label }] : []
   })

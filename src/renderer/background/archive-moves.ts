@@ -4,7 +4,8 @@ import type { Table } from '@core/schema'
 import { pagesOf } from '@core/store/archive'
 import type { Row, Scan, Store } from '@core/store/port'
 import type { LocalStore } from './local-store'
-import { putHead, putRows, type Head } from './local-store-db'
+import { putHead, type Head } from './local-store-db'
+import { prepareRows, putRows } from './local-store-rows'
 
 /** A `zod-bg` and the way to its archive. */
 export interface Link {
@@ -73,7 +74,9 @@ async function load({ store, hostFetch }: Link, archiveRev: number): Promise<num
   const rev = await store.db.write(async (tx, head) => {
     // Above every revision of either store, so that nothing read earlier can still be committed.
     const next = Math.max(head.rev, archiveRev) + 1
-    await Promise.all([tx.objectStore('rows').clear(), tx.objectStore('outbox').clear()])
+    await Promise.all(
+      (['rows', 'texts', 'refs', 'outbox'] as const).map((name) => tx.objectStore(name).clear()),
+    )
     await putHead(tx, { ...head, state: 'loading', rev: next, last: next, prunedTo: next })
     return next
   })
@@ -82,7 +85,10 @@ async function load({ store, hostFetch }: Link, archiveRev: number): Promise<num
     scan: <T extends Table>(scan: Scan<T>) =>
       callHost(hostFetch, 'POST /api/archive/rows', scan) as Promise<Row<T>[]>,
   }
-  for await (const page of pagesOf(archive)) await store.db.write((tx) => putRows(tx, page, rev))
+  for await (const page of pagesOf(archive)) {
+    const rows = await prepareRows(page)
+    await store.db.write((tx) => putRows(tx, rows, rev))
+  }
 
   // A page that read the tables halfway through loses its place, and so reads them again.
   const end = rev + 1

@@ -1,12 +1,11 @@
 import { openDB, type DBSchema, type IDBPDatabase, type IDBPTransaction } from 'idb'
 import type { Table } from '@core/schema'
-import { DISK_FULL, rowKey, type Change } from '@core/store/archive'
-import { indexKeys } from '@core/store/tables'
+import { DISK_FULL } from '@core/store/archive'
 import { InputError } from '@core/util/errors'
 import { newId } from '@core/util/ids'
 
 /** The format version. Raising it takes a step in `upgrade` for the versions before. */
-const FORMAT = 1
+const FORMAT = 2
 
 export interface Head {
   /** Names this `zod-bg` to the host. */
@@ -26,31 +25,36 @@ export interface StoredRow {
   keys: string[]
   /** Text, so that a value reads back as it does from SQLite, and may hold Vue's proxies. */
   json: string
+  /** The hashes of the long texts that were taken out of `json`. */
+  texts?: string[]
 }
 
-interface Schema extends DBSchema {
+export interface LocalSchema extends DBSchema {
   head: { key: 'head'; value: Head }
   rows: { key: string; value: StoredRow; indexes: { keys: string } }
+  texts: { key: string; value: string }
+  /** How many rows refer to each text. Apart from it, so that counting does not rewrite it. */
+  refs: { key: string; value: number }
   outbox: { key: number; value: { at: number; changed: { table: Table; id: string }[] } }
 }
 
-const STORES = ['head', 'rows', 'outbox'] as const
-type Tx<Mode extends IDBTransactionMode> = IDBPTransaction<Schema, typeof STORES, Mode>
+const STORES = ['head', 'rows', 'texts', 'refs', 'outbox'] as const
+export type Tx<Mode extends IDBTransactionMode> = IDBPTransaction<LocalSchema, typeof STORES, Mode>
 
 export interface LocalDb {
-  open(): Promise<IDBPDatabase<Schema>>
+  open(): Promise<IDBPDatabase<LocalSchema>>
   read<R>(work: (tx: Tx<'readonly'>, head: Head) => Promise<R> | R): Promise<R>
   /** All or nothing, and on disk before it resolves. `work` may wait only for the transaction. */
   write<R>(work: (tx: Tx<'readwrite'>, head: Head) => Promise<R> | R): Promise<R>
 }
 
 export function createLocalDb(name: string): LocalDb {
-  let connection: Promise<IDBPDatabase<Schema>> | undefined
+  let connection: Promise<IDBPDatabase<LocalSchema>> | undefined
   const forget = (): void => (connection = undefined)
 
   // Chromium closes the connection when it discards its storage. The next call starts again.
   const open: LocalDb['open'] = () =>
-    (connection ??= openDB<Schema>(name, FORMAT, {
+    (connection ??= openDB<LocalSchema>(name, FORMAT, {
       upgrade,
       terminated: forget,
       blocking(_current, _next, event) {
@@ -91,37 +95,16 @@ export function putHead(tx: Tx<'readwrite'>, head: Head): Promise<unknown> {
   return tx.objectStore('head').put(head, 'head')
 }
 
-/** `before` holds the rows that are being replaced, by key. */
-export function putRows(
-  tx: Tx<'readwrite'>,
-  changes: Change[],
-  rev: number,
-  before?: Map<string, StoredRow | undefined>,
-): Promise<unknown> {
-  const rows = tx.objectStore('rows')
-  // Everything that can throw comes before the first request.
-  const prepared = changes.map(({ table, id, value }) => {
-    const key = rowKey(table, id)
-    if (!value) return { key }
-    const keys = indexKeys(table, value).filter((indexKey) => indexKey !== key)
-    return { key, row: { rev, keys, json: JSON.stringify(value) } }
-  })
-  const left = prepared.flatMap(
-    ({ key, row }) => before?.get(key)?.keys.filter((old) => !row?.keys.includes(old)) ?? [],
-  )
-  return Promise.all([
-    ...prepared.map(({ key, row }) => (row ? rows.put(row, key) : rows.delete(key))),
-    // Chromium drops an outdated index entry only when a write meets it. Until then every scan of
-    // its range steps over it, so each run ever made would slow each tick.
-    ...left.map((old) => rows.index('keys').getKey(old)),
-  ])
-}
-
-function upgrade(db: IDBPDatabase<Schema>): void {
-  const head: Head = { id: newId(), rev: 0, last: 0, prunedTo: 0, state: 'open', untold: false }
-  void db.createObjectStore('head').put(head, 'head')
-  db.createObjectStore('rows').createIndex('keys', 'keys', { multiEntry: true })
-  db.createObjectStore('outbox')
+function upgrade(db: IDBPDatabase<LocalSchema>, from: number): void {
+  if (from < 1) {
+    const head: Head = { id: newId(), rev: 0, last: 0, prunedTo: 0, state: 'open', untold: false }
+    void db.createObjectStore('head').put(head, 'head')
+    db.createObjectStore('rows').createIndex('keys', 'keys', { multiEntry: true })
+    db.createObjectStore('outbox')
+  }
+  // Rows of format 1 have their texts inline, which is still valid.
+  db.createObjectStore('texts')
+  db.createObjectStore('refs')
 }
 
 function explain(error: unknown): unknown {

@@ -1,9 +1,18 @@
-import type { Table, Tables } from '@core/schema'
+import type { IDBPObjectStore } from 'idb'
+import type { Table } from '@core/schema'
 import { rowKey } from '@core/store/archive'
 import { keyRange, type Batch, type Row, type Scan, type Store } from '@core/store/port'
+import { sharesTexts } from '@core/store/shared-texts'
 import { isTransient } from '@core/store/tables'
 import { InputError } from '@core/util/errors'
-import { createLocalDb, putHead, putRows, type LocalDb, type StoredRow } from './local-store-db'
+import {
+  createLocalDb,
+  putHead,
+  type LocalDb,
+  type LocalSchema,
+  type StoredRow,
+} from './local-store-db'
+import { prepareRows, putRows, readValue } from './local-store-rows'
 import { readOutbox, type Changes } from './outbox'
 
 const CHANNEL = 'zod-changes'
@@ -29,11 +38,11 @@ export function openLocalStore(name = 'zod-bg'): LocalStore {
   return {
     db,
     nudge,
-    async get(table, id) {
-      const row = await (await db.open()).get('rows', rowKey(table, id))
-      return row && parse(row)
+    async get<T extends Table>(table: T, id: string) {
+      const [row] = await readRows<T>(db, async (rows) => [await rows.get(rowKey(table, id))])
+      return row
     },
-    scan: async <T extends Table>(scan: Scan<T>) => (await scanRows(db, scan)).map(parse<T>),
+    scan: (scan) => readRows(db, (rows) => scanRows(rows, scan)),
     async commit(batch) {
       const committed = await commitBatch(db, batch)
       if (committed) nudge()
@@ -50,16 +59,27 @@ export function openLocalStore(name = 'zod-bg'): LocalStore {
   }
 }
 
-function parse<T extends Table>({ rev, json }: StoredRow): Row<T> {
-  return { rev, value: JSON.parse(json) as Tables[T] }
+type Rows = IDBPObjectStore<LocalSchema, ['rows', 'texts'], 'rows'>
+
+async function readRows<T extends Table>(
+  db: LocalDb,
+  find: (rows: Rows) => Promise<(StoredRow | undefined)[]>,
+): Promise<Row<T>[]> {
+  const tx = (await db.open()).transaction<['rows', 'texts']>(['rows', 'texts'])
+  const found = (await find(tx.objectStore('rows'))).filter((row) => row !== undefined)
+  return Promise.all(
+    found.map(async (row) => ({
+      rev: row.rev,
+      value: await readValue<T>(row, tx.objectStore('texts')),
+    })),
+  )
 }
 
-async function scanRows<T extends Table>(db: LocalDb, scan: Scan<T>): Promise<StoredRow[]> {
+async function scanRows<T extends Table>(rows: Rows, scan: Scan<T>): Promise<StoredRow[]> {
   const { lower, upper } = keyRange(scan)
   // IndexedDB throws on a backward range, and reads a limit of 0 as no limit.
   if (lower > upper || scan.limit === 0) return []
   const range = IDBKeyRange.bound(lower, upper)
-  const rows = (await db.open()).transaction('rows').store
   const source = scan.index === 'id' ? rows : rows.index('keys')
   if (!scan.reverse) return source.getAll(range, scan.limit)
   if (scan.limit === undefined) return (await source.getAll(range)).reverse()
@@ -70,12 +90,13 @@ async function scanRows<T extends Table>(db: LocalDb, scan: Scan<T>): Promise<St
   return (await source.getAll(IDBKeyRange.bound(first?.key ?? lower, upper))).reverse()
 }
 
-function commitBatch(db: LocalDb, { expect, writes }: Batch): Promise<boolean> {
+async function commitBatch(db: LocalDb, { expect, writes }: Batch): Promise<boolean> {
+  const prepared = await prepareRows(writes)
   return db.write(async (tx, head) => {
     if (head.state !== 'open') throw new InputError(IN_USE_ELSEWHERE)
     const rows = tx.objectStore('rows')
-    // What is deleted unread is read here, for its index keys.
-    const wanted = [...expect, ...writes.filter(({ value }) => !value)]
+    // What is deleted or replaced unread is read here, for its index keys and its texts.
+    const wanted = [...expect, ...writes.filter(({ table, value }) => !value || sharesTexts(table))]
     const keys = [...new Set(wanted.map(({ table, id }) => rowKey(table, id)))]
     const before = new Map(
       await Promise.all(keys.map(async (key) => [key, await rows.get(key)] as const)),
@@ -89,7 +110,7 @@ function commitBatch(db: LocalDb, { expect, writes }: Batch): Promise<boolean> {
       .filter(({ table }) => !isTransient(table))
       .map(({ table, id }) => ({ table, id }))
     await Promise.all([
-      putRows(tx, writes, rev, before),
+      putRows(tx, prepared, rev, before),
       changed.length > 0 && tx.objectStore('outbox').add({ at: Date.now(), changed }, rev),
       putHead(tx, { ...head, rev, last: changed.length > 0 ? rev : head.last }),
     ])

@@ -1,5 +1,6 @@
 import { rowKey, type Change } from '@core/store/archive'
 import { putHead, type LocalDb } from './local-store-db'
+import { readValue } from './local-store-rows'
 
 /**
  * Entries are kept for this many commits after shipping, so that a page seldom has to read
@@ -24,7 +25,7 @@ export function readOutbox(db: LocalDb, after: number): Promise<Changes | 'prune
     )
     const changes = [...changed].map(async ([key, { table, id }]) => {
       const row = await tx.objectStore('rows').get(key)
-      return { table, id, value: row ? (JSON.parse(row.json) as Change['value']) : null }
+      return { table, id, value: row ? await readValue(row, tx.objectStore('texts')) : null }
     })
     return { last, changes: await Promise.all(changes) }
   })

@@ -2,20 +2,22 @@
 import SettingGroup from '../ui/SettingGroup.vue'
 import BackupSettings from './BackupSettings.vue'
 import RetentionRow from './RetentionRow.vue'
+import SpaceUsed from './SpaceUsed.vue'
 </script>
 
 <template>
-  <SettingGroup title="History" description="Whatever is older is deleted each night.">
+  <SettingGroup title="History" description="Whatever is older is deleted once a day.">
     <RetentionRow
       setting="keepRunsDays"
       label="Keep run history"
-      hint="The runs in Activity, with their steps."
+      hint="The runs in Activity, with their steps. Usage is kept as long, and at least 90 days."
     />
     <RetentionRow
       setting="keepRunSessionsDays"
       label="Keep run sessions"
-      hint="Sessions that tasks made. One that you pinned or wrote in always stays."
+      hint="Sessions that tasks made, and old messages in their shared sessions and in Reminders. One that you pinned or wrote in always stays."
     />
   </SettingGroup>
+  <SpaceUsed />
   <BackupSettings />
 </template>

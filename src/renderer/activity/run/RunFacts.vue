@@ -39,13 +39,16 @@ function describeCache({ cachedTokens, cacheWriteTokens }: Usage): string {
 
 const facts = computed(() => {
   const { run, report } = props.view
-  const { dueAt, startedAt, usage, count } = run
+  const { dueAt, startedAt, usage, count, quietSince } = run
   const lateMs = (startedAt ?? dueAt) - dueAt
   const late = lateMs >= 1_000 ? ` (${formatDuration(lateMs)} late)` : ''
   const tokens = `${formatTokens(usage.inputTokens)} in, ${formatTokens(usage.outputTokens)} out`
   return {
     [DUE_LABELS[run.trigger]]: formatExact(dueAt),
-    Covers: count > 1 && plural(count, 'due time'),
+    Covers:
+      count > 1 &&
+      plural(count, 'due time') +
+        (quietSince ? `, all quiet since ${formatExact(quietSince)}` : ''),
     Started: startedAt !== null && formatExact(startedAt) + late,
     Runner: run.runner && RUNNERS[run.runner],
     Harness: report.harness?.name,

@@ -35,7 +35,10 @@ function stepEntries(step: Step): Entry[] {
     return [{ key, title: model.model, status, startedAt, tookMs: step.tookMs, note, texts }]
   }
   if (step.type === 'watch') {
-    const texts = { 'What it saw': step.text }
+    const texts =
+      step.shown?.kind === 'text'
+        ? { [step.shown.name]: step.shown.text }
+        : { 'What it saw': step.text }
     return [{ key, title: 'Check', status: 'done', startedAt, tookMs: step.tookMs, texts }]
   }
   // A harness step that went well is told by its own calls.
