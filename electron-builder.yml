@@ -6,7 +6,7 @@ directories:
 publish: null
 
 files:
-  - out/{main,preload,renderer,engine}/**
+  - out/{main,preload,renderer,engine,jobs}/**
   - resources/**
   # What was compiled here for an old Node must not ship: Electron uses the prebuilt binary.
   - from: node_modules/better-sqlite3

@@ -6,6 +6,7 @@ export default defineConfig({
   test: {
     include: ['tests/**/*.test.ts'],
     exclude: ['tests/real/**'],
+    globalSetup: 'scripts/build-jobs.js',
     testTimeout: 60_000,
     hookTimeout: 60_000,
     // The default of one second makes a test fail on a busy machine.

@@ -3,6 +3,7 @@ import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:f
 import { resolve } from 'node:path'
 import { resolveConfig } from 'electron-vite'
 import { build } from 'vite'
+import { buildJobs } from './build-jobs.js'
 import { alias } from './layers.js'
 
 process.env.NODE_ENV_ELECTRON_VITE = 'production'
@@ -81,6 +82,7 @@ const parts = {
   renderer: () => build(config.renderer).then(buildWorker),
   cli: buildCli,
   engine: buildEngine,
+  jobs: buildJobs,
 }
 
 const named = process.argv.slice(2)
@@ -89,4 +91,7 @@ if (unknown) {
   console.error(`No part is called ${unknown}. The parts are ${Object.keys(parts).join(', ')}.`)
   process.exit(2)
 }
-for (const name of named.length > 0 ? named : Object.keys(parts)) await parts[name]()
+const wanted = new Set(named.length > 0 ? named : Object.keys(parts))
+// Both contain the host, which must agree with its jobs.
+if (wanted.has('main') || wanted.has('cli')) wanted.add('jobs')
+for (const name of wanted) await parts[name]()

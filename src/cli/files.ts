@@ -2,6 +2,7 @@ import { readFile, stat } from 'node:fs/promises'
 import { resolve } from 'node:path'
 import { InputError, messageOf } from '@core/util/errors'
 import type { TaskSpec } from '@core/transfer/task-options'
+import { fileErrorCause } from '@host/base/atomic-file'
 import { expandTilde } from '@host/base/paths'
 
 /** Makes paths absolute, because the task will run from another folder. */
@@ -20,15 +21,8 @@ export function fullPath(path: string, from: string): string {
   return resolve(from, expandTilde(path))
 }
 
-const CAUSES: Record<string, string> = {
-  ENOENT: 'there is no such file or folder',
-  EISDIR: 'it is a folder',
-  EACCES: 'permission is denied',
-  ENOSPC: 'the disk is full',
-}
-
 export function fileProblem(doing: string, error: unknown): InputError {
-  const cause = CAUSES[(error as NodeJS.ErrnoException).code ?? ''] ?? messageOf(error)
+  const cause = fileErrorCause(error) ?? messageOf(error)
   return new InputError(`Cannot ${doing}: ${cause}.`)
 }
 

@@ -27,6 +27,12 @@ const TOOLS = {
   crash: () => process.exit(1),
 }
 if (habit === 'echoes') TOOLS.request = (_, line) => text(line)
+if (habit === 'floods') {
+  TOOLS.flood = ({ stream, megabytes }) => {
+    for (let n = 0; n < megabytes; n++) process[stream].write('x'.repeat(1_000_000))
+    return text('written')
+  }
+}
 const names =
   habit === 'many' ? Array.from({ length: 150 }, (_, n) => `tool${n}`) : Object.keys(TOOLS)
 const inputSchema = {

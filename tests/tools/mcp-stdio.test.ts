@@ -186,3 +186,16 @@ test("a command is found on the login shell's PATH, and one that cannot start sa
     'broken: It stopped before it answered. Its log says: Error: Set DATABASE first',
   ])
 })
+
+test('output with no line end is not kept: a flood on stdout stops the server, which says why', async () => {
+  const { addServers, say, observe, post } = await startHost()
+  await addServers({ odd: node(AWKWARD, '', 'floods') })
+  await post('mcp/tool', { name: 'odd', tool: 'flood', readOnly: true })
+  const flood = async (stream: string) =>
+    (await observe({ kind: 'tool', tool: 'odd/flood', arguments: { stream, megabytes: 60 } })).text
+
+  expect(await flood('stderr')).toBe('written')
+  expect((await post<string>('mcp/log?name=odd')).length).toBeLessThanOrEqual(16_000)
+  expect(await flood('stdout')).toContain('more than 32 MB with no line end')
+  expect(await say('odd/files_read_all')).toBe('plain')
+})

@@ -1,5 +1,13 @@
-import { InputError, messageOf } from '@core/util/errors'
+import { InputError } from '@core/util/errors'
 import type { Attachment } from '@core/schema'
+import type { HostContext } from '../base/context'
+import { createJobPool } from '../base/job-pool'
+import type * as Documents from './documents.jobs'
+
+const TIME_LIMIT_MS = 60_000
+const MEMORY_MB = 800
+/** Decoding this much takes a few milliseconds, which is less than starting a process. */
+const SMALL_TEXT_BYTES = 1_000_000
 
 /** The kinds that providers accept, by their first bytes: a file's name may be wrong. */
 const IMAGES: [type: string, signature: RegExp][] = [
@@ -17,55 +25,49 @@ const ADVICE: [name: RegExp, advice: string][] = [
   [/\.(png|jpe?g|gif|webp)$/i, 'It is damaged, or not the image that its name says.'],
 ]
 
-export async function readBytes(name: string, bytes: Buffer): Promise<Attachment> {
-  const start = bytes.toString('latin1', 0, 12)
-  const image = IMAGES.find(([, signature]) => signature.test(start))
-  if (image)
-    return { kind: 'image', name, dataUrl: `data:${image[0]};base64,${bytes.toString('base64')}` }
-  if (start.startsWith('%PDF-') || /\.pdf$/i.test(name))
-    return { kind: 'text', name, text: await pdfText(name, bytes) }
-  if (/\.docx$/i.test(name)) return { kind: 'text', name, text: await docxText(name, bytes) }
+export interface DocumentReader {
+  attachment(name: string, bytes: Buffer, signal: AbortSignal): Promise<Attachment>
+  text(name: string, bytes: Buffer, signal: AbortSignal): Promise<string>
+}
+
+export function createDocumentReader(context: HostContext): DocumentReader {
+  const pool = createJobPool<typeof Documents>(context, {
+    module: 'documents',
+    processes: 2,
+    memoryMb: MEMORY_MB,
+  })
+  context.onClose(pool.close)
+
+  async function text(name: string, bytes: Buffer, signal: AbortSignal): Promise<string> {
+    if (imageType(bytes)) throw new InputError(`${name} is an image, which has no text to read.`)
+    const job = jobFor(name, bytes)
+    if (job === 'plainText' && bytes.length <= SMALL_TEXT_BYTES)
+      return (await import('./text')).decodeText(bytes, name)
+    return pool.run(job, [name, bytes], {
+      what: `Reading ${name}`,
+      timeLimitMs: TIME_LIMIT_MS,
+      signal,
+    })
+  }
+
+  async function attachment(name: string, bytes: Buffer, signal: AbortSignal): Promise<Attachment> {
+    const type = imageType(bytes)
+    if (!type) return { kind: 'text', name, text: await text(name, bytes, signal) }
+    return { kind: 'image', name, dataUrl: `data:${type};base64,${bytes.toString('base64')}` }
+  }
+
+  return { attachment, text }
+}
+
+export const isPdf = (bytes: Buffer): boolean => bytes.toString('latin1', 0, 5) === '%PDF-'
+
+const imageType = (bytes: Buffer): string | undefined =>
+  IMAGES.find(([, signature]) => signature.test(bytes.toString('latin1', 0, 12)))?.[0]
+
+function jobFor(name: string, bytes: Buffer): keyof typeof Documents {
+  if (isPdf(bytes) || /\.pdf$/i.test(name)) return 'pdfText'
+  if (/\.docx$/i.test(name)) return 'docxText'
   const advice = ADVICE.find(([pattern]) => pattern.test(name))
   if (advice) throw new InputError(`${name} cannot be read. ${advice[1]}`)
-  const { decodeText } = await import('./text')
-  return { kind: 'text', name, text: decodeText(bytes, name) }
-}
-
-export async function readText(name: string, bytes: Buffer): Promise<string> {
-  const attachment = await readBytes(name, bytes)
-  if (attachment.kind === 'image')
-    throw new InputError(`${name} is an image, which has no text to read.`)
-  return attachment.text
-}
-
-async function pdfText(name: string, bytes: Buffer): Promise<string> {
-  const { extractText, getDocumentProxy } = await import('unpdf')
-  // Its warnings would go to standard output, where a command prints JSON.
-  const pdf = await getDocumentProxy(new Uint8Array(bytes), { verbosity: 0 }).catch(
-    (error: Error) => {
-      if (error.name === 'PasswordException')
-        throw new InputError(`${name} is locked with a password.`)
-      throw new InputError(`${name} is not a readable PDF: ${messageOf(error)}`)
-    },
-  )
-  const { text: pages } = await extractText(pdf).finally(() => pdf.loadingTask.destroy())
-  const text = pages.join('\n\n').trim()
-  if (!text)
-    throw new InputError(`${name} has no text. If it is a scan, attach its pages as images.`)
-  return text
-}
-
-async function docxText(name: string, buffer: Buffer): Promise<string> {
-  const [{ default: mammoth }, { htmlText }] = await Promise.all([
-    import('mammoth'),
-    import('./html'),
-  ])
-  // By way of HTML, which keeps a table's rows together and a list's numbers.
-  const convertImage = mammoth.images.imgElement(async () => ({ src: '' }))
-  const { value } = await mammoth.convertToHtml({ buffer }, { convertImage }).catch(() => {
-    throw new InputError(
-      `${name} is not a readable docx file. It may be damaged or have a password.`,
-    )
-  })
-  return htmlText(value)
+  return 'plainText'
 }

@@ -16,6 +16,8 @@ export interface Subprocess {
   onMessage(listener: (message: unknown) => void): void
   /** `how` is its signal or its exit status, in words. */
   onExit(listener: (how: string) => void): void
+  /** Whether it keeps this process from exiting, as it does at first. */
+  keepAlive?(wanted: boolean): void
 }
 
 /** What the app, the daemon or a command provides to the host. */

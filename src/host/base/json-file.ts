@@ -1,7 +1,8 @@
-import { mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs'
+import { mkdirSync, readFileSync, statSync } from 'node:fs'
 import { dirname } from 'node:path'
 import type { z } from 'zod'
 import { InputError } from '@core/util/errors'
+import { replaceFileSync } from './atomic-file'
 
 export interface JsonFile<T> {
   /** The same object for as long as the file is unchanged. */
@@ -34,10 +35,8 @@ export function jsonFile<T>(path: string, shape: z.ZodType<T>): JsonFile<T> {
     change(value)
     const text = JSON.stringify(value, null, 2)
     if (text === JSON.stringify(read(), null, 2)) return
-    const draft = `${path}.${process.pid}`
     mkdirSync(dirname(path), { recursive: true, mode: 0o700 })
-    writeFileSync(draft, text, { mode: 0o600, flush: true })
-    renameSync(draft, path)
+    replaceFileSync(path, text)
     cached = undefined
   }
 

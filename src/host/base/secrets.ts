@@ -1,8 +1,9 @@
-import { createHash, randomUUID } from 'node:crypto'
+import { createHash } from 'node:crypto'
 import { existsSync, readFileSync } from 'node:fs'
-import { mkdir, rename, rm, writeFile } from 'node:fs/promises'
+import { mkdir, rm } from 'node:fs/promises'
 import { join } from 'node:path'
 import { InputError } from '@core/util/errors'
+import { replaceFile } from './atomic-file'
 import type { HostOptions, Secrets } from './context'
 
 type Stored = { plain: string } | { encrypted: string }
@@ -49,13 +50,7 @@ export function createSecrets({ home, cipher }: Pick<HostOptions, 'home' | 'ciph
     async set(name, value) {
       if (value === null) return rm(fileOf(name), { force: true })
       await mkdir(folder, { recursive: true, mode: 0o700 })
-      const draft = join(folder, `${randomUUID()}.tmp`)
-      try {
-        await writeFile(draft, JSON.stringify(await seal(value)), { mode: 0o600, flush: true })
-        await rename(draft, fileOf(name))
-      } finally {
-        await rm(draft, { force: true })
-      }
+      await replaceFile(fileOf(name), JSON.stringify(await seal(value)), 0o600)
     },
   }
 }

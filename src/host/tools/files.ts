@@ -1,14 +1,16 @@
 import type { Stats } from 'node:fs'
-import { lstat, mkdir, readdir, readFile, stat, writeFile } from 'node:fs/promises'
+import { lstat, mkdir, readdir, readFile, stat } from 'node:fs/promises'
 import { basename, dirname, join } from 'node:path'
 import { z } from 'zod'
 import { InputError } from '@core/util/errors'
 import { checkAttachmentSize } from '@core/util/limits'
-import { readText } from '../attachments/read'
+import { createMutex } from '@core/util/mutex'
+import type { DocumentReader } from '../attachments/read'
+import { fileErrorCause, writeUserFile } from '../base/atomic-file'
 import type { Folders } from './folders'
 import { defineTool, type Tool } from './tool'
 
-export function fileTools(folders: Folders): Tool[] {
+export function fileTools(folders: Folders, documents: DocumentReader): Tool[] {
   const list = defineTool({
     name: 'list_files',
     description: 'List a folder, newest first. With no path, the allowed folders.',
@@ -25,13 +27,15 @@ export function fileTools(folders: Folders): Tool[] {
     description: 'Read a text, PDF or docx file.',
     effect: 'read',
     input: { path: z.string(), offset: z.number().optional().describe('Characters to skip') },
-    async run({ path, offset = 0 }, access) {
-      const text = await readPath(await folders.admit(path, access))
+    async run({ path, offset = 0 }, access, signal) {
+      const text = await readPath(await folders.admit(path, access), documents, signal)
       return (
         text.slice(offset) || (text ? 'The file ends before that offset.' : 'The file is empty.')
       )
     },
   })
+  // Undoing a failed append must not take another run's line with it.
+  const mutex = createMutex()
   const write = defineTool({
     name: 'write_file',
     description: 'Write or append to a text file.',
@@ -42,7 +46,10 @@ export function fileTools(folders: Folders): Tool[] {
       const existing = await stat(path).catch(() => undefined)
       if (existing && !existing.isFile()) throw new InputError(`${path} is not a plain file.`)
       await mkdir(dirname(path), { recursive: true })
-      await writeFile(path, content, { flag: append ? 'a' : 'w', flush: true })
+      await mutex(() => writeUserFile(path, content, !!append)).catch((error) => {
+        const cause = fileErrorCause(error)
+        throw cause ? new InputError(`Cannot write ${path}: ${cause}. Nothing was changed.`) : error
+      })
       return `${append ? 'Appended' : 'Wrote'} ${Buffer.byteLength(content)} bytes to ${path}.`
     },
   })
@@ -50,13 +57,17 @@ export function fileTools(folders: Folders): Tool[] {
 }
 
 /** A file's text, or a folder's listing. */
-export async function readPath(path: string): Promise<string> {
+export async function readPath(
+  path: string,
+  documents: DocumentReader,
+  signal: AbortSignal,
+): Promise<string> {
   const found = await statOf(path)
   if (found.isDirectory()) return listFolder(path)
   // Reading a pipe or a device could last for ever.
   if (!found.isFile()) throw new InputError(`${path} is not a plain file.`)
   checkAttachmentSize(basename(path), found.size)
-  return readText(basename(path), await readFile(path))
+  return documents.text(basename(path), await readFile(path), signal)
 }
 
 async function listFolder(path: string): Promise<string> {

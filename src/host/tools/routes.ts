@@ -2,7 +2,7 @@ import { z } from 'zod'
 import { jsonObject, WatchSourceSchema } from '@core/schema'
 import { InputError } from '@core/util/errors'
 import { checkAttachmentSize } from '@core/util/limits'
-import { readBytes } from '../attachments/read'
+import { createDocumentReader } from '../attachments/read'
 import type { HostContext } from '../base/context'
 import { serve, type Router } from '../base/serve'
 import { createFolders } from './folders'
@@ -34,7 +34,8 @@ const FOLDER_NOT_CONFIRMED =
 export function serveTools(router: Router, context: HostContext, mcp: McpTools): void {
   const folders = createFolders(context.home)
   const search = createWebSearch(context)
-  const toolbox = createToolbox(context, { folders, search, mcp })
+  const documents = createDocumentReader(context)
+  const toolbox = createToolbox(context, { folders, documents, search, mcp })
 
   /** Asks outside the page, where a script cannot answer. */
   async function confirmFolder(path: string): Promise<void> {
@@ -79,6 +80,6 @@ export function serveTools(router: Router, context: HostContext, mcp: McpTools):
     const bytes = Buffer.from(await req.arrayBuffer())
     checkAttachmentSize(name, bytes.length)
     if (bytes.length === 0) throw new InputError(`${name} is empty.`)
-    return Response.json(await readBytes(name, bytes))
+    return Response.json(await documents.attachment(name, bytes, req.raw.signal))
   })
 }

@@ -5,11 +5,12 @@ import type { ToolResult, WatchSource } from '@core/schema'
 import { siteGrant } from '@core/schema/grant'
 import { InputError, messageOf } from '@core/util/errors'
 import { parseExact, type JsonObject } from '@core/util/json'
+import type { DocumentReader } from '../attachments/read'
 import type { HostContext } from '../base/context'
 import { faultOf, parseWebAddress } from '../base/web'
 import { createActions } from './actions'
 import { calculator } from './calculator'
-import { fetchUrl, readUrl } from './fetch-url'
+import { createUrlReader, fetchUrl } from './fetch-url'
 import { fileTools, readPath } from './files'
 import type { Folders } from './folders'
 import { searchHistory } from './history'
@@ -24,10 +25,21 @@ export type Toolbox = Omit<HostTools, 'postWebhook'>
 /** Every tool of the host, built in or from an MCP server, behind the port that runs use. */
 export function createToolbox(
   context: HostContext,
-  { folders, search, mcp }: { folders: Folders; search: WebSearch; mcp: McpTools },
+  {
+    folders,
+    documents,
+    search,
+    mcp,
+  }: { folders: Folders; documents: DocumentReader; search: WebSearch; mcp: McpTools },
 ): Toolbox {
   const actions = createActions(context)
-  const always = [calculator, fetchUrl, searchHistory(context), ...fileTools(folders)]
+  const readUrl = createUrlReader(context, documents)
+  const always = [
+    calculator(context),
+    fetchUrl(readUrl),
+    searchHistory(context),
+    ...fileTools(folders, documents),
+  ]
   const builtIn = (): Tool[] => (search.choice().engine ? [...always, search.tool] : always)
 
   async function find(name: string): Promise<Tool> {
@@ -68,7 +80,8 @@ export function createToolbox(
   }
 
   async function look(source: WatchSource, access: Access, signal: AbortSignal): Promise<string> {
-    if (source.kind === 'path') return readPath(await folders.admit(source.path, access))
+    if (source.kind === 'path')
+      return readPath(await folders.admit(source.path, access), documents, signal)
     if (source.kind === 'url') {
       const grants = [...access.grants, siteGrant(parseWebAddress(source.url).host)]
       // Links often carry tokens that differ on each visit.
