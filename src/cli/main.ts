@@ -19,7 +19,8 @@ const MODULES: [heading: string, commands: string[], load: Load][] = [
   ['Tools and cost', ['model'], () => import('./commands/model')],
   ['Tools and cost', ['usage', 'budget'], () => import('./commands/usage')],
   ['Profile', ['search', 'sessions', 'settings'], () => import('./commands/profile')],
-  ['Profile', ['export', 'import', 'backup'], () => import('./commands/transfer')],
+  ['Profile', ['export', 'import'], () => import('./commands/transfer')],
+  ['Profile', ['backup'], () => import('./commands/backup')],
 ]
 
 const ABOUT = `

@@ -1,18 +1,15 @@
 import { rename, rm, writeFile } from 'node:fs/promises'
 import { dirname } from 'node:path'
 import type { Command } from 'commander'
-import { backUpNow, listBackups, restoreBackup } from '@core/api/calls'
-import type { Backup } from '@core/api/types'
 import { profileToJson, readProfile } from '@core/transfer/export'
 import { countsOf, describeCounts, type ImportPlan } from '@core/transfer/plan'
 import { within } from '@core/transfer/values'
-import { formatBytes, formatExact } from '@core/util/format'
 import { MAX_IMPORT_BYTES } from '@core/util/limits'
 import { action, noteIfNothingRuns, type Cli, type Result } from '../action'
 import { fileProblem, readText, withFullPaths } from '../files'
 import { agrees } from '../output/question'
 import { table } from '../output/table'
-import { inline, iso, note } from '../output/text'
+import { inline, note } from '../output/text'
 
 export function register(program: Command): void {
   program
@@ -27,22 +24,6 @@ export function register(program: Command): void {
     .option('--yes', 'also give the access that the file asks for')
     .option('--dry-run', 'check it and show what it holds, but change nothing')
     .action(action(importFrom))
-
-  const backup = program.command('backup').description('list, make and restore backups')
-  backup.command('list').description('list the backups').action(action(showBackups))
-  backup
-    .command('create')
-    .description('make one now')
-    .action(action(async (cli) => backupResult('Made', await backUpNow(cli.hostFetch))))
-  backup
-    .command('restore')
-    .description('replace the profile, which is backed up first')
-    .argument('<name>')
-    .action(
-      action(async (cli, name: string) =>
-        backupResult('Restored', await restoreBackup(cli.hostFetch, name)),
-      ),
-    )
 }
 
 async function exportTo({ store, clock }: Cli, file: string): Promise<Result> {
@@ -100,19 +81,4 @@ function planResult({ counts, items }: ImportPlan, verb: string): Result {
   ])
   const heading = `${verb} ${describeCounts(counts) || 'nothing new'}.`
   return { json: counts, text: () => `${heading}\n${table([], rows)}`.trimEnd() }
-}
-
-const backupJson = (backup: Backup): object => ({ ...backup, at: iso(backup.at) })
-
-function backupResult(verb: string, backup: Backup): Result {
-  return { json: backupJson(backup), text: () => `${verb} ${backup.name}.` }
-}
-
-async function showBackups({ hostFetch }: Cli): Promise<Result> {
-  const backups = await listBackups(hostFetch)
-  const rows = backups.map(({ name, at, bytes }) => [name, formatExact(at), formatBytes(bytes)])
-  return {
-    json: backups.map(backupJson),
-    text: () => table(['name', 'made', 'size'], rows, 'No backups yet.'),
-  }
 }
