@@ -66,7 +66,8 @@ test('every page of a PDF is read, as is long plain text, but not a document wit
   expect(await read('a.txt', 'é\r\n'.repeat(500_000))).toMatchObject({
     text: 'é\n'.repeat(500_000),
   })
-  await expect(read('a.docx', makeDocx(26))).rejects.toThrow('more than 25 million characters')
+  const refusal = await read('a.docx', makeDocx(26)).then(() => 'It was read.', String)
+  expect(refusal).toContain('more than 25 million characters')
 })
 
 test('a pool runs no more jobs than it may, reuses its process, and stops a job on request', async () => {

@@ -23,7 +23,8 @@ export function htmlText(html: string, { linksFrom, skip = [] }: HtmlReading = {
   const flat = html.replace(/(<t[dh](?: [^<>]*)?>)<p>/g, '$1').replace(/<\/p>(<\/t[dh]>)/g, '$1')
   const text = convert(flat, {
     wordwrap: false,
-    limits: { maxDepth: 200 },
+    // By default it cuts a long text in silence. The limits of the job apply instead.
+    limits: { maxDepth: 200, maxInputLength: Infinity },
     formatters: { cell },
     selectors: [
       ...[...NEVER_READ, ...skip].map((selector) => ({ selector, format: 'skip' })),

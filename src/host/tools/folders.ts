@@ -25,7 +25,7 @@ export function createFolders(home: string): Folders {
   const list = (): string[] => file.read().allowed
 
   async function refuseProfile(path: string): Promise<void> {
-    if (isInside(path, await realpath(home)))
+    if (isInside(path, await resolveLinks(home)))
       throw new InputError("Zod's own data folder is closed to tools.")
   }
 
