@@ -1,14 +1,15 @@
 import type { HostFetch } from '@core/api/client'
 import type { Store } from '@core/store/port'
-import { messageOf } from '@core/util/errors'
+import { InputError, messageOf } from '@core/util/errors'
 import type { HostContext, HostOptions } from './base/context'
 import { createSecrets } from './base/secrets'
 import type { Router } from './base/serve'
 import type { ArchiveFile } from './profile/archive-file'
+import type { BackupContext } from './profile/backups'
 
 /** The router and what is behind it, in this process. */
 export interface Api {
-  context: HostContext
+  context: HostContext & BackupContext
   /** For runners and commands in this process. */
   fetch: HostFetch
   /** For requests from outside this process. Only a `zod` command's are not `fromPage`. */
@@ -22,8 +23,10 @@ export function createApi(
   forApp: boolean,
 ): Api {
   const cleanups: (() => Promise<void> | void)[] = []
-  const context: HostContext = {
+  const closing = new AbortController()
+  const context: Api['context'] = {
     ...options,
+    closing: closing.signal,
     db: file.db,
     secrets: createSecrets(options),
     onClose: (cleanup) => void cleanups.push(cleanup),
@@ -41,6 +44,7 @@ export function createApi(
     handle,
     fetch: async (path, init) => handle(new Request(`http://zod${path}`, init), false),
     async close() {
+      closing.abort(new InputError('Zod is closing.'))
       const results = await Promise.allSettled(cleanups.splice(0).map(async (cleanup) => cleanup()))
       for (const result of results) {
         if (result.status === 'rejected') options.log.warn(messageOf(result.reason))

@@ -2,10 +2,9 @@ import type { Connection } from './profile/socket-client'
 import type { Api } from './api'
 import type { HostOptions } from './base/context'
 import { addressPath, readLine } from './base/paths'
-import { createArchiveFile, damagedArchive, isDamaged } from './profile/archive-file'
+import { createArchiveFile, createArchiveStore } from './profile/archive-file'
 import { currentHolder } from './profile/lock'
 import { notedOwner } from './profile/owner'
-import { createSqliteStore } from './sqlite'
 
 /** How a `zod` command reaches a profile. It holds no lock, and loads only what gets used. */
 export async function connect(options: HostOptions): Promise<Connection> {
@@ -15,22 +14,13 @@ export async function connect(options: HostOptions): Promise<Connection> {
 
   // The file opens on first use, so that a backup can be restored over one that does not open.
   const file = createArchiveFile(options)
-  const archive = createSqliteStore(file.whole)
-  const explain = (error: unknown): never => {
-    throw isDamaged(error) ? damagedArchive(options.home) : error
-  }
+  const store = createArchiveStore(file, file.whole)
   let api: Promise<Api> | undefined
   return {
     via: notedOwner(options.home) ? 'archive' : 'sqlite',
-    store: {
-      get: (table, id) => archive.get(table, id).catch(explain),
-      scan: (scan) => archive.scan(scan).catch(explain),
-      commit: (batch) => archive.commit(batch).catch(explain),
-    },
+    store,
     async hostFetch(path, init) {
-      api ??= import('./api').then(({ createApi }) =>
-        createApi({ ...options, store: archive }, file, false),
-      )
+      api ??= import('./api').then(({ createApi }) => createApi({ ...options, store }, file, false))
       return (await api).fetch(path, init)
     },
     hasRunner: async () => currentHolder(options.home) === 'daemon',

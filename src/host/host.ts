@@ -1,12 +1,17 @@
-import { InputError } from '@core/util/errors'
+import type { Database } from 'better-sqlite3'
+import { InputError, messageOf } from '@core/util/errors'
 import type { Store } from '@core/store/port'
 import { createApi, type Api } from './api'
 import type { HostOptions } from './base/context'
-import { createArchiveFile, isDamaged, type ArchiveFile } from './profile/archive-file'
-import { createHousekeeping } from './profile/housekeeping'
+import {
+  createArchiveFile,
+  createArchiveStore,
+  damagedArchive,
+  isDamaged,
+  type ArchiveFile,
+} from './profile/archive-file'
 import { lockProfile, type Holder } from './profile/lock'
 import { noteOwner, readOwnership, setOwnership } from './profile/owner'
-import { createSqliteStore } from './sqlite'
 
 export interface Host extends Api {
   /**
@@ -19,8 +24,13 @@ export interface Host extends Api {
    * it.
    */
   attach(appStore: Store): () => void
-  /** Checks the archive and makes the day's backup. Call it soon after starting, and nightly. */
+  /** Checks the archive and makes the day's backup. It costs little when neither is due. */
   housekeep(now?: number): Promise<void>
+  /**
+   * Resolves, with a message for the user, if a daemon's archive is deleted, damaged or replaced.
+   * From then on the store refuses every call, until a backup is restored.
+   */
+  lost: Promise<Error>
 }
 
 /**
@@ -31,9 +41,17 @@ export async function openHost(
 ): Promise<Host> {
   const { home, holder } = options
   const release = lockProfile(home, holder)
-  const file = createArchiveFile(options)
-  const archive = createSqliteStore(holder === 'app' ? file.whole : file.db)
-  const runHousekeeping = createHousekeeping(home, file)
+  let reportLoss: (error: Error) => void
+  const lost = new Promise<Error>((resolve) => (reportLoss = resolve))
+  let rescuing: Promise<void> | undefined
+  const file = createArchiveFile({
+    ...options,
+    forApp: holder === 'app',
+    onLost(harm, unlinked) {
+      rescuing = rescueArchive(unlinked).then(() => reportLoss(damagedArchive(home, harm)))
+    },
+  })
+  const archive = createArchiveStore(file, holder === 'app' ? file.whole : file.db)
   const attached = new Set<{ store: Store }>()
   const truth = (): Store => [...attached].at(-1)?.store ?? archive
   const store: Store = {
@@ -43,6 +61,31 @@ export async function openHost(
   }
   const api = createApi({ ...options, store }, file, holder === 'app')
 
+  async function rescueArchive(unlinked: Database | undefined): Promise<void> {
+    if (!unlinked) return
+    try {
+      const { name } = await (await import('./profile/backups')).rescue(api.context, unlinked)
+      options.log.warn(`The archive is gone. All that it held is saved as the backup ${name}.`)
+    } catch (error) {
+      options.log.error(`The archive is gone, and could not be saved: ${messageOf(error)}`)
+    }
+  }
+
+  let housekeeping: Promise<(now: number) => Promise<void>> | undefined
+  async function housekeep(now = Date.now()): Promise<void> {
+    housekeeping ??= import('./profile/housekeeping').then(({ createHousekeeping }) =>
+      createHousekeeping(api.context, file),
+    )
+    try {
+      await (
+        await housekeeping
+      )(now)
+    } catch (error) {
+      // Closing ends a backup that is under way. The next start makes it.
+      if (!api.context.closing.aborted) recoverDatabase(file.explain(error))
+    }
+  }
+
   /** An app has a copy of its own, so it can give up a damaged file. */
   function recoverDatabase(error: unknown): void {
     if (holder !== 'app' || !isDamaged(error)) throw error
@@ -50,6 +93,7 @@ export async function openHost(
   }
 
   async function close(): Promise<void> {
+    await rescuing
     await api.close()
     file.close()
     release()
@@ -83,7 +127,8 @@ export async function openHost(
       attached.add(entry)
       return () => void attached.delete(entry)
     },
-    housekeep: (now = Date.now()) => runHousekeeping(now).catch(recoverDatabase),
+    housekeep,
+    lost,
   }
 }
 

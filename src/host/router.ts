@@ -15,6 +15,8 @@ import { serveOnDevice } from './on-device/routes'
 import { isDamaged, type ArchiveFile } from './profile/archive-file'
 import { serveArchive } from './profile/archive-routes'
 import { serveBackups } from './profile/backup-routes'
+import type { BackupContext } from './profile/backups'
+import { createHandover } from './profile/handover'
 import { serveProviders } from './providers/routes'
 import { serveSearch } from './search/routes'
 import { serveTools } from './tools/routes'
@@ -24,7 +26,11 @@ const refuse = (status: number, message: string): Response =>
   Response.json({ error: { message } }, { status })
 
 /** Only an app's host serves the archive routes, and only it has a copy to rebuild the file from. */
-export function createRouter(context: HostContext, file: ArchiveFile, forApp: boolean): Router {
+export function createRouter(
+  context: HostContext & BackupContext,
+  file: ArchiveFile,
+  forApp: boolean,
+): Router {
   const router: Router = new Hono()
   const registry = createRegistry(context)
   const servers = createServers(context, registry)
@@ -34,8 +40,9 @@ export function createRouter(context: HostContext, file: ArchiveFile, forApp: bo
   serveMcp(router, context, registry, servers)
   serveWebhooks(router, context)
   serveSearch(router, file.whole)
-  serveBackups(router, context.home, file)
-  if (forApp) serveArchive(router, context.home, file)
+  const handover = createHandover()
+  serveBackups(router, context, file, handover)
+  if (forApp) serveArchive(router, context, file, handover)
 
   return router
     .notFound((c) => refuse(404, `The host has no route for ${c.req.method} ${c.req.path}.`))
@@ -44,9 +51,10 @@ export function createRouter(context: HostContext, file: ArchiveFile, forApp: bo
         file.setAside()
         return refuse(503, 'The archive was damaged and is being filled again. Try once more.')
       }
+      const explained = file.explain(error)
+      if (explained instanceof InputError) return refuse(400, explained.message)
       if (error instanceof Failure)
         return Response.json({ error: error.facts }, { status: PROVIDER_FAILED })
-      if (error instanceof InputError) return refuse(400, error.message)
       if (error instanceof z.ZodError) return refuse(400, describeIssues(error))
       if (error instanceof SyntaxError) return refuse(400, `Not valid JSON: ${error.message}`)
       if (error instanceof HTTPException) return refuse(error.status, error.message)

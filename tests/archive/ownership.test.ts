@@ -1,5 +1,6 @@
 import { readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { gunzipSync } from 'node:zlib'
 import type { BrowserContext } from '@playwright/test'
 import { beforeEach, describe, expect, test } from 'vitest'
 import { backUpNow, listBackups, restoreBackup } from '@core/api/calls'
@@ -62,7 +63,9 @@ describe.skipIf(noChromium)('zod-bg and its archive', () => {
 
   async function replacedRows() {
     const backup = (await listBackups(host!.fetch)).find(({ kind }) => kind === 'replaced')!
-    const db = openDatabase(join(home, 'backups', backup.name))
+    const plain = join(tempFolder(), 'replaced.sqlite')
+    writeFileSync(plain, gunzipSync(readFileSync(join(home, 'backups', backup.name))))
+    const db = openDatabase(plain)
     return idsIn(createSqliteStore(db)).finally(() => db.close())
   }
 

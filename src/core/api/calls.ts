@@ -2,20 +2,37 @@
 import type { Attachment } from '../schema'
 import { checkAttachmentSize } from '../util/limits'
 import { callHost, readResponse, type HostFetch } from './client'
-import type { Backup, Hit, McpImport, McpServer, SearchQuery } from './types'
+import type {
+  Backup,
+  BackupFolder,
+  BackupResult,
+  Hit,
+  McpImport,
+  McpServer,
+  SearchQuery,
+} from './types'
 
 /** Newest first. */
 export function listBackups(hostFetch: HostFetch): Promise<Backup[]> {
   return callHost(hostFetch, 'GET /api/backups')
 }
 
-export function backUpNow(hostFetch: HostFetch): Promise<Backup> {
+export function backUpNow(hostFetch: HostFetch): Promise<BackupResult> {
   return callHost(hostFetch, 'POST /api/backups')
 }
 
-/** Replaces the whole profile, after keeping it as a `replaced` backup. */
-export function restoreBackup(hostFetch: HostFetch, name: string): Promise<Backup> {
+/** Replaces the whole profile, and keeps what it held as a `replaced` backup. */
+export function restoreBackup(hostFetch: HostFetch, name: string): Promise<BackupResult> {
   return callHost(hostFetch, 'POST /api/backups/restore', { name })
+}
+
+export function readBackupFolder(hostFetch: HostFetch): Promise<BackupFolder> {
+  return callHost(hostFetch, 'GET /api/backups/folder')
+}
+
+/** Sets the second folder, and copies the newest backups there. Null stops the copying. */
+export function setBackupFolder(hostFetch: HostFetch, path: string | null): Promise<BackupFolder> {
+  return callHost(hostFetch, 'POST /api/backups/folder', { path })
 }
 
 /** Newest first. */

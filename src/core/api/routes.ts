@@ -5,6 +5,8 @@ import type {
   Access,
   ArchiveStatus,
   Backup,
+  BackupFolder,
+  BackupResult,
   Endpoint,
   Environment,
   FolderSettings,
@@ -96,8 +98,11 @@ export interface Routes {
   'POST /api/search'(input: SearchQuery): Hit[]
   'GET /api/space'(): Space
   'GET /api/backups'(): Backup[]
-  'POST /api/backups'(): Backup
-  'POST /api/backups/restore'(input: Named): Backup
+  'POST /api/backups'(): BackupResult
+  'POST /api/backups/restore'(input: Named): BackupResult
+  'GET /api/backups/folder'(): BackupFolder
+  'POST /api/backups/folder'(input: { path: string | null }): BackupFolder
+  'POST /api/backups/folder/pick'(): BackupFolder
 
   // Only an app's host serves these, for its `zod-bg`.
   'POST /api/archive/status'(input: OfStore): ArchiveStatus

@@ -152,8 +152,10 @@ export interface Ownership {
 
 export interface ArchiveStatus extends Ownership {
   empty: boolean
-  /** Another `zod-bg` is taking over, and waits for the owner's last changes. */
+  /** Another `zod-bg` or a restore is taking over, and waits for the owner's last changes. */
   claimed: boolean
+  /** A restore is waiting for the owner, or the owner has yet to load it. */
+  restoring: boolean
 }
 
 export interface Backup {
@@ -162,6 +164,24 @@ export interface Backup {
   kind: 'daily' | 'manual' | 'replaced'
   at: number
   bytes: number
+  /** Which folder has it. Given only while a second folder is set. */
+  folder?: 'profile' | 'second' | 'both'
+}
+
+export interface BackupResult extends Backup {
+  /** For the user: what a restore skipped and kept, or why a backup was not copied. */
+  notes: string[]
+}
+
+/** The second folder, which gets a copy of each backup. */
+export interface BackupFolder {
+  path: string | null
+  /** Why nothing can be copied there now. */
+  problem: string | null
+  /** It is on the profile's disk, and would be lost with it. */
+  sameDisk: boolean
+  /** The host can show the system's folder dialog. */
+  canPick: boolean
 }
 
 export interface SearchQuery {

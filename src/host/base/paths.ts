@@ -14,6 +14,8 @@ export function defaultHome(env: NodeJS.ProcessEnv): string {
 export const expandTilde = (path: string): string => path.replace(/^~(?=$|[/\\])/, homedir)
 
 export const archivePath = (home: string): string => join(home, 'zod.sqlite')
+/** Shows that the profile has had an archive. It holds the inode of the last one that Zod put there. */
+export const archiveIdPath = (home: string): string => join(home, 'archive-id')
 export const ownerPath = (home: string): string => join(home, 'owner')
 export const addressPath = (home: string): string => join(home, 'run', 'address')
 

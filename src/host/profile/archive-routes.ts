@@ -3,14 +3,23 @@ import type { ArchiveStatus } from '@core/api/types'
 import type { Change } from '@core/store/archive'
 import { queries } from '@core/store/queries'
 import { TABLES } from '@core/store/tables'
+import { archivePath } from '../base/paths'
 import { serve, type Router } from '../base/serve'
 import { isEmpty } from '../sqlite/rows'
 import { createSqliteStore } from '../sqlite/store'
 import type { ArchiveFile } from './archive-file'
-import { addToReplaced, backUp, finishBackup } from './backups'
-import { createHandover } from './handover'
+import { partPath } from './backup-files'
+import { backUp, keepAsReplaced, withArchiveJobs, type BackupContext } from './backups'
+import type { Handover } from './handover'
 import { noteOwner, readOwnership } from './owner'
-import { addToRefill, applyShipment, beginRefill, finishRefill, recordOwner } from './shipping'
+import {
+  addToExport,
+  addToRefill,
+  applyShipment,
+  beginRefill,
+  finishRefill,
+  recordOwner,
+} from './shipping'
 
 const count = z.int().min(0)
 const table = z.enum(TABLES)
@@ -32,23 +41,32 @@ const INPUT = {
 }
 
 /** What a `zod-bg` needs to ship its changes, to refill the archive and to take it over. */
-export function serveArchive(router: Router, home: string, file: ArchiveFile): void {
-  const handover = createHandover()
+export function serveArchive(
+  router: Router,
+  context: BackupContext,
+  file: ArchiveFile,
+  handover: Handover,
+): void {
+  const { home } = context
+  const exportPath = (at: number): string => partPath(archivePath(home), `${at}-${process.pid}`)
 
   serve(router, 'POST /api/archive/status', INPUT.status, ({ storeId }): ArchiveStatus => {
     file.follow()
     const ownership = readOwnership(file.db())
     if (ownership.owner === storeId) handover.heard()
-    return { ...ownership, empty: isEmpty(file.db()), claimed: handover.isClaimed() }
+    const claimant = handover.claimant()
+    const restoring = claimant === 'restore' || ownership.state === 'restored'
+    return { ...ownership, empty: isEmpty(file.db()), claimed: !!claimant, restoring }
   })
   serve(router, 'POST /api/archive/ship', INPUT.ship, (shipment) =>
     applyShipment(file.db(), shipment),
   )
 
   serve(router, 'POST /api/archive/refill/begin', INPUT.refillBegin, async ({ storeId, rev }) => {
-    const db = file.db()
-    if (!isEmpty(db) && readOwnership(db).state !== 'lost') await backUp(home, db, 'replaced')
-    if (!beginRefill(db, storeId, rev)) return false
+    if (!isEmpty(file.db()) && readOwnership(file.db()).state !== 'lost') {
+      await withArchiveJobs(context, 'The backup', (jobs) => backUp(jobs, 'replaced'))
+    }
+    if (!beginRefill(file.db(), storeId, rev)) return false
     noteOwner(home, storeId)
     handover.finish()
     return true
@@ -60,20 +78,20 @@ export function serveArchive(router: Router, home: string, file: ArchiveFile): v
     finishRefill(file.db(), end.storeId, end.shipped),
   )
 
-  serve(router, 'POST /api/archive/claim', null, () => handover.claim())
+  serve(router, 'POST /api/archive/claim', null, () => handover.claim('takeover'))
   serve(router, 'POST /api/archive/step-down', null, () => handover.steppedDown())
   serve(router, 'POST /api/archive/replaced/rows', INPUT.replacedRows, (page) =>
-    addToReplaced(home, page.at, page.changes),
+    addToExport(exportPath(page.at), page.changes),
   )
   serve(router, 'POST /api/archive/replaced/finish', INPUT.replacedFinish, ({ at }) =>
-    finishBackup(home, 'replaced', at),
+    withArchiveJobs(context, 'The backup', (jobs) => keepAsReplaced(jobs, exportPath(at), at)),
   )
   serve(router, 'POST /api/archive/rows', INPUT.rows, ({ table, ...range }) => {
     handover.renew()
     return createSqliteStore(file.db).scan(queries.all(table, range))
   })
-  serve(router, 'POST /api/archive/own', INPUT.own, ({ storeId, rev, shipped }) => {
-    if (!recordOwner(file.db(), storeId, rev, shipped)) return false
+  serve(router, 'POST /api/archive/own', INPUT.own, async ({ storeId, rev, shipped }) => {
+    if (!(await recordOwner(file.db(), storeId, rev, shipped))) return false
     noteOwner(home, storeId)
     handover.finish()
     return true

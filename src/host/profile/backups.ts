@@ -1,84 +1,117 @@
-import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, statSync } from 'node:fs'
-import { join } from 'node:path'
+import { mkdir, readdir, rm, stat } from 'node:fs/promises'
+import { basename, join } from 'node:path'
 import type { Database } from 'better-sqlite3'
 import type { Backup } from '@core/api/types'
-import { DISK_FULL, type Change } from '@core/store/archive'
-import { DAY_MS } from '@core/util/clock'
+import { HOUR_MS } from '@core/util/clock'
 import { InputError } from '@core/util/errors'
-import { hasCode, openDatabase } from '../sqlite/database'
-import { writeRows } from '../sqlite/rows'
-import { inTransaction } from '../sqlite/statements'
+import { fileErrorCause } from '../base/atomic-file'
+import type { HostOptions } from '../base/context'
+import { createJobPool, type JobPool } from '../base/job-pool'
+import { archivePath } from '../base/paths'
+import { hasCode } from '../sqlite/database'
+import { damagedArchive, filesOfDatabase } from './archive-file'
+import type * as ArchiveJobs from './archive.jobs'
+import { backupFolder, backupName, partPath } from './backup-files'
 
-const KEPT_OF_EACH_KIND = 7
-const NAME = /^(daily|manual|replaced)-(\d{4}-\d\d-\d\d)T(\d\d)(\d\d)(\d\d\.\d{3})Z\.sqlite$/
-
-const folderOf = (home: string): string => join(home, 'backups')
-export const backupPath = (home: string, name: string): string => join(folderOf(home), name)
-
-// Windows allows no colon in a file's name.
-const nameOf = (kind: Backup['kind'], at: number): string =>
-  `${kind}-${new Date(at).toISOString().replaceAll(':', '')}.sqlite`
-
-// A backup gets its name only once it is whole.
-const partPath = (home: string, name: string): string =>
-  backupPath(home, `${name}.${process.pid}.part`)
-
-function describe(home: string, name: string): Backup | undefined {
-  const [, kind, day, ...time] = NAME.exec(name) ?? []
-  const file = kind && statSync(backupPath(home, name), { throwIfNoEntry: false })
-  if (!file) return undefined
-  const at = Date.parse(`${day}T${time.join(':')}Z`)
-  return { name, kind: kind as Backup['kind'], at, bytes: file.size }
+export interface BackupContext extends Pick<HostOptions, 'home' | 'fork'> {
+  /** Aborted when the host closes. */
+  closing: AbortSignal
 }
 
-/** Newest first. */
-export function backupsIn(home: string): Backup[] {
-  const names = existsSync(folderOf(home)) ? readdirSync(folderOf(home)) : []
-  return names.flatMap((name) => describe(home, name) ?? []).sort((a, b) => b.at - a.at)
+type Jobs = typeof ArchiveJobs
+
+/** The jobs of `archive.jobs.ts`, for one piece of work on a profile. */
+export interface ArchiveWork {
+  home: string
+  run<Name extends keyof Jobs>(
+    name: Name,
+    ...args: Parameters<Jobs[Name]>
+  ): Promise<Awaited<ReturnType<Jobs[Name]>>>
+}
+
+/** Its process ends with the work. `what` begins the message of a failure: "The backup". */
+export async function withArchiveJobs<R>(
+  context: BackupContext,
+  what: string,
+  work: (jobs: ArchiveWork) => Promise<R>,
+): Promise<R> {
+  const pool: JobPool<Jobs> = createJobPool(context, {
+    module: 'archive',
+    processes: 1,
+    memoryMb: 1_500,
+  })
+  const options = { what, timeLimitMs: 2 * HOUR_MS, signal: context.closing }
+  try {
+    return await work({ home: context.home, run: (name, ...args) => pool.run(name, args, options) })
+  } catch (error) {
+    const cause = diskProblem(error)
+    throw cause ? new InputError(`${what} failed in ${context.home}: ${cause}.`) : error
+  } finally {
+    await pool.close()
+  }
+}
+
+/** Why a backup could not be read or written, if the disk or the folder is the reason. */
+export function diskProblem(error: unknown): string | undefined {
+  if (hasCode(error, /^SQLITE_FULL/)) return 'the disk is full'
+  if (hasCode(error, /^(EEXIST|ENOTDIR)$/)) return 'a file is where the folder should be'
+  return fileErrorCause(error)
+}
+
+/** A backup of a damaged archive would push a good one out. */
+export async function requireSound({ home, run }: ArchiveWork): Promise<void> {
+  if (!(await run('check', archivePath(home)))) throw damagedArchive(home)
 }
 
 export async function backUp(
-  home: string,
-  db: Database,
+  { home, run }: ArchiveWork,
   kind: Backup['kind'],
   at = Date.now(),
+  source = archivePath(home),
 ): Promise<Backup> {
-  const part = partPath(home, nameOf(kind, at))
-  mkdirSync(folderOf(home), { recursive: true, mode: 0o700 })
+  const folder = backupFolder(home)
+  const name = backupName(kind, at)
   try {
-    await db.backup(part)
+    await mkdir(folder, { recursive: true, mode: 0o700 })
+    await run('pack', source, join(folder, name))
   } catch (error) {
-    rmSync(part, { force: true })
-    throw hasCode(error, /^SQLITE_FULL/) ? new InputError(DISK_FULL) : error
+    const cause = diskProblem(error)
+    throw cause ? new InputError(`No backup could be made in ${folder}: ${cause}.`) : error
   }
-  return finishBackup(home, kind, at)
+  return { name, kind, at, bytes: (await stat(join(folder, name))).size }
 }
 
-/** Adds to a backup of rows that are not in the archive. `finishBackup` completes it. */
-export function addToReplaced(home: string, at: number, changes: Change[]): void {
-  const db = openDatabase(partPath(home, nameOf('replaced', at)))
-  try {
-    inTransaction(db, () => writeRows(db, changes))
-  } finally {
-    db.close()
+/** Where a database waits to become a `replaced` backup. */
+export const replacedPath = (home: string, at: number): string =>
+  `${archivePath(home)}.replaced-${at}`
+
+/** Turns a database that is no longer in use into a backup. */
+export async function keepAsReplaced(jobs: ArchiveWork, path: string, at: number): Promise<Backup> {
+  const backup = await backUp(jobs, 'replaced', at, path)
+  await removeDatabase(path)
+  return backup
+}
+
+export async function removeDatabase(path: string): Promise<void> {
+  for (const file of filesOfDatabase(path)) await rm(file, { force: true })
+}
+
+/** Finishes for a restore that was cut off, or had no room, after it had replaced the archive. */
+export async function keepLeftovers(jobs: ArchiveWork): Promise<void> {
+  for (const name of await readdir(jobs.home)) {
+    const at = Number(name.split('-').at(-1))
+    const path = replacedPath(jobs.home, at)
+    if (name === basename(path) && Math.abs(Date.now() - at) > HOUR_MS) {
+      await keepAsReplaced(jobs, path, at)
+    }
   }
 }
 
-export function finishBackup(home: string, kind: Backup['kind'], at: number): Backup {
-  const name = nameOf(kind, at)
-  renameSync(partPath(home, name), backupPath(home, name))
-  return { name, kind, at, bytes: statSync(backupPath(home, name)).size }
-}
-
-/** Keeps the newest of each kind, and removes what an interrupted backup left behind. */
-export function pruneBackups(home: string): void {
-  if (!existsSync(folderOf(home))) return
-  const seen = { daily: 0, manual: 0, replaced: 0 }
-  for (const { kind, name } of backupsIn(home)) {
-    if (++seen[kind] > KEPT_OF_EACH_KIND) rmSync(backupPath(home, name), { force: true })
-  }
-  for (const name of readdirSync(folderOf(home)).filter((file) => file.includes('.part'))) {
-    const file = statSync(backupPath(home, name), { throwIfNoEntry: false })
-    if (file && file.mtimeMs < Date.now() - DAY_MS) rmSync(backupPath(home, name), { force: true })
-  }
+/** A deleted archive lasts as long as it is open, so all that it held can still be saved. */
+export function rescue(context: BackupContext, unlinked: Database): Promise<Backup> {
+  return withArchiveJobs(context, 'Saving the lost archive', async (jobs) => {
+    const copy = partPath(archivePath(context.home))
+    await unlinked.backup(copy)
+    return keepAsReplaced(jobs, copy, Date.now())
+  })
 }

@@ -2,6 +2,7 @@ import { join } from 'node:path'
 import type { Database } from 'better-sqlite3'
 import { InputError } from '@core/util/errors'
 import { isBusy, openSqlite } from '../sqlite/database'
+import { readOnlyError } from './read-only'
 
 export type Holder = 'app' | 'daemon'
 
@@ -27,12 +28,15 @@ function tryLock(home: string, statements: string, timeout: number): Database | 
 }
 
 export function currentHolder(home: string): Holder | undefined {
+  if (readOnlyError(home)) return undefined
   if (tryLock(home, EXCLUDE, 0)?.close()) return undefined
   return tryLock(home, SHARE, 50)?.close() ? 'daemon' : 'app'
 }
 
 /** Daemons can share a profile, but an app needs it alone. Returns a function that unlocks it. */
 export function lockProfile(home: string, holder: Holder): () => void {
+  const readOnly = readOnlyError(home)
+  if (readOnly) throw readOnly
   const lock = tryLock(home, holder === 'app' ? EXCLUDE : SHARE, WAIT_MS)
   if (lock) return () => void lock.close()
   throw new InputError(

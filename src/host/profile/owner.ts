@@ -1,6 +1,7 @@
-import { rmSync, writeFileSync } from 'node:fs'
+import { rmSync } from 'node:fs'
 import type { Database } from 'better-sqlite3'
 import type { Ownership } from '@core/api/types'
+import { replaceFileSync } from '../base/atomic-file'
 import { ownerPath, readLine } from '../base/paths'
 import { sql } from '../sqlite/statements'
 
@@ -19,7 +20,7 @@ export function setOwnership(db: Database, change: Partial<Omit<Ownership, 'rev'
  */
 export function noteOwner(home: string, owner: string | null): void {
   if (owner === null) rmSync(ownerPath(home), { force: true })
-  else if (notedOwner(home) !== owner) writeFileSync(ownerPath(home), owner, { flush: true })
+  else if (notedOwner(home) !== owner) replaceFileSync(ownerPath(home), owner)
 }
 
 export function notedOwner(home: string): string | undefined {

@@ -1,56 +1,80 @@
-import type { Database } from 'better-sqlite3'
-import type { Backup } from '@core/api/types'
-import type { Change } from '@core/store/archive'
-import { isTransient } from '@core/store/tables'
-import { InputError } from '@core/util/errors'
-import { isDamage, isSound, openDatabase } from '../sqlite/database'
-import { clearRows, isEmpty, readRows, writeRows } from '../sqlite/rows'
-import { inTransaction } from '../sqlite/statements'
-import { isDamaged, type ArchiveFile } from './archive-file'
-import { backUp, backupPath, backupsIn } from './backups'
-import { readOwnership, setOwnership } from './owner'
+import { existsSync } from 'node:fs'
+import { join } from 'node:path'
+import type { Backup, BackupResult } from '@core/api/types'
+import { InputError, messageOf } from '@core/util/errors'
+import { archivePath } from '../base/paths'
+import { statArchive, type ArchiveFile } from './archive-file'
+import { backupFolder, partPath } from './backup-files'
+import {
+  keepAsReplaced,
+  removeDatabase,
+  replacedPath,
+  withArchiveJobs,
+  type ArchiveWork,
+  type BackupContext,
+} from './backups'
+import type { Handover } from './handover'
+import { readOnlyError } from './read-only'
+import { allBackups, secondFolder } from './second-folder'
 
-/** One transaction swaps the rows. An app that owns the profile then loads them. */
-export async function restore(home: string, file: ArchiveFile, name: string): Promise<Backup> {
-  const backup = backupsIn(home).find((candidate) => candidate.name === name)
+/**
+ * Builds the backup into a new file, and swaps that for the archive. Tasks go on until the swap.
+ * Then daemons follow, and an app that owns the profile loads it.
+ */
+export async function restore(
+  context: BackupContext,
+  file: ArchiveFile,
+  handover: Handover,
+  name: string,
+): Promise<BackupResult> {
+  const { home } = context
+  const backup = (await allBackups(home)).find((candidate) => candidate.name === name)
   if (!backup) throw new InputError(`There is no backup named "${name}".`)
-  const source = openBackup(home, name)
-  try {
-    await keepCurrent(home, file)
-    const db = file.db()
-    inTransaction(db, () => {
-      clearRows(db)
-      writeRows(db, rowsOf(source))
-      if (readOwnership(db).owner) setOwnership(db, { state: 'restored' })
-    })
-  } finally {
-    source.close()
-  }
-  return backup
+  const readOnly = readOnlyError(home)
+  if (readOnly) throw readOnly
+
+  const next = partPath(archivePath(home))
+  return withArchiveJobs(context, 'The restore', async (jobs) => {
+    const unpacked = await unpack(jobs, backup, next)
+    const old = statArchive(home)
+    const isSound = !!old?.size && (await jobs.run('check', archivePath(home)))
+
+    // An open app stops first and ships its last changes, or they could run a second time.
+    await handover.claim('restore')
+    const now = Date.now()
+    const aside = isSound ? replacedPath(home, now) : `${archivePath(home)}.damaged-${now}`
+    if (process.platform === 'win32') file.close()
+    const soundInode = isSound ? old.ino : undefined
+    const { notes, wasEmpty } = await jobs
+      .run('swap', { home, next, backupAt: backup.at, soundInode, aside, now })
+      .finally(handover.finish)
+    file.follow()
+
+    if (wasEmpty) await removeDatabase(aside)
+    else if (isSound) notes.push(await keepReplaced(jobs, aside, now))
+    else if (old?.size) notes.push(`The damaged archive is kept as ${aside}.`)
+    return { ...backup, notes: [...unpacked, ...notes] }
+  }).finally(() => removeDatabase(next))
 }
 
-function openBackup(home: string, name: string): Database {
-  try {
-    const db = openDatabase(backupPath(home, name))
-    if (isSound(db) && !isEmpty(db)) return db
-    db.close()
-  } catch (error) {
-    if (!isDamage(error)) throw error
+/** Falls back on the second folder's copy. Returns notes for the user. */
+async function unpack(jobs: ArchiveWork, { name }: Backup, target: string): Promise<string[]> {
+  const copies = [backupFolder(jobs.home), secondFolder(jobs.home)]
+    .flatMap((folder) => (folder ? join(folder, name) : []))
+    .filter((path) => existsSync(path))
+  for (const path of copies) {
+    if (await jobs.run('unpack', path, target)) {
+      return path === copies[0] ? [] : [`${copies[0]} is damaged, so ${path} was used.`]
+    }
+    await removeDatabase(target)
   }
   throw new InputError(`The backup ${name} is damaged, so nothing was changed. Try another.`)
 }
 
-async function keepCurrent(home: string, file: ArchiveFile): Promise<void> {
-  try {
-    if (!isSound(file.db())) file.setAside()
-  } catch (error) {
-    if (!isDamaged(error)) throw error
-    file.setAside()
-  }
-  if (!isEmpty(file.db())) await backUp(home, file.db(), 'replaced')
-}
-
-function* rowsOf(db: Database): Generator<Change> {
-  // Notices were shown when they were new.
-  for (const row of readRows(db)) if (!isTransient(row.table) && row.table !== 'notices') yield row
+/** The restore is done by now, so a failure here is only a note. */
+function keepReplaced(jobs: ArchiveWork, path: string, at: number): Promise<string> {
+  return keepAsReplaced(jobs, path, at).then(
+    ({ name }) => `What it replaced is kept as the backup ${name}.`,
+    (error: unknown) => `What it replaced is kept as ${path}. ${messageOf(error)}`,
+  )
 }

@@ -2,9 +2,12 @@ import type { Database } from 'better-sqlite3'
 import type { Ownership, Shipment } from '@core/api/types'
 import type { Change } from '@core/store/archive'
 import { isTransient, TABLES } from '@core/store/tables'
+import { everyRow } from '@core/store/transact'
 import { InputError } from '@core/util/errors'
+import { openDatabase } from '../sqlite/database'
 import { clearRows, writeRows } from '../sqlite/rows'
-import { inTransaction, sql } from '../sqlite/statements'
+import { inTransaction } from '../sqlite/statements'
+import { createSqliteStore } from '../sqlite/store'
 import { readOwnership, setOwnership } from './owner'
 
 function requireOwner(db: Database, storeId: string, state: Ownership['state']): Ownership {
@@ -49,18 +52,31 @@ export function finishRefill(db: Database, storeId: string, shipped: number): vo
 }
 
 /** A takeover's last step. False when the archive changed after revision `rev` was loaded. */
-export function recordOwner(db: Database, storeId: string, rev: number, shipped: number): boolean {
+export async function recordOwner(
+  db: Database,
+  storeId: string,
+  rev: number,
+  shipped: number,
+): Promise<boolean> {
+  const stale: Change[] = []
+  for (const table of TABLES.filter(isTransient)) {
+    for (const { id } of await everyRow(createSqliteStore(db), table))
+      stale.push({ table, id, value: null })
+  }
   return inTransaction(db, () => {
     if (readOwnership(db).rev !== rev) return false
-    for (const table of TABLES.filter(isTransient)) {
-      const ids = sql<string>(db, "SELECT value ->> 'id' FROM rows WHERE key GLOB ?")
-      const held = ids.pluck().all(`${table} *`)
-      writeRows(
-        db,
-        held.map((id) => ({ table, id, value: null })),
-      )
-    }
+    writeRows(db, stale)
     setOwnership(db, { owner: storeId, state: 'current', shipped })
     return true
   })
+}
+
+/** Adds rows that are not in the archive to a database of their own, which becomes a backup. */
+export function addToExport(path: string, changes: Change[]): void {
+  const db = openDatabase(path)
+  try {
+    inTransaction(db, () => writeRows(db, changes))
+  } finally {
+    db.close()
+  }
 }

@@ -1,12 +1,13 @@
 import { randomUUID } from 'node:crypto'
 import { once } from 'node:events'
-import { chmodSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs'
+import { chmodSync, mkdirSync, mkdtempSync, rmSync } from 'node:fs'
 import { createServer } from 'node:http'
 import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
 import type { WebSocketServer } from 'ws'
 import type { Store } from '@core/store/port'
 import { serveStore } from '@core/store/remote'
+import { replaceFileSync } from '../base/atomic-file'
 import { addressPath } from '../base/paths'
 import { channelOf, SOCKET_OPTIONS } from './socket-channel'
 
@@ -43,7 +44,7 @@ export async function serveSocket(home: string, served: Served): Promise<() => v
     })
   })
   await once(server.listen(address), 'listening')
-  writeFileSync(addressPath(home), address, { mode: 0o600 })
+  replaceFileSync(addressPath(home), address)
 
   return () => {
     rmSync(addressPath(home), { force: true })

@@ -26,12 +26,17 @@ function nextMove(local: Local, archive: ArchiveStatus, mayTakeOver: boolean): M
 }
 
 /** Brings a `zod-bg` and the archive in step, and lets it write only if it owns the profile. */
-export async function syncArchive(link: Link, mayTakeOver: boolean): Promise<void> {
+export async function syncArchive(
+  link: Link,
+  mayTakeOver: boolean,
+  onRestoring: (restoring: boolean) => void,
+): Promise<void> {
   for (let moves = 0; moves < MAX_MOVES; moves++) {
     const local = await readHead(link)
     const archive = await callHost(link.hostFetch, 'POST /api/archive/status', {
       storeId: local.id,
     })
+    onRestoring(archive.restoring && archive.owner === local.id)
     const move = nextMove(local, archive, mayTakeOver)
     if (move === 'refill') await refill(link, archive)
     else if (move === 'take-over') await takeOver(link, archive)

@@ -15,6 +15,8 @@ export interface OwnershipStatus {
   /** `unreadable` when the `zod-bg` itself does not open. */
   state: Head['state'] | 'unknown' | 'unreadable'
   untold: boolean
+  /** This store owns the profile, and is closed only because a backup is being restored. */
+  restoring: boolean
   /** Why the host refused the last attempt. Being unable to reach it does not count. */
   problem: string | null
 }
@@ -48,16 +50,23 @@ interface Options {
 export function keepArchived({ store, hostFetch, takeOver }: Options): Archive {
   const link: Link = { store, hostFetch }
   const listeners = new Set<() => void>()
-  let ownership: OwnershipStatus = { state: 'unknown', untold: false, problem: null }
+  let ownership: OwnershipStatus = {
+    state: 'unknown',
+    untold: false,
+    restoring: false,
+    problem: null,
+  }
   let timer: ReturnType<typeof setTimeout> | undefined
   let gathering = false
+  let restoring = false
 
   async function refresh(problem = ownership.problem): Promise<void> {
     const next = await readHead(link).then(
-      ({ state, untold }): OwnershipStatus => ({ state, untold, problem }),
+      ({ state, untold }): OwnershipStatus => ({ state, untold, restoring, problem }),
       (error): OwnershipStatus => ({
         state: 'unreadable',
         untold: false,
+        restoring,
         problem: messageOf(error),
       }),
     )
@@ -69,7 +78,9 @@ export function keepArchived({ store, hostFetch, takeOver }: Options): Archive {
   /** The lock spans the page, the worker and the bridge, and a killed context gives it up. */
   async function round(mayTakeOver = takeOver === 'always'): Promise<void> {
     try {
-      await navigator.locks.request('zod-archive', () => syncArchive(link, mayTakeOver))
+      await navigator.locks.request('zod-archive', () =>
+        syncArchive(link, mayTakeOver, (is) => (restoring = is)),
+      )
       await refresh(null)
     } catch (error) {
       await refresh(error instanceof InputError ? messageOf(error) : null)

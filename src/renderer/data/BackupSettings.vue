@@ -7,6 +7,7 @@ import { useNow } from '../state/now'
 import AppDialog from '../ui/AppDialog.vue'
 import SettingGroup from '../ui/SettingGroup.vue'
 import { useBackups } from './backups'
+import SecondFolderRow from './SecondFolderRow.vue'
 
 const KINDS: Record<Backup['kind'], string> = {
   daily: 'Daily',
@@ -14,7 +15,13 @@ const KINDS: Record<Backup['kind'], string> = {
   replaced: 'Before a restore or takeover',
 }
 
-const { backups, error, busy, backUp, restore } = useBackups()
+const FOLDERS: Record<NonNullable<Backup['folder']>, string> = {
+  profile: 'Not copied',
+  second: 'Second folder only',
+  both: 'Copied',
+}
+
+const { state, error, busy, restored, refresh, backUp, restore } = useBackups()
 const now = useNow()
 const chosen = ref<Backup>()
 
@@ -30,25 +37,38 @@ function confirm(backup: Backup): void {
     description="One a day, without your keys. The last seven are kept."
   >
     <template #actions>
-      <button class="btn btn-sm" :disabled="busy" @click="backUp">Back up now</button>
+      <button class="btn btn-sm" :disabled="!!busy" @click="backUp">
+        {{ busy === 'backup' ? 'Backing up…' : 'Back up now' }}
+      </button>
     </template>
+    <SecondFolderRow v-if="state" :folder="state.folder" @changed="refresh" />
+    <p v-if="busy === 'restore'" role="status" class="px-4 py-3 text-muted">
+      Restoring the backup…
+    </p>
     <p v-if="error" role="alert" class="px-4 py-3 text-error">
       The backups could not be listed: {{ messageOf(error) }}
     </p>
-    <p v-else-if="!backups?.length" class="px-4 py-3 text-muted">
-      {{ backups ? 'No backups yet.' : 'Looking for backups…' }}
+    <p v-else-if="!state?.backups.length" class="px-4 py-3 text-muted">
+      {{ state ? 'No backups yet.' : 'Looking for backups…' }}
     </p>
     <ul v-else aria-label="Backups" class="divide-y">
-      <li v-for="backup in backups" :key="backup.name" class="flex items-center gap-4 px-4 py-2">
+      <li
+        v-for="backup in state.backups"
+        :key="backup.name"
+        class="flex items-center gap-4 px-4 py-2"
+      >
         <span class="w-32 shrink-0 font-medium tabular-nums" :title="backup.name">
           {{ formatDate(backup.at, now) }}
         </span>
-        <span class="flex-1 truncate text-muted">{{ KINDS[backup.kind] }}</span>
+        <span class="flex-1 truncate text-muted"
+          >{{ KINDS[backup.kind]
+          }}<template v-if="backup.folder"> · {{ FOLDERS[backup.folder] }}</template></span
+        >
         <span class="shrink-0 text-muted tabular-nums">{{ formatBytes(backup.bytes) }}</span>
         <button
           class="btn btn-ghost btn-sm"
           :aria-label="`Restore the backup of ${formatExact(backup.at)}`"
-          :disabled="busy"
+          :disabled="!!busy"
           @click="chosen = backup"
         >
           Restore
@@ -60,12 +80,26 @@ function confirm(backup: Backup): void {
     v-if="chosen"
     open
     title="Restore this backup?"
-    :description="`Tasks, sessions, runs and settings go back to ${formatExact(chosen.at)}. What you have now is kept as another backup.`"
+    :description="`Tasks, sessions, runs and settings go back to ${formatExact(chosen.at)}. What has run since will not run again. What you have now is kept as another backup.`"
     @update:open="chosen = undefined"
   >
     <template #actions>
       <button class="btn btn-ghost" @click="chosen = undefined">Cancel</button>
       <button class="btn btn-primary" @click="confirm(chosen)">Restore</button>
+    </template>
+  </AppDialog>
+  <AppDialog
+    v-if="restored"
+    open
+    title="The backup was restored"
+    :description="`Your profile is as it was on ${formatExact(restored.at)}.`"
+    @update:open="restored = undefined"
+  >
+    <ul class="flex list-disc flex-col gap-1 pl-5 wrap-anywhere">
+      <li v-for="note in restored.notes" :key="note">{{ note }}</li>
+    </ul>
+    <template #actions>
+      <button class="btn btn-primary" @click="restored = undefined">Done</button>
     </template>
   </AppDialog>
 </template>

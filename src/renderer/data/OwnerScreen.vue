@@ -22,6 +22,11 @@ const SCREENS = {
     title: 'Loading your profile…',
     description: 'Your tasks, sessions and runs are being read from the archive.',
   },
+  restoring: {
+    icon: DatabaseBackup,
+    title: 'Restoring a backup…',
+    description: 'Tasks wait until it is loaded.',
+  },
   unreadable: { icon: DatabaseBackup, title: 'Zod cannot open its data' },
 }
 
@@ -33,6 +38,7 @@ const problem = computed(() => failure.value ?? ownership.problem)
 // The desktop takes the profile without asking.
 const screen = computed(() => {
   if (ownership.state === 'unreadable') return 'unreadable'
+  if (ownership.restoring) return 'restoring'
   return desktop || busy.value ? 'loading' : 'elsewhere'
 })
 

@@ -92,6 +92,7 @@ test('search, restore and recovery keep one profile whole', async ({
 
     await made.getByRole('button').click()
     await app.getByRole('dialog').getByRole('button', { name: 'Restore' }).click()
+    await app.getByRole('dialog').getByRole('button', { name: 'Done' }).click()
     await expect(app.getByText('Before a restore or takeover')).toBeVisible()
     await expect(app.getByLabel('Keep run history')).toHaveValue('90')
   })
