@@ -1,6 +1,7 @@
-import { readFile, stat } from 'node:fs/promises'
+import { open, readFile, stat } from 'node:fs/promises'
 import { resolve } from 'node:path'
 import { InputError, messageOf } from '@core/util/errors'
+import { blobFile, CHUNK_BYTES, type ImportFile } from '@core/transfer/import-file'
 import type { TaskSpec } from '@core/transfer/task-options'
 import { fileErrorCause } from '@host/base/atomic-file'
 import { expandTilde } from '@host/base/paths'
@@ -41,4 +42,32 @@ export async function readBytes(
 export async function readText(path: string, checkSize: (bytes: number) => void): Promise<string> {
   const { decodeText } = await import('@host/attachments/text')
   return decodeText(await readBytes(path, checkSize), path)
+}
+
+export async function importFileAt(path: string): Promise<ImportFile> {
+  const refuse = (error: unknown): never => {
+    throw fileProblem(`read ${path}`, error)
+  }
+  const first = await stat(path).catch(refuse)
+  // A pipe can be read only once.
+  if (!first.isFile()) return blobFile(new Blob([await readFile(path).catch(refuse)]))
+  return {
+    bytes: first.size,
+    async *read() {
+      const file = await open(path).catch(refuse)
+      try {
+        for (;;) {
+          const { buffer, bytesRead } = await file.read(Buffer.alloc(CHUNK_BYTES)).catch(refuse)
+          // What is saved must be what was checked and agreed to.
+          const { ino, size, mtimeMs } = await file.stat()
+          if (ino !== first.ino || size !== first.size || mtimeMs !== first.mtimeMs)
+            throw new InputError('The file changed while it was being imported.')
+          if (bytesRead === 0) return
+          yield buffer.subarray(0, bytesRead)
+        }
+      } finally {
+        await file.close()
+      }
+    },
+  }
 }

@@ -1,12 +1,11 @@
-import { rename, rm, writeFile } from 'node:fs/promises'
 import { dirname } from 'node:path'
 import type { Command } from 'commander'
-import { profileToJson, readProfile } from '@core/transfer/export'
-import { countsOf, describeCounts, type ImportPlan } from '@core/transfer/plan'
+import { streamExport } from '@core/transfer/export'
+import { addCount, countsOf, describeCounts, type ImportPlan } from '@core/transfer/plan'
 import { within } from '@core/transfer/values'
-import { MAX_IMPORT_BYTES } from '@core/util/limits'
+import { replaceFile } from '@host/base/atomic-file'
 import { action, noteIfNothingRuns, type Cli, type Result } from '../action'
-import { fileProblem, readText, withFullPaths } from '../files'
+import { fileProblem, importFileAt, withFullPaths } from '../files'
 import { agrees } from '../output/question'
 import { table } from '../output/table'
 import { inline, note } from '../output/text'
@@ -27,21 +26,12 @@ export function register(program: Command): void {
 }
 
 async function exportTo({ store, clock }: Cli, file: string): Promise<Result> {
-  const rows = await readProfile(store)
-  const json = profileToJson(rows, clock.now())
-  // An older export of that name survives a full disk.
-  const part = `${file}.${process.pid}.part`
-  try {
-    await writeFile(part, json, { mode: 0o600, flush: true })
-    await rename(part, file)
-  } catch (error) {
-    await rm(part, { force: true })
-    throw fileProblem(`write ${file}`, error)
-  }
-  if (Buffer.byteLength(json) > MAX_IMPORT_BYTES) {
-    note('This export is too large to import again. `zod backup create` has no such limit.')
-  }
-  const counts = countsOf(rows)
+  const counts = countsOf({})
+  const text = streamExport(store, clock.now(), (table, count) => addCount(counts, table, count))
+  await replaceFile(file, text, 0o600).catch((error: NodeJS.ErrnoException) => {
+    // Any other error is the profile's.
+    throw error.syscall ? fileProblem(`write ${file}`, error) : error
+  })
   const what = describeCounts(counts) || 'an empty profile'
   return { json: counts, text: () => inline(`Exported ${what} to ${file}.`) }
 }
@@ -51,10 +41,10 @@ async function importFrom(
   file: string,
   { yes, dryRun }: { yes?: boolean; dryRun?: boolean },
 ): Promise<Result> {
-  const { checkImportSize, planImport } = await import('@core/transfer/import')
-  const text = await readText(file, checkImportSize)
+  const { planImport } = await import('@core/transfer/import')
+  const source = await importFileAt(file)
   const plan = await within(file, () =>
-    planImport(cli, text, (spec) => withFullPaths(spec, dirname(file))),
+    planImport(cli, source, (spec) => withFullPaths(spec, dirname(file))),
   )
   for (const { name, allows } of plan.access) {
     note(inline(`"${name}" asks to ${allows.join(', ')}.`))

@@ -1,6 +1,7 @@
-import type { Table, Tables } from '../schema'
+import type { Table } from '../schema'
 import type { Store } from '../store/port'
-import { everyRow } from '../store/transact'
+import { queries } from '../store/queries'
+import { list } from '../store/transact'
 
 export const EXPORT_FORMAT = 'zod-profile'
 export const EXPORT_VERSION = 1
@@ -23,20 +24,53 @@ export const EXPORTED_TABLES = [
 ] as const satisfies Table[]
 
 export type ExportedTable = (typeof EXPORTED_TABLES)[number]
-export type ExportedRows = { [T in ExportedTable]: Tables[T][] }
 
-export async function readProfile(store: Store): Promise<ExportedRows> {
-  const tables: Partial<Record<ExportedTable, unknown>> = {}
-  for (const table of EXPORTED_TABLES) tables[table] = await everyRow(store, table)
-  return tables as ExportedRows
-}
+const PAGE_LENGTH = 1_000_000
+const FIRST_PAGE_ROWS = 4
+const MAX_PAGE_ROWS = 100
 
-/** Secrets are kept by the host and never reach the store, so an export cannot hold one. */
-export function profileToJson(tables: ExportedRows, now: number): string {
+/**
+ * An export's text, in pieces. Tasks may run meanwhile, so it is not a snapshot of one moment.
+ * Secrets are kept by the host and never reach the store, so an export cannot hold one.
+ */
+export async function* streamExport(
+  store: Store,
+  now: number,
+  onRows?: (table: ExportedTable, count: number) => void,
+): AsyncGenerator<string> {
   const exportedAt = new Date(now).toISOString()
-  return JSON.stringify({ format: EXPORT_FORMAT, version: EXPORT_VERSION, exportedAt, tables })
+  yield `{"format":"${EXPORT_FORMAT}","version":${EXPORT_VERSION},"exportedAt":"${exportedAt}","tables":{`
+  for (const [index, table] of EXPORTED_TABLES.entries()) {
+    yield `${index > 0 ? ',' : ''}"${table}":[`
+    let separator = ''
+    for await (const rows of jsonPages(store, table)) {
+      onRows?.(table, rows.length)
+      yield separator + rows.join(',')
+      separator = ','
+    }
+    yield ']'
+  }
+  yield '}}'
 }
 
+/** A row may have a hundred bytes or many megabytes, so each page is sized by the one before it. */
+async function* jsonPages(store: Store, table: ExportedTable): AsyncGenerator<string[]> {
+  let from: string | undefined
+  for (let size = FIRST_PAGE_ROWS; ;) {
+    // The bound is inclusive, so a page begins with the row that ended the last.
+    const found = await list(store, queries.all(table, { from, limit: size + 1 }))
+    const rows = found.filter(({ id }) => id !== from).map((row) => JSON.stringify(row))
+    if (rows.length > 0) yield rows
+    if (found.length <= size) return
+    from = found.at(-1)?.id
+    const rowLength = rows.reduce((sum, row) => sum + row.length, 0) / rows.length
+    size = Math.min(2 * size, MAX_PAGE_ROWS, Math.ceil(PAGE_LENGTH / rowLength))
+  }
+}
+
+/** The whole export as one string, which suits only a small profile. */
 export async function exportProfile(store: Store, now: number): Promise<string> {
-  return profileToJson(await readProfile(store), now)
+  let text = ''
+  for await (const piece of streamExport(store, now)) text += piece
+  return text
 }

@@ -1,24 +1,13 @@
-import { unknownOutcome } from '../agent/tool-step'
 import type { ApiContext } from '../api/client'
 import { ENVIRONMENT_ID } from '../llm/presets'
-import { chatAccess, effectiveAccess, type Permission } from '../policy/access'
-import {
-  DEFAULT_SETTINGS,
-  defaultsOf,
-  isOpen,
-  SessionSchema,
-  type Harness,
-  type Run,
-  type Session,
-  type Settings,
-  type Step,
-  type Tables,
-  type Task,
-} from '../schema'
-import { transact, type Transaction } from '../store/transact'
+import { effectiveAccess, type Permission } from '../policy/access'
+import { DEFAULT_SETTINGS, type Harness, type Settings, type Tables, type Task } from '../schema'
+import type { Store } from '../store/port'
+import { everyRow, transact, type Transaction } from '../store/transact'
 import { newProgress } from '../tasks/progress'
 import { countTasks } from '../tasks/save'
 import { describeTiming, withCursor } from '../tasks/triggers'
+import { sleep, systemClock } from '../util/clock'
 import { InputError } from '../util/errors'
 import { plural } from '../util/format'
 import { sameValue } from '../util/json'
@@ -30,27 +19,69 @@ import {
   withholder,
   type AccessChange,
 } from './consent'
-import { EXPORTED_TABLES, readProfile, type ExportedRows, type ExportedTable } from './export'
-import { countsOf, type ImportPlan, type PlanItem } from './plan'
+import type { ImportFile } from './import-file'
+import { previewHistory, putHistory, union } from './import-history'
+import {
+  addCount,
+  countsOf,
+  ImportInterrupted,
+  isCounted,
+  type ImportPlan,
+  type PlanItem,
+} from './plan'
 import { readExport } from './read-export'
 import { dryRun } from './save-tasks'
 import { sameName } from './values'
 
+/** The tables that decide what runs. They are small, so they are held in memory and checked together. */
+const SETUP_TABLES = ['settings', 'providers', 'harnesses', 'tasks', 'progress', 'timers'] as const
+type SetupTable = (typeof SETUP_TABLES)[number]
+type Setup = { [T in SetupTable]: Tables[T][] }
+
+const TASKS_PER_COMMIT = 100
+const MAX_PAUSE_MS = 100
+
+const isSetup = (table: string): table is SetupTable => SETUP_TABLES.some((name) => name === table)
+
 const byId = <T extends { id: string }>(rows: T[]): Map<string, T> =>
   new Map(rows.map((row) => [row.id, row]))
 
-/** Merges an export into the profile. Nothing is deleted, and of two versions the newer stays. */
+/**
+ * Merges an export into the profile. Nothing is deleted, and of two versions the newer stays. The
+ * file is read twice: here to check it, and by `apply` to save its history.
+ */
 export async function planExport(
   { store, clock, hostFetch }: ApiContext,
-  json: string,
+  source: ImportFile,
 ): Promise<ImportPlan> {
-  const file = readExport(json)
-  const here = await readProfile(store)
+  const file: Setup = {
+    settings: [],
+    providers: [],
+    harnesses: [],
+    tasks: [],
+    progress: [],
+    timers: [],
+  }
+  const counts = countsOf({})
+  const sessionChanges: AccessChange[] = []
+  for await (const batch of readExport(source)) {
+    if (isSetup(batch.table)) (file[batch.table] as unknown[]).push(...batch.rows)
+    else if (isCounted(batch.table)) {
+      const { count, changes } = await previewHistory(store, batch)
+      addCount(counts, batch.table, count)
+      sessionChanges.push(...changes)
+    }
+  }
+  const here = await readSetup(store)
   const rows = missingFrom(here, file)
+  for (const table of SETUP_TABLES) addCount(counts, table, rows[table].length)
   await dryRun(store, (tx) => putTasks(tx, rows, clock.now()))
 
   const known = byId(here.tasks)
-  const requests = await accessRequests(hostFetch, accessChanges(here, rows))
+  const requests = await accessRequests(hostFetch, [
+    ...accessChanges(here, rows),
+    ...sessionChanges,
+  ])
   const settings: Partial<Settings> = file.settings[0] ?? {}
   const newSettings = SENSITIVE_SETTINGS.filter(
     ({ key }) =>
@@ -64,7 +95,7 @@ export async function planExport(
   ]
 
   return {
-    counts: countsOf(rows),
+    counts,
     items: rows.tasks.map((task): PlanItem => {
       const { name, prompt, id } = task
       return { kind: 'task', name, prompt, summary: describeTiming(task), update: known.has(id) }
@@ -78,24 +109,71 @@ export async function planExport(
       const withhold = withholder(withAccess ? [] : requests)
       const accepted = { ...settings }
       for (const { key } of withAccess ? [] : newSettings) Reflect.deleteProperty(accepted, key)
-      const now = clock.now()
-      await transact(store, async (tx) => {
-        await putTasks(tx, { ...rows, tasks: rows.tasks.map(withhold) }, now)
-        for (const harness of rows.harnesses) tx.put('harnesses', withhold(harness))
-        for (const session of rows.sessions) await putSession(tx, withhold(session))
-        for (const provider of rows.providers)
-          if (withAccess || !newProviders.includes(provider)) tx.put('providers', provider)
-        for (const run of rows.runs) tx.put('runs', withoutPendingWork(run, now))
-        for (const step of rows.steps) tx.put('steps', withoutApproval(step))
-        for (const table of PLAIN_TABLES) for (const row of rows[table]) tx.put(table, row)
-        if (file.settings.length > 0)
-          tx.put('settings', { ...accepted, ...(await tx.get('settings', 'app')), id: 'app' })
+      await inSmallCommits(store, async (commit) => {
+        // History comes first, so that no task starts without its past, or from half an import.
+        for await (const batch of readExport(source))
+          if (!isSetup(batch.table))
+            await commit((tx) => putHistory(tx, batch, withhold, clock.now()))
+        await commit(async (tx) => {
+          for (const harness of rows.harnesses)
+            if (!isNewer(await tx.get('harnesses', harness.id), harness))
+              tx.put('harnesses', withhold(harness))
+          for (const provider of rows.providers)
+            if (withAccess || !newProviders.includes(provider)) tx.put('providers', provider)
+          if (file.settings.length > 0)
+            tx.put('settings', { ...accepted, ...(await tx.get('settings', 'app')), id: 'app' })
+        })
+        for (const tasks of taskGroups(rows.tasks.map(withhold)))
+          await commit((tx) => putTasks(tx, { ...rows, tasks }, clock.now()))
+        await commit(async (tx) => rows.timers.forEach((timer) => tx.put('timers', timer)))
       })
     },
   }
 }
 
-const PLAIN_TABLES = ['carryover', 'messages', 'memory', 'timers', 'spend'] as const
+type Commit = (work: (tx: Transaction) => Promise<void>) => Promise<void>
+
+async function inSmallCommits(
+  store: Store,
+  work: (commit: Commit) => Promise<void>,
+): Promise<void> {
+  let begun = false
+  const paced: Store = {
+    get: (table, id) => store.get(table, id),
+    scan: (scan) => store.scan(scan),
+    async commit(batch) {
+      const startedAt = performance.now()
+      const saved = await store.commit(batch)
+      begun ||= saved
+      // A runner that waits for SQLite's lock only polls it, so it must often find it free.
+      await sleep(systemClock, Math.min((performance.now() - startedAt) / 2, MAX_PAUSE_MS))
+      return saved
+    },
+  }
+  try {
+    await work((change) => transact(paced, change))
+  } catch (error) {
+    throw begun ? new ImportInterrupted(error) : error
+  }
+}
+
+async function readSetup(store: Store): Promise<Setup> {
+  const tables = SETUP_TABLES.map(async (table) => [table, await everyRow(store, table)])
+  return Object.fromEntries(await Promise.all(tables)) as Setup
+}
+
+/** Tasks that follow others come last and together, since part of a reordered chain can be a loop. */
+function* taskGroups(tasks: Task[]): Generator<Task[]> {
+  const timed = tasks.filter(({ schedule }) => schedule.kind !== 'after')
+  while (timed.length > 0) yield timed.splice(0, TASKS_PER_COMMIT)
+  yield tasks.filter(({ schedule }) => schedule.kind === 'after')
+}
+
+/** A long import leaves time to edit a row after the plan was made. */
+const isNewer = (
+  mine: { updatedAt: number } | undefined,
+  planned: { updatedAt: number },
+): boolean => mine !== undefined && mine.updatedAt > planned.updatedAt
 
 /** The settings that decide where data is sent, or that delete it. */
 const SENSITIVE_SETTINGS: { key: keyof Settings; describe(settings: Partial<Settings>): string }[] =
@@ -120,8 +198,8 @@ const SENSITIVE_SETTINGS: { key: keyof Settings; describe(settings: Partial<Sett
     },
   ]
 
-function accessChanges(here: ExportedRows, rows: ExportedRows): AccessChange[] {
-  const [tasks, sessions] = [byId(here.tasks), byId(here.sessions)]
+function accessChanges(here: Setup, rows: Setup): AccessChange[] {
+  const tasks = byId(here.tasks)
   const [before, after] = [byId(here.harnesses), byId([...here.harnesses, ...rows.harnesses])]
   // An export has no webhook addresses, so it cannot post anywhere new.
   const ofTask = (task: Task | undefined, harnesses: Map<string, Harness>): Permission[] =>
@@ -134,18 +212,12 @@ function accessChanges(here: ExportedRows, rows: ExportedRows): AccessChange[] {
       after: ofTask(task, after),
     })),
     ...harnessChanges(rows.harnesses, here.harnesses),
-    ...rows.sessions.map((session) => ({
-      id: session.id,
-      name: session.title,
-      before: chatAccess(sessions.get(session.id) ?? defaultsOf(SessionSchema)),
-      after: chatAccess(session),
-    })),
   ]
 }
 
 /** The rows that the import would write. */
-function missingFrom(here: ExportedRows, file: ExportedRows): ExportedRows {
-  function rowsOf<T extends ExportedTable>(table: T): Tables[T][] {
+function missingFrom(here: Setup, file: Setup): Setup {
+  function rowsOf<T extends SetupTable>(table: T): Tables[T][] {
     const present = byId<Tables[T]>(here[table])
     return [...byId<Tables[T]>(file[table]).values()].flatMap((row) => {
       const mine = present.get(row.id)
@@ -153,9 +225,7 @@ function missingFrom(here: ExportedRows, file: ExportedRows): ExportedRows {
       return sameValue(merged, mine) ? [] : [merged]
     })
   }
-  const rows = Object.fromEntries(
-    EXPORTED_TABLES.map((table) => [table, rowsOf(table)]),
-  ) as ExportedRows
+  const rows = Object.fromEntries(SETUP_TABLES.map((table) => [table, rowsOf(table)])) as Setup
   const harnesses = rows.harnesses.map((harness) => {
     const twin = here.harnesses.find(({ name }) => sameName(name, harness.name))
     return twin && twin.id !== harness.id
@@ -165,13 +235,11 @@ function missingFrom(here: ExportedRows, file: ExportedRows): ExportedRows {
   return { ...rows, harnesses }
 }
 
-const union = (a: string[], b: string[]): string[] => [...new Set([...a, ...b])]
-
 /**
  * How a row of the file is merged with the one that is here. In other tables, the one here stays.
  * At an equal age only access is taken, so that what one import declined, a second can give.
  */
-const MERGES: { [T in ExportedTable]?: (mine: Tables[T], theirs: Tables[T]) => Tables[T] } = {
+const MERGES: { [T in SetupTable]?: (mine: Tables[T], theirs: Tables[T]) => Tables[T] } = {
   tasks(mine, theirs) {
     if (theirs.updatedAt !== mine.updatedAt)
       return theirs.updatedAt > mine.updatedAt ? theirs : mine
@@ -182,24 +250,15 @@ const MERGES: { [T in ExportedTable]?: (mine: Tables[T], theirs: Tables[T]) => T
       return theirs.updatedAt > mine.updatedAt ? theirs : mine
     return { ...mine, withheld: theirs.withheld }
   },
-  sessions(mine, theirs) {
-    const newer = theirs.updatedAt > mine.updatedAt ? theirs : mine
-    const editedLater = (theirs.editedAt ?? 0) - (mine.editedAt ?? 0)
-    const { title, pinned, model, grants, editedAt } =
-      editedLater === 0 ? newer : editedLater > 0 ? theirs : mine
-    return {
-      ...{ ...newer, title, pinned, model, editedAt },
-      grants: editedLater === 0 ? union(mine.grants, theirs.grants) : grants,
-      typedHosts: union(mine.typedHosts, theirs.typedHosts),
-    }
-  },
 }
 
 /** Cursors start from now, so that an old export does not catch up on everything since. */
-async function putTasks(tx: Transaction, rows: ExportedRows, now: number): Promise<void> {
+async function putTasks(tx: Transaction, rows: Setup, now: number): Promise<void> {
   const exported = byId(rows.progress)
   for (const task of rows.tasks) {
-    if (!(await tx.get('tasks', task.id))) await countTasks(tx, 1)
+    const mine = await tx.get('tasks', task.id)
+    if (isNewer(mine, task)) continue
+    if (!mine) await countTasks(tx, 1)
     const progress = (await tx.get('progress', task.id)) ?? {
       ...newProgress(task.id),
       ...exported.get(task.id),
@@ -220,20 +279,7 @@ async function refuseLoop(tx: Transaction, task: Task): Promise<void> {
   }
 }
 
-async function putSession(tx: Transaction, session: Session): Promise<void> {
-  const used = (await tx.get('sessions', session.id))?.nextPosition ?? 0
-  tx.put('sessions', { ...session, nextPosition: Math.max(used, session.nextPosition) })
-}
-
-/** The exported profile may have gone on with its unfinished work, so it must not go on here too. */
-function withoutPendingWork({ webhook, ...run }: Run, now: number): Run {
-  if (!isOpen(run.status)) return webhook?.state === 'pending' ? run : { ...run, webhook }
-  const error = { message: 'It was unfinished when the profile was exported.' }
-  const idle = { readyAt: null, waiting: null, leaseId: null }
-  return { ...run, ...idle, status: 'cancelled', finishedAt: now, error }
-}
-
-function notesOn({ providers, tasks }: ExportedRows): string[] {
+function notesOn({ providers, tasks }: Setup): string[] {
   const saved = providers.filter(({ id }) => id !== ENVIRONMENT_ID)
   const addresses = saved.map(({ baseUrl }) => baseUrl).join(', ')
   return [
@@ -242,18 +288,4 @@ function notesOn({ providers, tasks }: ExportedRows): string[] {
     tasks.some(({ folders }) => folders.length > 0) &&
       'The folders that tasks use must be allowed again on another computer.',
   ].filter((note) => note !== false)
-}
-
-/** An approval in a file is not the user's. If the run is retried, its unfinished calls ask again. */
-function withoutApproval(step: Step): Step {
-  if (step.type !== 'tool' || step.state === 'finished') return step
-  const { key: stepKey, label: name, call } = step
-  const question =
-    step.state === 'intended' || step.ask.kind === 'unknown' ? unknownOutcome(name) : step.ask
-  return {
-    ...step,
-    state: 'asked',
-    allowed: [],
-    ask: { ...question, stepKey, name, arguments: call.arguments },
-  }
 }

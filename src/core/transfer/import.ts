@@ -1,8 +1,9 @@
 import type { ApiContext } from '../api/client'
 import { InputError } from '../util/errors'
 import { formatBytes } from '../util/format'
-import { MAX_IMPORT_BYTES, MAX_TASK_FILE_BYTES } from '../util/limits'
+import { MAX_TASK_FILE_BYTES } from '../util/limits'
 import { EXPORT_FORMAT } from './export'
+import { blobFile, textOf, type ImportFile } from './import-file'
 import { planExport } from './import-profile'
 import { planTaskFile } from './import-tasks'
 import type { ImportPlan } from './plan'
@@ -11,23 +12,25 @@ import { readKnown, type TaskSpec } from './task-options'
 
 const EXPORT_MARK = new RegExp(`^\\s*\\{[^]{0,200}"format"\\s*:\\s*"${EXPORT_FORMAT}"`)
 
-/** To call before reading a file. */
-export function checkImportSize(bytes: number, limit = MAX_IMPORT_BYTES): void {
-  if (bytes <= limit) return
-  const what = limit === MAX_IMPORT_BYTES ? 'an import' : 'a task file'
-  throw new InputError(
-    `This file is ${formatBytes(bytes)}, and the limit for ${what} is ${formatBytes(limit)}.`,
-  )
-}
-
 /** Reads an export or a task file. `adjust` can change each task first, such as its paths. */
 export async function planImport(
   ctx: ApiContext,
-  text: string,
+  source: ImportFile | string,
   adjust: (spec: TaskSpec) => TaskSpec = (spec) => spec,
 ): Promise<ImportPlan> {
-  if (EXPORT_MARK.test(text)) return planExport(ctx, text)
-  checkImportSize(new Blob([text]).size, MAX_TASK_FILE_BYTES)
+  const file = typeof source === 'string' ? blobFile(new Blob([source])) : source
+  let text = ''
+  for await (const piece of textOf(file)) {
+    text += piece
+    if (EXPORT_MARK.test(text) || file.bytes > MAX_TASK_FILE_BYTES) break
+  }
+  if (EXPORT_MARK.test(text)) return planExport(ctx, file)
+  if (file.bytes > MAX_TASK_FILE_BYTES) {
+    throw new InputError(
+      `This file is ${formatBytes(file.bytes)}, and the limit for a task file is ${formatBytes(MAX_TASK_FILE_BYTES)}.`,
+    )
+  }
+  text = text.replace(/\r\n?/g, '\n')
   const { harnesses, tasks } = readTaskFile(text, (await readKnown(ctx.store)).providers)
   return planTaskFile(ctx, { harnesses, tasks: tasks.map(adjust) })
 }

@@ -1,3 +1,4 @@
+import { messageOf } from '../util/errors'
 import { plural } from '../util/format'
 
 const NOUNS = {
@@ -17,6 +18,13 @@ export function countsOf(rows: Partial<Record<keyof Counts, unknown[]>>): Counts
   const names = Object.keys(NOUNS) as (keyof Counts)[]
   return Object.fromEntries(names.map((name) => [name, rows[name]?.length ?? 0])) as Counts
 }
+
+/** Does nothing for a table that is not counted. */
+export function addCount(counts: Counts, table: string, count: number): void {
+  if (isCounted(table)) counts[table] += count
+}
+
+export const isCounted = (table: string): table is keyof Counts => table in NOUNS
 
 /** "2 tasks, 1 harness" */
 export function describeCounts(counts: Counts): string {
@@ -44,6 +52,17 @@ export interface ImportPlan {
    * the settings that it would change. */
   access: { name: string; allows: string[] }[]
   notes: string[]
-  /** One commit. Without `withAccess`, all that `access` lists is left out. */
+  /**
+   * Without `withAccess`, all that `access` lists is left out. A task file takes one commit. An
+   * export takes many, and throws `ImportInterrupted` if it fails after the first.
+   */
   apply(options: { withAccess: boolean }): Promise<void>
+}
+
+export class ImportInterrupted extends Error {
+  constructor(cause: unknown) {
+    super(`${messageOf(cause)} Part of the file was imported. Import it again to add the rest.`, {
+      cause,
+    })
+  }
 }

@@ -1,3 +1,4 @@
+import { JSONParser } from '@streamparser/json'
 import * as z from 'zod/mini'
 import { en } from 'zod/locales'
 import { harnessProblems } from '../harness/check'
@@ -5,7 +6,8 @@ import { malformedTiming } from '../schedule/check'
 import { RECORDS, type Tables } from '../schema'
 import { InputError } from '../util/errors'
 import { promptSizeProblem } from '../util/limits'
-import { EXPORT_VERSION, EXPORTED_TABLES, type ExportedRows, type ExportedTable } from './export'
+import { EXPORT_VERSION, EXPORTED_TABLES, type ExportedTable } from './export'
+import { textOf, type ImportFile } from './import-file'
 
 const ENGLISH = en().localeError
 
@@ -20,20 +22,62 @@ const RULES: { [T in ExportedTable]?: (row: Tables[T]) => { message: string } | 
   tasks: (task) => malformedTiming(task)[0] ?? promptSizeProblem(task.prompt),
 }
 
-/** Parses an export, and checks each row against the schema of its record. */
-export function readExport(json: string): ExportedRows {
-  const content = parseJson(json)
-  const version = z.pick(Envelope, { version: true }).safeParse(content).data?.version ?? 0
-  if (version > EXPORT_VERSION) {
-    throw new InputError(`This export is from a newer Zod (format ${version}). Update Zod first.`)
+/** Some consecutive rows of one table. */
+export type RowBatch = { [T in ExportedTable]: { table: T; rows: Tables[T][] } }[ExportedTable]
+
+const MAX_BATCH_ROWS = 100
+
+/**
+ * Parses an export piece by piece, and checks each row against the schema of its record. The file
+ * is known to be whole only when this ends.
+ */
+export async function* readExport(file: ImportFile): AsyncGenerator<RowBatch> {
+  const batches: { table: ExportedTable; rows: unknown[] }[] = []
+  let ended = false
+  const parser = createParser(['$', '$.version', '$.tables.*.*'])
+  parser.onValue = ({ value, key, parent, stack }) => {
+    if (stack.length === 0) {
+      check(Envelope, value, 'its heading')
+      ended = true
+    } else if (stack.length === 1) checkVersion(value)
+    else if (Array.isArray(parent)) {
+      // The parser would otherwise keep every row.
+      parent.pop()
+      const table = EXPORTED_TABLES.find((name) => name === stack.at(-1)?.key)
+      if (!table) return
+      const row = readRow(table, value, Number(key))
+      const last = batches.at(-1)
+      if (last?.table === table && last.rows.length < MAX_BATCH_ROWS) last.rows.push(row)
+      else batches.push({ table, rows: [row] })
+    }
   }
-  const { tables } = check(Envelope, content, 'its heading')
-  const rows = EXPORTED_TABLES.map((table) => [
-    table,
-    (tables[table] ?? []).map((value, index) => readRow(table, value, index)),
-  ])
-  return Object.fromEntries(rows) as ExportedRows
+
+  for await (const text of textOf(file)) {
+    try {
+      parser.write(text)
+    } catch (error) {
+      throw error instanceof InputError ? error : notJson()
+    }
+    yield* batches.splice(0) as RowBatch[]
+  }
+  if (!ended) throw notJson()
 }
+
+function createParser(paths: string[]): JSONParser {
+  // Without the buffer, a long text becomes as many strings as it has accents and line ends.
+  const parser = new JSONParser({ paths, stringBufferSize: 65_536 })
+  // Its own decoder drops U+FEFF from a string as a byte-order mark, and no option changes that.
+  parser['tokenizer'].bufferedString.decoder = new TextDecoder('utf-8', { ignoreBOM: true })
+  return parser
+}
+
+function checkVersion(version: unknown): void {
+  if (typeof version !== 'number' || version <= EXPORT_VERSION) return
+  throw new InputError(`This export is from a newer Zod (format ${version}). Update Zod first.`)
+}
+
+const notJson = (): InputError =>
+  new InputError('This export is damaged or cut short: it is not valid JSON.')
 
 function readRow<T extends ExportedTable>(table: T, value: unknown, index: number): Tables[T] {
   const where = `${table}, row ${index + 1}`
@@ -43,14 +87,6 @@ function readRow<T extends ExportedTable>(table: T, value: unknown, index: numbe
   const problem = RULES[table]?.(row)
   if (problem) throw damaged(where, problem.message)
   return row
-}
-
-function parseJson(json: string): unknown {
-  try {
-    return JSON.parse(json)
-  } catch {
-    throw new InputError('This export is damaged or cut short: it is not valid JSON.')
-  }
 }
 
 function check<T>(schema: z.ZodMiniType<T>, value: unknown, where: string): T {

@@ -1,9 +1,9 @@
 <script setup lang="ts">
 import { Upload } from '@lucide/vue'
 import { useFileDialog } from '@vueuse/core'
-import { computed, ref, shallowRef } from 'vue'
+import { computed, ref, shallowRef, watch } from 'vue'
 import { messageOf } from '@core/util/errors'
-import { describeCounts, type ImportPlan } from '@core/transfer/plan'
+import { describeCounts, ImportInterrupted, type ImportPlan } from '@core/transfer/plan'
 import AppDialog from '../ui/AppDialog.vue'
 import { useToasts } from '../ui/toasts'
 import PlanSummary from './PlanSummary.vue'
@@ -15,15 +15,24 @@ const open = ref(false)
 const fileName = ref('')
 const plan = shallowRef<ImportPlan>()
 const withAccess = ref(false)
-const error = ref('')
+const error = shallowRef<unknown>()
 const busy = ref(false)
+const progress = ref(0)
 const contents = computed(() => plan.value && describeCounts(plan.value.counts))
 
+let stop = new AbortController()
+watch(open, (isOpen) => isOpen || stop.abort(new Error('The import was cancelled.')))
+
 async function working(work: () => Promise<void>): Promise<void> {
-  error.value = ''
+  const { signal } = stop
+  error.value = undefined
+  progress.value = 0
   busy.value = true
-  await work().catch((cause) => (error.value = messageOf(cause)))
-  busy.value = false
+  await work().catch((cause: unknown) => {
+    if (!signal.aborted) error.value = cause
+    else if (cause instanceof ImportInterrupted) useToasts().show(cause.message)
+  })
+  if (signal === stop.signal) busy.value = false
 }
 
 const picker = useFileDialog({ accept: '.yaml,.yml,.json', multiple: false, reset: true })
@@ -34,7 +43,12 @@ picker.onChange((files) => {
   plan.value = undefined
   withAccess.value = false
   open.value = true
-  void working(async () => void (plan.value = await planFile(file)))
+  stop = new AbortController()
+  const { signal } = stop
+  void working(async () => {
+    const planned = await planFile(file, signal, (fraction) => (progress.value = fraction))
+    if (!signal.aborted) plan.value = planned
+  })
 })
 
 const confirm = (): Promise<void> =>
@@ -56,9 +70,14 @@ const confirm = (): Promise<void> =>
     wide
   >
     <PlanSummary v-if="plan" v-model:with-access="withAccess" :plan />
-    <p v-else-if="busy" role="status" class="text-muted">Reading the file…</p>
+    <div v-if="busy" role="status" class="flex flex-col gap-2 text-muted">
+      {{ plan ? 'Importing…' : 'Reading the file…' }}
+      <progress class="progress progress-primary" :value="progress" aria-label="Progress" />
+    </div>
     <p v-if="error" role="alert" class="tinted p-3 wrap-anywhere text-error">
-      <span class="block font-medium">Nothing was imported</span>{{ error }}
+      <span class="block font-medium">{{
+        error instanceof ImportInterrupted ? 'The import stopped' : 'Nothing was imported'
+      }}</span>{{ messageOf(error) }}
     </p>
     <template #actions>
       <button class="btn btn-ghost" @click="open = false">Cancel</button>

@@ -1,6 +1,7 @@
 <script setup lang="ts">
 import { Download } from '@lucide/vue'
 import { ref } from 'vue'
+import { formatBytes } from '@core/util/format'
 import SettingGroup from '../ui/SettingGroup.vue'
 import SettingRow from '../ui/SettingRow.vue'
 import { useToasts } from '../ui/toasts'
@@ -8,10 +9,12 @@ import ImportButton from './ImportButton.vue'
 import { downloadExport } from './files'
 
 const exporting = ref(false)
+const bytes = ref(0)
 
 async function save(): Promise<void> {
   exporting.value = true
-  await useToasts().attempt(downloadExport)
+  bytes.value = 0
+  await useToasts().attempt(() => downloadExport((written) => (bytes.value = written)))
   exporting.value = false
 }
 </script>
@@ -22,6 +25,9 @@ async function save(): Promise<void> {
       label="Export everything"
       hint="Tasks, harnesses, sessions, runs, memory and settings, in one file. No keys or other secrets."
     >
+      <span v-if="exporting" class="text-xs text-muted tabular-nums"
+        >{{ formatBytes(bytes) }} so far</span
+      >
       <button class="btn btn-sm" :disabled="exporting" @click="save"><Download />Export</button>
     </SettingRow>
     <SettingRow

@@ -1,30 +1,55 @@
-import { exportProfile } from '@core/transfer/export'
+import { streamExport } from '@core/transfer/export'
+import { blobFile } from '@core/transfer/import-file'
 import type { ImportPlan } from '@core/transfer/plan'
 import { InputError } from '@core/util/errors'
 import { dayOf } from '@core/util/format'
-import { MAX_IMPORT_BYTES } from '@core/util/limits'
 import { useServices } from '../state/services'
 import { download } from '../ui/download'
 
-export async function planFile(file: File): Promise<ImportPlan> {
-  const { checkImportSize, planImport } = await import('@core/transfer/import')
-  checkImportSize(file.size)
-  return planImport(useServices(), decode(await file.arrayBuffer()))
+/** `onProgress` and `signal` also apply to the plan's `apply`, which reads the file again. */
+export async function planFile(
+  file: File,
+  signal: AbortSignal,
+  onProgress: (fraction: number) => void,
+): Promise<ImportPlan> {
+  const { planImport } = await import('@core/transfer/import')
+  return planImport(useServices(), {
+    bytes: file.size,
+    async *read() {
+      let done = 0
+      for await (const chunk of blobFile(file).read()) {
+        signal.throwIfAborted()
+        yield chunk
+        onProgress((done += chunk.length) / file.size)
+      }
+    },
+  })
 }
 
-function decode(bytes: ArrayBuffer): string {
-  try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(bytes)
-  } catch {
-    throw new InputError('This file is not UTF-8 text. Save it as UTF-8 and try again.')
-  }
-}
-
-export async function downloadExport(): Promise<void> {
+export async function downloadExport(onProgress: (bytes: number) => void): Promise<void> {
   const { store, clock } = useServices()
-  const file = new Blob([await exportProfile(store, clock.now())])
+  const pieces = streamExport(store, clock.now())
+  let bytes = 0
+  let failure: unknown
+  const body = new ReadableStream<Uint8Array>({
+    async pull(controller) {
+      const { done, value } = await pieces.next().catch((error: unknown) => {
+        throw (failure = error)
+      })
+      if (done) return controller.close()
+      const chunk = new TextEncoder().encode(value)
+      controller.enqueue(chunk)
+      onProgress((bytes += chunk.length))
+    },
+  })
+  // The browser keeps a large blob on disk if it comes from a stream, and hides why one failed.
+  const file = await new Response(body).blob().catch(() => {
+    throw (
+      failure ??
+      new InputError(
+        'There is no room to prepare the export. Free some disk space, or use `zod export FILE`.',
+      )
+    )
+  })
   download(`zod-${dayOf(clock.now())}.json`, file, 'application/json')
-  if (file.size > MAX_IMPORT_BYTES) {
-    throw new InputError('This export is too large to import again. A backup has no such limit.')
-  }
 }
