@@ -21,6 +21,7 @@ const MODULES: [heading: string, commands: string[], load: Load][] = [
   ['Profile', ['search', 'sessions', 'settings'], () => import('./commands/profile')],
   ['Profile', ['export', 'import'], () => import('./commands/transfer')],
   ['Profile', ['backup'], () => import('./commands/backup')],
+  ['Profile', ['doctor'], () => import('./commands/doctor')],
 ]
 
 const ABOUT = `

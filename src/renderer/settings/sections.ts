@@ -18,6 +18,9 @@ export const SECTIONS: Record<SettingsSection, { title: string; views: Component
   },
   diagnostics: {
     title: 'Diagnostics',
-    views: [lazy(() => import('../desktop/DiagnosticsSettings.vue'))],
+    views: [
+      lazy(() => import('../desktop/DoctorSettings.vue')),
+      lazy(() => import('../desktop/DiagnosticsSettings.vue')),
+    ],
   },
 }
