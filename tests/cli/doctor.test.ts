@@ -2,6 +2,7 @@ import {
   chmodSync,
   closeSync,
   existsSync,
+  mkdirSync,
   openSync,
   rmSync,
   statSync,
@@ -10,6 +11,7 @@ import {
   writeSync,
 } from 'node:fs'
 import { execFile } from 'node:child_process'
+import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { judgeSpace, type Check } from '@core/actions/doctor'
 import { DAY_MS } from '@core/util/clock'
@@ -116,6 +118,16 @@ describe.concurrent('zod doctor', () => {
       expect((await json('doctor')).ok).toBe(true)
     },
   )
+
+  test('it notices a second backup folder that has gone', async (context) => {
+    const { folder, json } = await openShell(context)
+    const copies = join(folder, 'copies')
+    mkdirSync(copies)
+    await json('backup', 'folder', copies)
+    expect(about(await json('doctor'), 'backup')[1]).toMatchObject({ status: 'warning' })
+    rmSync(copies, { recursive: true })
+    expect(about(await json('doctor'), 'backup')[1]).toMatchObject({ status: 'problem' })
+  })
 
   test('it says that a profile is read-only', async (context) => {
     const { profile, folder } = await openShell(context)

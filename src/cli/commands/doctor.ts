@@ -16,7 +16,7 @@ import {
 import { messageOf } from '@core/util/errors'
 import { formatBytes, plural } from '@core/util/format'
 import { fileErrorCause } from '@host/base/atomic-file'
-import { archivePath } from '@host/base/paths'
+import { archiveIdPath, archivePath } from '@host/base/paths'
 import { isDamaged } from '@host/profile/archive-file'
 import { notedOwner } from '@host/profile/owner'
 import { isSound, openSqlite } from '@host/sqlite/database'
@@ -122,7 +122,7 @@ function whyNotWritable(path: string): Finding | undefined {
 }
 
 const wasInUse = async (cli: Cli): Promise<boolean> =>
-  !!notedOwner(cli.home) || !!(await newestBackup(cli))
+  existsSync(archiveIdPath(cli.home)) || !!notedOwner(cli.home) || !!(await newestBackup(cli))
 
 async function howToRecover(cli: Cli): Promise<string> {
   if (notedOwner(cli.home)) return 'Start the app, which fills it again from its own copy.'

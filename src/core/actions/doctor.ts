@@ -64,6 +64,7 @@ export async function runChecks(api: ApiContext, platform: Platform): Promise<Ch
   const ctx = { ...api, platform, readable, either }
   const results = await Promise.all([
     attempt('backup', 'Backups', () => checkBackups(ctx)),
+    attempt('backup', 'Second backup folder', () => checkSecondFolder(ctx)),
     attempt('provider', 'Providers', () => checkProviders(ctx)),
     attempt('mcp', 'MCP servers', () => checkMcpServers(ctx)),
     attempt('runner', 'Runner', async () => (readable ? checkRunner(ctx) : [])),
@@ -123,6 +124,18 @@ async function checkBackups(ctx: Context): Promise<Finding> {
       'Run `zod backup create`, which says why if it fails.',
       'Make one under Settings → Data, which says why if it fails.',
     ),
+  )
+}
+
+async function checkSecondFolder({ hostFetch, either }: Context): Promise<Findings> {
+  const { path, problem: fault, sameDisk } = await callHost(hostFetch, 'GET /api/backups/folder')
+  const choose = either('with `zod backup folder PATH`', 'under Settings → Data')
+  if (path === null) return []
+  if (fault) return problem(fault, `Connect its disk, or choose another folder ${choose}.`)
+  if (!sameDisk) return ok(`Backups are copied to ${path}.`)
+  return warning(
+    `${path} is on the profile's disk, and would be lost with it.`,
+    `Choose a folder on another disk ${choose}.`,
   )
 }
 

@@ -74,7 +74,8 @@ export function createJobPool<Jobs extends JobModule<Jobs>>(
 
   function start(): JobProcess {
     // package.json says where the build puts it, for the app, the command and the tests alike.
-    const script = createRequire(import.meta.url).resolve('#jobs')
+    const require = createRequire(import.meta.url)
+    const script = require.resolve('#jobs')
     const args = [module, `${memoryMb}`]
     // The flag makes V8 collect garbage before the watchdog would count it.
     const child =
