@@ -79,6 +79,15 @@ describe.skipIf(process.platform === 'win32')('under a daemon', () => {
     expect(await idsIn((await command(home)).store)).toEqual(['a', 'c'])
   })
 
+  test('an emptied archive is still refused once the daemon has stopped', async () => {
+    const { home, file } = await backedUp()
+    const daemon = await hold(home, 'daemon')
+    await put(daemon.store, 'memory', memory('c'))
+    truncateSync(file)
+    await daemon.close()
+    await expect(idsIn((await command(home)).store)).rejects.toThrow('is empty')
+  })
+
   test('all that a deleted archive held is saved as a backup', async () => {
     const { home, file } = await backedUp()
     const daemon = await hold(home, 'daemon')

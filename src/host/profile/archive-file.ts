@@ -1,4 +1,4 @@
-import { existsSync, renameSync, rmSync, statSync, type BigIntStats } from 'node:fs'
+import { existsSync, renameSync, rmSync, statSync, truncateSync, type BigIntStats } from 'node:fs'
 import type { Database } from 'better-sqlite3'
 import type { Store } from '@core/store/port'
 import { InputError } from '@core/util/errors'
@@ -105,14 +105,18 @@ export function createArchiveFile({ home, log, forApp, onLost }: Options): Archi
 
   function setAside(): void {
     close()
-    const aside = `${path}.damaged-${Date.now()}`
+    const aside = damagedPath(home, Date.now())
     moveDatabase(path, aside)
     log.warn(`The archive was damaged. It is kept as ${aside}.`)
   }
 
   function close(): void {
+    const stat = current?.seen && statArchive(home)
+    const isEmptied = stat?.size === 0n && stat.ino === current?.seen?.stat.ino
     current?.db.close()
     current = undefined
+    // Closing writes the log's pages to the file, which would then pass for a whole archive.
+    if (isEmptied) truncateSync(path)
   }
 
   return {
@@ -187,6 +191,9 @@ export function swapArchive(home: string, next: string, aside: string): void {
     rmSync(incoming, { force: true })
   }
 }
+
+export const damagedPath = (home: string, at: number): string =>
+  `${archivePath(home)}.damaged-${at}`
 
 const PARTS = ['', '-wal', '-shm']
 

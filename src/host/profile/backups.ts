@@ -75,6 +75,10 @@ export async function backUp(
     await mkdir(folder, { recursive: true, mode: 0o700 })
     await run('pack', source, join(folder, name))
   } catch (error) {
+    // A job that was killed could not clear up.
+    for (const file of await readdir(folder).catch(() => [])) {
+      if (file.startsWith(`${name}.`)) await rm(join(folder, file), { force: true })
+    }
     const cause = diskProblem(error)
     throw cause ? new InputError(`No backup could be made in ${folder}: ${cause}.`) : error
   }

@@ -1,9 +1,9 @@
-import { existsSync } from 'node:fs'
+import { existsSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import type { Backup, BackupResult } from '@core/api/types'
 import { InputError, messageOf } from '@core/util/errors'
 import { archivePath } from '../base/paths'
-import { statArchive, type ArchiveFile } from './archive-file'
+import { damagedPath, filesOfDatabase, statArchive, type ArchiveFile } from './archive-file'
 import { backupFolder, partPath } from './backup-files'
 import {
   keepAsReplaced,
@@ -42,7 +42,7 @@ export async function restore(
     // An open app stops first and ships its last changes, or they could run a second time.
     await handover.claim('restore')
     const now = Date.now()
-    const aside = isSound ? replacedPath(home, now) : `${archivePath(home)}.damaged-${now}`
+    const aside = isSound ? replacedPath(home, now) : damagedPath(home, now)
     if (process.platform === 'win32') file.close()
     const soundInode = isSound ? old.ino : undefined
     const { notes, wasEmpty } = await jobs
@@ -50,11 +50,16 @@ export async function restore(
       .finally(handover.finish)
     file.follow()
 
-    if (wasEmpty) await removeDatabase(aside)
+    if (wasEmpty || !holdsData(aside)) await removeDatabase(aside)
     else if (isSound) notes.push(await keepReplaced(jobs, aside, now))
     else if (old?.size) notes.push(`The damaged archive is kept as ${aside}.`)
     return { ...backup, notes: [...unpacked, ...notes] }
   }).finally(() => removeDatabase(next))
+}
+
+function holdsData(path: string): boolean {
+  const [database = '', log = ''] = filesOfDatabase(path)
+  return [database, log].some((file) => statSync(file, { throwIfNoEntry: false })?.size)
 }
 
 /** Falls back on the second folder's copy. Returns notes for the user. */
