@@ -1,5 +1,6 @@
 import * as z from 'zod/mini'
 import { MINUTE_MS } from '../util/clock'
+import { MIN_INTERVAL_MS } from '../util/limits'
 import { id, instant, jsonObject, listOf, orNull, strings } from './common'
 import { BudgetSchema, EFFORTS, ModelRefSchema } from './provider'
 import { TimingSchema } from './schedule'
@@ -50,6 +51,8 @@ export const TaskSchema = z.object({
   catchUp: z._default(z.enum(['latest', 'skip', 'all']), 'latest'),
   overlap: z._default(z.enum(['skip', 'queue']), 'skip'),
   notify: z._default(z.enum(['always', 'failures', 'never']), 'always'),
+  /** Tell the user when no run has succeeded for this long. */
+  alertAfterMs: z.optional(z.nullable(z.number().check(z.gte(MIN_INTERVAL_MS)))),
   /** The model may end a run as `quiet`. */
   onlyIfNews: z._default(z.boolean(), false),
   grants: listOf(z.string()),

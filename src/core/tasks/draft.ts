@@ -2,7 +2,7 @@ import { timingProblems } from '../schedule/check'
 import { localZone } from '../schedule/zone'
 import { defaultsOf, TaskSchema, type Budget, type Task, type Timing } from '../schema'
 import { InputError } from '../util/errors'
-import { promptSizeProblem } from '../util/limits'
+import { MIN_INTERVAL_MS, promptSizeProblem } from '../util/limits'
 import { oneLine } from '../util/text'
 
 export type TaskDraft = Omit<Task, 'id' | 'anchorAt' | 'createdAt' | 'updatedAt'> & { id?: string }
@@ -41,6 +41,11 @@ export function draftProblems(draft: TaskDraft, now: number, saved?: Task): Inpu
   if (!saved || !sameTiming(draft, saved))
     problems.push(...timingProblems({ ...draft, anchorAt: now }, now))
   if (!(draft.deadlineMs >= 1_000)) refuse('deadline', 'The deadline must be at least 1 second.')
+  if (!((draft.alertAfterMs ?? Infinity) >= MIN_INTERVAL_MS))
+    refuse(
+      'alertAfter',
+      'The time before an alert must be a length such as "2 days", from 1 second.',
+    )
   for (const field of ['runBudget', 'dailyBudget'] as const)
     if (!isBudget(draft[field])) refuse(field, 'A budget must be a number above zero.')
   return problems

@@ -191,6 +191,11 @@ export const KEY_GROUPS = {
       field: field('onlyIfNews', asIs<boolean>, (on) => on || undefined),
     },
     notify: { takes: 'when', help: 'always (default), failures or never', field: choice('notify') },
+    'alert-after': {
+      takes: 'length',
+      help: 'tell me when no run has succeeded for this long',
+      field: field('alertAfterMs', parseDuration, (ms) => (ms ? describeDuration(ms) : undefined)),
+    },
     webhook: { takes: 'url', help: 'also post each result here' },
     'webhook-format': { takes: 'format', help: 'json (default), slack, discord or ntfy' },
   },

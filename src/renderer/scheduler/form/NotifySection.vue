@@ -1,4 +1,7 @@
 <script setup lang="ts">
+import { ref, watch } from 'vue'
+import { describeDuration } from '@core/schedule/describe'
+import { parseDuration } from '@core/schedule/words'
 import CheckField from './CheckField.vue'
 import ChoiceField from './ChoiceField.vue'
 import { NOTIFY_CHOICES, WEBHOOK_LABELS } from './choices'
@@ -7,13 +10,32 @@ import InputField from './InputField.vue'
 import { useForm } from './task-form'
 
 const { fields, errors, stored } = useForm()
+
+/** Text that is not a length gives 0, which saving refuses. */
+function lengthOf(text: string): number | null {
+  try {
+    return text.trim() ? parseDuration(text) : null
+  } catch {
+    return 0
+  }
+}
+
+const alertAfter = ref('')
+watch(alertAfter, (text) => (fields.alertAfterMs = lengthOf(text)))
+watch(
+  () => fields.alertAfterMs ?? null,
+  (ms) => {
+    if (ms !== lengthOf(alertAfter.value)) alertAfter.value = ms ? describeDuration(ms) : ''
+  },
+  { immediate: true },
+)
 </script>
 
 <template>
   <FoldedSection
     title="Notifications and webhook"
     :note="fields.webhook !== 'none' && WEBHOOK_LABELS[fields.webhook]"
-    :has-error="!!errors.webhookUrl"
+    :has-error="!!(errors.webhookUrl || errors.alertAfter)"
   >
     <CheckField
       v-model="fields.onlyIfNews"
@@ -33,6 +55,13 @@ const { fields, errors, stored } = useForm()
       :placeholder="stored?.webhook ? 'Leave empty to keep the current one' : 'https://'"
       hint="Kept as a secret, and never shown again."
       :error="errors.webhookUrl"
+    />
+    <InputField
+      v-model="alertAfter"
+      label="Alert me if it has not succeeded for"
+      placeholder="Such as 2 days"
+      hint="Once for each silence, even with notifications set to never."
+      :error="errors.alertAfter"
     />
   </FoldedSection>
 </template>
