@@ -1,15 +1,16 @@
-import cron from 'node-cron'
 import { createHostTools } from '@core/api/tools'
 import { takeNotices } from '@core/delivery/channels/notification'
 import { createModels } from '@core/llm'
-import { applyRetention } from '@core/runner/retention'
 import { createScheduler } from '@core/runner/scheduler'
 import { systemClock as clock } from '@core/util/clock'
 import { detailsOf } from '@core/util/errors'
 import { openHost } from '@host/host'
+import { startUpkeep } from '@host/upkeep'
 import { hostOptions } from './action'
-import { QUIET, scheduleHousekeeping, stopSignal } from './lifetime'
+import { stopSignal } from './lifetime'
 import { inline, note, printable } from './output/text'
+
+const TICK_MS = 1_000
 
 const stamped = (message: string): string => `${new Date().toISOString()} ${inline(message)}`
 const log = {
@@ -43,20 +44,17 @@ export async function runDaemon({ takeOver }: { takeOver?: boolean }): Promise<v
   }
   // Commands and other daemons write to the file without notice, so the daemon polls it.
   const tick = (): Promise<void> => scheduler.tick().then(logNotices).catch(onError)
-  const housekeep = (): Promise<void> =>
-    host
-      .housekeep()
-      .then(() => applyRetention({ store, clock }))
-      .catch(onError)
+  const isTicking = (): Promise<boolean> => scheduler.tick().then(scheduler.isWorking)
 
-  const ticking = cron.schedule('* * * * * *', tick, QUIET)
-  const stopHousekeeping = scheduleHousekeeping(housekeep)
+  const stopUpkeep = startUpkeep(host, { onError, isTicking })
+  // A timer counts elapsed time, so neither a sleep nor a change of the clock disturbs it.
+  const ticking = setInterval(tick, TICK_MS)
   log.info(`Zod is ready, and runs the tasks in ${options.home}. Stop it with Ctrl-C.`)
   void tick()
 
   await stopped
-  await stopHousekeeping()
-  await ticking.destroy()
+  clearInterval(ticking)
+  await stopUpkeep()
   await scheduler.close()
   await logNotices().catch(onError)
   await host.close()

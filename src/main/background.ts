@@ -1,10 +1,8 @@
 import { setTimeout as delay } from 'node:timers/promises'
-import cron from 'node-cron'
-import { applyRetention } from '@core/runner/retention'
 import { readSettings } from '@core/store/settings'
 import { systemClock as clock } from '@core/util/clock'
-import { dayOf } from '@core/util/format'
 import type { Host } from '@host/host'
+import { startUpkeep } from '@host/upkeep'
 import type { Requests } from '../preload/api'
 import { afterCommits, createBridge } from './bridge'
 import { createControls } from './controls'
@@ -30,9 +28,7 @@ const LEAD_MS = 6_000
 const IDLE_MS = 2_000
 const POLL_MS = 150
 const REQUEUE_MS = 3_000
-const FIRST_HOUSEKEEPING_MS = 30_000
-// A tick that is missed, as in sleep, needs no warning: the next one does its work.
-const OPTIONS = { suppressMissedWarning: true }
+const TICK_MS = 1_000
 
 export function startBackground(host: Host, window: MainWindow, quickAsk: QuickAsk): Background {
   const bridge = createBridge(changed)
@@ -46,7 +42,6 @@ export function startBackground(host: Host, window: MainWindow, quickAsk: QuickA
   const controls = createControls({ ctx, runner, window, quickAsk, onChange: changed })
   const statusSync = createStatusSync({ store, runner, ...controls })
   const detach = host.attach(store)
-  let housekeptOn = ''
 
   function changed(): void {
     runner.nudge()
@@ -61,20 +56,13 @@ export function startBackground(host: Host, window: MainWindow, quickAsk: QuickA
     else await bridge.closeIfIdleFor(IDLE_MS)
   }
 
-  async function housekeep(): Promise<void> {
-    const today = dayOf(clock.now())
-    if (housekeptOn === today) return
-    housekeptOn = today
-    await host.housekeep()
-    await applyRetention(ctx)
-  }
+  /** Without always-on, the runners are in the window. */
+  const isTicking = async (): Promise<boolean> =>
+    (await isAlwaysOn()) ? runner.isWorking() : window.isOpen()
 
-  const jobs = [
-    cron.schedule('* * * * * *', () => void tick().catch(log.error), OPTIONS),
-    // Hourly, because a machine that sleeps at night would miss a nightly time for ever.
-    cron.schedule('17 * * * *', () => void housekeep().catch(log.error), OPTIONS),
-  ]
-  setTimeout(() => void housekeep().catch(log.error), FIRST_HOUSEKEEPING_MS)
+  const stopUpkeep = startUpkeep(host, { onError: log.error, isTicking })
+  // A timer counts elapsed time, so neither a sleep nor a change of the clock disturbs it.
+  const ticking = setInterval(() => void tick().catch(log.error), TICK_MS)
   changed()
 
   const isAlwaysOn = async (): Promise<boolean> => controls.isAlwaysOn(await readSettings(store))
@@ -94,10 +82,12 @@ export function startBackground(host: Host, window: MainWindow, quickAsk: QuickA
     },
     async close() {
       statusSync.stop()
-      for (const job of jobs) await job.destroy()
+      clearInterval(ticking)
+      await stopUpkeep()
       await runner.close()
-      const giveUpAt = clock.now() + REQUEUE_MS
-      while ((await liveLeases(store)).length > 0 && clock.now() < giveUpAt) await delay(POLL_MS)
+      const giveUpAt = performance.now() + REQUEUE_MS
+      while ((await liveLeases(store)).length > 0 && performance.now() < giveUpAt)
+        await delay(POLL_MS)
       detach()
       await bridge.end()
     },

@@ -3,6 +3,7 @@ import type { HostFetch } from '@core/api/client'
 import { createHostTools } from '@core/api/tools'
 import { createModels } from '@core/llm'
 import { createScheduler } from '@core/runner/scheduler'
+import { UNTIL_RESUMED } from '@core/schema'
 import { systemClock as clock } from '@core/util/clock'
 import { afterCommits, type Bridge } from './bridge'
 import { log } from './log'
@@ -18,6 +19,8 @@ export interface Runner {
   start(runId: string): void
   /** Stops the page and the worker from starting runs for a moment. */
   suspendOthers(forMs: number): void
+  /** Ticks, and tells whether that worked. */
+  isWorking(): Promise<boolean>
   activeCount(): number
   lastTickAt(): number | null
   nextWakeAt(): number | null
@@ -26,7 +29,7 @@ export interface Runner {
   close(): Promise<void>
 }
 
-const FOR_EVER = Number.MAX_SAFE_INTEGER
+const FOR_EVER = UNTIL_RESUMED
 /** A shut laptop wakes for a few seconds at a time, and its network comes back late. */
 const SETTLE_MS = 20_000
 /** If no `resume` event arrives within this time, assume that it was missed. */
@@ -101,6 +104,10 @@ export function createRunner({ bridge, hostFetch, onCommit }: Options): Runner {
       const stillAsleep = suspendedUntil === FOR_EVER && Math.abs(now - tickedAt) < SETTLE_MS
       ticksAsleep = stillAsleep ? ticksAsleep + 1 : 0
       if (ticksAsleep > SURELY_AWAKE_TICKS) wake()
+      // A wait that began before the clock was set back would last as much longer.
+      if (now < wokeAt) wokeAt = now
+      if (suspendedUntil !== FOR_EVER && suspendedUntil > now + SETTLE_MS)
+        suspendUntil(tickedAt < suspendedUntil ? now + SETTLE_MS : 0)
       const due = now >= Math.max(suspendedUntil, scheduler.nextWakeAt() ?? FOR_EVER)
       if (due || committed || now < tickedAt || (online && !wasOnline)) nudge()
       tickedAt = now
@@ -109,6 +116,7 @@ export function createRunner({ bridge, hostFetch, onCommit }: Options): Runner {
     start: (runId) => void scheduler.start(runId).catch(log.error),
     suspendOthers: (forMs) =>
       bridge.order({ type: 'suspend', untilMs: Math.max(suspendedUntil, clock.now() + forMs) }),
+    isWorking: async () => on && scheduler.tick().then(scheduler.isWorking),
     activeCount: () => scheduler.activeCount(),
     lastTickAt: () => (on ? tickedAt : null),
     nextWakeAt: () => (on && suspendedUntil !== FOR_EVER ? scheduler.nextWakeAt() : null),

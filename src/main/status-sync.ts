@@ -12,7 +12,7 @@ import type { TrayActions } from './tray-menu'
 export interface StatusSync {
   /** Reads the store now, or after a short pause if it has just done so. */
   refreshSoon(): void
-  /** Reads the store if something has changed with time alone, such as a pause ending. */
+  /** Reads the store if something has changed with time alone, such as a pause ending or the clock going back. */
   tick(): void
   stop(): void
 }
@@ -36,6 +36,7 @@ export function createStatusSync({ store, runner, actions, isAlwaysOn }: Options
   let stale = false
   let stopped = false
   let refreshAt = Infinity
+  let refreshedAt = 0
   let blocker: number | undefined
 
   /** This also stops the system from sleeping, so it is held only during a run. */
@@ -62,6 +63,7 @@ export function createStatusSync({ store, runner, actions, isAlwaysOn }: Options
     stale = isRefreshing
     if (isRefreshing || stopped) return
     isRefreshing = true
+    refreshedAt = Date.now()
     void refresh()
       .catch((error) => {
         log.error(error)
@@ -79,7 +81,8 @@ export function createStatusSync({ store, runner, actions, isAlwaysOn }: Options
     refreshSoon,
     stop: () => void (stopped = true),
     tick() {
-      if (Date.now() >= refreshAt) refreshSoon()
+      const now = Date.now()
+      if (now >= refreshAt || now < refreshedAt) refreshSoon()
     },
   }
 }

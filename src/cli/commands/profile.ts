@@ -1,11 +1,16 @@
 import type { Command } from 'commander'
 import { search } from '@core/api/calls'
-import { parseInstant } from '@core/schedule/words'
+import { callHost } from '@core/api/client'
+import { describeLastPing } from '@core/api/heartbeat'
+import type { Heartbeat } from '@core/api/types'
+import { describeDuration } from '@core/schedule/describe'
+import { parseDuration, parseInstant } from '@core/schedule/words'
 import { localZone } from '@core/schedule/zone'
 import type { Settings } from '@core/schema'
 import { queries } from '@core/store/queries'
 import { readSettings, updateSettings } from '@core/store/settings'
 import { list } from '@core/store/transact'
+import { orNone, within } from '@core/transfer/values'
 import { formatDate } from '@core/util/format'
 import { action, type Cli, type Result } from '../action'
 import { countFor } from '../flags'
@@ -31,6 +36,8 @@ export function register(program: Command): void {
     .option('--slots <n>', 'how many tasks run at once', countFor('--slots', 20))
     .option('--keep-runs <days>', 'how long runs are kept, or "forever"')
     .option('--keep-sessions <days>', 'the same, for the sessions that tasks made')
+    .option('--heartbeat <url>', 'ping this address while Zod is healthy, or "none"')
+    .option('--heartbeat-every <length>', 'how often (default: 5m)')
     .action(action(settings))
 }
 
@@ -71,9 +78,10 @@ async function listSessions({ store, clock }: Cli, { limit }: { limit: number })
 }
 
 async function settings(
-  { store }: Cli,
-  given: { slots?: number; keepRuns?: string; keepSessions?: string },
+  cli: Cli,
+  given: { slots?: number; keepRuns?: string; keepSessions?: string } & HeartbeatFlags,
 ): Promise<Result> {
+  const { store, clock } = cli
   const days = (flag: string, text: string): number | null =>
     text === 'forever' ? null : countFor(flag)(text)
   const change: Partial<Settings> = {}
@@ -82,17 +90,49 @@ async function settings(
   if (given.keepSessions !== undefined) {
     change.keepRunSessionsDays = days('--keep-sessions', given.keepSessions)
   }
+  const heartbeat = await changeHeartbeat(cli, given)
   if (Object.keys(change).length > 0) await updateSettings(store, change)
 
   const { maxActiveRuns, keepRunsDays, keepRunSessionsDays } = await readSettings(store)
   const kept = (count: number | null): string => (count === null ? 'forever' : `${count} days`)
   return {
-    json: { slots: maxActiveRuns, keepRuns: keepRunsDays, keepSessions: keepRunSessionsDays },
+    json: {
+      slots: maxActiveRuns,
+      keepRuns: keepRunsDays,
+      keepSessions: keepRunSessionsDays,
+      heartbeat: heartbeat && {
+        ...heartbeat,
+        last: heartbeat.last ? { ...heartbeat.last, at: iso(heartbeat.last.at) } : null,
+      },
+    },
     text: () =>
       facts({
         Slots: String(maxActiveRuns),
         'Keep runs': kept(keepRunsDays),
         'Keep sessions': kept(keepRunSessionsDays),
+        Heartbeat: heartbeat
+          ? `${heartbeat.host}, every ${describeDuration(heartbeat.everyMs)}`
+          : 'off',
+        'Last ping': heartbeat && describeLastPing(heartbeat, clock.now()),
       }),
   }
+}
+
+interface HeartbeatFlags {
+  heartbeat?: string
+  heartbeatEvery?: string
+}
+
+function changeHeartbeat(
+  { hostFetch }: Cli,
+  { heartbeat, heartbeatEvery }: HeartbeatFlags,
+): Promise<Heartbeat | null> {
+  if (heartbeat === undefined && heartbeatEvery === undefined)
+    return callHost(hostFetch, 'GET /api/heartbeat')
+  const url = orNone(heartbeat ?? '', String) ?? null
+  const everyMs =
+    heartbeatEvery === undefined
+      ? undefined
+      : within('--heartbeat-every', () => parseDuration(heartbeatEvery))
+  return callHost(hostFetch, 'POST /api/heartbeat', { url, everyMs })
 }

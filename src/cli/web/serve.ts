@@ -2,12 +2,14 @@ import { once } from 'node:events'
 import type { Server } from 'node:http'
 import type { AddressInfo } from 'node:net'
 import { createAdaptorServer } from '@hono/node-server'
+import type { Store } from '@core/store/port'
 import { InputError, messageOf } from '@core/util/errors'
 import { openHost } from '@host/host'
+import { startUpkeep } from '@host/upkeep'
 import open from 'open'
 import { WebSocketServer } from 'ws'
 import { hostOptions } from '../action'
-import { stopSignal, scheduleHousekeeping } from '../lifetime'
+import { stopSignal } from '../lifetime'
 import { note } from '../output/text'
 import { createWebApp } from './app'
 import { profileToken } from './guard'
@@ -50,19 +52,23 @@ export async function serveWeb(options: { port?: number; open: boolean }): Promi
     websocket: { server: sockets },
   }) as Server
 
-  const housekeep = (): Promise<void> => host.housekeep().catch((e) => log.error(messageOf(e)))
-  const stopHousekeeping = scheduleHousekeeping(housekeep)
+  const tabs = new Set<Store>()
+  const stopUpkeep = startUpkeep(host, {
+    retains: false,
+    isTicking: () => tabs.size > 0,
+    onError: (error) => log.error(messageOf(error)),
+  })
   try {
     const token = profileToken(terminal.home)
     const port = await listen(server, options.port ?? DEFAULT_PORT)
-    fetch = createWebApp(host, port, token).fetch
+    fetch = createWebApp(host, tabs, port, token).fetch
     const stopped = stopSignal()
     const url = `http://127.0.0.1:${port}/?token=${token}`
     announce(url, port)
     await show(url)
     await stopped
   } finally {
-    await stopHousekeeping()
+    await stopUpkeep()
     for (const socket of sockets.clients) socket.terminate()
     server.close()
     server.closeAllConnections()

@@ -1,9 +1,8 @@
 import { SENDERS } from '../delivery/channels'
 import { fireTimer } from '../delivery/reminders'
 import { requeueIfExpired } from '../runs/claim'
-import { cancelOpenRun } from '../runs/finish'
 import { hasExpired } from '../runs/lease'
-import { isOpen, type Lease, type Run, type Settings } from '../schema'
+import { silenceDueAt, type Lease, type Run, type Settings } from '../schema'
 import type { Store } from '../store/port'
 import { queries } from '../store/queries'
 import { isPaused, readSettings } from '../store/settings'
@@ -15,9 +14,11 @@ import {
   type AppContext,
   type Transaction,
 } from '../store/transact'
+import { alertIfSilent } from '../tasks/silence'
 import { enqueueDueRuns } from '../tasks/triggers'
 import { failOfflineRun } from '../tasks/triggers/schedule'
 import type { Clock } from '../util/clock'
+import { expireQuestions } from './approvals'
 
 export const QUEUE_HEAD = 4
 
@@ -31,6 +32,8 @@ export interface DueWork {
   orphanLeases: string[]
   /** Waiting runs whose questions have expired. */
   unanswered: string[]
+  /** Tasks that have gone without a success for longer than they may. */
+  silent: string[]
   /** Messages that a channel is due to send. */
   outgoing: Outgoing[]
   /** When the next of these comes up. */
@@ -54,26 +57,29 @@ export async function findDueWork({
   clock,
 }: AppContext): Promise<{ settings: Settings; work: DueWork; queue: Queue }> {
   const now = clock.now()
-  const [settings, queue, running, tasks, rewound, timers, unanswered, outboxes] =
-    await Promise.all([
+  const [settings, queue, running, tasks, silent, timers, unanswered, outboxes] = await Promise.all(
+    [
       readSettings(store),
       readQueue(store),
       list(store, queries.runsWithStatus('running')),
       findDue(store, queries.progressByDueTime(), (row) => row.nextDueAt, now),
-      // A cursor that was set in the future shows that the clock has moved back.
-      list(store, queries.progressByCursorSetTime({ from: now + 1_000, limit: DUE_BATCH })),
+      findDue(store, queries.progressBySilenceAlertTime(), silenceDueAt, now),
       findDue(store, queries.timersByDueTime(), (row) => row.dueAt, now),
       findDue(store, queries.waitingRunsByExpiry(), (row) => row.waiting?.expiresAt, now),
       Promise.all(
         SENDERS.map(async (sender) => ({ sender, ...(await sender.findDue(store, now)) })),
       ),
-    ])
+    ],
+  )
 
   const held = queue.leases.filter((lease) => !hasExpired(lease, clock.now()))
   const paused = isPaused(settings, now)
   const nextDueAt = Math.max(tasks.nextAt, settings.pausedUntil ?? 0)
+  const dueTasks = paused ? [] : tasks.ids
   const work = {
-    tasks: [...(paused ? [] : tasks.ids), ...rewound.map(({ id }) => id)],
+    tasks: dueTasks,
+    // A task that is due in a later batch is about to catch up.
+    silent: dueTasks.length < DUE_BATCH ? silent.ids : [],
     timers: timers.ids,
     abandoned: running
       .filter((run) => !held.some(({ runId }) => runId === run.id))
@@ -89,13 +95,14 @@ export async function findDueWork({
     outgoing: outboxes.flatMap(({ sender, ids }) => ids.map((id) => ({ sender, id }))),
     nextAt: Math.min(
       nextDueAt,
+      silent.nextAt,
       timers.nextAt,
       unanswered.nextAt,
       ...outboxes.map(({ nextAt }) => nextAt),
       ...held.map(({ expiresAt }) => expiresAt),
     ),
   }
-  return { settings, work, queue }
+  return { settings, work, queue: paused ? await withResumable(store, queue) : queue }
 }
 
 export async function readQueue(store: Store): Promise<Queue> {
@@ -110,21 +117,34 @@ export async function readQueue(store: Store): Promise<Queue> {
   return { leases, runs: runs.flat() }
 }
 
+/** During Pause all, a run that the user approved can be behind any number of paused ones. */
+export async function withResumable(store: Store, { leases, runs }: Queue): Promise<Queue> {
+  const resumable = await list(store, queries.resumableRuns({ limit: QUEUE_HEAD }))
+  return {
+    leases,
+    runs: [...runs, ...resumable.filter(({ id }) => !runs.some((run) => run.id === id))],
+  }
+}
+
 type Handler = (tx: Transaction, ids: string[]) => Promise<void>
 
-const oneByOne =
+export const oneByOne =
   (each: (tx: Transaction, id: string) => Promise<void>): Handler =>
   async (tx, ids) => {
     for (const id of ids) await each(tx, id)
   }
 
-/** Each kind is one commit, so a hundred tasks that are due together cost one sync of the disk. */
-export async function processDueWork(
-  { store, clock }: AppContext,
-  { abandoned, orphanLeases, unanswered, tasks, timers }: DueWork,
-  slept: boolean,
-): Promise<{ changed: boolean; errors: unknown[] }> {
-  const outcome = { changed: false, errors: [] as unknown[] }
+export interface Outcome {
+  changed: boolean
+  errors: unknown[]
+}
+
+/** Each call of `commit` is one commit, so a hundred tasks that are due together cost one sync of the disk. */
+export function createCommitter(store: Store): {
+  outcome: Outcome
+  commit(ids: string[], handle: Handler): Promise<void>
+} {
+  const outcome: Outcome = { changed: false, errors: [] }
 
   async function commit(ids: string[], handle: Handler): Promise<void> {
     if (ids.length === 0) return
@@ -137,14 +157,26 @@ export async function processDueWork(
       else outcome.errors.push(error)
     }
   }
+  return { outcome, commit }
+}
 
+export async function processDueWork(
+  { store, clock }: AppContext,
+  { abandoned, orphanLeases, unanswered, tasks, silent, timers }: DueWork,
+  slept: boolean,
+): Promise<Outcome> {
+  const { outcome, commit } = createCommitter(store)
   const release = oneByOne((tx, id) => requeueIfExpired(tx, id, slept, () => clock.now()))
-  const expireAll = oneByOne((tx, id) => expire(tx, id, clock.now()))
+  const expireAll = oneByOne((tx, id) => expireQuestions(tx, id, clock.now()))
   const ring = oneByOne((tx, id) => fireTimer(tx, id, clock.now()))
   await commit(abandoned, release)
   await commit(orphanLeases, oneByOne(dropOrphan))
   await commit(unanswered, expireAll)
-  await commit([...new Set(tasks)], (tx, ids) => enqueueAllDue(tx, ids, clock))
+  await commit(tasks, (tx, ids) => enqueueAllDue(tx, ids, clock))
+  await commit(
+    silent,
+    oneByOne((tx, id) => alertIfSilent(tx, id, clock.now())),
+  )
   await commit(timers, ring)
   return outcome
 }
@@ -152,8 +184,6 @@ export async function processDueWork(
 /** Reads all the tasks in parallel, which matters over a remote store. */
 async function enqueueAllDue(tx: Transaction, ids: string[], clock: Clock): Promise<void> {
   await Promise.all(ids.flatMap((id) => [tx.get('tasks', id), tx.get('progress', id)]))
-  // Read the clock after the rows, or a cursor that another runner just set would seem to lie in
-  // the future.
   const now = clock.now()
   // One at a time, because two runs that end can deliver to the same session.
   for (const id of ids) await failOfflineRun(tx, id, now)
@@ -164,12 +194,4 @@ async function dropOrphan(tx: Transaction, leaseId: string): Promise<void> {
   const lease = await tx.get('leases', leaseId)
   if (lease && (await tx.get('runs', lease.runId))?.leaseId !== leaseId)
     tx.delete('leases', leaseId)
-}
-
-async function expire(tx: Transaction, runId: string, now: number): Promise<void> {
-  const run = await tx.get('runs', runId)
-  if (!run?.waiting || run.waiting.expiresAt > now) return
-  if (isOpen(run.status)) await cancelOpenRun(tx, runId, 'Nobody answered within a day.', now)
-  // An ended run must have no questions, or it would stay due for ever.
-  else tx.put('runs', { ...run, waiting: null })
 }

@@ -2,14 +2,25 @@ import { SENDERS } from '../delivery/channels'
 import { freeSlots } from '../runs/claim'
 import { cancelOpenRun } from '../runs/finish'
 import { LEASE_MS } from '../runs/lease'
-import type { Settings } from '../schema'
+import { UNTIL_RESUMED, type Settings } from '../schema'
+import { isPaused } from '../store/settings'
 import { read, transact } from '../store/transact'
-import { sleep } from '../util/clock'
-import { findDueWork, processDueWork, QUEUE_HEAD, readQueue } from './due-work'
+import { CLOCK_SLACK_MS, sleep } from '../util/clock'
+import {
+  findDueWork,
+  processDueWork,
+  QUEUE_HEAD,
+  readQueue,
+  withResumable,
+  type DueWork,
+  type Queue,
+} from './due-work'
 import { createActiveRuns, Stopped, type ActiveOptions } from './execute'
 import { createPicker, followerDelayMs } from './picker'
+import { followClockBack } from './rewind'
 
 const RETRY_TICK_MS = 5_000
+const HOST_RETRY_MS = 1_000
 const POLL_MS = 200
 /** After this many passes over the same work, the scheduler stops repeating them back to back. */
 const MAX_REPEATS = 5
@@ -19,6 +30,8 @@ const OVERSLEPT_MS = 5_000
 
 export interface SchedulerOptions extends ActiveOptions {
   isPreferred(settings: Settings): boolean
+  /** For a runner whose host can be away. While it is, nothing starts and due times wait. */
+  isHostUp?(): Promise<boolean>
 }
 
 export interface Scheduler {
@@ -30,14 +43,19 @@ export interface Scheduler {
   start(runId: string): Promise<void>
   /** Cancels a run. If it is running here, what it has said so far is kept. */
   stop(runId: string): Promise<void>
+  /** Whether the last tick could read the store and commit what was due. */
+  isWorking(): boolean
   activeCount(): number
   /** The earliest time at which anything needs a runner, as of the last tick. */
   nextWakeAt(): number | null
-  /** Ticks start nothing before this time. Replaces an earlier call. */
+  /** Ticks start nothing before this time, or `UNTIL_RESUMED`. Replaces an earlier call. */
   suspendUntil(untilMs: number): void
   /** Starts nothing new, and returns the active runs to the queue. */
   close(): Promise<void>
 }
+
+const needsHost = ({ tasks, abandoned, outgoing }: DueWork, { runs }: Queue): boolean =>
+  [tasks, abandoned, outgoing, runs].some(({ length }) => length > 0)
 
 export function createScheduler(options: SchedulerOptions): Scheduler {
   const { store, clock, runner, onError } = options
@@ -49,6 +67,11 @@ export function createScheduler(options: SchedulerOptions): Scheduler {
   let ticks = false
   let closed = false
   let suspendedUntil = 0
+  let suspendedAt = 0
+  let rewoundAt = -Infinity
+  /** There may be more rows than one batch. */
+  let hasMoreToRewind = false
+  let working = true
   let delayMs = 0
   let wakeAt = Infinity
   let lastWork = ''
@@ -59,17 +82,22 @@ export function createScheduler(options: SchedulerOptions): Scheduler {
   async function pass(): Promise<number> {
     const slept = suspendedUntil > 0 || clock.now() - wakeAt > OVERSLEPT_MS
     suspendedUntil = 0
+    await rewind()
     const abortLost = active.watchLeases()
     const { settings, work, queue } = await findDueWork(options)
     abortLost(queue.leases)
     delayMs = options.isPreferred(settings) ? 0 : followerDelayMs(settings)
 
+    if (options.isHostUp && needsHost(work, queue) && !(await options.isHostUp()))
+      return passWithoutHost(work)
+
     for (const outgoing of work.outgoing) void active.send(outgoing)
     const abandoned = work.abandoned.filter((id) => !active.has(id))
     const { changed, errors } = await processDueWork(options, { ...work, abandoned }, slept)
-    if (errors.length > 0) onError(errors[0])
+    working = errors.length === 0
+    if (!working) onError(errors[0])
 
-    const { leases, runs } = changed ? await readQueue(store) : queue
+    const { leases, runs } = changed ? await readQueueAgain(settings) : queue
     // A run that has just parked is still active here. It causes another tick when it leaves.
     const others = runs.filter(({ id }) => !active.has(id))
     const { picks, nextAt } = pick({ leases, runs: others }, settings, clock.now())
@@ -88,14 +116,46 @@ export function createScheduler(options: SchedulerOptions): Scheduler {
     // Failed work stays due, and so does an outgoing message until its attempt is committed.
     const restMs = errors.length > 0 ? RETRY_TICK_MS : work.outgoing.length > 0 ? POLL_MS : 0
     const workAt = Math.max(work.nextAt + delayMs, clock.now() + restMs)
-    return Math.min(workAt, nextAt, leaseEndsAt)
+    return Math.min(
+      workAt,
+      nextAt,
+      leaseEndsAt,
+      hasMoreToRewind ? rewoundAt + CLOCK_SLACK_MS : Infinity,
+    )
   }
+
+  /** At most once a second, so that a burst of runs does not pay for it. */
+  async function rewind(): Promise<void> {
+    const now = clock.now()
+    if (now >= rewoundAt && now < rewoundAt + CLOCK_SLACK_MS) return
+    const { changed, errors } = await followClockBack(options)
+    if (errors.length > 0) onError(errors[0])
+    rewoundAt = now
+    hasMoreToRewind = changed
+  }
+
+  /** Reminders and alerts need no host. */
+  async function passWithoutHost(work: DueWork): Promise<number> {
+    const { errors } = await processDueWork(options, { ...work, tasks: [], abandoned: [] }, false)
+    if (errors.length > 0) onError(errors[0])
+    return clock.now() + HOST_RETRY_MS
+  }
+
+  async function readQueueAgain(settings: Settings): Promise<Queue> {
+    const queue = await readQueue(store)
+    return isPaused(settings, clock.now()) ? withResumable(store, queue) : queue
+  }
+
+  /** A wait that began before the clock was set back would last as much longer, so it ends. */
+  const isSuspended = (now: number): boolean =>
+    now < suspendedUntil &&
+    (suspendedUntil === UNTIL_RESUMED || now >= suspendedAt - CLOCK_SLACK_MS)
 
   async function tickUntilSettled(): Promise<void> {
     let nextAt: number
     do {
       tickAgain = false
-      nextAt = clock.now() < suspendedUntil ? suspendedUntil : await pass().catch(failed)
+      nextAt = isSuspended(clock.now()) ? suspendedUntil : await pass().catch(failed)
     } while (tickAgain && !closed)
     ticking = undefined
     arm(nextAt)
@@ -110,6 +170,7 @@ export function createScheduler(options: SchedulerOptions): Scheduler {
   }
 
   function failed(error: unknown): number {
+    working = false
     onError(error)
     tickAgain = false
     return clock.now() + RETRY_TICK_MS
@@ -140,7 +201,11 @@ export function createScheduler(options: SchedulerOptions): Scheduler {
       if (slot !== undefined && (await active.claim(runId, slot, settings))) break
       // With no other runner alive, a crashed one would keep its slot for ever.
       const abandoned = work.abandoned.filter((id) => !active.has(id))
-      await processDueWork(options, { ...work, abandoned, tasks: [], timers: [] }, false)
+      await processDueWork(
+        options,
+        { ...work, abandoned, tasks: [], silent: [], timers: [] },
+        false,
+      )
       if (tries > 0) await sleep(clock, POLL_MS)
     }
     await active.leave(runId)
@@ -159,10 +224,12 @@ export function createScheduler(options: SchedulerOptions): Scheduler {
       await active.leave(runId, new Stopped())
       await transact(store, (tx) => cancelOpenRun(tx, runId, 'You stopped it.', clock.now()))
     },
+    isWorking: () => working,
     activeCount: active.count,
     nextWakeAt: () => (wakeAt === Infinity ? null : wakeAt),
     suspendUntil(untilMs) {
       suspendedUntil = untilMs
+      suspendedAt = clock.now()
       if (ticks) arm(untilMs)
     },
     async close() {

@@ -1,8 +1,8 @@
-import cronstrue from 'cronstrue'
 import { isClockSchedule, type Timing } from '../schema'
 import { SECOND_MS } from '../util/clock'
 import { weekdayOf } from './calendar'
-import { MONDAY_FIRST, MONTHS, UNITS, WEEKDAYS } from './units'
+import { describeCron, describeWeekdays, readCron } from './cron'
+import { MONTHS, UNITS, WEEKDAYS } from './units'
 import { dayAt, toWallTime } from './zone'
 
 /** Empty for a schedule that does not go by the clock. */
@@ -16,12 +16,14 @@ export function describeClockSchedule({ schedule, timeZone }: Timing): string {
     case 'daily':
       return `Every day at ${schedule.time}`
     case 'weekly':
-      return `${describeDays(schedule.days)} at ${schedule.time}`
+      return `${describeWeekdays(schedule.days)} at ${schedule.time}`
     case 'cron':
-      return cronstrue.toString(schedule.expression, {
-        use24HourTimeFormat: true,
-        throwExceptionOnParseError: false,
-      })
+      try {
+        return describeCron(readCron(schedule.expression))
+      } catch {
+        // Saving says what is wrong with it.
+        return schedule.expression
+      }
   }
 }
 
@@ -43,15 +45,4 @@ export function describeInstant(at: number, zone: string): string {
 export function describeDate(at: number, zone: string): string {
   const [year, month, day] = toWallTime(at, zone).date.split('-').map(Number)
   return `${day} ${MONTHS[Number(month) - 1]?.slice(0, 3)} ${year}`
-}
-
-function describeDays(days: number[]): string {
-  const mondayFirst = MONDAY_FIRST.filter((day) => days.includes(day))
-  const known: Record<string, string> = {
-    '1234560': 'Every day',
-    '12345': 'Weekdays',
-    '60': 'Weekends',
-  }
-  const names = mondayFirst.map((day) => `${WEEKDAYS[day]}s`)
-  return known[mondayFirst.join('')] ?? names.join(', ').replace(/, (\w+)$/, ' and $1')
 }

@@ -30,6 +30,11 @@ export const queries = {
   tasksWithHarness: grouped('tasks', 'harness'),
   progressByDueTime: sorted('progress', 'due'),
   progressByCursorSetTime: sorted('progress', 'cursorSet'),
+  progressByUsedUpTime: sorted('progress', 'usedUp'),
+  progressBySilenceStart: sorted('progress', 'silentSince'),
+  progressBySilenceAlertTime: sorted('progress', 'silenceDue'),
+  /** By the time of the next attempt. */
+  progressWithPendingAlertPost: sorted('progress', 'alertPost'),
 
   // By the time of the last message.
   sessions: sorted('sessions', 'updated'),
@@ -53,6 +58,8 @@ export const queries = {
   openRuns: sorted('runs', 'open'),
   /** By `readyAt`. `schedule` covers every run that no person started. */
   readyRuns: grouped<'runs', 'chat' | 'manual' | 'schedule'>('runs', 'ready'),
+  /** By `readyAt`. Queued runs that have started before and are not backing off. */
+  resumableRuns: sorted('runs', 'resumable'),
   waitingRunsByExpiry: sorted('runs', 'expiry'),
   /** By the time of the next attempt. */
   runsWithPendingWebhook: sorted('runs', 'webhook'),
@@ -61,6 +68,7 @@ export const queries = {
   // By the time of creation, the due time or the day.
   memories: sorted('memory', 'created'),
   timersByDueTime: sorted('timers', 'due'),
+  timersBySetTime: sorted('timers', 'set'),
   spendByDay: sorted('spend', 'day'),
   notices: sorted('notices', 'created'),
 }

@@ -1,8 +1,10 @@
-import { isOpen, type Table, type Tables } from '../schema'
+import { isOpen, silenceDueAt, silenceOf, type Table, type Tables } from '../schema'
 
 type KeyPart = string | number
 /** A row is in an index only if that index's function returns key parts for it. */
 type Indexes = { [T in Table]: Record<string, (value: Tables[T]) => KeyPart[] | false> }
+
+const keyIf = (part: KeyPart | undefined): KeyPart[] | false => part !== undefined && [part]
 
 /** Keys are stored with the rows, so changing an index takes a migration in each adapter. */
 const INDEXES = {
@@ -16,6 +18,11 @@ const INDEXES = {
   progress: {
     due: ({ nextDueAt }) => nextDueAt !== null && [nextDueAt],
     cursorSet: ({ nextDueAt, cursorSetAt }) => nextDueAt !== null && [cursorSetAt],
+    usedUp: ({ usedUpAt }) => keyIf(usedUpAt),
+    silentSince: (progress) => keyIf(silenceOf(progress)?.since),
+    silenceDue: (progress) => keyIf(silenceDueAt(progress)),
+    alertPost: ({ alertPost }) =>
+      alertPost?.webhook?.state === 'pending' && [alertPost.webhook.nextAt],
   },
   carryover: {},
   harnesses: {},
@@ -28,7 +35,7 @@ const INDEXES = {
   },
   messages: { session: (message) => [message.sessionId, message.position] },
   memory: { created: (memory) => [memory.createdAt] },
-  timers: { due: (timer) => [timer.dueAt] },
+  timers: { due: (timer) => [timer.dueAt], set: ({ setAt }) => keyIf(setAt) },
   runs: {
     created: (run) => [run.createdAt, run.dueAt],
     activity: (run) => run.trigger !== 'chat' && [run.createdAt, run.dueAt],
@@ -40,6 +47,8 @@ const INDEXES = {
     ready: ({ status, readyAt, trigger }) =>
       status === 'queued' &&
       readyAt !== null && [trigger === 'after' ? 'schedule' : trigger, readyAt],
+    resumable: ({ status, readyAt, startedAt, backoffMs }) =>
+      status === 'queued' && readyAt !== null && startedAt !== null && backoffMs === 0 && [readyAt],
     expiry: ({ waiting }) => waiting !== null && [waiting.expiresAt],
     webhook: ({ webhook }) => webhook?.state === 'pending' && [webhook.nextAt],
   },

@@ -16,6 +16,7 @@ import { newId } from '../util/ids'
 import { MAX_TASKS } from '../util/limits'
 import { draftProblems, nameOf, sameTiming, type TaskDraft } from './draft'
 import { isEnabled, newProgress } from './progress'
+import { withSilence } from './silence'
 import { ALL_TRIGGERS, triggerOf, withCursor } from './triggers'
 import { skipOverdue } from './triggers/schedule'
 
@@ -47,8 +48,11 @@ export async function putTask(tx: Transaction, draft: TaskDraft, now: number): P
   }
   await checkReferences(tx, task, saved)
   if (!saved) await countTasks(tx, 1)
-  if (saved && saved.enabled === task.enabled && sameTiming(saved, task)) tx.put('tasks', task)
-  else return restart(tx, task, saved, now)
+  if (!saved || saved.enabled !== task.enabled || !sameTiming(saved, task))
+    return restart(tx, task, saved, now)
+  tx.put('tasks', task)
+  const progress = saved.alertAfterMs !== task.alertAfterMs && (await tx.get('progress', task.id))
+  if (progress) tx.put('progress', withSilence(task, progress, now))
   return task
 }
 
@@ -117,7 +121,8 @@ async function restart(
     if (run?.status === 'queued' && run.trigger !== 'manual')
       await cancelOpenRun(tx, runId, reason, now)
   }
-  const progress = (await tx.get('progress', task.id)) ?? newProgress(task.id)
+  const { silence, reachedAt, ...progress } =
+    (await tx.get('progress', task.id)) ?? newProgress(task.id)
   const fresh = { ...progress, finished: false, pausedByFailures: false, failuresInARow: 0 }
   tx.put('tasks', task)
   tx.put('progress', withCursor(task, fresh, now))

@@ -3,6 +3,9 @@ export const MINUTE_MS = 60 * SECOND_MS
 export const HOUR_MS = 60 * MINUTE_MS
 export const DAY_MS = 24 * HOUR_MS
 
+/** A stored time must be further ahead than this to show that the clock was set back. */
+export const CLOCK_SLACK_MS = SECOND_MS
+
 export interface Clock {
   /** Wall time in epoch ms. It can jump either way. */
   now(): number
@@ -35,3 +38,6 @@ export function sleep(clock: Clock, delayMs: number, signal?: AbortSignal): Prom
     signal?.addEventListener('abort', abort, { once: true })
   })
 }
+
+/** Whether `at` was met by a jump of the clock or after a sleep, and not by a runner that was watching. */
+export const wasMissed = (at: number, now: number): boolean => now - at > MINUTE_MS

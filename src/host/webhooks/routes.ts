@@ -5,10 +5,10 @@ import { WEBHOOK_FORMATS } from '@core/schema'
 import { InputError, messageOf } from '@core/util/errors'
 import type { HostContext } from '../base/context'
 import { serve, type Router } from '../base/serve'
-import { isBusyStatus, parseWebAddress, whyUnreachable } from '../base/web'
+import { parseWebAddress } from '../base/web'
+import { serveHeartbeat } from './heartbeat'
 import { payloadOf } from './payload'
-
-const TIME_LIMIT_MS = 15_000
+import { callUrl } from './request'
 
 const OfTask = z.object({ taskId: z.string() })
 const Address = OfTask.extend({ url: z.string().nullable() })
@@ -28,6 +28,7 @@ const Post = OfTask.extend({
 const secretOf = (taskId: string): string => `webhook:${taskId}`
 
 export function serveWebhooks(router: Router, context: HostContext): void {
+  serveHeartbeat(router, context)
   serve(router, 'POST /api/webhooks/set', Address, async ({ taskId, url }) => {
     await context.secrets.set(
       secretOf(taskId),
@@ -50,31 +51,6 @@ async function send(context: HostContext, post: WebhookPost): ReturnType<HostToo
   const url = new URL(address)
   const { type, body, query = {} } = payloadOf(post)
   for (const [name, value] of Object.entries(query)) url.searchParams.set(name, value)
-  const headers = {
-    'content-type': type,
-    'idempotency-key': encodeURI(post.idempotencyKey),
-    ...takeLogin(url),
-  }
-  const signal = AbortSignal.timeout(TIME_LIMIT_MS)
-  try {
-    // A redirect would turn the post into a get, and its success would be a false one.
-    const init = { method: 'POST', headers, body, signal, redirect: 'error' } as const
-    const { ok, status, body: answer } = await (context.fetch ?? fetch)(url.href, init)
-    await answer?.cancel()
-    if (ok) return {}
-    return {
-      error: `${url.host} answered with status ${status}.`,
-      retry: isBusyStatus(status),
-    }
-  } catch (error) {
-    return { error: whyUnreachable(url.host, error), retry: true }
-  }
-}
-
-/** `fetch` refuses `user:password@`, with an error that spells it out. */
-function takeLogin(url: URL): Record<string, string> {
-  if (!url.username && !url.password) return {}
-  const login = decodeURIComponent(`${url.username}:${url.password}`)
-  url.username = url.password = ''
-  return { authorization: `Basic ${Buffer.from(login).toString('base64')}` }
+  const headers = { 'content-type': type, 'idempotency-key': encodeURI(post.idempotencyKey) }
+  return callUrl(context, url, { method: 'POST', headers, body })
 }

@@ -1,8 +1,7 @@
-import { applyRetention } from '@core/runner/retention'
+import { startHousekeeping } from '@core/runner/housekeeping'
 import { expireLeases } from '@core/runs/lease'
-import { dayOf } from '@core/util/format'
 import { startRunner, type Runner } from './runner'
-import type { Services } from './services'
+import { isDesktop, type Services } from './services'
 import type { Sync } from './worker-messages'
 
 /** A worker stops 30 s after its last message. */
@@ -36,18 +35,16 @@ export function startPageRunner(services: Services): PageRunner {
     post()
   }
 
-  let prunedDay: string | undefined
-  async function pruneOnceADay(): Promise<void> {
-    const today = dayOf(services.clock.now())
-    if (today === prunedDay || !services.archive.isOwner()) return
-    prunedDay = today
-    await applyRetention(services)
+  // On the desktop, main does it.
+  const { store, clock, archive } = services
+  if (!isDesktop) {
+    const housekeeping = { store, clock, isOwner: archive.isOwner, onError: console.error }
+    void archive.settled.then(() => startHousekeeping(housekeeping))
   }
 
   void sync()
   resumeOrphanedRuns(services).catch(console.error)
   setInterval(sync, KEEP_ALIVE_MS)
-  setInterval(pruneOnceADay, KEEP_ALIVE_MS)
   navigator.serviceWorker?.addEventListener('controllerchange', sync)
   window.addEventListener('online', () => Promise.all([runner.tick(), sync()]))
   // There is no time left to requeue runs. The worker resumes them when their leases expire.

@@ -5,7 +5,7 @@ import { createScheduler, type Scheduler } from '@core/runner/scheduler'
 import type { Settings } from '@core/schema'
 import { listenForOrders } from './bridge-orders'
 import { publishLive } from './live'
-import type { Services } from './services'
+import { isDesktop, isWebHostUp, type Services } from './services'
 
 export type LocalRunner = 'page' | 'worker'
 
@@ -40,6 +40,7 @@ export function startRunner(
     hostTools,
     runner,
     isPreferred,
+    isHostUp: isDesktop ? undefined : isWebHostUp,
     onError: console.error,
     onLive: publishLive,
   })

@@ -22,6 +22,14 @@ const webFetch: HostFetch = (path, init) =>
     throw new Error('`zod web` is not running, or cannot be reached.', { cause })
   })
 
+const PING_LIMIT_MS = 5_000
+
+export const isWebHostUp = (): Promise<boolean> =>
+  fetch('/api/ping', { cache: 'no-store', signal: AbortSignal.timeout(PING_LIMIT_MS) }).then(
+    ({ ok }) => ok,
+    () => false,
+  )
+
 export function openServices(): Services {
   const store = openLocalStore()
   const hostFetch = isDesktop ? appFetch : webFetch

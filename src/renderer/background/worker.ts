@@ -25,20 +25,22 @@ const { scheduler, tick } = startRunner(
   (settings) => !(isDesktop && (mainRuns || settings.alwaysOn)),
 )
 
-function isNeeded(untilMs: number): boolean {
+function isNeeded(forMs: number): boolean {
   if (scheduler.activeCount() > 0) return true
   // With no window, the desktop leaves coming work to main or quits. A newer worker cannot take
   // over while this one holds on.
   if (isDesktop || self.registration.waiting) return false
-  return (scheduler.nextWakeAt() ?? Infinity) < untilMs
+  return (scheduler.nextWakeAt() ?? Infinity) < clock.now() + forMs
 }
 
 /** Resolves when no run is active or due soon, or when a later call replaces this one. */
 async function keepAlive(): Promise<void> {
   const mine = ++latestKeepAlive
-  const untilMs = clock.now() + LONGEST_KEEP_ALIVE_MS
+  // The browser's limit is on elapsed time, whatever the clock does.
+  const endsAt = performance.now() + LONGEST_KEEP_ALIVE_MS
+  const leftMs = (): number => endsAt - performance.now()
   await tick()
-  while (mine === latestKeepAlive && clock.now() < untilMs && isNeeded(untilMs)) {
+  while (mine === latestKeepAlive && leftMs() > 0 && isNeeded(leftMs())) {
     await sleep(clock, 1_000)
   }
 }

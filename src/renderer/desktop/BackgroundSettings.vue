@@ -2,6 +2,7 @@
 import BrowserSettings from '../settings/BrowserSettings.vue'
 import { useServices } from '../state/services'
 import DesktopSettings from './DesktopSettings.vue'
+import HeartbeatSettings from './HeartbeatSettings.vue'
 import RunSettings from './RunSettings.vue'
 
 const { desktop } = useServices()
@@ -11,4 +12,5 @@ const { desktop } = useServices()
   <DesktopSettings v-if="desktop" :desktop="desktop" />
   <BrowserSettings v-else />
   <RunSettings />
+  <HeartbeatSettings />
 </template>

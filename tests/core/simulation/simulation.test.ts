@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import type { Batch } from '../../../src/core/store/port'
+import type { Batch } from '@core/store/port'
 import { RUNNERS, simulate, type Event } from './simulate'
 
 const numRuns = Number(process.env.SIMULATION_RUNS ?? 20)
@@ -47,6 +47,7 @@ test(
   'every promise holds through crashes, pauses, sleeps, clock jumps and edits',
   { timeout: 0 },
   async () => {
+    console.log(`Playing ${numRuns} stories with SIMULATION_SEED=${seed}.`)
     const property = fc.asyncProperty(
       stories,
       async (events) => void expect(await simulate(events)).toEqual([]),

@@ -1,5 +1,5 @@
 import type { HostTools } from '../../api/tools'
-import type { Notice, Run, Task } from '../../schema'
+import type { Notice, Progress, Run, Task } from '../../schema'
 import type { Store } from '../../store/port'
 import type { AppContext, Due, Transaction } from '../../store/transact'
 
@@ -8,6 +8,8 @@ export interface Alert extends Pick<Notice, 'kind' | 'title' | 'body'> {
   run?: Run
   /** Absent for a chat turn, a reminder and the `notify` tool. */
   task?: Task
+  /** Present for an alert of silence, which has no run and ignores the task's `notify`. */
+  silent?: Progress
   /** If absent, the run's session and message. */
   link?: Pick<Notice, 'sessionId' | 'messageId'>
 }
@@ -20,10 +22,12 @@ export interface SenderContext extends AppContext {
 export interface Channel {
   /** Queues the alert if this channel is to carry it. Called in the commit that causes the alert. */
   enqueue(tx: Transaction, alert: Alert, now: number): void
-  /** Absent when something other than the scheduler empties the queue. */
-  sender?: {
-    findDue(store: Store, now: number): Promise<Due>
-    /** Makes one attempt, unless another runner is first, and schedules the next if it fails. */
-    send(ctx: SenderContext, id: string): Promise<void>
-  }
+  /** One for each queue that the scheduler empties. */
+  senders?: Sender[]
+}
+
+export interface Sender {
+  findDue(store: Store, now: number): Promise<Due>
+  /** Makes one attempt, unless another runner is first, and schedules the next if it fails. */
+  send(ctx: SenderContext, id: string): Promise<void>
 }

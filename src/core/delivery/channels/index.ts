@@ -5,7 +5,7 @@ import { webhookChannel } from './webhook'
 
 const CHANNELS: Channel[] = [notificationChannel, webhookChannel]
 
-export const SENDERS = CHANNELS.flatMap(({ sender }) => sender ?? [])
+export const SENDERS = CHANNELS.flatMap(({ senders }) => senders ?? [])
 
 /** Offers an alert to every channel. */
 export function announce(tx: Transaction, alert: Alert, now: number): void {

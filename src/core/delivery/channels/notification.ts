@@ -9,9 +9,10 @@ import type { Channel } from './channel'
 
 /** System notifications. Main, the worker or the daemon's log shows them, with `takeNotices`. */
 export const notificationChannel: Channel = {
-  enqueue(tx, { kind, title, body, run, task, link }, now) {
+  enqueue(tx, { kind, title, body, run, task, link, silent }, now) {
     const isAllWell = kind === 'done' && !run?.flags.length
-    if (task?.notify === 'never' || (task?.notify === 'failures' && isAllWell)) return
+    const isMuted = task?.notify === 'never' || (task?.notify === 'failures' && isAllWell)
+    if (isMuted && !silent) return
     tx.put('notices', {
       ...{ id: newId(), createdAt: now, kind, title, body: oneLine(body, 300) },
       runId: run?.id ?? null,

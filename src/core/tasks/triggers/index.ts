@@ -9,7 +9,9 @@ import {
   type Timing,
 } from '../../schema'
 import type { Transaction } from '../../store/transact'
+import { wasMissed } from '../../util/clock'
 import { isEnabled } from '../progress'
+import { withSilence, withSilenceRewound } from '../silence'
 import { afterTrigger } from './after'
 import { scheduleTrigger } from './schedule'
 import type { Trigger } from './trigger'
@@ -29,25 +31,51 @@ export const triggerOf = ({ schedule }: Pick<Timing, 'schedule'>): Trigger =>
   TRIGGERS[schedule.kind]
 
 /** Sets the cursor to the first due time after `now`. */
-export function withCursor(task: Task, progress: Progress, now: number): Progress {
+export function withCursor(task: Task, before: Progress, now: number): Progress {
+  const { usedUpAt, ...progress } = withSilence(task, before, now)
   const { clock } = triggerOf(task)
   if (!clock || !isEnabled(task, progress)) return { ...progress, nextDueAt: null }
   const nextDueAt = clock.nextDueAt(task, now)
-  return { ...progress, nextDueAt, cursorSetAt: now, finished: nextDueAt === null }
+  const finished = nextDueAt === null
+  return { ...progress, nextDueAt, cursorSetAt: now, finished, ...(finished && { usedUpAt: now }) }
 }
 
 /** Turns a task's due times up to `now` into runs, and moves its cursor on in the same commit. */
 export async function enqueueDueRuns(tx: Transaction, taskId: string, now: number): Promise<void> {
   const [task, progress] = await Promise.all([tx.get('tasks', taskId), tx.get('progress', taskId)])
-  if (!progress || progress.nextDueAt === null) return
+  // Another runner may have got here first.
+  if (!progress || progress.nextDueAt === null || progress.nextDueAt > now) return
   if (!task) return tx.delete('progress', taskId)
 
-  const isDue = progress.nextDueAt <= now
-  const clockMovedBack = progress.cursorSetAt > now
-  // Another runner got here first.
-  if (!isDue && !clockMovedBack) return
-  if (isDue) await triggerOf(task).clock?.onDue(tx, task, progress.nextDueAt, now)
-  tx.put('progress', withCursor(task, (await tx.get('progress', taskId)) ?? progress, now))
+  const { clock } = triggerOf(task)
+  const { nextDueAt, reachedAt = Infinity } = progress
+  // A clock that was behind has been put right. The times up to `reachedAt` were dealt with before.
+  const isPutRight = reachedAt <= now
+  const first = isPutRight && nextDueAt <= reachedAt ? clock?.nextDueAt(task, reachedAt) : nextDueAt
+  if (typeof first === 'number' && first <= now) await clock?.onDue(tx, task, first, now)
+
+  const moved = withCursor(task, (await tx.get('progress', taskId)) ?? progress, now)
+  if (isPutRight) delete moved.reachedAt
+  if (wasMissed(nextDueAt, now)) moved.caughtUpAt = now
+  tx.put('progress', moved)
+}
+
+/** After the clock was set back, moves the cursor back too, even if the schedule had run out. */
+export async function rewindTask(tx: Transaction, taskId: string, now: number): Promise<void> {
+  const [task, found] = await Promise.all([tx.get('tasks', taskId), tx.get('progress', taskId)])
+  if (!found) return
+  if (!task) return tx.delete('progress', taskId)
+  const progress = withSilenceRewound(found, now)
+  const reachedAt = progress.nextDueAt === null ? progress.usedUpAt : progress.cursorSetAt
+  if (reachedAt === undefined || reachedAt <= now) return tx.put('progress', progress)
+
+  // Quiet runs share a row, which would also cover the due times that the clock had leapt over.
+  const leapt = (progress.caughtUpAt ?? 0) > now
+  const recent = progress.recent.map(({ span, ...run }) => ({
+    ...run,
+    ...(span && { span: { ...span, to: leapt ? Math.min(span.to, now) : span.to } }),
+  }))
+  tx.put('progress', withCursor(task, { ...progress, recent, reachedAt, finished: false }, now))
 }
 
 /** Lets each trigger start what follows from a run that has just ended. */

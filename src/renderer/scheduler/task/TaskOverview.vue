@@ -2,8 +2,9 @@
 import { computed } from 'vue'
 import { formatUsage } from '@core/llm/usage'
 import { spendId } from '@core/runs/spend'
-import type { Task, WatchSource } from '@core/schema'
-import { dayOf } from '@core/util/format'
+import { describeDuration } from '@core/schedule/describe'
+import { silenceOf, type Task, type WatchSource } from '@core/schema'
+import { dayOf, formatRelative } from '@core/util/format'
 import { useData } from '../../state/data'
 import { useLiveRow } from '../../state/live-query'
 import { useNow } from '../../state/now'
@@ -27,8 +28,15 @@ const spend = useLiveRow('spend', () => spendId(dayOf(now.value), props.task.id)
 const nameOf = (source: WatchSource): string =>
   source.kind === 'url' ? source.url : source.kind === 'path' ? source.path : source.tool
 
+const silence = computed(() => progress.value && silenceOf(progress.value))
+
+const lastSuccess = computed(() => {
+  const at = progress.value?.lastHealthyAt
+  return at === undefined ? 'None yet' : formatRelative(Math.min(at, now.value), now.value)
+})
+
 const facts = computed(() => {
-  const { harnessId, model, effort, watch, delivery, webhook } = props.task
+  const { harnessId, model, effort, watch, delivery, webhook, alertAfterMs } = props.task
   return {
     Schedule: state.value.summary,
     Next: state.value.next,
@@ -38,6 +46,8 @@ const facts = computed(() => {
     Effort: effort,
     Delivery: DELIVERIES[delivery.kind],
     Webhook: webhook && WEBHOOK_LABELS[webhook.format],
+    Alert: alertAfterMs ? `After ${describeDuration(alertAfterMs)} without a success` : undefined,
+    'Last success': alertAfterMs ? lastSuccess.value : undefined,
     'Spent today': (spend.value && formatUsage(spend.value)) || 'Nothing',
     Budget: describeBudgets(props.task),
   }
@@ -58,6 +68,12 @@ const facts = computed(() => {
       :label="state.activity ?? state.last"
       class="font-medium"
     />
+    <p v-if="silence?.alerted" class="tinted p-3 text-warning">
+      No run has succeeded for more than {{ describeDuration(silence.afterMs) }}.
+      <template v-if="progress?.alertPost?.webhook?.error">
+        The webhook has not been told: {{ progress.alertPost.webhook.error }}
+      </template>
+    </p>
     <TaskTrouble v-if="progress" :progress="progress" />
     <FactList :facts="facts" />
   </div>

@@ -1,0 +1,25 @@
+import type { Transaction } from '../store/transact'
+import { newId } from '../util/ids'
+import { announce } from './channels'
+import type { Alert } from './channels/channel'
+import { append, newSession } from './sessions'
+
+const ALERTS_SESSION = 'alerts'
+
+/**
+ * Tells the user of trouble that belongs to no run. A notification can be missed or turned off, so
+ * the alert is also a message in the session "Alerts".
+ */
+export async function raiseAlert(
+  tx: Transaction,
+  alert: Pick<Alert, 'title' | 'body' | 'task' | 'silent'>,
+  now: number,
+): Promise<void> {
+  const session =
+    (await tx.get('sessions', ALERTS_SESSION)) ??
+    newSession({ id: ALERTS_SESSION, title: 'Alerts' }, now)
+  const messageId = newId()
+  const text = `${alert.title}: ${alert.body}`
+  append(tx, session, [{ id: messageId, role: 'assistant', text, report: null }], now)
+  announce(tx, { ...alert, kind: 'message', link: { sessionId: session.id, messageId } }, now)
+}
