@@ -1,5 +1,6 @@
 import type { Carryover, Timer } from '../schema'
-import type { Transaction } from '../store/transact'
+import type { Store } from '../store/port'
+import { read, type Transaction } from '../store/transact'
 import { DAY_MS, wasMissed } from '../util/clock'
 import { newId } from '../util/ids'
 import { MIN_INTERVAL_MS } from '../util/limits'
@@ -9,8 +10,8 @@ import { append, newSession } from './sessions'
 /** The session for reminders whose timer has no session. */
 const REMINDERS = 'reminders'
 
-/** The row of `carryover` that has the former timers. No task has this id. */
-export const FORMER_TIMERS = 'timers'
+/** The row of `carryover` that has the former timers, and of `counters` that has their latest `changedAt`. */
+export const FORMER_TIMERS = 'former-timers'
 const KEEP_FORMER_MS = 7 * DAY_MS
 const MAX_FORMER = 200
 
@@ -67,8 +68,11 @@ const wasTooEarly = ({ setAt = 0, dueAt }: Timer, now: number): boolean =>
   setAt <= now && now < dueAt
 
 /** Whether a clock that has since been set back rang a timer. */
-export const hasTimersToRestore = (former: FormerTimers, now: number): boolean =>
-  former.some(({ timer, changedAt }) => changedAt > now && wasTooEarly(timer, now))
+export async function hasTimersToRestore(store: Store, now: number): Promise<boolean> {
+  if (((await read(store, 'counters', FORMER_TIMERS))?.count ?? 0) <= now) return false
+  const former = (await read(store, 'carryover', FORMER_TIMERS))?.formerTimers ?? []
+  return former.some(({ timer, changedAt }) => changedAt > now && wasTooEarly(timer, now))
+}
 
 /**
  * Puts back the timers that a clock which was ahead rang. With `movedId`, puts back that timer, if
@@ -107,4 +111,8 @@ async function keepFormer(tx: Transaction, timer: Timer, now: number): Promise<v
   )
   const formerTimers = [...recent, { timer, changedAt: now }].slice(-MAX_FORMER)
   tx.put('carryover', { id: FORMER_TIMERS, formerTimers })
+  tx.put('counters', {
+    id: FORMER_TIMERS,
+    count: Math.max(...formerTimers.map(({ changedAt }) => changedAt)),
+  })
 }

@@ -5,28 +5,35 @@ import {
   rewindTimer,
 } from '../delivery/reminders'
 import type { Table } from '../schema'
-import type { Scan } from '../store/port'
+import type { Scan, Store } from '../store/port'
 import { queries } from '../store/queries'
-import { DUE_BATCH, list, read, type AppContext, type Transaction } from '../store/transact'
+import { DUE_BATCH, list, type AppContext, type Transaction } from '../store/transact'
 import { rewindTask } from '../tasks/triggers'
 import { CLOCK_SLACK_MS } from '../util/clock'
 import { ANSWER_WITHIN_MS, rewindQuestions } from './approvals'
 import { createCommitter, oneByOne, type Outcome } from './due-work'
 
-interface Rule {
-  scan: Scan
-  /** How far ahead of the clock the scan's key can be while the clock has not moved back. */
-  aheadMs?: number
-  rewind(tx: Transaction, id: string, now: number): Promise<void>
-}
+type Rewind = (tx: Transaction, id: string, now: number) => Promise<void>
+
+/** Finds the rows whose key is further ahead than `aheadMs`, which only a clock set back explains. */
+const rule =
+  <T extends Table>(scan: Scan<T>, rewind: Rewind, aheadMs = 0) =>
+  async (store: Store, now: number): Promise<{ ids: string[]; rewind: Rewind }> => {
+    const rows = await list(store, {
+      ...scan,
+      from: now + aheadMs + CLOCK_SLACK_MS,
+      limit: DUE_BATCH,
+    })
+    return { ids: rows.map(({ id }) => id), rewind }
+  }
 
 /** Leases, backoffs and webhook attempts need no rule: each is due if it is too far away. */
-const RULES: Rule[] = [
-  { scan: queries.progressByCursorSetTime(), rewind: rewindTask },
-  { scan: queries.progressByUsedUpTime(), rewind: rewindTask },
-  { scan: queries.progressBySilenceStart(), rewind: rewindTask },
-  { scan: queries.timersBySetTime(), rewind: rewindTimer },
-  { scan: queries.waitingRunsByExpiry(), aheadMs: ANSWER_WITHIN_MS, rewind: rewindQuestions },
+const RULES = [
+  rule(queries.progressByCursorSetTime(), rewindTask),
+  rule(queries.progressByUsedUpTime(), rewindTask),
+  rule(queries.progressBySilenceStart(), rewindTask),
+  rule(queries.timersBySetTime(), rewindTimer),
+  rule(queries.waitingRunsByExpiry(), rewindQuestions, ANSWER_WITHIN_MS),
 ]
 
 /**
@@ -34,23 +41,16 @@ const RULES: Rule[] = [
  * written in the future, so it also works when the clock moved while nothing was running.
  */
 export async function followClockBack({ store, clock }: AppContext): Promise<Outcome> {
-  const from = clock.now() + CLOCK_SLACK_MS
-  const [former, ...found] = await Promise.all([
-    read(store, 'carryover', FORMER_TIMERS),
-    ...RULES.map(async ({ scan, aheadMs = 0, rewind }) => ({
-      rewind,
-      rows: await list<Table>(store, { ...scan, from: from + aheadMs, limit: DUE_BATCH }),
-    })),
+  const [hasTimers, found] = await Promise.all([
+    hasTimersToRestore(store, clock.now()),
+    Promise.all(RULES.map((find) => find(store, clock.now()))),
   ])
   const { outcome, commit } = createCommitter(store)
-  if (hasTimersToRestore(former?.formerTimers ?? [], clock.now()))
+  if (hasTimers)
+    await commit([FORMER_TIMERS], async (tx) => void (await restoreTimers(tx, clock.now())))
+  for (const { ids, rewind } of found)
     await commit(
-      [FORMER_TIMERS],
-      oneByOne(async (tx) => void (await restoreTimers(tx, clock.now()))),
-    )
-  for (const { rewind, rows } of found)
-    await commit(
-      rows.map(({ id }) => id),
+      ids,
       oneByOne((tx, id) => rewind(tx, id, clock.now())),
     )
   return outcome

@@ -89,7 +89,7 @@ export const CarryoverSchema = z.object({
   watched: z.optional(z.string()),
   /** Where that text came from, as `sourceKey` gives it. */
   watchedSource: z.optional(z.string()),
-  /** Only in the row `timers`: timers as they were before a jump of the clock rang or moved them. */
+  /** Only in the row `former-timers`: timers as they were before a jump of the clock rang or moved them. */
   formerTimers: z.optional(z.array(z.object({ timer: TimerSchema, changedAt: instant }))),
 })
 export type Carryover = z.infer<typeof CarryoverSchema>

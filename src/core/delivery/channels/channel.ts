@@ -22,8 +22,8 @@ export interface SenderContext extends AppContext {
 export interface Channel {
   /** Queues the alert if this channel is to carry it. Called in the commit that causes the alert. */
   enqueue(tx: Transaction, alert: Alert, now: number): void
-  /** One for each queue that the scheduler empties. */
-  senders?: Sender[]
+  /** Absent when something other than the scheduler empties the queue. */
+  sender?: Sender
 }
 
 export interface Sender {

@@ -53,15 +53,27 @@ const alerts: Outbox<'progress'> = {
   }),
 }
 
-/** Posts a task's results, and its alerts of silence. */
+const firstAttempt = (now: number): Attempts => ({ state: 'pending', attempts: 0, nextAt: now })
+
+/** Posts a task's results. Its queue is the `webhook` field of each run. */
 export const webhookChannel: Channel = {
-  enqueue(tx, { kind, body, run, task, silent }, now) {
-    if (!task?.webhook) return
-    const webhook: Attempts = { state: 'pending', attempts: 0, nextAt: now }
-    if (silent) tx.put('progress', { ...silent, alertPost: { at: now, text: body, webhook } })
-    else if (run && (kind === 'done' || kind === 'failed')) tx.put('runs', { ...run, webhook })
+  enqueue(tx, { kind, run, task }, now) {
+    if (run && task?.webhook && (kind === 'done' || kind === 'failed'))
+      tx.put('runs', { ...run, webhook: firstAttempt(now) })
   },
-  senders: [senderOf(results), senderOf(alerts)],
+  sender: senderOf(results),
+}
+
+/** Posts a task's alerts of silence to the same address. They have no run, so they wait in its progress. */
+export const silenceWebhookChannel: Channel = {
+  enqueue(tx, { body, task, silent }, now) {
+    if (silent && task?.webhook)
+      tx.put('progress', {
+        ...silent,
+        alertPost: { at: now, text: body, webhook: firstAttempt(now) },
+      })
+  },
+  sender: senderOf(alerts),
 }
 
 /** An attempt that is further away than its backoff is due too: the clock was set back. */

@@ -9,7 +9,7 @@ import {
   type Timing,
 } from '../../schema'
 import type { Transaction } from '../../store/transact'
-import { wasMissed } from '../../util/clock'
+import { CLOCK_SLACK_MS, wasMissed } from '../../util/clock'
 import { isEnabled } from '../progress'
 import { withSilence, withSilenceRewound } from '../silence'
 import { afterTrigger } from './after'
@@ -67,7 +67,8 @@ export async function rewindTask(tx: Transaction, taskId: string, now: number): 
   if (!task) return tx.delete('progress', taskId)
   const progress = withSilenceRewound(found, now)
   const reachedAt = progress.nextDueAt === null ? progress.usedUpAt : progress.cursorSetAt
-  if (reachedAt === undefined || reachedAt <= now) return tx.put('progress', progress)
+  if (reachedAt === undefined || reachedAt <= now + CLOCK_SLACK_MS)
+    return tx.put('progress', progress)
 
   // Quiet runs share a row, which would also cover the due times that the clock had leapt over.
   const leapt = (progress.caughtUpAt ?? 0) > now
