@@ -21,7 +21,7 @@ const log = {
 const onError = (error: unknown): void =>
   note(`${new Date().toISOString()} ${printable(detailsOf(error))}`)
 
-/** Runs tasks until a signal arrives, and then returns unfinished runs to the queue. */
+/** Runs tasks until a signal arrives or the archive is lost. Unfinished runs return to the queue. */
 export async function runDaemon({ takeOver }: { takeOver?: boolean }): Promise<void> {
   const stopped = stopSignal()
   const options = hostOptions(log)
@@ -52,11 +52,12 @@ export async function runDaemon({ takeOver }: { takeOver?: boolean }): Promise<v
   log.info(`Zod is ready, and runs the tasks in ${options.home}. Stop it with Ctrl-C.`)
   void tick()
 
-  await stopped
+  const loss = await Promise.race([stopped.then(() => undefined), host.lost])
   clearInterval(ticking)
   await stopUpkeep()
   await scheduler.close()
-  await logNotices().catch(onError)
+  if (!loss) await logNotices().catch(onError)
   await host.close()
+  if (loss) throw loss
   log.info('Stopped.')
 }

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from 'node:fs'
+import { readdirSync, readFileSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { DAY_MS, HOUR_MS } from '@core/util/clock'
@@ -28,6 +28,16 @@ describe.concurrent('a real daemon', () => {
     const added = await json('task', 'add', '--prompt', 'Soon', '--every', '1s')
     expect(await done(added.id)).toMatchObject({ runner: 'daemon' })
     expect(await daemon.stop('SIGTERM')).toMatchObject({ status: 0 })
+  })
+
+  test('stops, and names the cure, when its archive is deleted', async (context) => {
+    const { profile, serve } = await openShell(context)
+    await profile.addTask({ prompt: 'Daily', schedule: { kind: 'every', everyMs: DAY_MS } })
+    const daemon = await serve('daemon')
+    rmSync(join(profile.home, 'zod.sqlite'))
+    const { status, stderr } = await daemon.ended
+    expect(status).not.toBe(0)
+    expect(stderr).toContain('zod backup restore')
   })
 
   test('pings the heartbeat, keeps its address secret, and logs an alert of silence', async (context) => {

@@ -69,17 +69,20 @@ test.each(['latest', 'skip', 'all'] as const)(
   },
 )
 
-test('a quiet task goes on after a wrong clock, though its merged row covers the year', async () => {
-  const world = await testWorld(() => call('end_run', { outcome: 'quiet' }))
-  await world.addTask({ onlyIfNews: true })
-  const move = await moving(world)
-  await world.advance(2 * HOUR)
-  await move(YEAR)
-  await move(-YEAR)
-  expect((await world.runs()).map(({ status }) => status)).toEqual(['quiet'])
-  await world.advance(2 * HOUR)
-  expect(world.provider.requests).toHaveLength(5)
-})
+test.each([90 * MINUTE, YEAR])(
+  'a quiet run does not keep the due time that a clock %i ms ahead gave it',
+  async (offset) => {
+    const world = await testWorld(() => call('end_run', { outcome: 'quiet' }))
+    await world.addTask({ onlyIfNews: true })
+    const move = await moving(world)
+    await world.advance(2 * HOUR)
+    await move(offset)
+    await move(-offset)
+    expect(world.provider.requests).toHaveLength(3)
+    await world.advance(2 * HOUR)
+    expect(world.provider.requests).toHaveLength(5)
+  },
+)
 
 test('a clock that was a year behind for a moment repeats nothing, even with the history gone', async () => {
   const world = await testWorld()

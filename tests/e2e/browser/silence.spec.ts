@@ -26,7 +26,8 @@ test('a task asks for an alert in the form, and its page and the Alerts session 
   await expect(drawer.getByText('After 1 second without a success')).toBeVisible()
   await app.screenshot({ path: '/tmp/w/time-task.png' })
 
-  await button('Edit').click()
+  await button('Task actions').click()
+  await app.getByRole('menuitem', { name: 'Edit' }).click()
   await drawer.getByText('Notifications and webhook').click()
   await alertAfter.fill('')
   await button('Save').click()

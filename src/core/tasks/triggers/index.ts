@@ -70,12 +70,13 @@ export async function rewindTask(tx: Transaction, taskId: string, now: number): 
   if (reachedAt === undefined || reachedAt <= now + CLOCK_SLACK_MS)
     return tx.put('progress', progress)
 
-  // Quiet runs share a row, which would also cover the due times that the clock had leapt over.
+  // A quiet run's span stops its due times from running twice, but those that the clock leapt to are due again.
   const leapt = (progress.caughtUpAt ?? 0) > now
-  const recent = progress.recent.map(({ span, ...run }) => ({
-    ...run,
-    ...(span && { span: { ...span, to: leapt ? Math.min(span.to, now) : span.to } }),
-  }))
+  const recent = progress.recent.map(({ span, ...run }) =>
+    !span || (leapt && span.from > now)
+      ? run
+      : { ...run, span: leapt ? { ...span, to: Math.min(span.to, now) } : span },
+  )
   tx.put('progress', withCursor(task, { ...progress, recent, reachedAt, finished: false }, now))
 }
 
