@@ -12,7 +12,6 @@ test('a task asks for an alert in the form, and its page and the Alerts session 
   await alertAfter.fill('soonish')
   await button('Save').click()
   await expect(drawer.getByText('must be a length such as')).toBeVisible()
-  await app.screenshot({ path: '/tmp/w/time-form.png' })
   await alertAfter.fill('1s')
   await save()
   await expect(app.getByRole('navigation').getByText('Alerts')).toBeVisible()
@@ -24,7 +23,6 @@ test('a task asks for an alert in the form, and its page and the Alerts session 
   await row('Digest').getByRole('button', { name: 'Digest' }).click()
   await expect(drawer.getByText('No run has succeeded for more than 1 second.')).toBeVisible()
   await expect(drawer.getByText('After 1 second without a success')).toBeVisible()
-  await app.screenshot({ path: '/tmp/w/time-task.png' })
 
   await button('Task actions').click()
   await app.getByRole('menuitem', { name: 'Edit' }).click()
@@ -46,7 +44,6 @@ test('the heartbeat is set in Settings, which shows the last ping', async ({ app
   await expect(app.getByLabel('Address to ping')).toHaveValue('')
   status = 500
   await expect(app.getByText('answered with status 500')).toBeVisible()
-  await app.screenshot({ path: '/tmp/w/time-heartbeat.png' })
   await app.getByRole('button', { name: 'Turn off' }).click()
   await expect(app.getByText('answered with status 500')).toBeHidden()
 })
