@@ -13,6 +13,7 @@ import { DAY_MS } from '@core/util/clock'
 import { InputError } from '@core/util/errors'
 import { dayOf, formatBytes, formatMoney, plural } from '@core/util/format'
 import { action, type Cli, type Result } from '../action'
+import { noteUnenforceable } from '../budget-warning'
 import { countFor } from '../flags'
 import { facts, table } from '../output/table'
 import { note } from '../output/text'
@@ -94,9 +95,10 @@ function spaceText({ archiveBytes, backupBytes, parts }: Space): string {
 }
 
 async function budget(
-  { store, clock }: Cli,
+  cli: Cli,
   { dailyTokens, dailyCost }: { dailyTokens?: string; dailyCost?: string },
 ): Promise<Result> {
+  const { store, clock } = cli
   const limit = (flag: string, text: string, parse: (text: string) => number): number | undefined =>
     within(flag, () => {
       const value = orNone(text, parse)
@@ -107,6 +109,7 @@ async function budget(
   if (dailyTokens !== undefined) tokens = limit('--daily-tokens', dailyTokens, parseCount)
   if (dailyCost !== undefined) usd = limit('--daily-cost', dailyCost, parseDollars)
   if (dailyTokens ?? dailyCost) await updateSettings(store, { dailyBudget: { tokens, usd } })
+  if (dailyCost !== undefined) await noteUnenforceable(cli)
 
   const row = await read(store, 'spend', spendId(dayOf(clock.now()), 'all'))
   const today = sum(row ? [row] : [])

@@ -2,7 +2,7 @@ import type { Database } from 'better-sqlite3'
 import type { Hit, SearchQuery } from '@core/api/types'
 import type { Message, Run, Session, Table, Tables } from '@core/schema'
 import { searchableOf, tokensOf } from '../sqlite/search-words'
-import { sql } from '../sqlite/statements'
+import { inSnapshot, sql } from '../sqlite/statements'
 import { getRow } from '../sqlite/store'
 import { unpack, type Packed } from '../sqlite/values'
 import { snippetOf } from './snippet'
@@ -20,7 +20,7 @@ export function searchArchive(
   { chatsOnly = false } = {},
 ): Hit[] {
   // One snapshot, as another process may be deleting rows and their texts.
-  return db.transaction(findHits)(db, request, chatsOnly)
+  return inSnapshot(db, () => findHits(db, request, chatsOnly))
 }
 
 function findHits(db: Database, request: SearchQuery, chatsOnly: boolean): Hit[] {

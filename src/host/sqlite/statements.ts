@@ -26,3 +26,13 @@ export function inTransaction<Result>(db: Database, work: () => Result): Result 
     throw hasCode(error, /^SQLITE_FULL/) ? new InputError(DISK_FULL) : error
   }
 }
+
+/** All that `work` reads is from one moment. */
+export function inSnapshot<Result>(db: Database, work: () => Result): Result {
+  sql(db, 'BEGIN').run()
+  try {
+    return work()
+  } finally {
+    if (db.inTransaction) sql(db, 'COMMIT').run()
+  }
+}

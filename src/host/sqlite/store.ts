@@ -4,17 +4,19 @@ import { rowKey } from '@core/store/archive'
 import { keyRange, type Batch, type Row, type Scan, type Store } from '@core/store/port'
 import { InputError } from '@core/util/errors'
 import { writeRows } from './rows'
-import { inTransaction, sql } from './statements'
+import { inSnapshot, inTransaction, sql } from './statements'
 import { unpack, type Packed } from './values'
 
 const OWNED_BY_APP =
   'This profile belongs to the Zod app, which is not open. Start it (or run `zod web` and open ' +
   'its tab), or move the profile to the command line with `zod daemon --take-over`.'
 
-/** Reads rows and their texts from one snapshot: a statement's read lasts while it is iterated. */
 function selectRows<T extends Table>(db: Database, query: string, ...values: unknown[]): Row<T>[] {
-  const rows = sql<Packed & { rev: number }>(db, query).iterate(...values)
-  return Array.from(rows, (row) => ({ rev: row.rev, value: unpack<T>(db, row) }))
+  const rows = sql<Packed & { rev: number }>(db, query).all(...values)
+  // Another process could delete a text between two reads, so such rows are read in one snapshot.
+  if (!db.inTransaction && rows.some(({ texts }) => texts !== null))
+    return inSnapshot(db, () => selectRows<T>(db, query, ...values))
+  return rows.map((row) => ({ rev: row.rev, value: unpack<T>(db, row) }))
 }
 
 export function getRow<T extends Table>(db: Database, table: T, id: string): Row<T> | undefined {
@@ -24,10 +26,11 @@ export function getRow<T extends Table>(db: Database, table: T, id: string): Row
 export function scanRows<T extends Table>(db: Database, scan: Scan<T>): Row<T>[] {
   const source = scan.index === 'id' ? 'rows AS k' : 'index_keys AS k JOIN rows USING (n)'
   const { lower, upper } = keyRange(scan)
+  // With a bare parameter as its limit, SQLite would plan the statement again for each value bound.
   return selectRows<T>(
     db,
     `SELECT rev, value, texts FROM ${source} WHERE k.key BETWEEN ? AND ?
-     ORDER BY k.key ${scan.reverse ? 'DESC' : 'ASC'} LIMIT ?`,
+     ORDER BY k.key ${scan.reverse ? 'DESC' : 'ASC'} LIMIT ? + 0`,
     lower,
     upper,
     scan.limit ?? -1,

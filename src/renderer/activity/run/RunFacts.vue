@@ -1,8 +1,9 @@
 <script setup lang="ts">
-import { formatDuration, formatExact, formatMoney, formatTokens, plural } from '@core/util/format'
-import type { Run, RunnerKind, Usage } from '@core/schema'
-import type { RunView } from '@core/runs/report'
 import { computed } from 'vue'
+import { estimateMark } from '@core/llm/usage'
+import type { RunView } from '@core/runs/report'
+import type { Run, RunnerKind, Usage } from '@core/schema'
+import { formatDuration, formatExact, formatMoney, formatTokens, plural } from '@core/util/format'
 import FactList from '../../scheduler/FactList.vue'
 
 const RUNNERS: Record<RunnerKind, string> = {
@@ -56,7 +57,7 @@ const facts = computed(() => {
     Effort: run.plan?.effort,
     Tokens: usage.inputTokens > 0 && tokens + (usage.estimated ? ' (estimated)' : ''),
     'Cached input': describeCache(usage),
-    Cost: usage.costUsd !== undefined && formatMoney(usage.costUsd),
+    Cost: usage.costUsd !== undefined && estimateMark(usage) + formatMoney(usage.costUsd),
     Webhook: run.webhook && describeWebhook(run.webhook),
   }
 })

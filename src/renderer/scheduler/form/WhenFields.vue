@@ -43,13 +43,7 @@ const others = computed(() =>
     </fieldset>
 
     <div v-if="fields.mode === 'every'" class="grid grid-cols-2 gap-3">
-      <InputField
-        v-model="fields.every"
-        label="Every"
-        type="number"
-        min="1"
-        :error="errors.every"
-      />
+      <InputField v-model="fields.every" label="Every" inputmode="decimal" :error="errors.every" />
       <ChoiceField v-model="fields.unit" label="Unit" :choices="units" />
     </div>
     <ChoiceField

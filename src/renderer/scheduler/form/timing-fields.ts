@@ -86,7 +86,7 @@ function scheduleOf(fields: TimingFields): Schedule {
     case 'once':
       return { kind, at: instantOf(fields.at, fields.timeZone) }
     case 'every':
-      return { kind, everyMs: Math.round(decimalOf(String(fields.every)) * UNIT_MS[fields.unit]) }
+      return { kind, everyMs: Math.round(decimalOf(fields.every) * UNIT_MS[fields.unit]) }
     case 'daily':
       return { kind, time }
     case 'weekly':
