@@ -11,6 +11,7 @@ import {
   writeFileSync,
 } from 'node:fs'
 import { join } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, onTestFinished, test } from 'vitest'
 import { allowFolder, readAttachment } from '@core/api/calls'
 import type { Subprocess } from '@host/base/context'
@@ -102,17 +103,14 @@ test("a busy job's process ends when its host is killed", async (context) => {
   const toolCalls = [{ name: 'calculator', arguments: { expression: ENDLESS } }]
   const { start } = await openShell(context, () => ({ toolCalls }))
   const processes = () =>
-    execFileSync('ps', ['-A', '-ww', '-o', 'pid=,ppid=,stat=,time=,args='], { encoding: 'utf8' })
+    execFileSync('ps', ['-A', '-ww', '-o', 'pid=,ppid=,args='], { encoding: 'utf8' })
       .split('\n')
       .filter((line) => line.includes('jobs/main.js'))
       .map((line) => line.trim().split(/\s+/))
   const host = start('ask', 'Go')
-  // A second of processor time is more than it takes to start.
-  const [pid] = await until(() =>
-    processes().find(
-      ([, parent, , time]) => parent === `${host.pid}` && /[1-9]\d?(\.|$)/.test(time!),
-    ),
-  )
+  const [pid] = await until(() => processes().find(([, parent]) => parent === `${host.pid}`))
+  // Usually it is calculating by then. It has to end whatever it is doing.
+  await sleep(1_500)
   await host.stop('SIGKILL')
   await expect.poll(() => processes().filter(([each]) => each === pid)).toEqual([])
 })

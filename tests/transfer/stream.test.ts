@@ -49,11 +49,15 @@ test('any text is read back exactly, wherever the chunks end', async () => {
 })
 
 const pretty = `\uFEFF${JSON.stringify(sample(), null, 4)}\n`.replaceAll('\n', '\r\n')
-const sorted = { ...heading, tables: Object.fromEntries(Object.entries(sample().tables).sort()) }
+const sorted = {
+  version: 1,
+  tables: Object.fromEntries(Object.entries(sample().tables).sort()),
+  format: heading.format,
+}
 test.each([
   ['indented, with a BOM and CRLF', Buffer.from(pretty)],
   ['as UTF-16', Buffer.from(pretty, 'utf16le')],
-  ['with its tables in another order', Buffer.from(JSON.stringify(sorted))],
+  ['with its keys in another order', Buffer.from(JSON.stringify(sorted))],
 ])('an export imports whole when it was saved again %s', async (_, bytes) => {
   const profile = await emptyProfile()
   await (await planImport(profile, inChunks(bytes, 1_001))).apply({ withAccess: true })

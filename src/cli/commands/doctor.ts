@@ -24,7 +24,7 @@ import { action, type Cli, type Result } from '../action'
 import { inline, paint, type Colour } from '../output/text'
 
 /** Reading this much takes a second or two. */
-const QUICK_BYTES = 200_000_000
+const QUICK_BYTES = 100_000_000
 const COLOURS: Record<Check['status'], Colour> = { ok: 'green', warning: 'yellow', problem: 'red' }
 
 export function register(program: Command): void {

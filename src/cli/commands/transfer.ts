@@ -27,11 +27,22 @@ export function register(program: Command): void {
 
 async function exportTo({ store, clock }: Cli, file: string): Promise<Result> {
   const counts = countsOf({})
-  const text = streamExport(store, clock.now(), (table, count) => addCount(counts, table, count))
-  await replaceFile(file, text, 0o600).catch((error: NodeJS.ErrnoException) => {
-    // Any other error is the profile's.
-    throw error.syscall ? fileProblem(`write ${file}`, error) : error
+  // Ending at once would leave the unfinished file, which can be large.
+  let interrupted = false
+  const interrupt = (): void => void (interrupted = true)
+  process.once('SIGINT', interrupt).once('SIGTERM', interrupt)
+  const text = streamExport(store, clock.now(), (table, count) => {
+    if (interrupted) throw new Error(`The export was stopped, and ${file} was not written.`)
+    addCount(counts, table, count)
   })
+  try {
+    await replaceFile(file, text, 0o600)
+  } catch (error) {
+    // Only a system call's error is about the file. Any other is about the profile.
+    throw (error as NodeJS.ErrnoException).syscall ? fileProblem(`write ${file}`, error) : error
+  } finally {
+    process.off('SIGINT', interrupt).off('SIGTERM', interrupt)
+  }
   const what = describeCounts(counts) || 'an empty profile'
   return { json: counts, text: () => inline(`Exported ${what} to ${file}.`) }
 }

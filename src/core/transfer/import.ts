@@ -10,7 +10,10 @@ import type { ImportPlan } from './plan'
 import { readTaskFile } from './task-file'
 import { readKnown, type TaskSpec } from './task-options'
 
-const EXPORT_MARK = new RegExp(`^\\s*\\{[^]{0,200}"format"\\s*:\\s*"${EXPORT_FORMAT}"`)
+const FORMAT_FIRST = `[^]{0,200}"format"\\s*:\\s*"${EXPORT_FORMAT}"`
+// A tool that rewrites JSON may put the tables before the format.
+const TABLES_FIRST = '(\\s*"(version|exportedAt)"[^,]{1,60},)*\\s*"tables"\\s*:'
+const EXPORT_MARK = new RegExp(`^\\s*\\{(${FORMAT_FIRST}|${TABLES_FIRST})`)
 
 /** Reads an export or a task file. `adjust` can change each task first, such as its paths. */
 export async function planImport(

@@ -6,12 +6,13 @@ import { malformedTiming } from '../schedule/check'
 import { RECORDS, type Tables } from '../schema'
 import { InputError } from '../util/errors'
 import { promptSizeProblem } from '../util/limits'
-import { EXPORT_VERSION, EXPORTED_TABLES, type ExportedTable } from './export'
+import { EXPORT_FORMAT, EXPORT_VERSION, EXPORTED_TABLES, type ExportedTable } from './export'
 import { textOf, type ImportFile } from './import-file'
 
 const ENGLISH = en().localeError
 
 const Envelope = z.object({
+  format: z.literal(EXPORT_FORMAT),
   version: z.int().check(z.gte(1)),
   tables: z.record(z.string(), z.array(z.unknown())),
 })

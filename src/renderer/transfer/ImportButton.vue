@@ -69,7 +69,7 @@ const confirm = (): Promise<void> =>
     description="Nothing changes until you confirm."
     wide
   >
-    <PlanSummary v-if="plan" v-model:with-access="withAccess" :plan />
+    <PlanSummary v-if="plan" v-model:with-access="withAccess" :plan :locked="busy" />
     <div v-if="busy" role="status" class="flex flex-col gap-2 text-muted">
       {{ plan ? 'Importing…' : 'Reading the file…' }}
       <progress class="progress progress-primary" :value="progress" aria-label="Progress" />

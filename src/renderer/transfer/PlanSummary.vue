@@ -2,7 +2,7 @@
 import { CalendarClock, Workflow } from '@lucide/vue'
 import { describeCounts, type ImportPlan } from '@core/transfer/plan'
 
-defineProps<{ plan: ImportPlan }>()
+defineProps<{ plan: ImportPlan; locked?: boolean }>()
 const withAccess = defineModel<boolean>('withAccess', { required: true })
 
 const MOST_LISTED = 100
@@ -56,7 +56,7 @@ const MOST_LISTED = 100
       </li>
     </ul>
     <label class="flex items-center gap-2 text-base-content">
-      <input v-model="withAccess" type="checkbox" class="checkbox checkbox-sm" />
+      <input v-model="withAccess" type="checkbox" class="checkbox checkbox-sm" :disabled="locked" />
       Give this access. If you do not, the rest is still imported.
     </label>
   </section>
