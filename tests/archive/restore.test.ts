@@ -64,7 +64,7 @@ test.each([false, true])(
     await runner.tick()
     await world.advance(MINUTE)
     expect(world.lines()).toBe(5)
-    expect(await world.rows('messages')).toEqual([])
+    expect(await world.rows('messages')).toMatchObject([{ sessionId: 'alerts' }])
     expect(
       (await world.runs()).map(({ title, status, count }) => [title, status, count]).sort(),
     ).toEqual([
@@ -172,4 +172,31 @@ test('a watch does not act twice on one change', async () => {
   await runner.tick()
   await world.advance(2 * HOUR)
   expect(world.lines()).toBe(before + 1)
+})
+
+test('a restore raises no false alert of silence', async () => {
+  const world = await daemonAndCommand()
+  await world.addTask({ ...granted, name: 'Healthy', alertAfterMs: 2 * HOUR })
+  const name = await world.backUp()
+  const runner = await world.startRunner()
+  await world.advance(3 * HOUR + MINUTE)
+  await world.restore(name)
+  await runner.tick()
+  expect(await world.rows('notices')).toMatchObject([{ title: 'A backup was restored' }])
+})
+
+test('a restore under a clock that is behind repeats nothing when it is put right', async () => {
+  const world = await daemonAndCommand()
+  await world.addTask({ ...granted, catchUp: 'all' })
+  const name = await world.backUp()
+  const runner = await world.startRunner()
+  await world.advance(3 * HOUR + MINUTE)
+  world.clock.jump(-10 * HOUR)
+  await runner.tick()
+  await world.restore(name)
+  await runner.tick()
+  world.clock.jump(10 * HOUR)
+  await runner.tick()
+  await world.advance(MINUTE)
+  expect(world.lines()).toBe(3)
 })

@@ -1,8 +1,8 @@
 // A backup knows nothing of what happened after it. These steps keep that from happening again.
-import { announce } from '../delivery/channels'
+import { raiseAlert } from '../delivery/alerts'
 import { tokensOf } from '../llm/usage'
 import { cancelOpenRun } from '../runs/finish'
-import type { Run, Table, Tables, Task } from '../schema'
+import type { Progress, Run, Table, Tables, Task } from '../schema'
 import type { Store } from '../store/port'
 import { queries } from '../store/queries'
 import { list, read, transact, type Transaction } from '../store/transact'
@@ -49,7 +49,7 @@ export function settleRestored(
       posts > 0 && `Dropped ${plural(posts, 'webhook post')} that may have been sent already.`,
     ].filter((note) => note !== false)
     if (notes.length > 0)
-      announce(tx, { kind: 'message', title: 'A backup was restored', body: notes.join(' ') }, now)
+      await raiseAlert(tx, { title: 'A backup was restored', body: notes.join(' ') }, now)
     return notes
   })
 }
@@ -99,9 +99,26 @@ async function settleTasks(tx: Transaction, replaced: Replaced, now: number): Pr
       if (progress) tx.put('progress', withCursor(task, progress, until))
       skipped.push(task)
     }
+    if (later && isUnedited) await followProgress(tx, task, later, now)
     if (task.watch) await settleWatch(tx, replaced, task.id, isUnedited && !!later?.finished)
   }
   return skipped
+}
+
+/** Takes over what keeps a task from alerting, or from running after a wrong clock, a second time. */
+async function followProgress(
+  tx: Transaction,
+  task: Task,
+  later: Progress,
+  now: number,
+): Promise<void> {
+  const own = await tx.get('progress', task.id)
+  const { lastHealthyAt, silence, reachedAt } = later
+  if (!own || (!silence && reachedAt === undefined)) return
+  const progress = { ...own, lastHealthyAt, silence, reachedAt }
+  // Otherwise the scheduler would move the cursor back itself, and forget how far it had come.
+  const isClockBehind = reachedAt !== undefined && own.cursorSetAt > now
+  tx.put('progress', isClockBehind ? withCursor(task, progress, now) : progress)
 }
 
 /** A watch must not report a change, and act on it, a second time. */
@@ -144,6 +161,12 @@ async function settleWebhooks(tx: Transaction, replaced: Replaced): Promise<numb
       tx.put('runs', { ...run, webhook: { ...run.webhook, state: 'failed', error: NOT_POSTED } })
       dropped++
     }
+  }
+  for (const { id } of await tx.scan(queries.progressWithPendingAlertPost())) {
+    const progress = await tx.get('progress', id)
+    const later = await replaced('progress', id)
+    if (progress) tx.put('progress', { ...progress, alertPost: later?.alertPost })
+    if (!later) dropped++
   }
   return dropped
 }
