@@ -19,7 +19,9 @@ const SCHEDULES: Schedule[] = [
     (expression) => ({ kind: 'cron', expression }) as const,
   ),
 ]
-const WATCHED_MS = 6_000
+const WATCHED_MS = 5_000
+/** Housekeeping comes after 30 s, and then after 90 s. Its backup is not what is measured. */
+const HOUSEKEPT_MS = 33_000
 const TICKS_PER_SECOND = 100
 
 /** User and system time of a process and of the children that it has reaped. */
@@ -62,6 +64,7 @@ for (const runner of ['daemon', 'app'] as const) {
     // A process that sleeps has run tasks before, so its first runs are not what is measured.
     await sleep(WATCHED_MS)
     await wake(7 * DAY_MS)
+    await sleep(Math.max(0, started.startedAt + HOUSEKEPT_MS - Date.now()))
     for (const [gap, ms] of [
       ['72 hours', 72 * HOUR_MS],
       ['a year', 365 * DAY_MS],

@@ -51,7 +51,8 @@ export function checkedZone(name: string): string {
 
 // Intl is slow, and all the tasks of a zone ask about the same few instants around each midnight.
 const offsets = new Map<string, Map<number, number>>()
-const OFFSETS_KEPT = 500
+/** Two for each day, so that tasks which catch up on a year or two share them. */
+const OFFSETS_KEPT = 2_000
 
 function offsetAt(at: number, zone: string): number {
   const known = offsets.get(zone) ?? new Map<number, number>()

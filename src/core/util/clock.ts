@@ -4,7 +4,7 @@ export const HOUR_MS = 60 * MINUTE_MS
 export const DAY_MS = 24 * HOUR_MS
 
 /** A stored time must be further ahead than this to show that the clock was set back. */
-export const CLOCK_SLACK_MS = SECOND_MS
+export const CLOCK_SLACK_MS = 1_000
 
 export interface Clock {
   /** Wall time in epoch ms. It can jump either way. */
