@@ -54,6 +54,7 @@ export async function withArchiveJobs<R>(
 /** Why a backup could not be read or written, if the disk or the folder is the reason. */
 export function diskProblem(error: unknown): string | undefined {
   if (hasCode(error, /^SQLITE_FULL/)) return 'the disk is full'
+  if (hasCode(error, /^SQLITE_IOERR/)) return 'the disk reported an error, or a size limit was met'
   if (hasCode(error, /^(EEXIST|ENOTDIR)$/)) return 'a file is where the folder should be'
   return fileErrorCause(error)
 }
