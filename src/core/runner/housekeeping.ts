@@ -119,7 +119,7 @@ export function startHousekeeping(options: HousekeepingOptions): Housekeeping {
   /** Without the store, no time is trusted. The backup still runs, and reports what is wrong. */
   async function updateTrust(now: number): Promise<Trust> {
     try {
-      trust ??= await loadTrust(options, startedAt)
+      trust ??= saved = await loadTrust(options, startedAt)
     } catch (error) {
       onError(error)
       return { trustedAt: 0, candidateAt: 0, awakeMs: 0 }
