@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises'
 import { createHostTools } from '@core/api/tools'
 import { takeNotices } from '@core/delivery/channels/notification'
 import { createModels } from '@core/llm'
@@ -34,6 +35,7 @@ export async function runDaemon({ takeOver }: { takeOver?: boolean }): Promise<v
     hostTools: createHostTools(hostFetch),
     runner: 'daemon',
     isPreferred: () => true,
+    gather: setImmediate,
     onError,
   })
 

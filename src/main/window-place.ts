@@ -1,6 +1,7 @@
-import { readFileSync, writeFileSync } from 'node:fs'
+import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { app, screen, type BrowserWindow, type Rectangle } from 'electron'
+import { replaceFileSync } from '@host/base/atomic-file'
 import { log } from './log'
 
 interface Place {
@@ -24,7 +25,7 @@ export function lastPlace(): Place {
 export function savePlace(window: BrowserWindow): void {
   const place: Place = { bounds: window.getNormalBounds(), maximized: window.isMaximized() }
   try {
-    writeFileSync(file(), JSON.stringify(place))
+    replaceFileSync(file(), JSON.stringify(place))
   } catch (error) {
     log.warn(error)
   }

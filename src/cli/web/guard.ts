@@ -1,8 +1,9 @@
 import { randomBytes, timingSafeEqual } from 'node:crypto'
-import { existsSync, readFileSync, writeFileSync } from 'node:fs'
+import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import type { MiddlewareHandler } from 'hono'
 import { getCookie, setCookie } from 'hono/cookie'
+import { replaceFileSync } from '@host/base/atomic-file'
 
 // The longest that browsers keep a cookie.
 const COOKIE_SECONDS = 400 * 24 * 60 * 60
@@ -13,7 +14,7 @@ export function profileToken(home: string): string {
   const kept = existsSync(file) && readFileSync(file, 'utf8').trim()
   if (kept) return kept
   const token = randomBytes(24).toString('base64url')
-  writeFileSync(file, token, { mode: 0o600 })
+  replaceFileSync(file, token)
   return token
 }
 

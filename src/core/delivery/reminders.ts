@@ -3,12 +3,12 @@ import type { Store } from '../store/port'
 import { read, type Transaction } from '../store/transact'
 import { DAY_MS, wasMissed } from '../util/clock'
 import { newId } from '../util/ids'
-import { MIN_INTERVAL_MS } from '../util/limits'
+import { MIN_TIMER_INTERVAL_MS } from '../util/limits'
 import { announce } from './channels'
 import { append, newSession } from './sessions'
 
 /** The session for reminders whose timer has no session. */
-const REMINDERS = 'reminders'
+export const REMINDERS = 'reminders'
 
 /** The row of `carryover` that has the former timers, and of `counters` that has their latest `changedAt`. */
 export const FORMER_TIMERS = 'former-timers'
@@ -43,7 +43,7 @@ export async function fireTimer(tx: Transaction, id: string, now: number): Promi
 
   if (timer.everyMs === null) return tx.delete('timers', id)
   const { dueAt } = timer
-  const everyMs = Math.max(timer.everyMs, MIN_INTERVAL_MS)
+  const everyMs = Math.max(timer.everyMs, MIN_TIMER_INTERVAL_MS)
   tx.put('timers', {
     ...timer,
     sessionId,

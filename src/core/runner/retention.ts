@@ -1,4 +1,5 @@
 import { removeSession } from '../actions/sessions'
+import { REMINDERS } from '../delivery/reminders'
 import { removeRun } from '../runs/finish'
 import { isOpen, type Session, type Table, type Tables } from '../schema'
 import type { Scan, Store } from '../store/port'
@@ -37,7 +38,7 @@ const isDisposable = ({ pinned, written }: Session): boolean => !pinned && !writ
 
 async function pruneSessions(store: Store, to: number): Promise<void> {
   // A task's shared session never gets old as a whole, and neither does Reminders.
-  const shared = new Set(['reminders'])
+  const shared = new Set([REMINDERS])
   for await (const page of pagesIn(store, 'progress'))
     for (const { keptSessionId } of page) if (keptSessionId !== null) shared.add(keptSessionId)
   for (const id of shared) await pruneMessages(store, id, to)

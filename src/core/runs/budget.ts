@@ -291,7 +291,8 @@ function describeNeed({ budget }: Limit, quote: Quote, least: Usage, overrun?: O
   const cost = prices ? ` and ${formatMoney(costOf(least, prices))}` : ''
   const isLearned = overrun ?? (prices && learnedAbout(quote)?.prices)
   const basis = isLearned ? `, going by what ${quote.provider.name} billed before` : ''
-  return `A call to ${quote.model} needs about ${plural(tokensOf(least), 'token')}${cost}${basis}.`
+  const remedy = overrun ? ' If that bill was an exception, change the budget to try again.' : ''
+  return `A call to ${quote.model} needs about ${plural(tokensOf(least), 'token')}${cost}${basis}.${remedy}`
 }
 
 async function budgetFailure(

@@ -6,7 +6,6 @@ export const MAX_PROMPT_BYTES = 100_000
 export const MIN_INTERVAL_MS = 1_000
 export const MAX_ATTACHMENT_BYTES = 25_000_000
 export const MAX_TASK_FILE_BYTES = 5_000_000
-export const MAX_IMPORT_BYTES = 250_000_000
 export const MAX_HARNESS_STEPS = 50
 export const MAX_TOOL_ROUNDS = 6
 /** The most that one model call may write: its text, its reasoning and its tool calls together. */

@@ -1,8 +1,8 @@
-import { fork } from 'node:child_process'
 import { createRequire } from 'node:module'
 import { MINUTE_MS } from '@core/util/clock'
 import { createMutex } from '@core/util/mutex'
 import type { HostContext, Subprocess } from '../base/context'
+import { forkNode } from '../base/subprocess'
 import {
   EngineError,
   NO_VULKAN,
@@ -156,25 +156,5 @@ function createEngine(context: HostContext): Engine {
       })
     },
     release: async (file) => (running?.file === file ? end() : undefined),
-  }
-}
-
-function forkNode(script: string, args: string[]): Subprocess {
-  // Detached, so that Ctrl-C reaches Zod alone, which then returns the run to the queue.
-  const child = fork(script, args, {
-    detached: process.platform !== 'win32',
-    execArgv: [],
-    stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
-  })
-  return {
-    stderr: child.stderr,
-    // A message to a process that has just died is lost, and its exit reports that.
-    send: (message) => void child.send(message, () => undefined),
-    kill: () => void child.kill('SIGKILL'),
-    onMessage: (listener) => void child.on('message', listener),
-    onExit(listener) {
-      child.once('exit', (status, signal) => listener(signal ?? `status ${status}`))
-      child.on('error', (error) => listener(error.message))
-    },
   }
 }

@@ -4,7 +4,9 @@ import { InputError } from '@core/util/errors'
 import type { HostContext } from '../base/context'
 import { serve, type Router } from '../base/serve'
 import { isEmpty } from '../sqlite/rows'
+import { measureSpace } from '../sqlite/space'
 import type { ArchiveFile } from './archive-file'
+import { backupsIn } from './backup-files'
 import { backUp, requireSound, withArchiveJobs, type BackupContext } from './backups'
 import type { Handover } from './handover'
 import { readOnlyError } from './read-only'
@@ -64,6 +66,10 @@ export function serveBackups(
     return { ...(await describeFolder()), ...(problem && { problem }) }
   }
 
+  serve(router, 'GET /api/space', null, async () => ({
+    ...(await measureSpace(file.whole())),
+    backupBytes: backupsIn(home).reduce((sum, { bytes }) => sum + bytes, 0),
+  }))
   serve(router, 'GET /api/backups', null, () => allBackups(home))
   serve(router, 'POST /api/backups', null, backUpNow)
   serve(router, 'POST /api/backups/restore', Named, ({ name }) =>

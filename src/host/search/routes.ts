@@ -1,7 +1,6 @@
 import type { Database } from 'better-sqlite3'
 import { z } from 'zod'
 import { serve, type Router } from '../base/serve'
-import { measureSpace } from '../sqlite/space'
 import { searchArchive } from '.'
 
 const request = z.object({
@@ -13,8 +12,4 @@ const request = z.object({
 
 export function serveSearch(router: Router, db: () => Database): void {
   serve(router, 'POST /api/search', request, (query) => searchArchive(db(), query))
-  serve(router, 'GET /api/space', null, async () => ({
-    ...(await measureSpace(db())),
-    backupBytes: 0,
-  }))
 }

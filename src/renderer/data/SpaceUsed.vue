@@ -1,12 +1,13 @@
 <script setup lang="ts">
-import { computedAsync } from '@vueuse/core'
-import { computed, ref } from 'vue'
+import { useAsyncState } from '@vueuse/core'
+import { computed, ref, watch } from 'vue'
 import { callHost } from '@core/api/client'
 import { messageOf } from '@core/util/errors'
 import { formatBytes } from '@core/util/format'
 import { useData } from '../state/data'
 import { useNavigation } from '../state/navigation'
 import { useServices } from '../state/services'
+import { spaceChanges } from '../state/space'
 import SettingGroup from '../ui/SettingGroup.vue'
 
 const PAGE = 8
@@ -15,14 +16,19 @@ const { hostFetch, archive } = useServices()
 const data = useData()
 const navigation = useNavigation()
 const shown = ref(PAGE)
-const problem = ref('')
 
-// It is measured in the archive, so the last changes have to be there.
-const space = computedAsync(
+const {
+  state: space,
+  error,
+  execute,
+} = useAsyncState(
+  // It is measured in the archive, so the last changes have to be there.
   () => archive.flush().then(() => callHost(hostFetch, 'GET /api/space')),
   undefined,
-  { onError: (error) => (problem.value = messageOf(error)) },
+  { resetOnExecute: false, onError: () => undefined },
 )
+watch(spaceChanges, () => execute())
+
 const total = computed(
   () =>
     space.value &&
@@ -32,7 +38,7 @@ const total = computed(
 
 <template>
   <SettingGroup title="Disk space" :description="total">
-    <p v-if="problem" role="alert" class="px-4 py-3 text-error">{{ problem }}</p>
+    <p v-if="error" role="alert" class="px-4 py-3 text-error">{{ messageOf(error) }}</p>
     <p v-else-if="!space" role="status" class="px-4 py-3 text-muted">Measuring…</p>
     <p v-else-if="space.parts.length === 0" class="px-4 py-3 text-muted">Nothing is stored yet.</p>
     <ul v-else aria-label="Space by task" class="py-2">

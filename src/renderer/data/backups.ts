@@ -3,6 +3,7 @@ import { ref, type Ref } from 'vue'
 import { backUpNow, listBackups, readBackupFolder, restoreBackup } from '@core/api/calls'
 import type { Backup, BackupFolder, BackupResult } from '@core/api/types'
 import { useServices } from '../state/services'
+import { spaceChanges } from '../state/space'
 import { useToasts } from '../ui/toasts'
 
 interface Backups {
@@ -38,6 +39,7 @@ export function useBackups(): Backups {
       await archive.flush()
       await work()
     })
+    spaceChanges.value++
     await execute()
     busy.value = undefined
   }

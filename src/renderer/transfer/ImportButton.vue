@@ -2,12 +2,13 @@
 import { Upload } from '@lucide/vue'
 import { useFileDialog } from '@vueuse/core'
 import { computed, ref, shallowRef, watch } from 'vue'
-import { messageOf } from '@core/util/errors'
 import { describeCounts, ImportInterrupted, type ImportPlan } from '@core/transfer/plan'
+import { messageOf } from '@core/util/errors'
+import { spaceChanges } from '../state/space'
 import AppDialog from '../ui/AppDialog.vue'
 import { useToasts } from '../ui/toasts'
-import PlanSummary from './PlanSummary.vue'
 import { planFile } from './files'
+import PlanSummary from './PlanSummary.vue'
 
 defineProps<{ outlined?: boolean }>()
 
@@ -54,6 +55,7 @@ picker.onChange((files) => {
 const confirm = (): Promise<void> =>
   working(async () => {
     await plan.value?.apply({ withAccess: withAccess.value })
+    spaceChanges.value++
     open.value = false
     useToasts().show(`Imported ${contents.value || 'the settings'}.`)
   })
