@@ -104,7 +104,7 @@ test('the daemon', async ({ profile, provider }) => {
   report(
     `daemon, ${BURST} tasks at once`,
     await burstMs(provider, run),
-    floor.burstMs * 3,
+    floor.burstMs * 2,
     'ms',
     floor.burstMs,
   )
@@ -127,7 +127,7 @@ test('main, through the bridge', async ({ profile, provider }) => {
   report(
     `main, ${BURST} tasks at once`,
     await burstMs(provider, run),
-    floor.burstMs * 10,
+    floor.burstMs * 6,
     'ms',
     floor.burstMs,
   )

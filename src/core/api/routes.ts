@@ -75,6 +75,7 @@ export interface Routes {
 
   /** The address is a secret, so only its host is returned. Null when there is none. */
   'GET /api/heartbeat'(): Heartbeat | null
+  /** A `url` of null turns it off, and an empty one keeps the saved address. */
   'POST /api/heartbeat'(input: { url: string | null; everyMs?: number }): Heartbeat | null
 
   'GET /api/providers/environment'(): Environment

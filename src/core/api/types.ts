@@ -218,7 +218,7 @@ export interface Shipment {
 export interface Heartbeat {
   host: string
   everyMs: number
-  /** The latest attempt since the host started. */
+  /** The latest attempt. */
   last?: { at: number; error?: string }
 }
 

@@ -4,7 +4,7 @@ import { announce } from './channels'
 import type { Alert } from './channels/channel'
 import { append, newSession } from './sessions'
 
-const ALERTS_SESSION = 'alerts'
+export const ALERTS_SESSION = 'alerts'
 
 /**
  * Tells the user of trouble that belongs to no run. A notification can be missed or turned off, so

@@ -8,7 +8,7 @@ import { announce } from './channels'
 import { append, newSession } from './sessions'
 
 /** The session for reminders whose timer has no session. */
-export const REMINDERS = 'reminders'
+export const REMINDERS_SESSION = 'reminders'
 
 /** The row of `carryover` that has the former timers, and of `counters` that has their latest `changedAt`. */
 export const FORMER_TIMERS = 'former-timers'
@@ -28,9 +28,9 @@ export async function fireTimer(tx: Transaction, id: string, now: number): Promi
     await keepFormer(tx, timer, now)
   }
   const home =
-    (await tx.get('sessions', timer.sessionId ?? REMINDERS)) ??
-    (await tx.get('sessions', REMINDERS)) ??
-    newSession({ id: REMINDERS, title: 'Reminders' }, now)
+    (await tx.get('sessions', timer.sessionId ?? REMINDERS_SESSION)) ??
+    (await tx.get('sessions', REMINDERS_SESSION)) ??
+    newSession({ id: REMINDERS_SESSION, title: 'Reminders' }, now)
   const message = {
     id: newId(),
     role: 'assistant',

@@ -20,9 +20,9 @@ import type { Ask, Lease, Plan, Run, RunnerKind, Settings } from '../schema'
 import { createGroupCommit } from '../store/group-commit'
 import type { Transaction } from '../store/transact'
 import { triggerFollowers } from '../tasks/triggers'
-import { DAY_MS } from '../util/clock'
 import { isBug, messageOf } from '../util/errors'
 import { formatDuration } from '../util/format'
+import { ANSWER_WITHIN_MS } from './approvals'
 import type { Outgoing } from './due-work'
 
 export interface ActiveOptions extends RuntimeDeps {
@@ -127,7 +127,6 @@ export function createActiveRuns(options: ActiveOptions, onLeft: () => void): Ac
   }
 }
 
-const ANSWER_WITHIN_MS = DAY_MS
 /** After this long, whoever sent a chat message has probably looked away. */
 const LOOKED_AWAY_MS = 30_000
 

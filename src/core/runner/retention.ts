@@ -1,5 +1,6 @@
 import { removeSession } from '../actions/sessions'
-import { REMINDERS } from '../delivery/reminders'
+import { ALERTS_SESSION } from '../delivery/alerts'
+import { REMINDERS_SESSION } from '../delivery/reminders'
 import { removeRun } from '../runs/finish'
 import { isOpen, type Session, type Table, type Tables } from '../schema'
 import type { Scan, Store } from '../store/port'
@@ -37,8 +38,8 @@ export async function applyRetention({ store, clock }: AppContext): Promise<void
 const isDisposable = ({ pinned, written }: Session): boolean => !pinned && !written
 
 async function pruneSessions(store: Store, to: number): Promise<void> {
-  // A task's shared session never gets old as a whole, and neither does Reminders.
-  const shared = new Set([REMINDERS])
+  // A task's shared session never gets old as a whole, and neither do Reminders and Alerts.
+  const shared = new Set([REMINDERS_SESSION, ALERTS_SESSION])
   for await (const page of pagesIn(store, 'progress'))
     for (const { keptSessionId } of page) if (keptSessionId !== null) shared.add(keptSessionId)
   for (const id of shared) await pruneMessages(store, id, to)

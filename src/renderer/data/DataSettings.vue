@@ -15,7 +15,7 @@ import SpaceUsed from './SpaceUsed.vue'
     <RetentionRow
       setting="keepRunSessionsDays"
       label="Keep run sessions"
-      hint="Sessions that tasks made, and old messages in their shared sessions and in Reminders. One that you pinned or wrote in always stays."
+      hint="Sessions that tasks made, and old messages in their shared sessions, Reminders and Alerts. One that you pinned or wrote in always stays."
     />
   </SettingGroup>
   <SpaceUsed />

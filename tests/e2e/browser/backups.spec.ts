@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto'
 import { readdirSync, rmSync } from 'node:fs'
 import { mkdtemp, realpath } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
@@ -56,4 +57,29 @@ test('the app copies backups to a second folder, and a restore repeats no run', 
   await app.getByLabel('Second folder').fill(second)
   await app.getByRole('button', { name: 'Use folder' }).click()
   await expect(app.getByText(`There is no folder at ${second}.`)).toBeVisible()
+})
+
+test('the app and the command show what takes the space', async ({ app, profile, provider }) => {
+  provider.answer(({ prompt }) =>
+    prompt.includes('Long') ? randomBytes(100_000).toString('hex') : 'Done.',
+  )
+  for (const name of ['Short', 'Long']) {
+    await profile.addTask({
+      name,
+      prompt: name,
+      schedule: { kind: 'daily', time: '09:00' },
+      enabled: false,
+    })
+    await profile.zod('task', 'run', name)
+  }
+  await app.keyboard.press('ControlOrMeta+k')
+  await app.getByRole('combobox', { name: 'Search' }).fill('data')
+  await app.getByRole('option', { name: /Data/ }).click()
+  const parts = app.getByRole('list', { name: 'Space by task' }).getByRole('listitem')
+  await expect(parts.first()).toHaveText(/Long\s*\d+ kB/)
+  await expect(parts.filter({ hasText: 'Short' })).toBeVisible()
+
+  await app.getByRole('button', { name: 'Back up now' }).click()
+  await expect(app.getByText(/and \d{3} kB of backups/)).toBeVisible()
+  expect(await profile.zod('usage')).toMatch(/Long +\d+ kB[^]*and \d{3} kB of backups/)
 })

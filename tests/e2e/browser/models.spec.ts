@@ -73,3 +73,18 @@ test("a task's effort reaches the model, and its run shows cached tokens and a c
     '4.2K tokens (3K cached)',
   )
 })
+
+test("a task's effort can go back to the default", async ({ app, profile }) => {
+  await profile.addTask({
+    name: 'Digest',
+    prompt: 'Hi',
+    effort: 'high',
+    schedule: { kind: 'daily', time: '09:00' },
+  })
+  const { drawer, choose, field, save } = await openDrawer(app)
+  await choose('Digest', 'Edit')
+  await drawer.getByText('Model and tools').click()
+  await field('Reasoning effort').selectOption('Default')
+  await save()
+  expect((await profile.rows('tasks'))[0]).not.toHaveProperty('effort')
+})

@@ -61,9 +61,11 @@ export interface TaskFields extends TimingFields, Plain {
   webhookUrl: string
 }
 
-/** A copy, so that the form and the stored rows share no arrays. */
+/** A copy, so that the form and the stored rows share no arrays. A cleared field stays, as undefined. */
 const plainOf = (from: Plain): Plain =>
-  JSON.parse(JSON.stringify(Object.fromEntries(PLAIN.map((key) => [key, from[key]])))) as Plain
+  Object.fromEntries(
+    PLAIN.map((key) => [key, from[key] && JSON.parse(JSON.stringify(from[key]))]),
+  ) as Plain
 
 const budgetFields = ({ tokens, usd }: Budget): BudgetFields => ({
   tokens: decimalText(tokens),
