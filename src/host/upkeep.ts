@@ -2,7 +2,7 @@ import cron from 'node-cron'
 import { startHousekeeping, type HousekeepingOptions } from '@core/runner/housekeeping'
 import { systemClock as clock } from '@core/util/clock'
 import type { Host } from './host'
-import { startHeartbeat, type IsTicking } from './webhooks/start-heartbeat'
+import { startHeartbeat, type IsTicking } from './webhooks/heartbeat'
 
 type Options = Pick<HousekeepingOptions, 'retains' | 'onError'> & { isTicking: IsTicking }
 

@@ -25,13 +25,7 @@ function start(world: World, options: Partial<HousekeepingOptions> = {}) {
   return { ...housekeeping, backedUpOn }
 }
 
-/** Retention pauses between its commits in real time, so each minute also gets some of that. */
-async function stayAwake(world: World, minutes: number) {
-  for (let n = 0; n < minutes; n++) {
-    await world.advance(MINUTE)
-    await new Promise((resolve) => setTimeout(resolve))
-  }
-}
+const stayAwake = (world: World, minutes: number) => world.advance(minutes * MINUTE)
 
 const runCount = (world: World) => async () => (await world.runs()).length
 

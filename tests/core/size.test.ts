@@ -140,7 +140,7 @@ test('retention covers shared sessions, reminders and spend, and the file shrink
   world.clock.jump(200 * DAY)
   const latest = await world.runNow(task.id)
   await remind()
-  await applyRetention(world)
+  await Promise.all([applyRetention(world), world.advance(0)])
   expect((await world.messages(latest.sessionId)).map(({ id }) => id)).toEqual([
     `${latest.id}-prompt`,
     latest.messageId,

@@ -69,7 +69,14 @@ export function storeContract(open: () => Promise<[Store, Store]>) {
     )
     const outcomes = await Promise.all(claims)
     expect(outcomes.filter(Boolean)).toHaveLength(1)
-    expect((await read(stores[0], 'memory', 'a'))?.text).toBe(String(outcomes.indexOf(true)))
+    expect((await read(stores[0], 'memory', 'a'))?.text).toBe(String(outcomes.findIndex(Boolean)))
+  })
+
+  test('a commit gives the revision that its rows have', async () => {
+    const [store, other] = await open()
+    const writes = [{ table: 'memory', id: 'a', value: memory('a') }] as const
+    const committed = await store.commit({ expect: [], writes: [...writes] })
+    expect(committed).toEqual({ rev: (await other.get('memory', 'a'))!.rev })
   })
 
   test('a revision is not reused after a delete', async () => {

@@ -113,7 +113,8 @@ test('an action from before the record was lost is unknown, so that it is not re
   const intendedAt = Date.now()
   await call('write_file', { path: 'a.txt', content: 'x' }, { key: 'k' })
   await close()
-  rmSync(join(home, 'zod.sqlite'))
+  // Without its mark too, the profile starts again with an empty archive.
+  for (const name of ['zod.sqlite', 'archive-id']) rmSync(join(home, name))
   const { tools } = await startHost({ home })
   expect(await tools.recall('k', intendedAt)).toBe('unknown')
 })

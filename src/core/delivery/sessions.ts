@@ -60,7 +60,7 @@ export async function deliverToSession(
   const messages: NewMessage[] = []
   // A retried run has delivered its prompt already.
   const promptId = `${run.id}-prompt`
-  if (task && !(await tx.get('messages', promptId))) {
+  if (task && !(run.retried && (await tx.get('messages', promptId)))) {
     const text = run.plan?.prompt ?? task.prompt
     messages.push({ id: promptId, role: 'user', origin: 'task', text, attachments: [] })
   }

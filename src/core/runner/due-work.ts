@@ -21,6 +21,8 @@ import type { Clock } from '../util/clock'
 import { expireQuestions } from './approvals'
 
 export const QUEUE_HEAD = 4
+/** Enough scheduled runs to keep the slots busy between two ticks. */
+const BACKLOG_ROWS = 24
 
 /** The ids of what is due. A scan is not part of a commit, so each is checked again in its own. */
 export interface DueWork {
@@ -106,13 +108,13 @@ export async function findDueWork({
 }
 
 export async function readQueue(store: Store): Promise<Queue> {
-  const heads = (trigger: 'chat' | 'manual' | 'schedule'): Promise<Run[]> =>
-    list(store, queries.readyRuns(trigger, { limit: QUEUE_HEAD }))
+  const heads = (trigger: 'chat' | 'manual' | 'schedule', limit = QUEUE_HEAD): Promise<Run[]> =>
+    list(store, queries.readyRuns(trigger, { limit }))
   const [leases, ...runs] = await Promise.all([
     list(store, queries.all('leases')),
     heads('chat'),
     heads('manual'),
-    heads('schedule'),
+    heads('schedule', BACKLOG_ROWS),
   ])
   return { leases, runs: runs.flat() }
 }

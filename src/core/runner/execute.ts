@@ -1,6 +1,6 @@
 import { perform } from '../agent/perform'
 import { announce, SENDERS } from '../delivery/channels'
-import { claimRun, type Claim } from '../runs/claim'
+import { claimNext, claimRun, type Backlog, type Claim } from '../runs/claim'
 import { Parked, RunFailure, type RunContext, type RuntimeDeps } from '../runs/context'
 import { endRun, type Ending } from '../runs/finish'
 import { openJournal } from '../runs/journal'
@@ -18,7 +18,7 @@ import { readSteps, repliesIn } from '../runs/report'
 import { withStoreRetries } from '../runs/retry'
 import type { Ask, Lease, Plan, Run, RunnerKind, Settings } from '../schema'
 import { createGroupCommit } from '../store/group-commit'
-import type { Transaction } from '../store/transact'
+import { nested, type Transaction } from '../store/transact'
 import { triggerFollowers } from '../tasks/triggers'
 import { isBug, messageOf } from '../util/errors'
 import { formatDuration } from '../util/format'
@@ -38,6 +38,8 @@ export interface ActiveRuns {
   count(): number
   /** Claims the run and starts executing it. False when another runner was first. */
   claim(runId: string, slot: string, settings: Settings): Promise<boolean>
+  /** A run that ends gives its slot to the first of these. Replaces an earlier call. */
+  setBacklog(backlog: Backlog | undefined): void
   /** Resolves once this runner has stopped executing the run. With a `reason`, aborts it first. */
   leave(runId: string, reason?: Error): Promise<void>
   /**
@@ -57,8 +59,12 @@ interface Entry {
   done: Promise<void>
 }
 
-export function createActiveRuns(options: ActiveOptions, onLeft: () => void): ActiveRuns {
-  const { runner, onError } = options
+/** `onLeft` is told whether the backlog can keep the slots busy without another tick. */
+export function createActiveRuns(
+  options: ActiveOptions,
+  onLeft: (isSupplied: boolean) => void,
+): ActiveRuns {
+  const { clock, runner, onError } = options
   const entries = new Map<string, Entry>()
   const claims = new Set<Promise<boolean>>()
   const sending = new Map<string, Promise<void>>()
@@ -67,21 +73,36 @@ export function createActiveRuns(options: ActiveOptions, onLeft: () => void): Ac
     ...options,
     groupCommit: createGroupCommit(markFailures(options.store), options.gather),
   }
+  let backlog: Backlog | undefined
   let closed = false
 
   async function launch(runId: string, slot: string, settings: Settings): Promise<boolean> {
-    const claim = closed ? undefined : await claimRun(deps, { runId, slot, runner, settings })
-    if (!claim) return false
+    const wanted = { runId, slot, runner, settings }
+    const claim = !closed && (await deps.groupCommit((tx) => claimRun(tx, clock, wanted)))
+    if (claim) begin(claim)
+    return !!claim
+  }
+
+  function begin(claim: Claim): void {
+    const { id } = claim.run
     const controller = new AbortController()
-    const done = execute(deps, claim, controller)
+    const done = execute(deps, claim, controller, (tx) => handOver(tx, claim))
       .catch(onError)
-      .finally(() => {
-        if (entries.get(runId) === entry) entries.delete(runId)
-        onLeft()
+      .then((next) => {
+        if (entries.get(id) === entry) entries.delete(id)
+        if (next) begin(next)
+        onLeft(!!next && !!backlog && backlog.runIds.length >= backlog.settings.maxActiveRuns)
       })
     const entry = { token: claim.lease.token, controller, done }
-    entries.set(runId, entry)
-    return true
+    entries.set(id, entry)
+    if (backlog) backlog = { ...backlog, runIds: backlog.runIds.filter((other) => other !== id) }
+  }
+
+  async function handOver(tx: Transaction, { run, lease }: Claim): Promise<Claim | undefined> {
+    const waiting = backlog
+    if (closed || run.trigger === 'chat' || !waiting?.runIds.length) return undefined
+    // A run that cannot be claimed must not keep this one from ending. The next tick reports it.
+    return nested(tx, (part) => claimNext(part, clock, lease, waiting)).catch(() => undefined)
   }
 
   async function leave(runId: string, reason?: Error): Promise<void> {
@@ -107,6 +128,7 @@ export function createActiveRuns(options: ActiveOptions, onLeft: () => void): Ac
     send,
     has: (runId) => entries.has(runId),
     count: () => entries.size,
+    setBacklog: (given) => void (backlog = given),
     claim(runId, slot, settings) {
       const claiming = launch(runId, slot, settings).finally(() => claims.delete(claiming))
       claims.add(claiming)
@@ -122,7 +144,9 @@ export function createActiveRuns(options: ActiveOptions, onLeft: () => void): Ac
     async close() {
       closed = true
       await Promise.allSettled(claims)
-      await Promise.all([...entries.keys()].map((id) => leave(id, new Requeued())))
+      // A commit that was under way can still hand its slot over.
+      while (entries.size > 0)
+        await Promise.all([...entries.keys()].map((id) => leave(id, new Requeued())))
     },
   }
 }
@@ -134,12 +158,16 @@ const LOOKED_AWAY_MS = 30_000
 export class Stopped extends Error {}
 class Requeued extends Error {}
 
-/** Executes a claimed run until it ends, is parked or requeued, or loses its lease. */
+/**
+ * Executes a claimed run until it ends, is parked or requeued, or loses its lease. Returns the run
+ * that `handOver` claimed in its last commit.
+ */
 async function execute(
   deps: ActiveOptions & CommitContext,
   claim: Claim,
   controller: AbortController,
-): Promise<void> {
+  handOver: (tx: Transaction) => Promise<Claim | undefined>,
+): Promise<Claim | undefined> {
   const { run, plan, settings } = claim
   const saved = claim.resumed ? await readSteps(deps.store, run.id) : []
   const lease = keepLease(deps, claim.lease, plan.deadlineMs, (reason) => controller.abort(reason))
@@ -174,7 +202,7 @@ async function execute(
         return outcomeOf(error, plan, partialText())
       },
     )
-    await lease.commit(async (tx, held) => {
+    return await lease.commit(async (tx, held) => {
       const { run: settled, steps } = await journal.close(tx, held)
       const current = { ...settled, runningMs: lease.runningMs() }
       const now = deps.clock.now()
@@ -183,9 +211,11 @@ async function execute(
         const ended = await endRun(tx, current, steps, { ...outcome, notes: [...ctx.notes] }, now)
         await triggerFollowers(tx, ended, now)
       }
+      return handOver(tx)
     })
   } catch (error) {
-    if (!(error instanceof LeaseLost)) throw error
+    if (error instanceof LeaseLost) return undefined
+    throw error
   } finally {
     lease.release()
   }

@@ -1,5 +1,5 @@
-import type { Run, RunnerKind, Settings } from '../schema'
 import { freeSlots, isReady } from '../runs/claim'
+import type { Lease, Run, RunnerKind, Settings } from '../schema'
 import { isPaused } from '../store/settings'
 import type { Queue } from './due-work'
 
@@ -11,6 +11,8 @@ export const followerDelayMs = ({ firstPickMs }: Settings): number => Math.min(1
 
 export interface Picks {
   picks: { runId: string; slot: string }[]
+  /** The scheduled runs that it would have picked next, with more slots. */
+  backlog: string[]
   /** When this runner may claim a run that it skipped this time. */
   nextAt: number
 }
@@ -53,9 +55,17 @@ export function createPicker(
       }
     }
     seenSince = seen
-    return { picks, nextAt }
+    const isBacklogged = (run: Run): boolean =>
+      run.trigger !== 'chat' && run.trigger !== 'manual' && !seen.has(run.id) && isReady(run, now)
+    const mayGoOn =
+      isPreferred(settings) && !isPaused(settings, now) && !hasTooManyActive(leases, settings)
+    return { picks, nextAt, backlog: mayGoOn ? runs.filter(isBacklogged).map(({ id }) => id) : [] }
   }
 }
+
+/** So it is for a while after the user has lowered the limit. */
+const hasTooManyActive = (leases: Lease[], { maxActiveRuns }: Settings): boolean =>
+  leases.filter(({ id, runId }) => id !== runId).length > maxActiveRuns
 
 /** What the user starts, approves or retries goes ahead during Pause all. */
 function isBlockedByPause({ trigger, startedAt, backoffMs }: Run): boolean {

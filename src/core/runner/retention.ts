@@ -7,7 +7,7 @@ import type { Scan, Store } from '../store/port'
 import { queries } from '../store/queries'
 import { readSettings } from '../store/settings'
 import { list, pagesIn, transact, type AppContext, type Transaction } from '../store/transact'
-import { DAY_MS } from '../util/clock'
+import { DAY_MS, sleep, type Clock } from '../util/clock'
 import { dayOf } from '../util/format'
 
 const KEEP_NOTICES_DAYS = 7
@@ -16,36 +16,43 @@ export const MIN_SPEND_DAYS = 90
 /** Rows for each commit. A run that is due waits for one such commit at most. */
 const BATCH = 25
 
+interface Sweeper {
+  store: Store
+  /** Call it with the number of rows that were just dealt with. */
+  pace(rows: number): Promise<void>
+}
+
 /** Deletes what has outlived the retention settings. */
 export async function applyRetention({ store, clock }: AppContext): Promise<void> {
   const { keepRunsDays, keepRunSessionsDays } = await readSettings(store)
+  const sweeper = { store, pace: createPacer(clock) }
   const now = clock.now()
   const daysAgo = (days: number): number => now - days * DAY_MS
 
   if (keepRunsDays !== null) {
-    await sweep(store, queries.runs({ to: daysAgo(keepRunsDays) }), async (tx, run) => {
+    await sweep(sweeper, queries.runs({ to: daysAgo(keepRunsDays) }), async (tx, run) => {
       if (!isOpen(run.status)) await removeRun(tx, run.id)
     })
     const to = dayOf(daysAgo(Math.max(keepRunsDays, MIN_SPEND_DAYS) + 1))
-    await sweep(store, queries.spendByDay({ to }), (tx, { id }) => tx.delete('spend', id))
+    await sweep(sweeper, queries.spendByDay({ to }), (tx, { id }) => tx.delete('spend', id))
   }
-  if (keepRunSessionsDays !== null) await pruneSessions(store, daysAgo(keepRunSessionsDays))
-  await sweep(store, queries.notices({ to: daysAgo(KEEP_NOTICES_DAYS) }), (tx, { id }) =>
+  if (keepRunSessionsDays !== null) await pruneSessions(sweeper, daysAgo(keepRunSessionsDays))
+  await sweep(sweeper, queries.notices({ to: daysAgo(KEEP_NOTICES_DAYS) }), (tx, { id }) =>
     tx.delete('notices', id),
   )
 }
 
 const isDisposable = ({ pinned, written }: Session): boolean => !pinned && !written
 
-async function pruneSessions(store: Store, to: number): Promise<void> {
+async function pruneSessions(sweeper: Sweeper, to: number): Promise<void> {
   // A task's shared session never gets old as a whole, and neither do Reminders and Alerts.
   const shared = new Set([REMINDERS_SESSION, ALERTS_SESSION])
-  for await (const page of pagesIn(store, 'progress'))
+  for await (const page of pagesIn(sweeper.store, 'progress'))
     for (const { keptSessionId } of page) if (keptSessionId !== null) shared.add(keptSessionId)
-  for (const id of shared) await pruneMessages(store, id, to)
+  for (const id of shared) await pruneMessages(sweeper, id, to)
 
   const long = new Set<string>()
-  await sweep(store, queries.disposableSessions({ to }), async (tx, session) => {
+  await sweep(sweeper, queries.disposableSessions({ to }), async (tx, session) => {
     if (!isDisposable(session) || session.updatedAt > to) return
     // A watch can be quiet for months, and still has this session to report to.
     const progress = await tx.get('progress', session.taskId ?? '')
@@ -55,12 +62,16 @@ async function pruneSessions(store: Store, to: number): Promise<void> {
     else long.add(session.id)
   })
   // Too long for one commit, so it is emptied in slices first.
-  for (const id of long) await pruneMessages(store, id, to)
-  if (long.size > 0) await pruneSessions(store, to)
+  for (const id of long) await pruneMessages(sweeper, id, to)
+  if (long.size > 0) await pruneSessions(sweeper, to)
 }
 
-async function pruneMessages(store: Store, sessionId: string, to: number): Promise<void> {
-  for (let deleted = BATCH; deleted === BATCH; await yieldToScheduler()) {
+async function pruneMessages(
+  { store, pace }: Sweeper,
+  sessionId: string,
+  to: number,
+): Promise<void> {
+  for (let deleted = BATCH; deleted === BATCH; await pace(deleted + 1)) {
     deleted = await transact(store, async (tx) => {
       const session = await tx.get('sessions', sessionId)
       if (!session || !isDisposable(session)) return 0
@@ -75,7 +86,7 @@ async function pruneMessages(store: Store, sessionId: string, to: number): Promi
 
 /** In small commits. Each row is read again inside its commit. */
 async function sweep<T extends Table>(
-  store: Store,
+  { store, pace }: Sweeper,
   scan: Scan<T>,
   remove: (tx: Transaction, row: Tables[T]) => Promise<void> | void,
 ): Promise<void> {
@@ -91,9 +102,17 @@ async function sweep<T extends Table>(
         if (await tx.get(scan.table, id)) kept.add(id)
       }
     })
-    await yieldToScheduler()
+    await pace(ids.length)
   }
 }
 
-/** SQLite answers without leaving the thread, so without this no timer would fire between commits. */
-const yieldToScheduler = (): Promise<void> => new Promise((resolve) => setTimeout(resolve))
+/** SQLite answers without leaving the thread, so without these pauses no timer would fire. */
+function createPacer(clock: Clock): Sweeper['pace'] {
+  let rows = 0
+  return async (more) => {
+    rows += more
+    if (rows < BATCH) return
+    rows = 0
+    await sleep(clock, 0)
+  }
+}

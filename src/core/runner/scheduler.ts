@@ -22,6 +22,8 @@ import { followClockBack } from './rewind'
 const RETRY_TICK_MS = 5_000
 const HOST_RETRY_MS = 1_000
 const POLL_MS = 200
+/** While runs follow one another from the backlog, other work waits this long for a tick. */
+const BUSY_TICK_MS = 100
 /** After this many passes over the same work, the scheduler stops repeating them back to back. */
 const MAX_REPEATS = 5
 const STUCK_TICK_MS = 1_000
@@ -60,7 +62,10 @@ const needsHost = ({ tasks, abandoned, outgoing }: DueWork, { runs }: Queue): bo
 export function createScheduler(options: SchedulerOptions): Scheduler {
   const { store, clock, runner, onError } = options
   const pick = createPicker(runner, options.isPreferred)
-  const active = createActiveRuns(options, () => ticks && void tick())
+  const active = createActiveRuns(options, (isSupplied) => {
+    if (isSupplied) tickWithin(BUSY_TICK_MS)
+    else if (ticks) void tick()
+  })
   let ticking: Promise<void> | undefined
   let tickAgain = false
   /** A runner that never ticks, such as a command, runs only what it is told to start. */
@@ -100,7 +105,10 @@ export function createScheduler(options: SchedulerOptions): Scheduler {
     const { leases, runs } = changed ? await readQueueAgain(settings) : queue
     // A run that has just parked is still active here. It causes another tick when it leaves.
     const others = runs.filter(({ id }) => !active.has(id))
-    const { picks, nextAt } = pick({ leases, runs: others }, settings, clock.now())
+    const { picks, backlog, nextAt } = pick({ leases, runs: others }, settings, clock.now())
+    // A host that can be away is asked before each start.
+    if (!options.isHostUp && !isSuspended(clock.now()))
+      active.setBacklog({ runIds: backlog, settings })
     const won = await Promise.all(
       picks.map(({ runId, slot }) => active.claim(runId, slot, settings)),
     )
@@ -189,6 +197,11 @@ export function createScheduler(options: SchedulerOptions): Scheduler {
     return (ticking ??= Promise.resolve().then(tickUntilSettled))
   }
 
+  function tickWithin(ms: number): void {
+    if (ticking || ms === 0) void tick()
+    else arm(Math.min(wakeAt, clock.now() + ms))
+  }
+
   async function start(runId: string): Promise<void> {
     await active.leave(runId)
     for (let tries = 0; !closed; tries++) {
@@ -215,10 +228,7 @@ export function createScheduler(options: SchedulerOptions): Scheduler {
 
   return {
     tick,
-    nudge() {
-      if (ticking || delayMs === 0) void tick()
-      else arm(Math.min(wakeAt, clock.now() + delayMs))
-    },
+    nudge: () => tickWithin(delayMs),
     start,
     async stop(runId) {
       await active.leave(runId, new Stopped())
@@ -230,6 +240,7 @@ export function createScheduler(options: SchedulerOptions): Scheduler {
     suspendUntil(untilMs) {
       suspendedUntil = untilMs
       suspendedAt = clock.now()
+      active.setBacklog(undefined)
       if (ticks) arm(untilMs)
     },
     async close() {

@@ -2,6 +2,7 @@ import { targetSession } from '../delivery/sessions'
 import { effectiveAccess, withoutTwins } from '../policy/access'
 import { localZone } from '../schedule/zone'
 import {
+  DEFAULT_SETTINGS,
   defaultsOf,
   RunConfigSchema,
   type Harness,
@@ -14,10 +15,13 @@ import {
   type Settings,
   type Task,
 } from '../schema'
+import { queries } from '../store/queries'
 import type { Transaction } from '../store/transact'
+import type { Clock } from '../util/clock'
 import { newId } from '../util/ids'
+import { sameValue } from '../util/json'
 import { endFromOutside } from './finish'
-import { dropLease, hasExpired, LEASE_MS, leaseOf, type CommitContext } from './lease'
+import { dropLease, hasExpired, LEASE_MS, leaseOf } from './lease'
 import { putRun, requeued } from './queue'
 
 const MAX_CRASHES = 5
@@ -33,43 +37,72 @@ export function freeSlots(leases: Lease[], { maxActiveRuns }: Settings): string[
  * Returns undefined when another runner got the run or the slot first. A chat turn's slot is its
  * own id.
  */
-export function claimRun(
-  { clock, groupCommit }: CommitContext,
-  wanted: { runId: string; slot: string; runner: RunnerKind; settings: Settings },
+export async function claimRun(
+  tx: Transaction,
+  clock: Clock,
+  {
+    runId,
+    slot,
+    runner,
+    settings,
+  }: { runId: string; slot: string; runner: RunnerKind; settings: Settings },
 ): Promise<Claim | undefined> {
-  const { runId, slot, runner, settings } = wanted
-  return groupCommit(async (tx) => {
-    const [queued, taken] = await Promise.all([tx.get('runs', runId), tx.get('leases', slot)])
-    const now = clock.now()
-    if (taken || queued?.status !== 'queued' || !isReady(queued, now)) return undefined
+  const [queued, taken] = await Promise.all([tx.get('runs', runId), tx.get('leases', slot)])
+  const now = clock.now()
+  if (taken || queued?.status !== 'queued' || !isReady(queued, now)) return undefined
 
-    const planned = await withPlan(tx, queued)
-    if (typeof planned === 'string') {
-      await endFromOutside(tx, queued, { status: 'failed', error: { message: planned } }, now)
-      return undefined
-    }
-    const run: Run = {
-      ...planned,
-      status: 'running',
-      startedAt: planned.startedAt ?? now,
-      runner,
-      leaseId: slot,
-      readyAt: null,
-      backoffMs: 0,
-    }
-    const lease: Lease = {
-      id: slot,
-      runId,
-      token: newId(),
-      runner,
-      expiresAt: now + LEASE_MS,
-      runningMs: run.runningMs,
-      commitId: '',
-    }
-    tx.put('leases', lease)
-    await putRun(tx, run, now)
-    return { run, plan: planned.plan, lease, settings, resumed: queued.startedAt !== null }
-  })
+  const planned = await withPlan(tx, queued)
+  if (typeof planned === 'string') {
+    await endFromOutside(tx, queued, { status: 'failed', error: { message: planned } }, now)
+    return undefined
+  }
+  const run: Run = {
+    ...planned,
+    status: 'running',
+    startedAt: planned.startedAt ?? now,
+    runner,
+    leaseId: slot,
+    readyAt: null,
+    backoffMs: 0,
+  }
+  const lease: Lease = {
+    id: slot,
+    runId,
+    token: newId(),
+    runner,
+    expiresAt: now + LEASE_MS,
+    runningMs: run.runningMs,
+    commitId: '',
+  }
+  tx.put('leases', lease)
+  await putRun(tx, run, now)
+  return { run, plan: planned.plan, lease, settings, resumed: queued.startedAt !== null }
+}
+
+/** Scheduled runs that wait only for a slot, in order, and the settings under which that is so. */
+export interface Backlog {
+  runIds: string[]
+  settings: Settings
+}
+
+/** Gives the slot that this transaction frees to the backlog's next run, which saves a commit. */
+export async function claimNext(
+  tx: Transaction,
+  clock: Clock,
+  { id: slot, runner }: Lease,
+  { runIds, settings }: Backlog,
+): Promise<Claim | undefined> {
+  const [saved, manual] = await Promise.all([
+    tx.get('settings', 'app'),
+    tx.scan(queries.readyRuns('manual', { limit: 1 })),
+  ])
+  // A pause, fewer slots or a Run now takes a new look at the queue.
+  if (manual.length > 0 || !sameValue({ ...DEFAULT_SETTINGS, ...saved }, settings)) return undefined
+  for (const runId of runIds) {
+    const claim = await claimRun(tx, clock, { runId, slot, runner, settings })
+    if (claim) return claim
+  }
+  return undefined
 }
 
 export function isReady({ readyAt, backoffMs }: Run, now: number): boolean {

@@ -1,5 +1,5 @@
 import type { Store } from './port'
-import { overlay, transact, type Transaction, type Writes } from './transact'
+import { nested, transact, type Transaction } from './transact'
 
 /** Like `transact`, but the work may share its commit. `alone` gives it one of its own. */
 export type GroupCommit = <R>(
@@ -47,13 +47,8 @@ export function createGroupCommit(store: Store, gather?: () => Promise<void>): G
 async function runJobs(tx: Transaction, jobs: Job[]): Promise<(() => void)[]> {
   const settlers: (() => void)[] = []
   for (const { work, resolve, reject } of jobs) {
-    const writes: Writes = new Map()
     try {
-      const result = await work(overlay(tx, writes))
-      for (const { table, id, value } of writes.values()) {
-        if (value) tx.put(table, value)
-        else tx.delete(table, id)
-      }
+      const result = await nested(tx, work)
       settlers.push(() => resolve(result))
     } catch (error) {
       settlers.push(() => reject(error))

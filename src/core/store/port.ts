@@ -26,6 +26,11 @@ export interface Batch {
   writes: { table: Table; id: string; value: Tables[Table] | null }[]
 }
 
+export interface Committed {
+  /** The revision that the written rows now have. */
+  rev: number
+}
+
 export interface Store {
   get<T extends Table>(table: T, id: string): Promise<Row<T> | undefined>
   scan<T extends Table>(scan: Scan<T>): Promise<Row<T>[]>
@@ -33,7 +38,7 @@ export interface Store {
    * Durable before it resolves. False means that an expected revision had changed and nothing was
    * written. After a rejection the outcome is unknown: read before trying again.
    */
-  commit(batch: Batch): Promise<boolean>
+  commit(batch: Batch): Promise<Committed | false>
 }
 
 /** The inclusive range of index keys that a scan covers. `~` sorts after all that keys hold. */

@@ -45,10 +45,10 @@ export async function transact<R>(
   }
 }
 
-export type Writes = Map<string, Batch['writes'][number]>
+type Writes = Map<string, Batch['writes'][number]>
 
 /** A transaction that keeps its writes in `writes`, and reads anything else from `base`. */
-export function overlay(base: Pick<Transaction, 'get' | 'scan'>, writes: Writes): Transaction {
+function overlay(base: Pick<Transaction, 'get' | 'scan'>, writes: Writes): Transaction {
   return {
     async get<T extends Table>(table: T, id: string) {
       const written = writes.get(`${table}/${id}`)
@@ -58,6 +58,20 @@ export function overlay(base: Pick<Transaction, 'get' | 'scan'>, writes: Writes)
     put: (table, value) => void writes.set(`${table}/${value.id}`, { table, id: value.id, value }),
     delete: (table, id) => void writes.set(`${table}/${id}`, { table, id, value: null }),
   }
+}
+
+/** Runs `work` as a part of `tx`. If it throws, none of its writes are kept. */
+export async function nested<R>(
+  tx: Transaction,
+  work: (tx: Transaction) => Promise<R>,
+): Promise<R> {
+  const writes: Writes = new Map()
+  const result = await work(overlay(tx, writes))
+  for (const { table, id, value } of writes.values()) {
+    if (value) tx.put(table, value)
+    else tx.delete(table, id)
+  }
+  return result
 }
 
 function begin(store: Store): { tx: Transaction; batch: () => Batch } {

@@ -144,7 +144,7 @@ async function inSmallCommits(
     async commit(batch) {
       const startedAt = performance.now()
       const saved = await store.commit(batch)
-      begun ||= saved
+      begun ||= !!saved
       // A runner that waits for SQLite's lock only polls it, so it must often find it free.
       await sleep(systemClock, Math.min((performance.now() - startedAt) / 2, MAX_PAUSE_MS))
       return saved

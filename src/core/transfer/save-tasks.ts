@@ -31,7 +31,10 @@ export function entryOf(
 /** Throws whatever `work` would, and writes nothing. */
 export function dryRun<R>(store: Store, work: (tx: Transaction) => Promise<R>): Promise<R> {
   const { get, scan } = store
-  return transact({ get: get.bind(store), scan: scan.bind(store), commit: async () => true }, work)
+  return transact(
+    { get: get.bind(store), scan: scan.bind(store), commit: async () => ({ rev: 0 }) },
+    work,
+  )
 }
 
 /** Comes before the task's commit, so that a run due at once finds its folders and its webhook. */

@@ -153,7 +153,7 @@ export function createArchiveStore(file: ArchiveFile, db: () => Database): Store
       const target = db()
       const committed = await createSqliteStore(target)
         .commit(batch)
-        .catch((error: unknown) => (file.isReplaced(target) ? false : explain(error)))
+        .catch((error: unknown): false => (file.isReplaced(target) ? false : explain(error)))
       file.follow()
       if (!file.isReplaced(target)) return committed
       // This throws if the archive is lost. After a restore, the transaction runs again.

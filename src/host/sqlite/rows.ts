@@ -20,8 +20,8 @@ interface Words {
 
 const WORDS_AT_ONCE = 2_000
 
-/** Writes rows, their index keys and their words under one new revision. Needs a transaction. */
-export function writeRows(db: Database, changes: Iterable<Change>): void {
+/** Writes rows, their index keys and their words under a new revision, which it returns. Needs a transaction. */
+export function writeRows(db: Database, changes: Iterable<Change>): number {
   const rev = sql(db, 'UPDATE profile SET rev = rev + 1 RETURNING rev').pluck().get() as number
   // FTS5 writes a segment whenever another statement begins, so its writes are kept together.
   const pending: Words[] = []
@@ -31,6 +31,7 @@ export function writeRows(db: Database, changes: Iterable<Change>): void {
     if (words && pending.push(words) === WORDS_AT_ONCE) flush()
   }
   flush()
+  return rev
 }
 
 /** Needs a transaction. */

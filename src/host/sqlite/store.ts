@@ -1,7 +1,14 @@
 import type { Database } from 'better-sqlite3'
 import type { Table } from '@core/schema'
 import { rowKey } from '@core/store/archive'
-import { keyRange, type Batch, type Row, type Scan, type Store } from '@core/store/port'
+import {
+  keyRange,
+  type Batch,
+  type Committed,
+  type Row,
+  type Scan,
+  type Store,
+} from '@core/store/port'
 import { InputError } from '@core/util/errors'
 import { writeRows } from './rows'
 import { inSnapshot, inTransaction, sql } from './statements'
@@ -37,15 +44,18 @@ export function scanRows<T extends Table>(db: Database, scan: Scan<T>): Row<T>[]
   )
 }
 
-function commitBatch(db: Database, { expect, writes }: Batch): boolean {
+function commitBatch(db: Database, { expect, writes }: Batch): Committed | false {
   // Checked inside the transaction, so that a takeover also stops a command that is in progress.
-  if (sql(db, 'SELECT owner FROM profile').pluck().get()) throw new InputError(OWNED_BY_APP)
+  const profile = sql<{ owner: string | null; rev: number }>(
+    db,
+    'SELECT owner, rev FROM profile',
+  ).get()
+  if (profile?.owner) throw new InputError(OWNED_BY_APP)
   const revision = sql(db, 'SELECT rev FROM rows WHERE key = ?').pluck()
   if (expect.some(({ table, id, rev }) => (revision.get(rowKey(table, id)) ?? null) !== rev)) {
     return false
   }
-  if (writes.length > 0) writeRows(db, writes)
-  return true
+  return { rev: writes.length > 0 ? writeRows(db, writes) : (profile?.rev ?? 0) }
 }
 
 /** Read-only while an app owns the profile. Takes a function where the file can be replaced. */

@@ -10,8 +10,10 @@ import { jsonFile, type JsonFile } from '../base/json-file'
 import { serve, type Router } from '../base/serve'
 import { parseWebAddress } from '../base/web'
 import { callUrl } from './request'
-import { HEARTBEAT_SECRET, type IsTicking } from './start-heartbeat'
 
+/** Whoever knows the address can make a dead machine look alive. */
+const HEARTBEAT_SECRET = 'heartbeat'
+const CHECK_MS = 1_000
 const DEFAULT_EVERY_MS = 5 * MINUTE_MS
 /** After a ping that failed or was held back, as just after waking. */
 const RETRY_MS = 30_000
@@ -62,7 +64,7 @@ export function serveHeartbeat(router: Router, context: HostContext): void {
 }
 
 /** Returns a function to call often. It pings when that is due, and records the outcome. */
-export function createPinger(context: HostContext, isTicking: IsTicking): () => Promise<void> {
+function createPinger(context: HostContext, isTicking: IsTicking): () => Promise<void> {
   const file = stateFile(context)
   let tried: { at: number; changedAt: number; error?: string } | undefined
 
@@ -88,4 +90,30 @@ export function createPinger(context: HostContext, isTicking: IsTicking): () => 
       if (state.changedAt === changedAt) state.last = { at, error }
     })
   }
+}
+
+/** Whether a runner is at work on this profile. */
+export type IsTicking = () => Promise<boolean> | boolean
+
+/** Pings the user's monitor while Zod is healthy. Returns a function that stops it. */
+export function startHeartbeat(context: HostContext, isTicking: IsTicking): () => void {
+  const pingIfDue = createPinger(context, isTicking)
+  let busy = false
+  let problem = ''
+
+  async function check(): Promise<void> {
+    if (busy || !context.secrets.has(HEARTBEAT_SECRET)) return
+    busy = true
+    try {
+      await pingIfDue()
+    } catch (error) {
+      if (problem !== messageOf(error)) context.log.error(`Heartbeat: ${messageOf(error)}`)
+      problem = messageOf(error)
+    } finally {
+      busy = false
+    }
+  }
+
+  const timer = setInterval(check, CHECK_MS)
+  return () => clearInterval(timer)
 }

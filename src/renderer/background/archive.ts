@@ -8,6 +8,9 @@ import { readBacklog } from './outbox'
 
 // Commits that come this close together travel as one shipment.
 const GATHER_MS = 100
+// In a burst of runs, small shipments would take a fifth of the time.
+const BUSY_GATHER_MS = 500
+const BUSY_COMMITS = 4
 // How soon a takeover, a restore or a lost archive is noticed when nothing is being written.
 const CHECK_MS = 2_000
 
@@ -57,7 +60,8 @@ export function keepArchived({ store, hostFetch, takeOver }: Options): Archive {
     problem: null,
   }
   let timer: ReturnType<typeof setTimeout> | undefined
-  let gathering = false
+  /** The commits that wait for the next round. */
+  let gathered = 0
   let restoring = false
 
   async function refresh(problem = ownership.problem): Promise<void> {
@@ -94,17 +98,18 @@ export function keepArchived({ store, hostFetch, takeOver }: Options): Archive {
   function checkIn(delayMs: number): void {
     clearTimeout(timer)
     timer = setTimeout(async () => {
-      gathering = false
+      gathered = 0
       // The round may have to wait for a long load, which the user should see meanwhile.
       await refresh()
       await tryRound()
-      if (!gathering) checkIn(CHECK_MS)
+      if (gathered === 0) checkIn(CHECK_MS)
     }, delayMs)
   }
 
   store.onChange(() => {
-    if (!gathering) checkIn(GATHER_MS)
-    gathering = true
+    gathered++
+    if (gathered === 1) checkIn(GATHER_MS)
+    if (gathered === BUSY_COMMITS) checkIn(BUSY_GATHER_MS)
   })
   checkIn(CHECK_MS)
 

@@ -1,7 +1,14 @@
 import type { IDBPObjectStore } from 'idb'
 import type { Table } from '@core/schema'
 import { rowKey } from '@core/store/archive'
-import { keyRange, type Batch, type Row, type Scan, type Store } from '@core/store/port'
+import {
+  keyRange,
+  type Batch,
+  type Committed,
+  type Row,
+  type Scan,
+  type Store,
+} from '@core/store/port'
 import { sharesTexts } from '@core/store/shared-texts'
 import { isTransient } from '@core/store/tables'
 import { InputError } from '@core/util/errors'
@@ -90,7 +97,7 @@ async function scanRows<T extends Table>(rows: Rows, scan: Scan<T>): Promise<Sto
   return (await source.getAll(IDBKeyRange.bound(first?.key ?? lower, upper))).reverse()
 }
 
-async function commitBatch(db: LocalDb, { expect, writes }: Batch): Promise<boolean> {
+async function commitBatch(db: LocalDb, { expect, writes }: Batch): Promise<Committed | false> {
   const prepared = await prepareRows(writes)
   return db.write(async (tx, head) => {
     if (head.state !== 'open') throw new InputError(IN_USE_ELSEWHERE)
@@ -103,7 +110,7 @@ async function commitBatch(db: LocalDb, { expect, writes }: Batch): Promise<bool
     )
     if (expect.some(({ table, id, rev }) => (before.get(rowKey(table, id))?.rev ?? null) !== rev))
       return false
-    if (writes.length === 0) return true
+    if (writes.length === 0) return { rev: head.rev }
 
     const rev = head.rev + 1
     const changed = writes
@@ -114,6 +121,6 @@ async function commitBatch(db: LocalDb, { expect, writes }: Batch): Promise<bool
       changed.length > 0 && tx.objectStore('outbox').add({ at: Date.now(), changed }, rev),
       putHead(tx, { ...head, rev, last: changed.length > 0 ? rev : head.last }),
     ])
-    return true
+    return { rev }
   })
 }

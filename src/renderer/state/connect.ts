@@ -1,4 +1,4 @@
-import type { Batch } from '@core/store/port'
+import type { Batch, Committed } from '@core/store/port'
 import { startPageRunner } from '../background/page-runner'
 import { serveCommands } from '../background/serve-commands'
 import { isDesktop, openServices } from '../background/services'
@@ -31,7 +31,7 @@ export async function connectPage(): Promise<void> {
     storeId = await readStoreId()
   })
 
-  async function commit(batch: Batch): Promise<boolean> {
+  async function commit(batch: Batch): Promise<Committed | false> {
     await ready
     const committed = await store.commit(batch)
     if (committed) await feed.pull()

@@ -20,7 +20,11 @@ type IsDue = (at: number) => boolean
 
 /** Due when the local clock first reaches the time, which also covers a skipped or a repeated hour. */
 const reaches =
-  (zone: string, time: string, onDay = (_: ReturnType<typeof localTime>) => true): IsDue =>
+  (
+    zone: string,
+    time: string,
+    onDay: (day: ReturnType<typeof localTime>) => boolean = () => true,
+  ): IsDue =>
   (at) => {
     const reached = (when: number) =>
       localTime(when, zone).time >= time && localTime(when, zone).date

@@ -1,7 +1,6 @@
 // A laptop's year: the real scheduler, housekeeping, host and SQLite under a fake clock.
 import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, onTestFinished, test, vi } from 'vitest'
 import { backUpNow, listBackups, restoreBackup } from '@core/api/calls'
 import type { HostTools } from '@core/api/tools'
@@ -162,7 +161,6 @@ function createLaptop(world: World, store: Store) {
   const { clock } = world
   let running: { scheduler: ReturnType<World['runner']>; housekeeping: Housekeeping } | undefined
   let backingUp: Promise<unknown> | undefined
-  let isRetaining = false
 
   /** Each line of the log names the run that wrote it, so a repeat shows. */
   const call: HostTools['call'] = (request, signal) => {
@@ -176,21 +174,20 @@ function createLaptop(world: World, store: Store) {
   const boot = () => ({
     scheduler: world.runner({ store, hostTools: { ...world.hostTools, call } }),
     housekeeping: startHousekeeping({
-      store: { ...world.store, scan: (scan) => ((isRetaining = true), world.store.scan(scan)) },
+      store: world.store,
       clock,
       backUp: (now) => (backingUp = world.host.housekeep(now)),
       onError: (error) => world.errors.push(error),
     }),
   })
 
-  /** Backups and retention take real time, for which the fake clock waits. */
+  /** A backup takes real time, for which the fake clock waits. */
   async function settle() {
     await world.settle()
-    while (backingUp || isRetaining) {
+    while (backingUp) {
       const pending = backingUp
       backingUp = undefined
-      isRetaining = false
-      await Promise.all([pending, sleep(3)])
+      await pending
       await world.settle()
     }
   }
