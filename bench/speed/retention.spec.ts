@@ -57,6 +57,9 @@ test('retention of 10,000 runs', async ({ profile, provider }) => {
       }
     })
   }
+  // Without recent history, housekeeping would take today's date for a wrong clock.
+  const recent = { id: 'recent', trigger: 'schedule', title: 'Recent', status: 'quiet' } as const
+  await transact(profile.store, (tx) => tx.put('runs', newRun(recent, Date.now())))
   await addTasks(profile, [{ prompt: 'Tick.', schedule: { kind: 'every', everyMs: 1_000 } }])
   const daemon = await startDaemon(profile.env)
   await expect
@@ -69,6 +72,7 @@ test('retention of 10,000 runs', async ({ profile, provider }) => {
 
   // The first two runs wait for the daemon to start, and to load the model client.
   const runs = (await profile.rows('runs', { index: 'created' }))
+    .filter(({ id }) => id !== recent.id)
     .slice(2)
     .filter(({ status }) => status !== 'queued')
   expect(provider.requests.length).toBeGreaterThan(2)
