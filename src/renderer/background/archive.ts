@@ -8,7 +8,7 @@ import { readBacklog } from './outbox'
 
 // Commits that come this close together travel as one shipment.
 const GATHER_MS = 100
-// In a burst of runs, small shipments would take a fifth of the time.
+// In a burst of runs, fewer shipments save syncs, and a row that changes twice travels once.
 const BUSY_GATHER_MS = 500
 const BUSY_COMMITS = 4
 // How soon a takeover, a restore or a lost archive is noticed when nothing is being written.
