@@ -31,14 +31,16 @@ async function setUp(contextTokens?: number) {
 
 test('calls are answered in turn, with counted tokens and the shared prompt cached', async () => {
   const { call } = await setUp()
-  const [first, second] = await Promise.all([call(SHORT), call(SHORT)])
-  for (const reply of [first, second]) {
+  const replies = await Promise.all([call(SHORT), call(SHORT)])
+  for (const reply of replies) {
     expect(reply.text.trim()).toBe('la la la la la')
     expect(reply).toMatchObject({ cutShort: true, usage: { outputTokens: 5, costUsd: 0 } })
     expect(reply.usage.estimated).toBeFalsy()
   }
-  expect(first.usage.cachedTokens ?? 0).toBe(0)
-  expect(second.usage.cachedTokens).toBeGreaterThan(0)
+  // Either call can reach the engine first.
+  const [first, second] = replies.map(({ usage }) => usage.cachedTokens ?? 0).sort((a, b) => a - b)
+  expect(first).toBe(0)
+  expect(second).toBeGreaterThan(0)
   expect(enginesOf(process.pid)).toHaveLength(1)
 })
 
