@@ -153,6 +153,27 @@ test.each<[string, Answer]>([
   expect(world.provider.requests).toHaveLength(1)
 })
 
+test.each([
+  ['long words', ' understanding', 1],
+  ['Chinese', '我们', 1],
+  ['indented code', '\n        return', 2],
+])(
+  'a provider that keeps to the limit in %s is heard out, though Zod estimates more',
+  async (_, piece, tokens) => {
+    let pieces = 0
+    const world = await testWorld(({ max_tokens = 0 }) => {
+      pieces = Math.floor(max_tokens / tokens) - 1
+      const usage = { prompt_tokens: 100, completion_tokens: pieces * tokens }
+      const text = Array<object>(pieces).fill(delta({ content: piece }))
+      return { events: [...text, { choices: [], usage }, '[DONE]'] }
+    })
+    const run = await world.runNow((await world.addTask({ runBudget: { tokens: 5_000 } })).id)
+    expect(run).toMatchObject({ status: 'done', flags: [] })
+    expect(run.reply.trim()).toBe(piece.repeat(pieces).trim())
+    expect(run.usage).toEqual({ inputTokens: 100, outputTokens: pieces * tokens })
+  },
+)
+
 describe('a provider that ignores the limit and never stops', () => {
   const many = (event: object) => ({ events: Array<object>(4_000).fill(event) })
 

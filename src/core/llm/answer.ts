@@ -83,8 +83,11 @@ export function createAnswer(onDelta: (delta: Delta) => void): AnswerBuilder {
 
 const CHARS_PER_TOKEN = 4
 
+export const writtenText = ({ streamed, calls }: Answer): string =>
+  streamed + calls.map(({ name, json }) => name + json).join('')
+
 /** An estimate of the output so far. */
-export function writtenTokens({ streamed, calls, unreadChars = 0 }: Answer): number {
-  const written = streamed + calls.map(({ name, json }) => name + json).join('')
-  return estimateTokens(written) + Math.floor(unreadChars / CHARS_PER_TOKEN)
+export function writtenTokens(answer: Answer): number {
+  const unread = Math.floor((answer.unreadChars ?? 0) / CHARS_PER_TOKEN)
+  return estimateTokens(writtenText(answer)) + unread
 }
