@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
+import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { chromium } from '@playwright/test'
 import { updateSettings } from '@core/store/settings'
@@ -9,8 +10,11 @@ import { expect, test } from '../e2e/support/fixtures'
 import { buildPackage } from '../e2e/support/package'
 import { freePort } from '../e2e/support/web'
 import { startHub } from '../support/hub'
-import { enginesOf, isRunning } from '../support/processes'
+import { isRunning, utilityProcessesOf } from '../support/processes'
 import { realModel } from './support/model'
+
+const hasLoadedLlama = (pid: number) =>
+  readFileSync(`/proc/${pid}/maps`, 'utf8').includes('libllama')
 
 test.use({ demo: true })
 test.skip(process.platform !== 'linux', 'it builds the Linux package')
@@ -30,7 +34,7 @@ test('the packaged app gets a model, and runs a task on it with its window close
     const browser = await chromium.connectOverCDP(`http://127.0.0.1:${port}`)
     const pages = browser.contexts()[0]!.pages()
     const page = pages.find((one) => one.url() === 'app://zod/')!
-    expect(enginesOf(app.pid!)).toEqual([])
+    expect(utilityProcessesOf(app.pid!)).toEqual([])
 
     await page.getByRole('button', { name: 'Settings' }).click()
     await page.getByText('Models', { exact: true }).click()
@@ -60,10 +64,11 @@ test('the packaged app gets a model, and runs a task on it with its window close
     const { toolCalls } = JSON.parse(await profile.zod('run', run!.id, '--json'))
     expect(toolCalls).toMatchObject([{ name: 'calculator', result: '7006652' }])
 
-    const engines = enginesOf(app.pid!)
-    expect(engines).toHaveLength(1)
+    // The calculator has a process too.
+    const children = utilityProcessesOf(app.pid!)
+    expect(children.filter(hasLoadedLlama)).toHaveLength(1)
     app.kill('SIGKILL')
-    await expect.poll(() => isRunning(engines[0]!)).toBe(false)
+    await expect.poll(() => children.filter(isRunning)).toEqual([])
   } finally {
     if (app.kill('SIGKILL')) await once(app, 'exit')
     await hub.close()

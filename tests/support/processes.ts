@@ -9,10 +9,15 @@ function processes() {
     .map(([, pid, parent, , command]) => ({ pid: Number(pid), parent: Number(parent), command }))
 }
 
-/** The ids of the model processes that a Zod process has started, by Node or by Electron. */
-export const enginesOf = (zodPid: number) =>
+const childrenOf = (zodPid: number, pattern: RegExp) =>
   processes()
-    .filter(({ parent, command }) => parent === zodPid && /engine\.js|NodeService/.test(command!))
+    .filter(({ parent, command }) => parent === zodPid && pattern.test(command!))
     .map(({ pid }) => pid)
+
+/** The ids of the model processes that a Zod process has started under Node. */
+export const enginesOf = (zodPid: number) => childrenOf(zodPid, /engine\.js/)
+
+/** The ids of the app's engines and job processes, whose command lines are alike. */
+export const utilityProcessesOf = (appPid: number) => childrenOf(appPid, /NodeService/)
 
 export const isRunning = (pid: number) => processes().some((each) => each.pid === pid)
