@@ -1,4 +1,5 @@
 import { setImmediate } from 'node:timers/promises'
+import { setFlagsFromString } from 'node:v8'
 import { createHostTools } from '@core/api/tools'
 import { takeNotices } from '@core/delivery/channels/notification'
 import { createModels } from '@core/llm'
@@ -24,6 +25,8 @@ const onError = (error: unknown): void =>
 
 /** Runs tasks until a signal arrives or the archive is lost. Unfinished runs return to the queue. */
 export async function runDaemon({ takeOver }: { takeOver?: boolean }): Promise<void> {
+  // V8 would let the heap reach four times what is live before it collects, and keep that memory.
+  setFlagsFromString('--heap-growing-percent=50')
   const stopped = stopSignal()
   const options = hostOptions(log)
   const host = await openHost({ ...options, holder: 'daemon', takeOver })
