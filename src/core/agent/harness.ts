@@ -1,7 +1,7 @@
 import { needsOf } from '../harness/check'
 import { fill, mapStrings, templatesOf, variablesIn } from '../harness/template'
 import { ModelError } from '../llm/port'
-import { Parked, RunFailure, type RunContext } from '../runs/context'
+import { mostSerious, Parked, RunFailure, type RunContext } from '../runs/context'
 import { END_RUN, finishedCalls } from '../runs/report'
 import type { Attachment, Condition, Harness, HarnessStep, StageStep, ToolResult } from '../schema'
 import { formatInZone } from '../util/format'
@@ -134,17 +134,6 @@ function stepFailure(
   details: RunFailure['details'] = {},
 ): RunFailure {
   return new RunFailure(`Step "${name}" failed: ${message}`, { ...details, partialText: undefined })
-}
-
-/**
- * Picks the error to throw. A failure wins over waiting, and parallel steps' questions are merged.
- */
-function mostSerious(interruptions: unknown[]): unknown {
-  const parked = interruptions.filter((error) => error instanceof Parked)
-  const others = interruptions.filter((error) => !(error instanceof Parked))
-  if (others.length > 0) return others.find((error) => !(error instanceof RunFailure)) ?? others[0]
-  const asks = parked.flatMap(({ until }) => ('asks' in until ? until.asks : []))
-  return asks.length > 0 ? new Parked({ asks }) : parked[0]
 }
 
 export interface StageInput {

@@ -45,7 +45,7 @@ export async function runAgentChat(
     const outcomes = await runCalls(ctx, toolbox, calls)
     turns.push({ role: 'assistant', text: reply.text, reply })
     for (const { call, result } of outcomes)
-      turns.push({ role: 'tool', callId: call.id, text: result.text })
+      turns.push({ role: 'tool', callId: call.id, text: result.text, images: result.images })
 
     const end = outcomes.find(({ call, result }) => call.name === END_RUN && result.status === 'ok')
     if (!end) continue

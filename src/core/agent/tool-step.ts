@@ -1,6 +1,6 @@
-import type { HostTool } from '../api/types'
+import type { HostCall, HostTool } from '../api/types'
 import { hostAccess } from '../policy/access'
-import { Parked, permissionsOf, type RunContext } from '../runs/context'
+import { mostSerious, Parked, permissionsOf, type RunContext } from '../runs/context'
 import type { NewStep, StepPosition } from '../runs/journal'
 import { hostUnreachable, withRetries } from '../runs/retry'
 import type { Ask, Grant, ToolCall, ToolResult, ToolStep } from '../schema'
@@ -11,23 +11,53 @@ import { clip } from '../util/text'
 import type { Tool, Toolbox } from './toolbox'
 import type { OwnTool } from './tools/tool'
 
-/** Runs a round's calls in order. All approvals are asked for together, before any runs. */
+const MAX_PARALLEL_READS = 8
+
+export interface Outcome {
+  call: ToolCall
+  result: ToolResult
+}
+
+/**
+ * Runs a round's calls in order, and neighbours that only read side by side. All approvals are asked
+ * for together, before any call runs.
+ */
 export async function runCalls(
   ctx: RunContext,
   toolbox: Toolbox,
   calls: KeyedCall[],
-): Promise<{ call: ToolCall; result: ToolResult }[]> {
+): Promise<Outcome[]> {
   const steps = calls.map((placed) => ({ ...placed, ...toolStep(ctx, toolbox, placed) }))
   const asks: Ask[] = []
   for (const step of steps) {
-    const ask = await step.askFirst()
+    const ask = await withRetries(ctx, step.position.key, step.askFirst)
     if (ask) asks.push(ask)
   }
   if (asks.length > 0) throw new Parked({ asks })
 
-  const outcomes = []
-  for (const { call, position, run } of steps)
-    outcomes.push({ call, result: await withRetries(ctx, position.key, run) })
+  const batches: (typeof steps)[] = []
+  for (const step of steps) {
+    const open = batches.at(-1)
+    if (open?.[0]?.onlyReads() && step.onlyReads() && open.length < MAX_PARALLEL_READS)
+      open.push(step)
+    else batches.push([step])
+  }
+  const outcomes: Outcome[] = []
+  for (const batch of batches) {
+    // Each is waited for, so that none is still writing its step when the run parks.
+    const errors: unknown[] = []
+    const results = await Promise.all(
+      batch.map(({ call, position, run }) =>
+        withRetries(ctx, position.key, run).then(
+          (result) => [{ call, result }],
+          (error: unknown) => (errors.push(error), []),
+        ),
+      ),
+    )
+    if (errors.length > 0) throw mostSerious(errors)
+    outcomes.push(...results.flat())
+  }
+  for (const note of outcomes.flatMap(({ result }) => result.notes ?? [])) ctx.notes.add(note)
   return outcomes
 }
 
@@ -56,6 +86,8 @@ export interface KeyedCall {
 interface PendingCall {
   /** If the call needs approval, journals the question and returns it. */
   askFirst(): Promise<Ask | undefined>
+  /** Known once `askFirst` has ended. */
+  onlyReads(): boolean
   /** Continues from the state in the journal. */
   run(): Promise<ToolResult>
 }
@@ -70,6 +102,7 @@ function toolStep(
   const tool = toolbox.find(call.name)
   const label = tool?.label ?? call.name
   let startedAt = clock.now()
+  let acts = tool?.effect === 'own' ? !!tool.writes : tool?.effect === 'act'
 
   const saved = (): ToolStep | undefined => {
     const step = journal.get(position.key)
@@ -88,12 +121,28 @@ function toolStep(
     result,
     tookMs: Math.max(0, clock.now() - startedAt),
     ...(neededGrant && { neededGrant }),
-    ...((tool?.effect === 'own' ? tool.writes : tool?.effect === 'act') && { acted: true }),
+    ...(acts && { acted: true }),
   })
   const fail = (message: string): Promise<void> =>
     journal.save(finished({ status: 'error', text: `Error: ${message}` }))
-  const question = async (): Promise<Question | undefined> =>
-    tool && call.brokenArguments === undefined ? questionAbout(ctx, tool, call) : undefined
+
+  async function hostCall({ name }: HostTool, approval?: Grant[]): Promise<HostCall> {
+    const access = hostAccess(await permissionsOf(ctx), approval)
+    const step = { runId: ctx.run.id, key: position.key }
+    return { name, arguments: call.arguments, exactJson: call.exactJson, access, step }
+  }
+
+  /** Asked anew each time, because an earlier call of the round can change the answer. */
+  async function review(approval?: Grant[]): Promise<{ question?: Question; error?: string }> {
+    if (!tool || call.brokenArguments !== undefined) return {}
+    if (tool.effect === 'own' || !tool.reviewed)
+      return approval ? {} : { question: await questionAbout(ctx, tool, call) }
+    const { effect, question, error } = await hostTools
+      .review(await hostCall(tool, approval), signal)
+      .catch(hostUnreachable)
+    acts = (effect ?? tool.effect) === 'act'
+    return { question: question && { kind: 'tool', ...question }, error }
+  }
 
   async function ask(about: Question, allowed: Grant[] = []): Promise<Ask> {
     const made = { ...about, stepKey: position.key, name: label, arguments: call.arguments }
@@ -110,29 +159,30 @@ function toolStep(
   async function advance(step: ToolStep | undefined): Promise<void> {
     if (step?.state === 'asked') throw new Parked({ asks: [step.ask] })
     if (step?.state === 'intended') return recover(step.attemptKey, step.startedAt)
-    if (step?.state !== 'decided') {
-      const about = await question()
-      return about ? needApproval(about) : perform([])
-    }
+    if (step?.state !== 'decided') return perform()
     if (step.decision === 'reject') return journal.save(finished(REJECTED))
     if (step.decision === 'done') return journal.save(finished(TAKEN_AS_DONE))
     // An action with an unknown outcome asks for no grant, but the host needs one to run it again.
     return perform([...step.allowed, step.ask.grant ?? label])
   }
 
-  async function perform(allowed: Grant[]): Promise<void> {
+  /** `approval` has the grants that the user gave for this call, if they were asked. */
+  async function perform(approval?: Grant[]): Promise<void> {
+    const { question, error } = await review(approval)
+    if (error) return fail(error)
+    if (question && !approval) return needApproval(question)
     if (!tool)
       return fail([`There is no tool named "${call.name}".`, ...toolbox.problems].join(' '))
     if (call.brokenArguments !== undefined)
       return fail(`The arguments are not a JSON object: ${clip(call.brokenArguments, 200)}`)
     if (tool.effect === 'own') return performOwn(tool)
-    if (tool.effect !== 'act') return callHostTool(tool, allowed)
+    if (!acts) return callHostTool(tool, approval)
     if (ctx.run.rehearsal) return journal.save(finished(SIMULATED))
 
     // Journaled before the call, or a crash during it would leave no sign that it had begun.
     const attemptKey = `${ctx.run.id}/${position.key}/${newId()}`
     await journal.save({ ...base(), state: 'intended', attemptKey })
-    return callHostTool(tool, allowed, attemptKey)
+    return callHostTool(tool, approval, attemptKey)
   }
 
   /** Its change to Zod's data and its step are one commit, so it happens exactly once. */
@@ -154,19 +204,14 @@ function toolStep(
     }
   }
 
-  async function callHostTool(
-    { name }: Pick<HostTool, 'name'>,
-    allowed: Grant[],
-    key?: string,
-  ): Promise<void> {
-    const access = hostAccess(await permissionsOf(ctx), allowed)
+  async function callHostTool(hosted: HostTool, approval?: Grant[], key?: string): Promise<void> {
     const outcome = await hostTools
-      .call({ name, arguments: call.arguments, exactJson: call.exactJson, access, key }, signal)
+      .call({ ...(await hostCall(hosted, approval)), key }, signal)
       .catch(hostUnreachable)
     // Ignore the outcome of an aborted call. If it acted, the host has recorded that.
     signal.throwIfAborted()
     if ('unknown' in outcome) return needApproval(unknownOutcome(label))
-    if ('needs' in outcome) return needApproval(fetchQuestion(outcome.needs, outcome.url), allowed)
+    if ('needs' in outcome) return needApproval(fetchQuestion(outcome.needs, outcome.url), approval)
     check?.(outcome.result)
     return journal.save(finished(outcome.result))
   }
@@ -175,7 +220,8 @@ function toolStep(
     const known = await hostTools.recall(attemptKey, intendedAt).catch(hostUnreachable)
     if (typeof known !== 'string') return journal.save(finished(known))
     // Under the same key, so that it happens once even if the first request is still on its way.
-    if (known === 'absent' && tool) return callHostTool(tool, [label], attemptKey)
+    if (known === 'absent' && tool && tool.effect !== 'own')
+      return callHostTool(tool, [label], attemptKey)
     return needApproval(unknownOutcome(label))
   }
 
@@ -183,9 +229,10 @@ function toolStep(
     async askFirst() {
       const step = saved()
       if (step) return step.state === 'asked' ? step.ask : undefined
-      const about = ctx.run.rehearsal ? undefined : await question()
+      const about = ctx.run.rehearsal ? undefined : (await review()).question
       return about && ask(about)
     },
+    onlyReads: () => !acts,
     async run() {
       startedAt = clock.now()
       for (;;) {
@@ -198,7 +245,7 @@ function toolStep(
   }
 }
 
-type Question = Pick<Ask, 'kind' | 'text' | 'grant'>
+type Question = Pick<Ask, 'kind' | 'text' | 'grant' | 'diff'>
 
 /** What the user must be asked before this call, if anything. */
 async function questionAbout(

@@ -1,5 +1,6 @@
-import type { HostTool } from '../api/types'
-import type { RunContext, RuntimeDeps } from '../runs/context'
+import type { Access, HostTool, ToolList } from '../api/types'
+import { hostAccess } from '../policy/access'
+import { permissionsOf, type RunContext, type RuntimeDeps } from '../runs/context'
 import { hostUnreachable, withRetries } from '../runs/retry'
 import type { Plan, Run, ToolSchema } from '../schema'
 import { OWN_TOOLS } from './tools'
@@ -8,12 +9,10 @@ import type { OwnTool } from './tools/tool'
 
 export type Tool = (OwnTool & { label: string; effect: 'own' }) | HostTool
 
-export interface Toolbox {
+export interface Toolbox extends Pick<ToolList, 'problems' | 'briefing'> {
   schemas: ToolSchema[]
   /** By the name that the model knows, or by its label. */
   find(name: string): Tool | undefined
-  /** Servers that could not be asked for their tools. */
-  problems: string[]
 }
 
 export interface Offer {
@@ -37,9 +36,12 @@ export async function listTools(
   { hostTools }: Pick<RuntimeDeps, 'hostTools'>,
   { only, unattended }: Offer,
   signal?: AbortSignal,
+  access?: Access,
 ): Promise<Toolbox> {
   const hosted =
-    only?.length === 0 ? { tools: [], problems: [] } : await hostTools.list(only, signal)
+    only?.length === 0
+      ? { tools: [], problems: [], briefing: [] }
+      : await hostTools.list(only, signal, access)
   const own = OWN_TOOLS.filter(({ name }) => only?.includes(name) ?? true)
   // If a tool that the task names is missing, the run must not end as quiet.
   const lacking = only !== null && hosted.problems.length > 0
@@ -54,12 +56,14 @@ export async function listTools(
     find: (name) =>
       tools.find((tool) => tool.name === name) ?? tools.find((tool) => tool.label === name),
     problems: hosted.problems,
+    briefing: hosted.briefing,
   }
 }
 
 export async function openToolbox(ctx: RunContext, scope: string, offer: Offer): Promise<Toolbox> {
+  const access = hostAccess(await permissionsOf(ctx))
   const toolbox = await withRetries(ctx, scope, () =>
-    listTools(ctx, offer, ctx.signal).catch(hostUnreachable),
+    listTools(ctx, offer, ctx.signal, access).catch(hostUnreachable),
   )
   for (const problem of toolbox.problems) ctx.notes.add(problem)
   return toolbox

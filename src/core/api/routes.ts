@@ -15,15 +15,16 @@ import type {
   Hit,
   HostCall,
   HostOutcome,
-  HostTool,
   McpImport,
   McpServer,
   ModelFacts,
   OnDeviceStatus,
+  Review,
   SearchChoice,
   SearchQuery,
   Shipment,
   Space,
+  ToolList,
   WebhookPost,
 } from './types'
 
@@ -39,10 +40,8 @@ type Switches = { enabled?: boolean; trustMarks?: boolean }
  * `/api/attachments` takes a file's bytes.
  */
 export interface Routes {
-  'POST /api/tools/list'(input: { only: string[] | null }): {
-    tools: HostTool[]
-    problems: string[]
-  }
+  'POST /api/tools/list'(input: { only: string[] | null; access?: Access }): ToolList
+  'POST /api/tools/review'(input: HostCall): Review
   'POST /api/tools/call'(input: HostCall): HostOutcome
   'POST /api/tools/recall'(input: {
     key: string

@@ -1,14 +1,12 @@
 import type { ToolResult, WatchSource } from '../schema'
 import { callHost, type HostFetch } from './client'
-import type { Access, HostCall, HostOutcome, HostTool, WebhookPost } from './types'
+import type { Access, HostCall, HostOutcome, Review, ToolList, WebhookPost } from './types'
 
 /** The host as a run sees it. A method rejects only when the host itself cannot be reached. */
 export interface HostTools {
-  /** In a stable order. `problems` names servers that could not be asked, and what to do. */
-  list(
-    only: string[] | null,
-    signal?: AbortSignal,
-  ): Promise<{ tools: HostTool[]; problems: string[] }>
+  /** With `access`, leaves out the tools that could do nothing under it. */
+  list(only: string[] | null, signal?: AbortSignal, access?: Access): Promise<ToolList>
+  review(call: HostCall, signal: AbortSignal): Promise<Review>
   call(call: HostCall, signal: AbortSignal): Promise<HostOutcome>
   /**
    * An action's result. Waits if it is in progress. `unknown`: it was interrupted. `absent`: it
@@ -23,8 +21,10 @@ export interface HostTools {
 /** The host's tools, as every runner reaches them. */
 export function createHostTools(hostFetch: HostFetch): HostTools {
   return {
-    list: (only, signal) =>
-      callHost(abortable(hostFetch, signal), 'POST /api/tools/list', { only }),
+    list: (only, signal, access) =>
+      callHost(abortable(hostFetch, signal), 'POST /api/tools/list', { only, access }),
+    review: (call, signal) =>
+      callHost(abortable(hostFetch, signal), 'POST /api/tools/review', call),
     call: (call, signal) => callHost(abortable(hostFetch, signal), 'POST /api/tools/call', call),
     recall: (key, intendedAt) => callHost(hostFetch, 'POST /api/tools/recall', { key, intendedAt }),
     observe: (source, access, signal) =>

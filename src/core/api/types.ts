@@ -1,5 +1,5 @@
 // The bodies of requests to the host, and of its responses.
-import type { Grant, Prices, Provider, ToolResult, ToolSchema, WebhookFormat } from '../schema'
+import type { Ask, Grant, Prices, Provider, ToolResult, ToolSchema, WebhookFormat } from '../schema'
 import type { Change } from '../store/archive'
 import type { JsonObject } from '../util/json'
 
@@ -7,6 +7,27 @@ export interface HostTool extends ToolSchema {
   /** Its name in grants and tool lists: `SERVER/TOOL` for MCP, otherwise the same as `name`. */
   label: string
   effect: 'read' | 'fetch' | 'act'
+  /** What a call does and needs depends on its arguments, so the host reviews each one first. */
+  reviewed?: true
+}
+
+export interface ToolList {
+  /** In a stable order. */
+  tools: HostTool[]
+  /** Servers that could not be asked, and what to do. */
+  problems: string[]
+  /** What a model must know to use these tools, such as its folders. Only given for an `Access`. */
+  briefing: string[]
+}
+
+/** What a call would do, before it is made. */
+export interface Review {
+  /** Absent means the tool's own. */
+  effect?: HostTool['effect']
+  /** Absent when the call's access covers it. */
+  question?: Pick<Ask, 'text' | 'grant' | 'diff'>
+  /** The call cannot work, so nobody is asked about it. */
+  error?: string
 }
 
 /** What the host lets one call do. `hostAccess` makes it from a task's or a chat's permissions. */
@@ -17,6 +38,8 @@ export interface Access {
   folders: string[]
   /** The call may use no folder at all. */
   noFolders?: boolean
+  /** The user approved this very call. */
+  approved?: boolean
 }
 
 export interface HostCall {
@@ -27,6 +50,8 @@ export interface HostCall {
   access: Access
   /** Given for an action. The host records its result, and answers a repeat from the record. */
   key?: string
+  /** The step that makes the call. */
+  step?: { runId: string; key: string }
 }
 
 /**

@@ -112,7 +112,7 @@ function cuttableTexts(turn: Turn): string[] {
 }
 
 function fixedTokens(turn: Turn): number {
-  if (turn.role === 'tool') return TURN_TOKENS
+  if (turn.role === 'tool') return TURN_TOKENS + (turn.images?.length ?? 0) * IMAGE_TOKENS
   const files = turn.role === 'user' ? (turn.attachments ?? []) : []
   const {
     toolCalls: calls = [],

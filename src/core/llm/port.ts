@@ -6,6 +6,7 @@ import type {
   Prices,
   Provider,
   RunError,
+  ToolResult,
   ToolSchema,
   Usage,
 } from '../schema'
@@ -15,7 +16,7 @@ export type Turn =
   | { role: 'system'; text: string }
   | { role: 'user'; text: string; attachments?: Attachment[] }
   | { role: 'assistant'; text: string; reply?: ModelReply }
-  | { role: 'tool'; callId: string; text: string }
+  | { role: 'tool'; callId: string; text: string; images?: ToolResult['images'] }
 
 export interface ModelRequest {
   /** Null follows the default. */

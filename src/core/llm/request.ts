@@ -145,4 +145,6 @@ function toolCaveat(tools: ToolSchema[], quirks: Quirks, model: string): Caveat 
 }
 
 const hasImage = (turn: Turn): boolean =>
-  turn.role === 'user' && (turn.attachments ?? []).some(({ kind }) => kind === 'image')
+  turn.role === 'tool'
+    ? !!turn.images?.length
+    : turn.role === 'user' && (turn.attachments ?? []).some(({ kind }) => kind === 'image')

@@ -78,17 +78,18 @@ export function harnessAccess(harness: HarnessFields): Permission[] {
   )
 }
 
-/** The permissions in the form that the host checks. `approved` has grants for this call only. */
-export function hostAccess(permissions: Permission[], approved: Grant[] = []): Access {
+/** The permissions in the form that the host checks. `approval` has grants for this call only. */
+export function hostAccess(permissions: Permission[], approval?: Grant[]): Access {
   const ids = permissions.map(({ id }) => id)
   // A grant is free text, so one that is written like a folder must not count as one.
   const folders = permissions.flatMap(
     ({ id, source }) => (source === 'setting' && folderIn(id)) || [],
   )
   return {
-    grants: [...ids.filter((id) => !folderIn(id) && id !== WEBHOOK), ...approved],
+    grants: [...ids.filter((id) => !folderIn(id) && id !== WEBHOOK), ...(approval ?? [])],
     folders: folders.filter((path) => path !== '*'),
     ...(folders.length === 0 && { noFolders: true }),
+    ...(approval && { approved: true }),
   }
 }
 

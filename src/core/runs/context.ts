@@ -59,6 +59,17 @@ export class RunFailure extends Error {
   }
 }
 
+/**
+ * Picks the error to throw. A failure wins over waiting, and parallel steps' questions are merged.
+ */
+export function mostSerious(interruptions: unknown[]): unknown {
+  const parked = interruptions.filter((error) => error instanceof Parked)
+  const others = interruptions.filter((error) => !(error instanceof Parked))
+  if (others.length > 0) return others.find((error) => !(error instanceof RunFailure)) ?? others[0]
+  const asks = parked.flatMap(({ until }) => ('asks' in until ? until.asks : []))
+  return asks.length > 0 ? new Parked({ asks }) : parked[0]
+}
+
 /** Read again for each call, so that taking a permission back also stops a run that is in progress. */
 export async function permissionsOf({ store, run, plan }: RunContext): Promise<Permission[]> {
   const harnessOf = async (id: string | null | undefined): Promise<Harness | undefined> =>

@@ -77,6 +77,8 @@ export const AskSchema = z.object({
   text: z.string(),
   /** What "always" would grant. */
   grant: z.nullable(z.string()),
+  /** What the call would change in a file, as the hunks of a unified diff. */
+  diff: z.optional(z.string()),
 })
 export type Ask = z.infer<typeof AskSchema>
 

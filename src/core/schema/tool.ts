@@ -1,7 +1,7 @@
 import * as z from 'zod/mini'
 import type { JsonObject } from '../util/json'
 import { MIN_INTERVAL_MS } from '../util/limits'
-import { id, instant, jsonObject, orNull } from './common'
+import { id, instant, jsonObject, orNull, strings } from './common'
 
 /** A tool as a model is told of it. */
 export interface ToolSchema {
@@ -29,6 +29,10 @@ export const ToolResultSchema = z.object({
   text: z.string(),
   /** Marks a transient error: there was no network, or the site was down, slow or overloaded. */
   fault: z.optional(z.enum(['offline', 'busy'])),
+  /** For a model that takes images. */
+  images: z.optional(z.array(z.object({ name: z.string(), dataUrl: z.string() }))),
+  /** For the user, on the run: what the tool left out or worked around. */
+  notes: z.optional(strings),
 })
 export type ToolResult = z.infer<typeof ToolResultSchema>
 

@@ -1,16 +1,14 @@
 import type { Stats } from 'node:fs'
-import { lstat, mkdir, readdir, readFile, stat } from 'node:fs/promises'
-import { basename, dirname, join } from 'node:path'
+import { lstat, mkdir, readdir, stat } from 'node:fs/promises'
+import { dirname, join } from 'node:path'
 import { z } from 'zod'
 import { InputError } from '@core/util/errors'
-import { checkAttachmentSize } from '@core/util/limits'
 import { createMutex } from '@core/util/mutex'
-import type { DocumentReader } from '../attachments/read'
 import { fileErrorCause, writeUserFile } from '../base/atomic-file'
 import type { Folders } from './folders'
 import { defineTool, type Tool } from './tool'
 
-export function fileTools(folders: Folders, documents: DocumentReader): Tool[] {
+export function fileTools(folders: Folders): Tool[] {
   const list = defineTool({
     name: 'list_files',
     description: 'List a folder, newest first. With no path, the allowed folders.',
@@ -20,18 +18,6 @@ export function fileTools(folders: Folders, documents: DocumentReader): Tool[] {
       const open = await folders.openTo(access)
       if (!path && open.length > 1) return `Allowed folders:\n${open.join('\n')}`
       return listFolder(await folders.admit(path ?? '', access))
-    },
-  })
-  const read = defineTool({
-    name: 'read_file',
-    description: 'Read a text, PDF or docx file.',
-    effect: 'read',
-    input: { path: z.string(), offset: z.number().optional().describe('Characters to skip') },
-    async run({ path, offset = 0 }, access, signal) {
-      const text = await readPath(await folders.admit(path, access), documents, signal)
-      return (
-        text.slice(offset) || (text ? 'The file ends before that offset.' : 'The file is empty.')
-      )
     },
   })
   // Undoing a failed append must not take another run's line with it.
@@ -53,24 +39,10 @@ export function fileTools(folders: Folders, documents: DocumentReader): Tool[] {
       return `${append ? 'Appended' : 'Wrote'} ${Buffer.byteLength(content)} bytes to ${path}.`
     },
   })
-  return [list, read, write]
+  return [list, write]
 }
 
-/** A file's text, or a folder's listing. */
-export async function readPath(
-  path: string,
-  documents: DocumentReader,
-  signal: AbortSignal,
-): Promise<string> {
-  const found = await statOf(path)
-  if (found.isDirectory()) return listFolder(path)
-  // Reading a pipe or a device could last for ever.
-  if (!found.isFile()) throw new InputError(`${path} is not a plain file.`)
-  checkAttachmentSize(basename(path), found.size)
-  return documents.text(basename(path), await readFile(path), signal)
-}
-
-async function listFolder(path: string): Promise<string> {
+export async function listFolder(path: string): Promise<string> {
   if (!(await statOf(path)).isDirectory()) throw new InputError(`${path} is not a folder.`)
   const entries: { name: string; stats: Stats }[] = []
   for (const name of (await readdir(path)).sort()) {
@@ -89,7 +61,7 @@ async function listFolder(path: string): Promise<string> {
   return `${path}\n${lines.join('\n') || 'The folder is empty.'}`
 }
 
-function statOf(path: string): Promise<Stats> {
+export function statOf(path: string): Promise<Stats> {
   return stat(path).catch((error: NodeJS.ErrnoException) => {
     throw error.code === 'ENOENT' ? new InputError(`${path} does not exist.`) : error
   })

@@ -14,14 +14,16 @@ const access = z.object({
   grants: z.array(z.string()),
   folders: z.array(z.string()),
   noFolders: z.boolean().optional(),
+  approved: z.boolean().optional(),
 })
-const List = z.object({ only: z.array(z.string()).nullable() })
+const List = z.object({ only: z.array(z.string()).nullable(), access: access.optional() })
 const Call = z.object({
   name: z.string(),
   arguments: jsonObject,
   exactJson: z.string().optional(),
   access,
   key: z.string().optional(),
+  step: z.object({ runId: z.string(), key: z.string() }).optional(),
 })
 const Recall = z.object({ key: z.string(), intendedAt: z.number() })
 const Observe = z.object({ access, source: WatchSourceSchema })
@@ -44,7 +46,10 @@ export function serveTools(router: Router, context: HostContext, mcp: McpTools):
       throw new InputError(FOLDER_NOT_CONFIRMED)
   }
 
-  serve(router, 'POST /api/tools/list', List, ({ only }) => toolbox.list(only))
+  serve(router, 'POST /api/tools/list', List, ({ only, access }, { signal }) =>
+    toolbox.list(only, signal, access),
+  )
+  serve(router, 'POST /api/tools/review', Call, (call, { signal }) => toolbox.review(call, signal))
   serve(router, 'POST /api/tools/call', Call, (call, { signal }) => toolbox.call(call, signal))
   serve(router, 'POST /api/tools/recall', Recall, ({ key, intendedAt }) =>
     toolbox.recall(key, intendedAt),

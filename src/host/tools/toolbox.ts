@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto'
 import type { HostTools } from '@core/api/tools'
-import type { Access, HostCall, HostOutcome } from '@core/api/types'
+import type { Access, HostCall, HostOutcome, Review, ToolList } from '@core/api/types'
 import type { ToolResult, WatchSource } from '@core/schema'
 import { siteGrant } from '@core/schema/grant'
 import { InputError, messageOf } from '@core/util/errors'
@@ -11,10 +11,11 @@ import { faultOf, parseWebAddress } from '../base/web'
 import { createActions } from './actions'
 import { calculator } from './calculator'
 import { createUrlReader, fetchUrl } from './fetch-url'
-import { fileTools, readPath } from './files'
+import { fileTools } from './files'
 import type { Folders } from './folders'
 import { searchHistory } from './history'
-import { cut, NeedsGrant, NotBegun, OutcomeUnknown, type McpTools, type Tool } from './tool'
+import { readFileTool, readPath } from './read-file'
+import { cut, NeedsGrant, NotBegun, OutcomeUnknown, textOf, type McpTools, type Tool } from './tool'
 import type { WebSearch } from './web-search'
 
 const MAX_RESULT_LENGTH = 100_000
@@ -38,7 +39,8 @@ export function createToolbox(
     calculator(context),
     fetchUrl(readUrl),
     searchHistory(context),
-    ...fileTools(folders, documents),
+    readFileTool(folders, documents),
+    ...fileTools(folders),
   ]
   const builtIn = (): Tool[] => (search.choice().engine ? [...always, search.tool] : always)
 
@@ -48,18 +50,45 @@ export function createToolbox(
     return tool
   }
 
+  async function list(only: string[] | null, access?: Access): Promise<ToolList> {
+    const { tools: fromServers, problems } = await mcp.list(only)
+    const wanted = [...builtIn(), ...fromServers].filter(
+      ({ schema }) => !only || only.includes(schema.label),
+    )
+    const tools: Tool[] = []
+    const briefing = new Set<string>()
+    for (const tool of wanted) {
+      // A tool that a task names is offered anyway, so that its error says what is missing.
+      if (access && !only && (await tool.isUsable?.(access)) === false) continue
+      tools.push(tool)
+      const brief = access && (await tool.brief?.(access))
+      if (brief) briefing.add(brief)
+    }
+    return { tools: tools.map(({ schema }) => schema), problems, briefing: [...briefing] }
+  }
+
+  async function review({ name, arguments: input, access }: HostCall): Promise<Review> {
+    const tool = await find(name)
+    const { label, effect } = tool.schema
+    if (tool.review) return { effect, ...(await tool.review(input, access)) }
+    const isCovered = effect !== 'act' || access.grants.includes(label)
+    return isCovered ? { effect } : { effect, question: { text: `Allow ${label}?`, grant: label } }
+  }
+
   async function call(request: HostCall, signal: AbortSignal): Promise<HostOutcome> {
     const run = async (until: AbortSignal): Promise<ToolResult> => {
       const tool = await find(request.name)
-      if (tool.schema.effect === 'act' && !request.key)
+      const { effect, question } = await review(request)
+      if (effect === 'act' && !request.key)
         throw new InputError(`${request.name} is not read-only.`)
-      if (tool.schema.effect === 'act' && !request.access.grants.includes(tool.schema.label))
+      if (question && !request.access.approved)
         throw new InputError(`${tool.schema.label} needs a grant or the user's approval.`)
       const { exactJson } = request
       const input =
         exactJson && tool.forwardsJson ? (parseExact(exactJson) as JsonObject) : request.arguments
-      const text = await tool.run(input, request.access, until)
-      return { status: 'ok', text: cut(text, MAX_RESULT_LENGTH) }
+      const output = await tool.run(input, request.access, until, request.step)
+      const details = typeof output === 'string' ? {} : output
+      return { status: 'ok', ...details, text: cut(textOf(output), MAX_RESULT_LENGTH) }
     }
     if (!request.key) {
       return run(signal).then(
@@ -93,15 +122,12 @@ export function createToolbox(
     const tool = await find(source.tool)
     if (tool.schema.effect === 'act')
       throw new InputError(`${source.tool} is not read-only, so it cannot be watched.`)
-    return tool.run(source.arguments, access, signal)
+    return textOf(await tool.run(source.arguments, access, signal))
   }
 
   return {
-    async list(only) {
-      const { tools, problems } = await mcp.list(only)
-      const schemas = [...builtIn(), ...tools].map(({ schema }) => schema)
-      return { tools: schemas.filter(({ label }) => !only || only.includes(label)), problems }
-    },
+    list: (only, _signal, access) => list(only, access),
+    review: (request) => review(request).catch((error) => ({ error: messageOf(error) })),
     call,
     recall: actions.recall,
     observe: (source, access, signal) =>
