@@ -40,7 +40,7 @@ export async function readBytes(
 }
 
 export async function readText(path: string, checkSize: (bytes: number) => void): Promise<string> {
-  const { decodeText } = await import('@host/attachments/text')
+  const { decodeText } = await import('@host/readers/text')
   return decodeText(await readBytes(path, checkSize), path)
 }
 

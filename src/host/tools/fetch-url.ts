@@ -1,10 +1,10 @@
 import { z } from 'zod'
 import type { Grant } from '@core/schema'
 import { InputError } from '@core/util/errors'
-import { isPdf, type DocumentReader } from '../attachments/read'
+import { isPdf, type DocumentReader } from '../readers/read'
 import type { HostContext } from '../base/context'
 import { createJobPool } from '../base/job-pool'
-import type * as Pages from './pages.jobs'
+import type * as Pages from '../readers/pages.jobs'
 import { defineTool, type Tool } from './tool'
 
 // Parsers take quadratic time over deeply nested tags.
@@ -61,7 +61,7 @@ export function createUrlReader(context: HostContext, documents: DocumentReader)
     if (selector) return pool.run('selectedText', [text, selector], job)
     const start = text.slice(0, 1_000)
     if (/^\s*<(\?xml|rss|feed|rdf:)/.test(start) && /<(rss|feed|rdf:RDF)[\s>]/.test(start))
-      return pool.run('feedText', [text], job)
+      return pool.run('feedText', [text, url.href], job)
     const isPage = contentType.includes('html') || /^\s*<(!doctype )?html/i.test(start)
     return isPage ? pool.run('pageText', [text, links ? url.href : undefined], job) : text
   }

@@ -1,5 +1,6 @@
 import { InputError } from '@core/util/errors'
-import { htmlText } from '../attachments/html'
+import type { Feed } from './feed'
+import { htmlText } from './html'
 
 const AROUND_THE_CONTENT = ['nav', 'footer', '[role=navigation]', '[hidden]']
 
@@ -21,6 +22,13 @@ export async function selectedText(html: string, selector: string): Promise<stri
   return htmlText(matches.map((match) => `<div>${match.outerHTML}</div>`).join(''))
 }
 
-export async function feedText(xml: string): Promise<string> {
-  return (await import('./feed')).feedText(xml)
+export async function feedText(source: string, address?: string): Promise<string> {
+  const { feedText, readFeed } = await import('./feed')
+  return feedText(readFeed(source, address))
+}
+
+/** Every item of an RSS, RDF, Atom or JSON feed, or null for anything else. */
+export async function feedItems(source: string, address?: string): Promise<Feed | null> {
+  const { isFeed, readFeed } = await import('./feed')
+  return isFeed(source) ? readFeed(source, address) : null
 }
