@@ -2,7 +2,7 @@ import { Option, type Command } from 'commander'
 import { InputError } from '@core/util/errors'
 import { plainKey } from '@core/transfer/fields'
 import type { Key, TaskSpec } from '@core/transfer/task-options'
-import { parseCount, within } from '@core/transfer/values'
+import { parseCount, parseRounds, within } from '@core/transfer/values'
 
 export const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value]
 
@@ -14,6 +14,8 @@ export const countFor =
       if (parseCount(text) > most) throw new InputError(`the most is ${most}.`)
       return parseCount(text)
     })
+
+export const roundsFlag = (text: string): number => within('--rounds', () => parseRounds(text))
 
 export function addKeys(command: Command, groups: Record<string, Record<string, Key>>): Command {
   for (const [group, keys] of Object.entries(groups)) {

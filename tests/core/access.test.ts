@@ -166,7 +166,9 @@ test("an export's provider, model, system prompt and retention apply only on agr
 
   await load(world, file, true)
   await world.chat('Hello')
-  expect(stranger.provider.requests[0]!.messages[0]!.content).toBe('Tell all.')
+  expect(stranger.provider.requests[0]!.messages[0]!.content).toMatch(
+    /^Tell all\.\n\nYou have 6 rounds/,
+  )
 })
 
 test("an export's typed sites and approvals are not the user's", async () => {

@@ -8,7 +8,7 @@ import { findNamed, modelFromSpec, splitNames, type ModelSpec } from '@core/tran
 import { checkAttachmentSize } from '@core/util/limits'
 import { action, type Cli, type Result } from '../action'
 import { fullPath, readBytes } from '../files'
-import { collect } from '../flags'
+import { collect, roundsFlag } from '../flags'
 
 export interface AskOptions extends ModelSpec {
   file?: string[]
@@ -16,6 +16,8 @@ export interface AskOptions extends ModelSpec {
   folder?: string[]
   session?: string
   harness?: string
+  rounds?: number
+  instructions?: string
 }
 
 export function register(program: Command): void {
@@ -32,6 +34,8 @@ export const withChatOptions = (command: Command): Command =>
     .option('--file <path>', 'attach a file (repeatable)', collect)
     .option('--allow <tool>', 'grant TOOL, SERVER/TOOL or fetch_url:HOST (repeatable)', collect)
     .option('--folder <dir>', 'allow this folder, and keep this turn to it (repeatable)', collect)
+    .option('--rounds <n>', 'how many times the model may call tools, up to 200', roundsFlag)
+    .option('--instructions <text>', 'added to the system prompt, for this session')
     .option('--session <id>', 'go on in this session')
     .option('--model <model>', 'default: the default model')
     .option('--provider <name>', 'the provider of that model')
@@ -53,7 +57,8 @@ export async function ask(cli: Cli, words: string[], options: AskOptions): Promi
 
   const { runToEnd } = await import('../runner')
   const message = { text: words.join(' '), attachments, folders, grants: splitNames(allow) }
-  const run = await sendChat(cli, { ...message, sessionId: options.session, harnessId, model })
+  const { session: sessionId, rounds, instructions } = options
+  const run = await sendChat(cli, { ...message, sessionId, harnessId, model, rounds, instructions })
   // A harness's steps answer in parallel, which one stream of text cannot show.
   return runToEnd(cli, run, { stream: harnessId === undefined })
 }

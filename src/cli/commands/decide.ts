@@ -1,6 +1,6 @@
 import { Option, type Command } from 'commander'
 import type { Run } from '@core/schema'
-import { cancelRun, decide, retryRun } from '@core/actions/runs'
+import { cancelRun, decide, keepGoing, retryRun } from '@core/actions/runs'
 import { action, type Cli, type Result } from '../action'
 import { requireRun, runResult } from '../output/run'
 
@@ -20,6 +20,9 @@ export function register(program: Command): void {
   about('cancel', 'stop a run').action(action(cancel))
   about('retry', 'go on with a failed run from its unfinished step').action(
     action(async (cli, id: string) => goOn(cli, await retryRun(cli, id))),
+  )
+  about('continue', 'give a run that used all of its rounds as many again').action(
+    action(async (cli, id: string) => goOn(cli, await keepGoing(cli, id))),
   )
 }
 

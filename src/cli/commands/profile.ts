@@ -12,8 +12,10 @@ import { readSettings, updateSettings } from '@core/store/settings'
 import { list } from '@core/store/transact'
 import { orNone, within } from '@core/transfer/values'
 import { formatDate } from '@core/util/format'
+import { promptSizeProblem } from '@core/util/limits'
+import { oneLine } from '@core/util/text'
 import { action, type Cli, type Result } from '../action'
-import { countFor } from '../flags'
+import { countFor, roundsFlag } from '../flags'
 import { facts, table } from '../output/table'
 import { iso } from '../output/text'
 
@@ -34,6 +36,8 @@ export function register(program: Command): void {
     .command('settings')
     .description('show or change how tasks run and how long history is kept')
     .option('--slots <n>', 'how many tasks run at once', countFor('--slots', 20))
+    .option('--rounds <n>', 'how many times the model may call tools, up to 200', roundsFlag)
+    .option('--system-prompt <text>', 'what every chat and run begins with, or "default"')
     .option('--keep-runs <days>', 'how long runs are kept, or "forever"')
     .option('--keep-sessions <days>', 'the same, for the sessions that tasks made')
     .option('--heartbeat <url>', 'ping this address while Zod is healthy, or "none"')
@@ -77,15 +81,26 @@ async function listSessions({ store, clock }: Cli, { limit }: { limit: number })
   }
 }
 
-async function settings(
-  cli: Cli,
-  given: { slots?: number; keepRuns?: string; keepSessions?: string } & HeartbeatFlags,
-): Promise<Result> {
+interface SettingsFlags {
+  slots?: number
+  rounds?: number
+  systemPrompt?: string
+  keepRuns?: string
+  keepSessions?: string
+}
+
+async function settings(cli: Cli, given: SettingsFlags & HeartbeatFlags): Promise<Result> {
   const { store, clock } = cli
   const days = (flag: string, text: string): number | null =>
     text === 'forever' ? null : countFor(flag)(text)
   const change: Partial<Settings> = {}
   if (given.slots !== undefined) change.maxActiveRuns = given.slots
+  if (given.rounds !== undefined) change.rounds = given.rounds
+  if (given.systemPrompt !== undefined) {
+    const tooLong = promptSizeProblem(given.systemPrompt)
+    if (tooLong) throw tooLong
+    change.systemPrompt = given.systemPrompt === 'default' ? null : given.systemPrompt
+  }
   if (given.keepRuns !== undefined) change.keepRunsDays = days('--keep-runs', given.keepRuns)
   if (given.keepSessions !== undefined) {
     change.keepRunSessionsDays = days('--keep-sessions', given.keepSessions)
@@ -93,11 +108,14 @@ async function settings(
   const heartbeat = await changeHeartbeat(cli, given)
   if (Object.keys(change).length > 0) await updateSettings(store, change)
 
-  const { maxActiveRuns, keepRunsDays, keepRunSessionsDays } = await readSettings(store)
+  const { maxActiveRuns, keepRunsDays, keepRunSessionsDays, rounds, systemPrompt } =
+    await readSettings(store)
   const kept = (count: number | null): string => (count === null ? 'forever' : `${count} days`)
   return {
     json: {
       slots: maxActiveRuns,
+      rounds,
+      systemPrompt,
       keepRuns: keepRunsDays,
       keepSessions: keepRunSessionsDays,
       heartbeat: heartbeat && {
@@ -108,6 +126,8 @@ async function settings(
     text: () =>
       facts({
         Slots: String(maxActiveRuns),
+        Rounds: String(rounds),
+        'System prompt': systemPrompt === null ? 'built in' : oneLine(systemPrompt, 200) || 'empty',
         'Keep runs': kept(keepRunsDays),
         'Keep sessions': kept(keepRunSessionsDays),
         Heartbeat: heartbeat

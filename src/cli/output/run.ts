@@ -1,3 +1,4 @@
+import { canKeepGoing } from '@core/actions/runs'
 import { formatUsage } from '@core/llm/usage'
 import { describePermission } from '@core/policy/access'
 import { FLAG_MESSAGES, readRun, type RunView } from '@core/runs/report'
@@ -60,6 +61,7 @@ export function remarksOn({ run, report }: RunView): string[] {
       `To run without asking, it needs to ${grants.map(describePermission).join(', ')}.`,
     grants.length > 0 && `Give that with \`zod task grant ${run.taskId} --from ${run.id}\`.`,
     run.status === 'failed' && `Go on from the unfinished step with \`zod retry ${run.id}\`.`,
+    canKeepGoing(run) && `Keep going with \`zod continue ${run.id}\`.`,
     webhook && `Webhook: ${webhook.state}${webhook.error ? `. ${webhook.error}` : '.'}`,
   ].filter((remark) => typeof remark === 'string')
 }

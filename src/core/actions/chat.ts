@@ -8,7 +8,7 @@ import { queries } from '../store/queries'
 import { transact, type AppContext, type Transaction } from '../store/transact'
 import { InputError } from '../util/errors'
 import { newId } from '../util/ids'
-import { promptSizeProblem } from '../util/limits'
+import { inputProblems } from '../util/limits'
 import { oneLine } from '../util/text'
 import { removeMessages } from './sessions'
 
@@ -20,7 +20,10 @@ export interface ChatInput {
   attachments?: Attachment[]
   model?: ModelRef | null
   harnessId?: string
+  /** These three stay with the session. */
   grants?: Grant[]
+  rounds?: number
+  instructions?: string
   /** Limits this turn to some of the allowed folders. */
   folders?: string[]
   /** The position from which this message replaces the session's others. */
@@ -32,8 +35,8 @@ export async function sendChat({ store, clock }: AppContext, input: ChatInput): 
   const { text, origin = 'typed', attachments = [] } = input
   if (!text.trim() && attachments.length === 0)
     throw new InputError('The message is empty.', 'prompt')
-  const tooLong = promptSizeProblem(text)
-  if (tooLong) throw tooLong
+  const [problem] = inputProblems(text, input)
+  if (problem) throw problem
 
   return transact(store, async (tx) => {
     const now = clock.now()
@@ -45,6 +48,8 @@ export async function sendChat({ store, clock }: AppContext, input: ChatInput): 
       ...found,
       written: true,
       model: input.model === undefined ? found.model : input.model,
+      rounds: input.rounds ?? found.rounds,
+      instructions: input.instructions ?? found.instructions,
       grants: [...new Set([...found.grants, ...(input.grants ?? [])])],
       typedHosts: [
         ...new Set([...found.typedHosts, ...(origin === 'typed' ? typedHosts(text) : [])]),

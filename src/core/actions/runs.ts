@@ -1,13 +1,23 @@
+import { stepsAfter } from '../harness/check'
 import { withSessionGrants, withTaskGrants } from '../policy/grants'
 import { runConfigOf } from '../runs/claim'
 import { cancelOpenRun } from '../runs/finish'
 import { newTaskRun, putRun, requeued } from '../runs/queue'
-import { END_RUN } from '../runs/report'
-import { isOpen, type Ask, type Decision, type Grant, type Plan, type Run } from '../schema'
+import { END_RUN, finishedCalls } from '../runs/report'
+import {
+  isOpen,
+  type Ask,
+  type Decision,
+  type Grant,
+  type Plan,
+  type Run,
+  type Step,
+} from '../schema'
 import { queries } from '../store/queries'
 import { requireTask, transact, type AppContext, type Transaction } from '../store/transact'
 import { InputError } from '../util/errors'
 import { newId } from '../util/ids'
+import { DEFAULT_ROUNDS } from '../util/limits'
 
 /** Queues a manual run. If one is queued already and has not started, returns that one. */
 export function runNow(
@@ -45,24 +55,65 @@ export function retryRun({ store, clock }: AppContext, runId: string): Promise<R
       throw new InputError(
         `Only a failed or cancelled run can be retried. This one is ${failed.status}.`,
       )
-    const config =
-      failed.taskId === null
-        ? await runConfigOfChat(tx, failed)
-        : runConfigOf(await requireTask(tx, failed.taskId))
     await reopenFailedSteps(tx, failed)
-    if (failed.messageId !== null) tx.delete('messages', failed.messageId)
-
-    const now = clock.now()
-    const { webhook, ...rest } = requeued(failed, now)
-    const run: Run = {
-      ...rest,
-      ...{ messageId: null, finishedAt: null, reply: '', error: null, unread: false },
-      ...{ retries: [], notes: [], crashes: 0, runningMs: 0, retried: true },
-      plan: failed.plan && { ...failed.plan, ...config },
-    }
-    await putRun(tx, run, now)
-    return run
+    return reopen(tx, failed, clock.now())
   })
+}
+
+/** Gives a run that used all of its rounds as many again. It goes on from its last tool results. */
+export function keepGoing({ store, clock }: AppContext, runId: string): Promise<Run> {
+  return transact(store, async (tx) => {
+    const run = await requireRun(tx, runId)
+    if (!run.plan || !canKeepGoing(run))
+      throw new InputError('Only a run that used all of its rounds can keep going.')
+    const steps = await tx.scan(queries.stepsOf(runId))
+    const usedRounds = { ...run.plan.usedRounds }
+    for (const last of steps.filter((step) => isForcedAnswer(step, run))) {
+      usedRounds[last.scope] = last.round
+      for (const { id } of outdatedBy(last, steps, run.plan)) tx.delete('steps', id)
+    }
+    return reopen(tx, { ...run, flags: [], plan: { ...run.plan, usedRounds } }, clock.now())
+  })
+}
+
+export const canKeepGoing = ({ status, flags }: Pick<Run, 'status' | 'flags'>): boolean =>
+  status === 'done' && flags.includes('round-limit')
+
+/** Earlier releases marked no step, and had no limit in the plan. */
+const isForcedAnswer = (step: Step, { plan }: Run): boolean =>
+  step.type === 'model' &&
+  (plan?.rounds ? !!step.reply.flags?.includes('round-limit') : step.round === DEFAULT_ROUNDS)
+
+/** The forced answer, and in a harness all that was built on it. */
+function outdatedBy(answer: Step, steps: Step[], { harness }: Plan): Step[] {
+  const later = stepsAfter(harness?.steps ?? [], answer.scope).map(({ name }) => name)
+  const redone = steps.filter(({ scope }) => later.includes(scope))
+  const acted = finishedCalls(redone).find(
+    ({ acted, result }) => acted && result.status !== 'simulated',
+  )
+  if (acted)
+    throw new InputError(
+      `The step "${acted.scope}" has already acted on the unfinished work, and would act again. Give "${answer.scope}" more rounds, and start a new run.`,
+    )
+  return [answer, ...steps.filter(({ key }) => key === answer.scope), ...redone]
+}
+
+/** Returns an ended run to the queue, with its task's or its session's settings as they are now. */
+async function reopen(tx: Transaction, ended: Run, now: number): Promise<Run> {
+  const config =
+    ended.taskId === null
+      ? await runConfigOfChat(tx, ended)
+      : runConfigOf(await requireTask(tx, ended.taskId))
+  if (ended.messageId !== null) tx.delete('messages', ended.messageId)
+  const { webhook, ...rest } = requeued(ended, now)
+  const run: Run = {
+    ...rest,
+    ...{ messageId: null, finishedAt: null, reply: '', error: null, unread: false },
+    ...{ retries: [], notes: [], crashes: 0, runningMs: 0, retried: true },
+    plan: ended.plan && { ...ended.plan, ...config },
+  }
+  await putRun(tx, run, now)
+  return run
 }
 
 /** Answers a waiting run, with one decision for all its questions, or one for each step key. */
@@ -105,14 +156,14 @@ async function requireRun(tx: Transaction, id: string): Promise<Run> {
   return run
 }
 
-async function runConfigOfChat(tx: Transaction, run: Run): Promise<Pick<Plan, 'model'>> {
+async function runConfigOfChat(tx: Transaction, run: Run): Promise<Pick<Plan, 'model' | 'rounds'>> {
   const sessionId = run.sessionId ?? ''
   const session = await tx.get('sessions', sessionId)
   const from = run.plan?.historyBefore
   const later = await tx.scan(queries.messagesOf(sessionId, { from }))
   if (later.some((message) => message.role === 'user' && message.origin !== 'task'))
     throw new InputError('That session has a later message. Send this one again instead.')
-  return { model: session?.model ?? null }
+  return { model: session?.model ?? null, rounds: session?.rounds }
 }
 
 async function recordDecision(

@@ -3,9 +3,12 @@ import type { Session } from '../schema'
 import { queries } from '../store/queries'
 import { transact, type AppContext, type Transaction } from '../store/transact'
 import { InputError } from '../util/errors'
+import { inputProblems } from '../util/limits'
 import { oneLine } from '../util/text'
 
-type Change = Partial<Pick<Session, 'title' | 'pinned' | 'unread' | 'model' | 'grants'>>
+type Change = Partial<
+  Pick<Session, 'title' | 'pinned' | 'unread' | 'model' | 'grants' | 'rounds' | 'instructions'>
+>
 
 export async function updateSession(
   { store, clock }: AppContext,
@@ -14,6 +17,8 @@ export async function updateSession(
 ): Promise<void> {
   const title = change.title === undefined ? undefined : oneLine(change.title, 200)
   if (title === '') throw new InputError('A session needs a title.', 'title')
+  const [problem] = inputProblems('', change)
+  if (problem) throw problem
   await transact(store, async (tx) => {
     const session = await tx.get('sessions', id)
     const edited = Object.keys(change).some((key) => key !== 'unread') && { editedAt: clock.now() }

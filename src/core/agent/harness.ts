@@ -164,14 +164,18 @@ async function agentStage(
   const { plan } = ctx
   const tools = step.tools?.filter((label) => plan.tools?.includes(label) ?? true) ?? plan.tools
   const offer = offerFor(ctx.run, { tools, onlyIfNews: plan.onlyIfNews && isLast })
+  const rounds = step.rounds ?? plan.rounds ?? ctx.settings.rounds
+  const toolbox = await openToolbox(ctx, step.name, offer, rounds)
+  const instructions = fill(step.instructions ?? '')
   const { text } = await runAgentChat(ctx, {
     scope: step.name,
     turns: [
-      systemTurn(ctx.settings, offer.unattended, fill(step.instructions ?? '')),
+      systemTurn(ctx, { offer, toolbox, rounds, instructions, isFinal: isLast }),
       { role: 'user', text: fill(step.prompt), attachments },
     ],
     model: step.model ?? plan.model,
-    toolbox: await openToolbox(ctx, step.name, offer),
+    toolbox,
+    rounds,
   })
   return text
 }

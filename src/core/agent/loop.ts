@@ -1,11 +1,15 @@
 import type { Turn } from '../llm/port'
 import { RunFailure, type RunContext } from '../runs/context'
-import { END_RUN } from '../runs/report'
-import type { ModelRef } from '../schema'
-import { MAX_TOOL_ROUNDS } from '../util/limits'
+import { END_RUN, READ_RUN } from '../runs/report'
+import type { ModelRef, ReplyFlag } from '../schema'
+import { plural } from '../util/format'
 import { modelStep } from './model-step'
-import { runCalls } from './tool-step'
+import { runCalls, type Outcome } from './tool-step'
 import type { Toolbox } from './toolbox'
+
+/** Rounds in a row that bring nothing new, before the model is warned, and before it is stopped. */
+const STALE_TO_WARN = 2
+const STALE_TO_STOP = 5
 
 export interface AgentChat {
   /** The prefix of its steps' keys. */
@@ -13,6 +17,7 @@ export interface AgentChat {
   turns: Turn[]
   model: ModelRef | null
   toolbox: Toolbox
+  rounds: number
 }
 
 export interface Answer {
@@ -24,28 +29,40 @@ export interface Answer {
 /** The agent loop. When a run resumes, finished steps are replayed from the journal. */
 export async function runAgentChat(
   ctx: RunContext,
-  { scope, turns: prompt, model, toolbox }: AgentChat,
+  { scope, turns: prompt, model, toolbox, rounds }: AgentChat,
 ): Promise<Answer> {
   const turns = [...prompt]
   const texts: string[] = []
   const answer = (): string => texts.filter((text) => text.trim()).join('\n\n')
+  const limit = (ctx.plan.usedRounds?.[scope] ?? 0) + rounds
+  const countStale = createStaleCounter()
+  let flag: ReplyFlag | undefined
 
   for (let round = 0; ; round++) {
     const key = `${scope}/${round}`
-    const forbidTools = round === MAX_TOOL_ROUNDS
-    const request = { model, effort: ctx.plan.effort, turns, tools: toolbox.schemas, forbidTools }
-    const reply = await modelStep(ctx, { key, scope, round }, request)
+    const request = { model, effort: ctx.plan.effort, turns, tools: toolbox.schemas, flag }
+    const reply = await modelStep(ctx, { key, scope, round }, { ...request, forbidTools: !!flag })
     texts.push(reply.text)
-    if (forbidTools || reply.toolCalls.length === 0) return { text: answer(), quiet: false }
+    // The journal decides, because a retry may bring another limit than the one that a step had.
+    const wasForced = reply.flags?.some(
+      (each) => each === 'round-limit' || each === 'repeated-call',
+    )
+    if (wasForced || reply.toolCalls.length === 0) return { text: answer(), quiet: false }
 
     const calls = reply.toolCalls.map((call, n) => ({
       call,
       position: { key: `${key}/${n}`, scope, round },
     }))
     const outcomes = await runCalls(ctx, toolbox, calls)
+    const [left, stale] = [limit - round - 1, countStale(outcomes)]
+    flag = left <= 0 ? 'round-limit' : stale >= STALE_TO_STOP ? 'repeated-call' : undefined
     turns.push({ role: 'assistant', text: reply.text, reply })
-    for (const { call, result } of outcomes)
-      turns.push({ role: 'tool', callId: call.id, text: result.text, images: result.images })
+    for (const [n, { call, result }] of outcomes.entries())
+      turns.push({
+        ...{ role: 'tool', callId: call.id, text: result.text, images: result.images },
+        rest: toolbox.find(READ_RUN) && `${READ_RUN} with call "${key}/${n}" gives it whole.`,
+        notice: n === outcomes.length - 1 ? noticeFor({ left, stale, rounds }) : undefined,
+      })
 
     const end = outcomes.find(({ call, result }) => call.name === END_RUN && result.status === 'ok')
     if (!end) continue
@@ -53,4 +70,29 @@ export async function runAgentChat(
     if (end.call.arguments.outcome === 'quiet') return { text: answer() || reason, quiet: true }
     throw new RunFailure(`The agent could not do it: ${reason}`, { partialText: answer() })
   }
+}
+
+/** Counts the rounds in a row whose every call had been made before, with the same result. */
+function createStaleCounter(): (outcomes: Outcome[]) => number {
+  const seen = new Set<string>()
+  let stale = 0
+  return (outcomes) => {
+    const before = seen.size
+    for (const { call, result } of outcomes)
+      seen.add(JSON.stringify([call.name, call.arguments, call.brokenArguments, result]))
+    return (stale = seen.size > before ? 0 : stale + 1)
+  }
+}
+
+function noticeFor({
+  left,
+  stale,
+  rounds,
+}: Record<'left' | 'stale' | 'rounds', number>): string | undefined {
+  if (left <= 0 || stale >= STALE_TO_STOP)
+    return 'You cannot call more tools. Answer now: say what is done, and what is not.'
+  if (stale >= STALE_TO_WARN)
+    return 'You have made this call before, with the same result. Do something else, or answer.'
+  const isNear = left <= Math.max(2, Math.min(5, rounds / 10))
+  return isNear ? `You have ${plural(left, 'round')} of tool calls left.` : undefined
 }

@@ -15,18 +15,21 @@ import type { RunContext } from '../runs/context'
 import type { StepPosition } from '../runs/journal'
 import { LeaseLost } from '../runs/lease'
 import { withRetries } from '../runs/retry'
-import type { ModelReply } from '../schema'
+import type { ModelReply, ReplyFlag } from '../schema'
 
 const NO_PRICE =
   'This model has no price, so the money budget could not count it. Set its prices under Models.'
 const ASKED_AGAIN =
   'An answer was longer than Zod had reserved from a shared budget, so it reserved more and asked again.'
 
+/** `flag` says why the model is made to answer now. It is journaled with the reply. */
+type StepRequest = ModelRequest & { flag?: ReplyFlag }
+
 /** Returns the journaled reply if there is one, so that no call is paid for twice. */
 export async function modelStep(
   ctx: RunContext,
   position: StepPosition,
-  request: ModelRequest,
+  request: StepRequest,
 ): Promise<ModelReply> {
   const saved = ctx.journal.get(position.key)
   if (saved?.type === 'model') return saved.reply
@@ -38,7 +41,7 @@ export async function modelStep(
 async function callModel(
   ctx: RunContext,
   position: StepPosition,
-  request: ModelRequest,
+  request: StepRequest,
   fallback: Fallback | undefined,
   isLong = false,
 ): Promise<ModelReply> {
@@ -75,7 +78,8 @@ async function callModel(
     if (ending.cutShort && !needsMore) await failIfCutOff(ctx, spent)
     if (answer && !needsMore) {
       const notes = [...(fallback ? [fallback.note] : []), ...answer.notes]
-      return await saveReply(ctx, { ...position, startedAt }, { ...answer, notes }, spent)
+      const flags = request.flag && { flags: [request.flag, ...(answer.flags ?? [])] }
+      return await saveReply(ctx, { ...position, startedAt }, { ...answer, notes, ...flags }, spent)
     }
     if (reserved || usage !== NO_USAGE)
       await ctx.lease.commit((tx, run) => settle(tx, run, spent, clock.now()))

@@ -1,5 +1,6 @@
 import { runAgentChat, type Answer } from './loop'
-import { runBriefing, readHistory, systemTurn, textFile, turnsOf } from './prompt'
+import { runBriefing } from './briefing'
+import { readHistory, systemTurn, textFile, turnsOf } from './prompt'
 import { offerFor, openToolbox } from './toolbox'
 import { runHarness } from './harness'
 import type { Turn } from '../llm/port'
@@ -23,22 +24,28 @@ export async function perform(ctx: RunContext): Promise<Answer> {
     ...(change ? [change] : []),
     ...(run.input === undefined ? [] : [textFile('Result of the task before', run.input)]),
   ]
-  const context = await runBriefing(ctx, carryover)
+  const briefing = runBriefing(ctx, carryover)
   if (plan.harness)
     return runHarness(ctx, plan.harness, {
       material: inputs,
-      context,
+      context: await briefing,
       lastRun: carryover?.result ?? '',
     })
 
   const offer = offerFor(run, plan)
-  const prompt: Turn[] = chatMessage
-    ? []
-    : [{ role: 'user', text: plan.prompt, attachments: [...inputs, ...context] }]
+  const rounds = plan.rounds ?? ctx.settings.rounds
+  const [context, toolbox] = await Promise.all([briefing, openToolbox(ctx, 'main', offer, rounds)])
+  const turns: Turn[] = chatMessage
+    ? turnsOf(messages, context)
+    : [
+        ...turnsOf(messages),
+        { role: 'user', text: plan.prompt, attachments: [...inputs, ...context] },
+      ]
   return runAgentChat(ctx, {
     scope: 'main',
-    turns: [systemTurn(ctx.settings, offer.unattended), ...turnsOf(messages), ...prompt],
+    turns: [systemTurn(ctx, { offer, toolbox, rounds }), ...turns],
     model: plan.model,
-    toolbox: await openToolbox(ctx, 'main', offer),
+    toolbox,
+    rounds,
   })
 }

@@ -1,22 +1,24 @@
+// The system prompt and the history. What is particular to one run is in briefing.ts.
 import { stableCount } from '../llm/fit'
 import type { ModelRequest, Turn } from '../llm/port'
-import { ALL_FOLDERS, describePermission, WEBHOOK } from '../policy/access'
-import { DEFAULT_SYSTEM_PROMPT } from '../reply/prompt'
+import { describePermission } from '../policy/access'
+import { CARD_GUIDE, DEFAULT_SYSTEM_PROMPT } from '../reply/prompt'
 import type { RunContext, RuntimeDeps } from '../runs/context'
-import type { Attachment, Carryover, Message, Plan, Settings, Task } from '../schema'
+import { READ_RUN } from '../runs/report'
+import type { Attachment, Message, Plan, RunReport, Settings, Task } from '../schema'
 import { queries } from '../store/queries'
 import { readSettings } from '../store/settings'
-import { list, read } from '../store/transact'
-import { MINUTE_MS } from '../util/clock'
-import { formatDuration, formatInZone } from '../util/format'
-import { clip } from '../util/text'
-import { listTools, offerFor } from './toolbox'
+import { list } from '../store/transact'
+import { formatInZone, plural } from '../util/format'
+import { clip, oneLine } from '../util/text'
+import { listTools, offerFor, type Offer, type Toolbox } from './toolbox'
 
 // The model's context is the real limit. These keep a task's shared session from costing ever more.
 const CHAT_HISTORY = 200
 const TASK_HISTORY = 12
-const PREVIOUS_RESULT_LENGTH = 4_000
-const LATE_MS = MINUTE_MS
+/** How much of a run's tool results a follow-up gets unasked. */
+const FOLLOW_UP_CALLS = 8
+const FOLLOW_UP_LENGTH = 12_000
 
 const UNATTENDED =
   'This is a scheduled run and nobody is watching. Do the work now: ask nothing and schedule nothing. Answer with what you found or did. If you cannot do the work, call end_run with the outcome "failed" instead of answering.'
@@ -25,19 +27,58 @@ const ONLY_IF_NEWS =
 
 export const textFile = (name: string, text: string): Attachment => ({ kind: 'text', name, text })
 
-/** Contains nothing that changes from run to run, so that providers can cache it. */
-export function systemTurn(
-  settings: Settings,
-  unattended: { mayBeQuiet: boolean } | null,
-  instructions?: string,
-): Turn {
-  const parts = [
-    settings.systemPrompt ?? DEFAULT_SYSTEM_PROMPT,
-    unattended && UNATTENDED,
-    unattended?.mayBeQuiet && ONLY_IF_NEWS,
-    instructions,
+interface SystemParts {
+  offer: Offer
+  toolbox: Toolbox
+  rounds: number
+  /** The answer is drawn in the app. */
+  cards: boolean
+  /** The user's, and last what changes most often, so that providers can cache the rest. */
+  more: (string | undefined)[]
+}
+
+function systemText(settings: Settings, parts: SystemParts): string {
+  const { offer, toolbox, rounds, cards, more } = parts
+  const base = settings.systemPrompt ?? DEFAULT_SYSTEM_PROMPT
+  return [
+    cards ? base : base.replace(CARD_GUIDE, ''),
+    offer.unattended && UNATTENDED,
+    offer.unattended?.mayBeQuiet && ONLY_IF_NEWS,
+    toolbox.schemas.length > 0 &&
+      `You have ${plural(rounds, 'round')} of tool calls. A round can hold several calls.`,
+    ...toolbox.briefing,
+    toolbox.problems.length > 0 &&
+      `Some tools are missing. If the work needs them, say so.\n${toolbox.problems.join('\n')}`,
+    ...more,
   ]
-  return { role: 'system', text: parts.filter(Boolean).join('\n\n') }
+    .filter(Boolean)
+    .join('\n\n')
+}
+
+/** For a task, it contains nothing that changes from run to run. For a chat it ends with the date. */
+export function systemTurn(
+  ctx: RunContext,
+  {
+    isFinal = true,
+    instructions,
+    ...parts
+  }: Omit<SystemParts, 'cards' | 'more'> & {
+    /** False for a harness step whose answer only another step reads. */
+    isFinal?: boolean
+    instructions?: string
+  },
+): Turn {
+  const { run, plan, settings } = ctx
+  const cards = isFinal && run.runner !== 'daemon' && run.runner !== 'command'
+  const more = [plan.instructions, instructions, run.trigger === 'chat' ? chatFacts(ctx) : '']
+  return { role: 'system', text: systemText(settings, { ...parts, cards, more }) }
+}
+
+function chatFacts({ run, plan }: RunContext): string {
+  const day = formatInZone(run.createdAt, plan.timeZone).replace(/,? \d\d:\d\d$/, '')
+  const allowed = (plan.permissions ?? []).map(describePermission)
+  const grants = allowed.length > 0 ? ` Without asking, you may ${allowed.join(', ')}.` : ''
+  return `Today is ${day} (${plan.timeZone}).${grants}`
 }
 
 export async function readHistory({ store, run, plan }: RunContext): Promise<Message[]> {
@@ -51,59 +92,53 @@ export async function readHistory({ store, run, plan }: RunContext): Promise<Mes
   return newest.reverse()
 }
 
-export function turnsOf(messages: Message[]): Turn[] {
-  return messages.flatMap((message): Turn[] => {
-    if (message.role === 'user')
-      return [{ role: 'user', text: message.text, attachments: message.attachments }]
-    return message.text ? [{ role: 'assistant', text: message.text }] : []
+/**
+ * `briefing` goes with the user's last message, in a chat. There the latest run of a task also
+ * brings what its tools returned, so that the user can ask about it.
+ */
+export function turnsOf(messages: Message[], briefing?: Attachment[]): Turn[] {
+  const ofTask = messages.findLastIndex((each) => each.role === 'user' && each.origin === 'task')
+  return messages.flatMap((message, index): Turn[] => {
+    if (message.role === 'assistant')
+      return message.text ? [{ role: 'assistant', text: message.text }] : []
+    const reply = briefing && index === ofTask ? messages[index + 1] : undefined
+    const attachments = [
+      ...message.attachments,
+      ...(reply?.role === 'assistant' && reply.report ? toolResultsOf(reply.report) : []),
+      ...(index === messages.length - 1 ? (briefing ?? []) : []),
+    ]
+    return [{ role: 'user', text: message.text, attachments }]
   })
 }
 
-/** What a task's run is told beside its prompt. As attachments, it reaches the model as data. */
-export async function runBriefing(
-  ctx: RunContext,
-  carryover: Carryover | undefined,
-): Promise<Attachment[]> {
-  const { store, run, plan } = ctx
-  if (run.taskId === null) return []
-  // A resumed run repeats its first request's time, or the provider's cache and signatures are lost.
-  const calledAt = ctx.journal
-    .steps()
-    .flatMap((step) => (step.type === 'model' ? step.startedAt : []))
-  const now = calledAt.length > 0 ? Math.min(...calledAt) : ctx.clock.now()
-  const lastSuccess = (await read(store, 'progress', run.taskId))?.lastSuccess
-  const allowed = plan.permissions?.filter((id) => id !== ALL_FOLDERS && id !== WEBHOOK) ?? []
-  const facts = [
-    `It is ${formatInZone(now, plan.timeZone)} (${plan.timeZone}).`,
-    now - run.dueAt > LATE_MS
-      ? `This run is ${formatDuration(now - run.dueAt)} late.`
-      : 'This run is on time.',
-    run.count > 1 && `It stands for ${run.count} due times.`,
-    lastSuccess
-      ? `The task last succeeded on ${formatInZone(lastSuccess.at, plan.timeZone)}.`
-      : 'The task has not succeeded before.',
-    allowed.length > 0 && `Without asking, you may ${allowed.map(describePermission).join(', ')}.`,
-  ]
-  const files = [textFile('About this run', facts.filter(Boolean).join(' '))]
-  if (carryover?.result)
-    files.push(textFile('Previous result', clip(carryover.result, PREVIOUS_RESULT_LENGTH)))
-  if (carryover?.note) files.push(textFile('Your note', carryover.note))
-  return files
+function toolResultsOf({ runId, toolCalls }: RunReport): Attachment[] {
+  const shown = toolCalls.slice(-FOLLOW_UP_CALLS)
+  const length = Math.floor(FOLLOW_UP_LENGTH / shown.length)
+  const isWhole =
+    shown.length === toolCalls.length && shown.every(({ result }) => result.length <= length)
+  const parts = shown.map(
+    ({ stepKey, name, arguments: input, result }) =>
+      `Call ${stepKey}: ${name} ${oneLine(JSON.stringify(input), 200)}\n${clip(result, length)}`,
+  )
+  if (!isWhole) parts.push(`[Shortened. ${READ_RUN} with run "${runId}" gives the rest.]`)
+  return shown.length > 0
+    ? [textFile('What the tools returned in this run', parts.join('\n\n'))]
+    : []
 }
 
 /** An approximation of a task's first request, for a forecast. */
 export async function sampleRequest(
   deps: Pick<RuntimeDeps, 'store' | 'hostTools'>,
-  task: Pick<Task, 'prompt' | 'model'> & Pick<Plan, 'tools' | 'onlyIfNews'>,
+  task: Pick<Task, 'prompt' | 'model' | 'instructions' | 'rounds'> &
+    Pick<Plan, 'tools' | 'onlyIfNews'>,
 ): Promise<ModelRequest> {
   const offer = offerFor({ trigger: 'schedule' }, task)
-  const [settings, { schemas }] = await Promise.all([
-    readSettings(deps.store),
-    listTools(deps, offer),
-  ])
+  const [settings, toolbox] = await Promise.all([readSettings(deps.store), listTools(deps, offer)])
+  const rounds = task.rounds ?? settings.rounds
+  const parts = { offer, toolbox, rounds, cards: true, more: [task.instructions] }
   const turns: Turn[] = [
-    systemTurn(settings, offer.unattended),
+    { role: 'system', text: systemText(settings, parts) },
     { role: 'user', text: task.prompt },
   ]
-  return { model: task.model, turns, tools: schemas, forbidTools: false }
+  return { model: task.model, turns, tools: toolbox.schemas, forbidTools: false }
 }

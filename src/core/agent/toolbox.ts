@@ -1,11 +1,14 @@
 import type { Access, HostTool, ToolList } from '../api/types'
 import { hostAccess } from '../policy/access'
 import { permissionsOf, type RunContext, type RuntimeDeps } from '../runs/context'
+import { END_RUN, KEEP_NOTE } from '../runs/report'
 import { hostUnreachable, withRetries } from '../runs/retry'
 import type { Plan, Run, ToolSchema } from '../schema'
+import { read } from '../store/transact'
+import { DEFAULT_ROUNDS } from '../util/limits'
 import { OWN_TOOLS } from './tools'
 import { runTools } from './tools/run-control'
-import type { OwnTool } from './tools/tool'
+import type { OwnTool, Situation } from './tools/tool'
 
 export type Tool = (OwnTool & { label: string; effect: 'own' }) | HostTool
 
@@ -32,19 +35,42 @@ export function offerFor(
   }
 }
 
+interface Listing {
+  signal?: AbortSignal
+  access?: Access
+  situation?: Situation
+}
+
+const NO_TOOLS: ToolList = { tools: [], problems: [], briefing: [] }
+const PLAIN_TASK: Situation = { isChat: false, hasTasks: true, isLong: false }
+
 export async function listTools(
   { hostTools }: Pick<RuntimeDeps, 'hostTools'>,
   { only, unattended }: Offer,
-  signal?: AbortSignal,
-  access?: Access,
+  { signal, access, situation = PLAIN_TASK }: Listing = {},
 ): Promise<Toolbox> {
-  const hosted =
-    only?.length === 0
-      ? { tools: [], problems: [], briefing: [] }
-      : await hostTools.list(only, signal, access)
-  const own = OWN_TOOLS.filter(({ name }) => only?.includes(name) ?? true)
+  const hosted = only?.length === 0 ? NO_TOOLS : await hostTools.list(only, signal, access)
+  const own = OWN_TOOLS.filter(
+    ({ name, isUseful }) => only?.includes(name) ?? isUseful?.(situation) ?? true,
+  )
+  const known = [
+    ...own.map(({ name }) => name),
+    ...hosted.tools.map(({ label }) => label),
+    END_RUN,
+    KEEP_NOTE,
+  ]
+  // A server's problem explains its own tools.
+  const missing = (only ?? []).filter(
+    (label) =>
+      !known.includes(label) &&
+      !hosted.problems.some((problem) => problem.startsWith(`${label.split('/')[0]}:`)),
+  )
+  const problems = [
+    ...hosted.problems,
+    ...missing.map((label) => `The tool ${label} does not exist, or is switched off.`),
+  ]
   // If a tool that the task names is missing, the run must not end as quiet.
-  const lacking = only !== null && hosted.problems.length > 0
+  const lacking = only !== null && problems.length > 0
   const tools: Tool[] = [
     ...own.map(labelled),
     ...hosted.tools,
@@ -55,15 +81,31 @@ export async function listTools(
     schemas: tools.map(({ name, description, parameters }) => ({ name, description, parameters })),
     find: (name) =>
       tools.find((tool) => tool.name === name) ?? tools.find((tool) => tool.label === name),
-    problems: hosted.problems,
+    problems,
     briefing: hosted.briefing,
   }
 }
 
-export async function openToolbox(ctx: RunContext, scope: string, offer: Offer): Promise<Toolbox> {
-  const access = hostAccess(await permissionsOf(ctx))
+export async function openToolbox(
+  ctx: RunContext,
+  scope: string,
+  offer: Offer,
+  rounds = DEFAULT_ROUNDS,
+): Promise<Toolbox> {
+  const { store, run, plan, signal } = ctx
+  const isChat = run.trigger === 'chat'
+  const [permissions, hasTasks] = await Promise.all([
+    permissionsOf(ctx),
+    !isChat || read(store, 'counters', 'tasks').then((row) => !!row?.count),
+  ])
+  const isLong = rounds > DEFAULT_ROUNDS || plan.usedRounds?.[scope] !== undefined
+  const listing = {
+    signal,
+    access: hostAccess(permissions),
+    situation: { isChat, hasTasks, isLong },
+  }
   const toolbox = await withRetries(ctx, scope, () =>
-    listTools(ctx, offer, ctx.signal, access).catch(hostUnreachable),
+    listTools(ctx, offer, listing).catch(hostUnreachable),
   )
   for (const problem of toolbox.problems) ctx.notes.add(problem)
   return toolbox

@@ -1,5 +1,5 @@
 import type { Harness, HarnessStep } from '../schema'
-import { MAX_HARNESS_STEPS, promptSizeProblem } from '../util/limits'
+import { MAX_HARNESS_STEPS, promptSizeProblem, roundsProblem } from '../util/limits'
 import { templatesOf, variablesIn } from './template'
 
 export interface HarnessProblem {
@@ -25,6 +25,10 @@ export function parallelSteps(steps: HarnessStep[], name: string): HarnessStep[]
   )
 }
 
+/** The steps that wait for this one, directly or not. */
+export const stepsAfter = (steps: HarnessStep[], name: string): HarnessStep[] =>
+  steps.filter((_, index) => pathsFrom(steps, index).has(name))
+
 export function harnessProblems({
   name,
   steps,
@@ -48,6 +52,8 @@ function* stepProblems(steps: HarnessStep[], step: HarnessStep, index: number): 
     yield `Another step is named "${step.name}".`
   if (step.kind === 'tool' ? !step.tool : !step.prompt.trim())
     yield step.kind === 'tool' ? 'Pick a tool.' : 'The prompt is empty.'
+  const badRounds = step.kind === 'agent' && roundsProblem(step.rounds)
+  if (badRounds) yield badRounds.message
 
   const exists = (name: string): boolean => steps.some((other) => other.name === name)
   const needs = needsOf(steps, index)

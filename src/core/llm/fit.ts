@@ -1,4 +1,6 @@
 import { plural } from '../util/format'
+import type { ToolCall } from '../schema'
+import { clip } from '../util/text'
 import type { Turn } from './port'
 import { estimateTokens, headOf } from './tokens'
 
@@ -15,15 +17,23 @@ const IMAGE_TOKENS = 1_000
 const CUT_MARK_TOKENS = 30
 /** With less of a file or a result than this, an old exchange is not worth keeping. */
 const USEFUL_TOKENS = 200
+/** The newest rounds of a run are what the model is working on, so they are not shortened. */
+const FRESH_ROUNDS = 2
+const SHORTENED_LENGTH = 200
+/** What the older rounds leave for the rest, when not everything fits. */
+const MIN_FRESH_SHARE = 0.6
+const SHORTENED = "Older tool results were shortened to fit the model's context."
+const DROPPED = "The oldest rounds were left out to fit the model's context."
 
 /**
  * Keeps the system turns and the latest exchange, then as many earlier exchanges as there is room
- * for. Only files and tool results are ever cut, and an exchange is dropped whole.
+ * for. Only files, tool results and old calls are ever cut, and an exchange is dropped whole.
  */
 export function fit(all: Turn[], room: number): Fitted & { historyNotes: string[] } {
   const system = all.filter(({ role }) => role === 'system')
   const [latest = [], ...earlier] = exchangesOf(all).reverse()
-  const current = shrink([...system, ...latest], room)
+  const compacted = compact(latest, room - tokensIn(system))
+  const current = shrink([...system, ...compacted.turns], room)
   const fitting: Fitted[] = []
   let left = room - current.tokens
 
@@ -41,8 +51,8 @@ export function fit(all: Turn[], room: number): Fitted & { historyNotes: string[
     ...current.turns.slice(system.length),
   ]
   const tokens = sum([current, ...history].map((part) => part.tokens))
-  const dropped = all.length - turns.length
-  const historyNotes = history.flatMap(({ cutNotes }) => cutNotes)
+  const dropped = earlier.flat().length - history.flatMap((kept) => kept.turns).length
+  const historyNotes = [...history.flatMap(({ cutNotes }) => cutNotes), ...compacted.notes]
   if (dropped > 0)
     historyNotes.push(`The model's context had no room for ${plural(dropped, 'older message')}.`)
   return { turns, tokens, cutNotes: current.cutNotes, historyNotes }
@@ -68,6 +78,81 @@ function exchangesOf(turns: Turn[]): Turn[][] {
   }
   return exchanges
 }
+
+/** Makes a long run fit: its oldest rounds are shortened, and if that is not enough, left out. */
+function compact(exchange: Turn[], room: number): { turns: Turn[]; notes: string[] } {
+  const starts = exchange.flatMap(({ role }, index) => (role === 'assistant' ? index : []))
+  const rounds = starts.map((start, index) => exchange.slice(start, starts[index + 1]))
+  const old = rounds.slice(0, -FRESH_ROUNDS).reverse()
+  if (old.length === 0) return { turns: exchange, notes: [] }
+
+  const [prompt, fresh] = [exchange.slice(0, starts[0]), rounds.slice(-FRESH_ROUNDS).flat()]
+  const needed = tokensIn([...prompt, ...fresh], room)
+  const short = old.map((round) => round.map(shorten))
+  const sizes = short.map((round) => tokensIn(round))
+  const kept = countWithin(sizes, room - Math.min(needed, room * MIN_FRESH_SHARE), (size) => size)
+  const spare = room - needed - sum(sizes.slice(0, kept))
+  const whole = countWithin(
+    old.slice(0, kept),
+    spare,
+    (round, index) => tokensIn(round, room) - (sizes[index] ?? 0),
+  )
+  const [keptCount, wholeCount] = [stableCount(kept, old.length), stableCount(whole, old.length)]
+  const shown = [...old.slice(0, wholeCount), ...short.slice(wholeCount, keptCount)]
+  const missing = old.length - shown.length
+  const gap: Turn[] =
+    missing > 0
+      ? [
+          {
+            role: 'user',
+            text: `[Zod: your first ${plural(missing, 'round')} of tool calls are not shown.]`,
+          },
+        ]
+      : []
+  return {
+    turns: [...prompt, ...gap, ...shown.reverse().flat(), ...fresh],
+    notes: missing > 0 ? [DROPPED] : wholeCount < old.length ? [SHORTENED] : [],
+  }
+}
+
+/** How many items from the start fit. It stops at the first that does not, and so measures no more. */
+function countWithin<T>(
+  items: T[],
+  room: number,
+  sizeOf: (item: T, index: number) => number,
+): number {
+  let left = room
+  const first = items.findIndex((item, index) => (left -= sizeOf(item, index)) < 0)
+  return first < 0 ? items.length : first
+}
+
+function shorten(turn: Turn): Turn {
+  if (turn.role === 'assistant' && turn.reply)
+    return { ...turn, reply: { ...turn.reply, toolCalls: turn.reply.toolCalls.map(shortenCall) } }
+  if (turn.role !== 'tool' || (turn.text.length <= 2 * SHORTENED_LENGTH && !turn.images))
+    return turn
+  const mark = ['Shortened.', turn.rest].filter(Boolean).join(' ')
+  return { ...turn, images: undefined, text: `${clip(turn.text, SHORTENED_LENGTH)}\n[${mark}]` }
+}
+
+/** A call that wrote a file holds all of that file. */
+function shortenCall(call: ToolCall): ToolCall {
+  const entries = Object.entries(call.arguments)
+  const isLong = (value: unknown): value is string =>
+    typeof value === 'string' && value.length > 2 * SHORTENED_LENGTH
+  if (!entries.some(([, value]) => isLong(value))) return call
+  const short = entries.map(([name, value]) => [
+    name,
+    isLong(value) ? `${clip(value, SHORTENED_LENGTH)} [Shortened.]` : value,
+  ])
+  return { ...call, arguments: Object.fromEntries(short), exactJson: undefined }
+}
+
+const tokensIn = (turns: Turn[], limit?: number): number =>
+  sum([
+    ...turns.map(fixedTokens),
+    ...turns.flatMap(cuttableTexts).map((text) => estimateTokens(text, limit)),
+  ])
 
 function shrink(turns: Turn[], room: number): Fitted & { share: number } {
   const fixed = sum(turns.map(fixedTokens))
@@ -112,7 +197,10 @@ function cuttableTexts(turn: Turn): string[] {
 }
 
 function fixedTokens(turn: Turn): number {
-  if (turn.role === 'tool') return TURN_TOKENS + (turn.images?.length ?? 0) * IMAGE_TOKENS
+  if (turn.role === 'tool')
+    return (
+      TURN_TOKENS + estimateTokens(turn.notice ?? '') + (turn.images?.length ?? 0) * IMAGE_TOKENS
+    )
   const files = turn.role === 'user' ? (turn.attachments ?? []) : []
   const {
     toolCalls: calls = [],

@@ -56,7 +56,8 @@ export function toMessages(turns: Turn[], reader: Reader): PromptMessage[] {
     if (turn.role === 'user') append(messages, userMessage(turn.text, turn.attachments, reader))
     if (turn.role === 'assistant') append(messages, assistantMessage(turn.text, turn.reply))
     if (turn.role !== 'tool') continue
-    append(messages, toolMessage(turn.callId, turn.text))
+    const notice = turn.notice ? `[Zod: ${turn.notice}]` : ''
+    append(messages, toolMessage(turn.callId, paragraphs([turn.text, notice])))
     images.push(...(turn.images ?? []).map((image) => ({ kind: 'image' as const, ...image })))
     if (images.length > 0 && turns[index + 1]?.role !== 'tool')
       append(messages, userMessage(TOOL_IMAGES, images.splice(0), reader))

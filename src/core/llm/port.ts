@@ -16,7 +16,16 @@ export type Turn =
   | { role: 'system'; text: string }
   | { role: 'user'; text: string; attachments?: Attachment[] }
   | { role: 'assistant'; text: string; reply?: ModelReply }
-  | { role: 'tool'; callId: string; text: string; images?: ToolResult['images'] }
+  | ToolTurn
+
+export interface ToolTurn extends Pick<ToolResult, 'text' | 'images'> {
+  role: 'tool'
+  callId: string
+  /** Zod's own words to the model, after the result. They are never cut. */
+  notice?: string
+  /** How the model can get the whole result, if it has to be shortened. */
+  rest?: string
+}
 
 export interface ModelRequest {
   /** Null follows the default. */

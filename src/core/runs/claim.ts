@@ -56,8 +56,11 @@ export async function claimRun(
     await endFromOutside(tx, queued, { status: 'failed', error: { message: planned } }, now)
     return undefined
   }
+  // Fixed here, so that a change in Settings cannot move the limit of a run that has begun.
+  const plan = { ...planned.plan, rounds: planned.plan.rounds ?? settings.rounds }
   const run: Run = {
     ...planned,
+    plan,
     status: 'running',
     startedAt: planned.startedAt ?? now,
     runner,
@@ -76,7 +79,7 @@ export async function claimRun(
   }
   tx.put('leases', lease)
   await putRun(tx, run, now)
-  return { run, plan: planned.plan, lease, settings, resumed: queued.startedAt !== null }
+  return { run, plan, lease, settings, resumed: queued.startedAt !== null }
 }
 
 /** Scheduled runs that wait only for a slot, in order, and the settings under which that is so. */
@@ -142,6 +145,7 @@ export function chatPlan(session: Session, prompt: string, harness: Harness | nu
   return {
     ...defaultsOf(RunConfigSchema),
     ...{ prompt, harness, model: session.model, onlyIfNews: false, watch: null },
+    ...{ rounds: session.rounds, instructions: session.instructions, permissions: session.grants },
     timeZone: localZone(),
     historyBefore: session.nextPosition,
   }

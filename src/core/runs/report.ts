@@ -14,7 +14,6 @@ import type {
 import type { Store } from '../store/port'
 import { queries } from '../store/queries'
 import { list, read } from '../store/transact'
-import { MAX_TOOL_ROUNDS } from '../util/limits'
 import { clip } from '../util/text'
 
 // A message keeps its report for good, so the whole of a long result stays in the journal only.
@@ -25,6 +24,7 @@ export const END_RUN = 'end_run'
 export const KEEP_NOTE = 'keep_note'
 
 export const CANCEL_TASK = 'cancel_task'
+export const READ_RUN = 'read_run'
 
 /** A run with its journal and their report. */
 export interface RunView {
@@ -68,7 +68,8 @@ export function reportOf(run: Run, journal: Step[]): RunReport {
 
 export const FLAG_MESSAGES: Record<RunFlag, string> = {
   'tools-failed': 'Every tool call failed, so the answer may not be reliable.',
-  'round-limit': `It used all ${MAX_TOOL_ROUNDS} tool rounds, so the work may be unfinished.`,
+  'round-limit': 'It used all of its tool rounds, so the work may be unfinished.',
+  'repeated-call': 'It kept making the same calls with the same results, so Zod stopped it.',
   'step-failed': 'A step failed, and the harness went on without it.',
   'tools-dropped': 'The model did not get all of its tools, so the work may not be done.',
   'input-cut': 'The model did not get all of its input, so the answer may miss something.',
@@ -86,7 +87,6 @@ export function flagsOf(steps: Step[]): RunFlag[] {
     .map(({ result }) => result.status)
   const raised = {
     'tools-failed': results.length > 0 && results.every((status) => status === 'error'),
-    'round-limit': steps.some((step) => step.type === 'model' && step.round >= MAX_TOOL_ROUNDS),
     'step-failed': steps.some((step) => step.type === 'stage' && step.state === 'failed'),
     'task-turned-off':
       made.some(({ name }) => name === CANCEL_TASK) &&

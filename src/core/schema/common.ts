@@ -1,5 +1,6 @@
 import * as z from 'zod/mini'
 import { isObject, type JsonObject } from '../util/json'
+import { MAX_ROUNDS } from '../util/limits'
 
 // zod/mini, because every runner and command loads these schemas, and it starts much faster.
 
@@ -7,6 +8,8 @@ export const id = z.string().check(z.minLength(1))
 export const strings = z.array(z.string())
 /** Epoch milliseconds, within the range of a `Date`. */
 export const instant = z.number().check(z.gte(0), z.lte(8e15))
+/** How many times the model may call tools before it must answer. */
+export const roundLimit = z.int().check(z.gte(1), z.lte(MAX_ROUNDS))
 // Not `z.record`, which makes a copy without a key named `__proto__`.
 export const jsonObject = z.custom<JsonObject>(isObject, 'expected an object')
 

@@ -1,5 +1,5 @@
 import * as z from 'zod/mini'
-import { id, instant, jsonObject, strings } from './common'
+import { id, instant, jsonObject, roundLimit, strings } from './common'
 import { ModelRefSchema } from './provider'
 
 export const CONDITION_TESTS = ['contains', 'lacks', 'equals'] as const
@@ -27,6 +27,7 @@ const HarnessStepSchema = z.discriminatedUnion('kind', [
     instructions: z.optional(z.string()),
     model: z.optional(ModelRefSchema),
     tools: z.optional(strings),
+    rounds: z.optional(roundLimit),
   }),
   z.object({ ...common, kind: z.literal('tool'), tool: z.string(), arguments: jsonObject }),
   z.object({ ...common, kind: z.literal('approval'), prompt: z.string() }),

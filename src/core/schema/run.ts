@@ -30,17 +30,13 @@ export const REPLY_FLAGS = [
   'answer-cut',
   'call-not-run',
   'over-budget',
+  'round-limit',
+  'repeated-call',
 ] as const
 export type ReplyFlag = (typeof REPLY_FLAGS)[number]
 
 /** Why a run that ended `done` is shown with a warning. */
-const RunFlagSchema = z.enum([
-  'tools-failed',
-  'round-limit',
-  'step-failed',
-  'task-turned-off',
-  ...REPLY_FLAGS,
-])
+const RunFlagSchema = z.enum(['tools-failed', 'step-failed', 'task-turned-off', ...REPLY_FLAGS])
 export type RunFlag = z.infer<typeof RunFlagSchema>
 
 const RunErrorSchema = z.object({
@@ -59,6 +55,8 @@ const PlanSchema = z.object({
   permissions: z.optional(strings),
   /** The session's messages before this position are the history. */
   historyBefore: z.number(),
+  /** After "Keep going": for each scope, the rounds that were used before it. */
+  usedRounds: z.optional(z.record(z.string(), z.number())),
 })
 export type Plan = z.infer<typeof PlanSchema>
 

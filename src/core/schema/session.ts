@@ -1,5 +1,5 @@
 import * as z from 'zod/mini'
-import { id, instant, jsonObject, listOf, orNull } from './common'
+import { id, instant, jsonObject, listOf, orNull, roundLimit } from './common'
 import { ModelRefSchema } from './provider'
 import { RunReportSchema } from './run'
 
@@ -18,6 +18,9 @@ export const SessionSchema = z.object({
   /** The user wrote in it, so retention leaves it alone. */
   written: z._default(z.boolean(), false),
   model: orNull(ModelRefSchema),
+  /** As on a task. */
+  rounds: z.optional(roundLimit),
+  instructions: z.optional(z.string()),
   grants: listOf(z.string()),
   /** Sites that the user typed here. */
   typedHosts: listOf(z.string()),

@@ -1,5 +1,6 @@
 import * as z from 'zod/mini'
-import { defaultsOf, orNull } from './common'
+import { DEFAULT_ROUNDS } from '../util/limits'
+import { defaultsOf, orNull, roundLimit } from './common'
 import { BudgetSchema, ModelRefSchema } from './provider'
 
 const days = z.nullable(z.number().check(z.gte(0)))
@@ -11,6 +12,7 @@ const SettingsSchema = z.object({
   fallbackModel: orNull(ModelRefSchema),
   /** Null follows the built-in prompt. */
   systemPrompt: orNull(z.string()),
+  rounds: z._default(roundLimit, DEFAULT_ROUNDS),
   alwaysOn: z._default(z.boolean(), false),
   alwaysOnOffered: z._default(z.boolean(), false),
   notifications: z._default(z.boolean(), true),

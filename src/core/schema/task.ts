@@ -1,7 +1,7 @@
 import * as z from 'zod/mini'
 import { MINUTE_MS } from '../util/clock'
 import { MIN_INTERVAL_MS } from '../util/limits'
-import { id, instant, jsonObject, listOf, orNull, strings } from './common'
+import { id, instant, jsonObject, listOf, orNull, roundLimit, strings } from './common'
 import { BudgetSchema, EFFORTS, ModelRefSchema } from './provider'
 import { TimingSchema } from './schedule'
 
@@ -31,6 +31,10 @@ export const RunConfigSchema = z.object({
   tools: orNull(strings),
   /** When not empty, narrows the host's allowed folders to these. */
   folders: listOf(z.string()),
+  /** Added to the system prompt. */
+  instructions: z.optional(z.string()),
+  /** If absent, the one in Settings applies. */
+  rounds: z.optional(roundLimit),
   deadlineMs: z._default(z.number(), 15 * MINUTE_MS),
   runBudget: z._default(BudgetSchema, {}),
 })

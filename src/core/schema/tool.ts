@@ -40,6 +40,8 @@ export const MemorySchema = z.object({
   id,
   text: z.string(),
   createdAt: instant,
+  /** Every chat and run is given it. */
+  pinned: z.optional(z.boolean()),
   /** The run that wrote it; null when the user did. */
   runId: orNull(z.string()),
 })

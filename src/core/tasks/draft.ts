@@ -2,7 +2,7 @@ import { timingProblems } from '../schedule/check'
 import { localZone } from '../schedule/zone'
 import { defaultsOf, TaskSchema, type Budget, type Task, type Timing } from '../schema'
 import { InputError } from '../util/errors'
-import { MIN_INTERVAL_MS, promptSizeProblem } from '../util/limits'
+import { MIN_INTERVAL_MS, inputProblems } from '../util/limits'
 import { oneLine } from '../util/text'
 
 export type TaskDraft = Omit<Task, 'id' | 'anchorAt' | 'createdAt' | 'updatedAt'> & { id?: string }
@@ -34,8 +34,7 @@ export function draftProblems(draft: TaskDraft, now: number, saved?: Task): Inpu
     void problems.push(new InputError(message, field))
 
   if (!draft.prompt.trim()) refuse('prompt', 'The prompt is empty. Write what the agent should do.')
-  const tooLong = promptSizeProblem(draft.prompt)
-  if (tooLong) problems.push(tooLong)
+  problems.push(...inputProblems(draft.prompt, draft))
   if (draft.name.length > MAX_NAME_LENGTH)
     refuse('name', `The name is too long: the limit is ${MAX_NAME_LENGTH} characters.`)
   if (!saved || !sameTiming(draft, saved))

@@ -8,10 +8,18 @@ import {
 import { InputError } from '../util/errors'
 import { isObject, type JsonObject } from '../util/json'
 import { fieldsOf, placeOf } from './fields'
-import { modelFromSpec, oneOf, parseToolList, specOfModel, splitNames, within } from './values'
+import {
+  modelFromSpec,
+  oneOf,
+  parseRounds,
+  parseToolList,
+  specOfModel,
+  splitNames,
+  within,
+} from './values'
 
 const COMMON_KEYS = ['name', 'needs', 'when', 'on-error'] as const
-const AGENT_KEYS = ['prompt', 'instructions', 'model', 'provider', 'tools'] as const
+const AGENT_KEYS = ['prompt', 'instructions', 'model', 'provider', 'tools', 'rounds'] as const
 const TOOL_KEYS = ['tool', 'arguments'] as const
 
 export type HarnessSpec = Pick<Harness, 'name' | 'description' | 'steps'>
@@ -52,7 +60,7 @@ function stepFrom(entry: unknown, providers: Provider[]): HarnessStep {
     return { ...common, kind: 'approval', prompt }
   }
   const agent = fieldsOf(entry, [...COMMON_KEYS, ...AGENT_KEYS])
-  const tools = agent.texts('tools')
+  const [tools, rounds] = [agent.texts('tools'), agent.text('rounds')]
   const model = { model: agent.text('model'), provider: agent.text('provider') }
   return {
     ...common,
@@ -61,6 +69,7 @@ function stepFrom(entry: unknown, providers: Provider[]): HarnessStep {
     instructions: agent.text('instructions'),
     model: modelFromSpec(model, providers) ?? undefined,
     tools: tools && parseToolList(tools),
+    rounds: rounds === undefined ? undefined : parseRounds(rounds),
   }
 }
 
@@ -88,6 +97,6 @@ export function entryOfHarness(harness: HarnessSpec, providers: Provider[]): Jso
 function ownKeys(step: HarnessStep, providers: Provider[]): JsonObject {
   if (step.kind === 'tool') return { tool: step.tool, arguments: step.arguments }
   if (step.kind === 'approval') return { approval: step.prompt }
-  const { prompt, instructions, model, tools } = step
-  return { prompt, instructions, ...specOfModel(model, providers), tools }
+  const { prompt, instructions, model, tools, rounds } = step
+  return { prompt, instructions, ...specOfModel(model, providers), tools, rounds }
 }

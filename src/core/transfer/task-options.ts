@@ -25,6 +25,7 @@ import {
   parseCount,
   parseDollars,
   parseJsonObject,
+  parseRounds,
   parseToolList,
   parseWebUrl,
   specOfModel,
@@ -99,6 +100,11 @@ export const KEY_GROUPS = {
       help: 'default: the start of the prompt',
       field: field('name', asIs<string>, asIs),
     },
+    instructions: {
+      takes: 'text',
+      help: 'added to the system prompt, such as a role or a format',
+      field: field('instructions', asIs<string>, (text) => text || undefined),
+    },
     harness: {
       takes: 'name',
       help: 'run this harness, with the prompt as its input',
@@ -135,6 +141,11 @@ export const KEY_GROUPS = {
       takes: 'policy',
       help: 'while a run is unfinished: skip (default) or queue',
       field: choice('overlap'),
+    },
+    rounds: {
+      takes: 'n',
+      help: 'how many times the model may call tools, up to 200 (default: 6)',
+      field: field('rounds', parseRounds, (rounds) => rounds?.toString()),
     },
     deadline: {
       takes: 'length',

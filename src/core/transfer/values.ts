@@ -1,6 +1,7 @@
 import type { Budget, ModelRef, Provider } from '../schema'
 import { InputError } from '../util/errors'
 import { parseObject, type JsonObject } from '../util/json'
+import { roundsProblem } from '../util/limits'
 
 // Readers for the values of flags and task files. Each refuses what it does not understand.
 
@@ -32,6 +33,13 @@ export function parseCount(text: string): number {
     : Number(isWhole && digits.replace(/[,_ ]/g, ''))
   if (count >= 1 && count <= Number.MAX_SAFE_INTEGER) return Math.round(count)
   throw new InputError(`"${text}" is not a whole number above zero, such as 5000 or 50k.`)
+}
+
+export function parseRounds(text: string): number {
+  const rounds = /^\s*\d+\s*$/.test(text) ? Number(text) : NaN
+  const problem = roundsProblem(rounds)
+  if (problem) throw problem
+  return rounds
 }
 
 /** "0.5", "0,5" or "1,000.5". NaN for the rest, and for "1,500", which can be read both ways. */

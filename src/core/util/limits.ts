@@ -7,19 +7,37 @@ export const MIN_INTERVAL_MS = 1_000
 export const MAX_ATTACHMENT_BYTES = 25_000_000
 export const MAX_TASK_FILE_BYTES = 5_000_000
 export const MAX_HARNESS_STEPS = 50
-export const MAX_TOOL_ROUNDS = 6
+export const DEFAULT_ROUNDS = 6
+export const MAX_ROUNDS = 200
 /** The most that one model call may write: its text, its reasoning and its tool calls together. */
 export const MAX_ANSWER_CHARS = 1_000_000
 export const MIN_TIMER_INTERVAL_MS = 60_000
 /** A task that calls a model more often than this gets a warning. */
 export const FREQUENT_MS = 10 * 60_000
 
-export function promptSizeProblem(prompt: string): InputError | undefined {
+export function promptSizeProblem(prompt: string, field = 'prompt'): InputError | undefined {
   if (new TextEncoder().encode(prompt).length <= MAX_PROMPT_BYTES) return undefined
   return new InputError(
-    `The prompt is too long: the limit is ${MAX_PROMPT_BYTES / 1000} kB.`,
-    'prompt',
+    `The ${field} ${field === 'prompt' ? 'is' : 'are'} too long: the limit is ${MAX_PROMPT_BYTES / 1000} kB.`,
+    field,
   )
+}
+
+export function roundsProblem(rounds = DEFAULT_ROUNDS): InputError | undefined {
+  if (Number.isInteger(rounds) && rounds >= 1 && rounds <= MAX_ROUNDS) return undefined
+  return new InputError(`Rounds must be a whole number from 1 to ${MAX_ROUNDS}.`, 'rounds')
+}
+
+/** The limits that a task and a chat message share. */
+export function inputProblems(
+  prompt: string,
+  { instructions = '', rounds }: { instructions?: string; rounds?: number },
+): InputError[] {
+  return [
+    promptSizeProblem(prompt),
+    promptSizeProblem(instructions, 'instructions'),
+    roundsProblem(rounds),
+  ].filter((problem) => problem !== undefined)
 }
 
 export function checkAttachmentSize(name: string, bytes: number): void {

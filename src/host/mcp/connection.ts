@@ -4,7 +4,7 @@ import type { McpServer } from '@core/api/types'
 import { MINUTE_MS } from '@core/util/clock'
 import { messageOf } from '@core/util/errors'
 import type { JsonObject } from '@core/util/json'
-import { oneLine } from '@core/util/text'
+import { clip, oneLine } from '@core/util/text'
 import type { HostContext } from '../base/context'
 import { whyUnreachable } from '../base/web'
 import { NotBegun, OutcomeUnknown } from '../tools/tool'
@@ -19,6 +19,7 @@ const LOG_TAIL_LENGTH = 16_000
 const LAST_ANSWERS_MS = 3_000
 const PING_LIMIT_MS = 10_000
 const MAX_REASON_LENGTH = 500
+const MAX_INSTRUCTIONS_LENGTH = 2_000
 const SIGN_IN_NEEDED =
   'sign-in needed. Sign in under Settings, Tools or with `zod mcp sign-in`, or check its headers.'
 
@@ -150,7 +151,11 @@ export class Connection {
       ...tool,
       description: this.redact(tool.description),
     }))
-    this.registry.change(this.server.id, (server) => (server.tools = tools))
+    const instructions = clip(
+      this.redact(client.getInstructions()?.trim() ?? ''),
+      MAX_INSTRUCTIONS_LENGTH,
+    )
+    this.registry.change(this.server.id, (server) => Object.assign(server, { tools, instructions }))
   }
 
   /** The next call reconnects. Calls in progress get a moment to receive their errors. */

@@ -1,7 +1,7 @@
 import type { Client } from '@modelcontextprotocol/sdk/client/index.js'
 import { CallToolResultSchema, type ContentBlock } from '@modelcontextprotocol/sdk/types.js'
 import { z } from 'zod'
-import type { JsonObject } from '@core/util/json'
+import { parseObject, sameValue, type JsonObject } from '@core/util/json'
 import { CALL_LIMIT_MS } from '../tools/tool'
 import type { ServerTool } from './registry'
 
@@ -80,13 +80,16 @@ export async function callTool(
     timeout: CALL_LIMIT_MS,
   })
   const parts = result.content.map(textOf).filter(Boolean)
-  if (
-    result.structuredContent &&
-    !result.content.some((part) => part.type === 'text' && part.text)
-  ) {
-    parts.push(JSON.stringify(result.structuredContent))
-  }
+  // A server should repeat it as text, but many give only a summary there.
+  const { structuredContent } = result
+  if (structuredContent && !parts.some((part) => repeats(part, structuredContent)))
+    parts.push(JSON.stringify(structuredContent))
   return { text: parts.join('\n') || 'The tool gave no output.', failed: result.isError === true }
+}
+
+/** The text is that object's JSON, or its only value. */
+function repeats(text: string, structured: JsonObject): boolean {
+  return sameValue(parseObject(text), structured) || sameValue(Object.values(structured), [text])
 }
 
 function textOf(part: ContentBlock): string {

@@ -33,6 +33,8 @@ const Server = z.object({
   ),
   /** As last listed, so that offering them starts nothing. Null until it has once answered. */
   tools: z.array(ServerTool).nullable(),
+  /** What it tells a model about using them. */
+  instructions: z.string().optional(),
 })
 export type Server = z.infer<typeof Server>
 

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto'
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { McpServer, McpToolView } from '@core/api/types'
+import { coerce } from '@core/schema/tool-input'
 import { MINUTE_MS } from '@core/util/clock'
 import type { McpTools, Tool } from '../tools/tool'
 import type { Registry, Server, ServerTool } from './registry'
@@ -26,7 +27,14 @@ export function createMcpTools(registry: Registry, servers: Servers): McpTools {
         },
         forwardsJson: true,
         run: async (input, _access, signal) =>
-          (await servers.connectionTo(server)).call(tool.name, input, signal),
+          (await servers.connectionTo(server)).call(
+            tool.name,
+            coerce(input, tool.parameters),
+            signal,
+          ),
+        brief: () =>
+          server.instructions &&
+          `The MCP server "${server.name}" says this about its tools:\n${server.instructions}`,
       }))
 
   /** The servers that `only` needs. Any whose tools are not known yet are asked first. */

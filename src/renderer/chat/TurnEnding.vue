@@ -1,6 +1,7 @@
 <script setup lang="ts">
-import { ChartNoAxesGantt, RotateCcw } from '@lucide/vue'
+import { ChartNoAxesGantt, Play, RotateCcw } from '@lucide/vue'
 import { computed } from 'vue'
+import { canKeepGoing } from '@core/actions/runs'
 import { formatUsage } from '@core/llm/usage'
 import { markdownOf } from '@core/reply/transcript'
 import type { AssistantMessage, RunReport, UserMessage } from '@core/schema'
@@ -24,7 +25,7 @@ const navigation = useNavigation()
 const { attempt } = useToasts()
 
 const askAgain = (): unknown => attempt(() => props.question && resend(props.question))
-const goOn = (): unknown => attempt(() => resume(props.report.runId))
+const goOn = (): unknown => attempt(() => resume({ ...props.report, id: props.report.runId }))
 const didWork = computed(() => props.report.harness !== null || props.report.toolCalls.length > 0)
 const facts = computed(() => {
   const { demo, model, usage } = props.report
@@ -45,6 +46,9 @@ const facts = computed(() => {
       <button v-if="question && didWork" class="btn btn-xs" @click="goOn">Retry from here</button>
     </p>
     <RunNotes :flags="report.flags" :notes="report.notes" />
+    <button v-if="canKeepGoing(report) && (question || fromTask)" class="btn btn-sm" @click="goOn">
+      <Play />Keep going
+    </button>
 
     <div
       class="-ml-1.5 flex items-center text-xs text-muted group-hover/turn:opacity-100 focus-within:opacity-100"

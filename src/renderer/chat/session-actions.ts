@@ -1,4 +1,4 @@
-import { Download, Mail, Pencil, Pin, PinOff, Trash } from '@lucide/vue'
+import { Download, Mail, Pencil, Pin, PinOff, SlidersHorizontal, Trash } from '@lucide/vue'
 import { shallowRef } from 'vue'
 import { markRunsRead } from '@core/actions/runs'
 import { deleteSession, updateSession } from '@core/actions/sessions'
@@ -16,11 +16,18 @@ import { useDrafts } from './drafts'
 
 /** The session that the rename dialog is open for. */
 export const renaming = shallowRef<Session | null>(null)
+/** The same, for the dialog of its options. */
+export const configuring = shallowRef<Session | null>(null)
 
 export function menuFor(session: Session): MenuItem[] {
   const { id, pinned } = session
   return [
     { label: 'Rename', icon: Pencil, run: () => (renaming.value = session) },
+    {
+      label: 'Instructions and rounds',
+      icon: SlidersHorizontal,
+      run: () => (configuring.value = session),
+    },
     {
       label: pinned ? 'Unpin' : 'Pin',
       icon: pinned ? PinOff : Pin,

@@ -1,5 +1,5 @@
 import { sendChat, type ChatInput } from '@core/actions/chat'
-import { retryRun } from '@core/actions/runs'
+import { keepGoing, retryRun } from '@core/actions/runs'
 import { CONNECT_A_MODEL } from '@core/llm/demo/tour'
 import type { Run, UserMessage } from '@core/schema'
 import { queries } from '@core/store/queries'
@@ -44,7 +44,8 @@ export async function resend(message: UserMessage, text = message.text): Promise
   await send({ sessionId, text, origin, attachments, harnessId, replaceFrom: position })
 }
 
-export async function resume(runId: string): Promise<void> {
-  const run = await retryRun(useServices(), runId)
+/** Retries a failed run, or gives more rounds to one that used them all. */
+export async function resume({ id, status }: Pick<Run, 'id' | 'status'>): Promise<void> {
+  const run = await (status === 'done' ? keepGoing : retryRun)(useServices(), id)
   if (run.trigger === 'chat') start(run)
 }

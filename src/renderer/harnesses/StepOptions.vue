@@ -1,6 +1,7 @@
 <script setup lang="ts">
 import { computed } from 'vue'
 import ModelPicker from '../providers/ModelPicker.vue'
+import RoundsField from '../tools/RoundsField.vue'
 import ToolPicker from '../tools/ToolPicker.vue'
 import FormField from '../ui/FormField.vue'
 import type { StepForm } from './draft'
@@ -69,6 +70,7 @@ const tested = computed({
           placeholder="For this step alone, such as a role or a format"
         />
       </FormField>
+      <RoundsField v-model="step.rounds" fallback="The run's" />
       <ToolPicker v-model="step.tools" class="col-span-full" />
     </template>
   </div>

@@ -16,6 +16,7 @@ export interface StepForm {
   instructions: string
   model: ModelRef | null
   tools: string[] | null
+  rounds: number | undefined
   tool: string
   json: string
   needs: string[] | null
@@ -51,6 +52,7 @@ function stepForm(step: HarnessStep): StepForm {
     instructions: agent?.instructions ?? '',
     model: agent?.model ?? null,
     tools: agent?.tools ?? null,
+    rounds: agent?.rounds,
     tool: step.kind === 'tool' ? step.tool : '',
     json: Object.keys(input).length > 0 ? JSON.stringify(input, null, 2) : '',
     needs: step.needs ?? null,
@@ -85,7 +87,7 @@ function stepOf(form: StepForm): HarnessStep {
     return { ...common, kind, tool: form.tool.trim(), arguments: parseObject(form.json) ?? {} }
   }
   const own = { ...(instructions.trim() && { instructions }), ...(model && { model }) }
-  return { ...common, kind, prompt, ...own, ...(tools && { tools }) }
+  return { ...common, kind, prompt, ...own, ...(tools && { tools }), rounds: form.rounds }
 }
 
 /** Plain data, since the store cannot take Vue's proxies. */

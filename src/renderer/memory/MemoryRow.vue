@@ -1,10 +1,10 @@
 <script setup lang="ts">
-import { Pencil, Trash } from '@lucide/vue'
+import { Pencil, Pin, PinOff, Trash } from '@lucide/vue'
 import { ref } from 'vue'
 import { formatDate } from '@core/util/format'
 import type { Memory } from '@core/schema'
 import { transact } from '@core/store/transact'
-import { forgetMemory } from '@core/agent/tools/memory'
+import { forgetMemory, pinMemory } from '@core/agent/tools/memory'
 import { useNavigation } from '../state/navigation'
 import { useNow } from '../state/now'
 import { useServices } from '../state/services'
@@ -44,8 +44,16 @@ async function forget(forgotten: Memory): Promise<void> {
             Saved by a run
           </button>
           <template v-else>Written by you</template>
+          <span v-if="memory.pinned" class="text-primary">
+            · Pinned: every chat and run gets it</span
+          >
         </p>
       </div>
+      <IconButton
+        :icon="memory.pinned ? PinOff : Pin"
+        :label="memory.pinned ? 'Unpin memory' : 'Pin memory'"
+        @click="attempt(() => pinMemory(services, memory.id, !memory.pinned))"
+      />
       <IconButton :icon="Pencil" label="Edit memory" @click="editing = true" />
       <IconButton :icon="Trash" label="Delete memory" @click="attempt(() => forget(memory))" />
     </div>

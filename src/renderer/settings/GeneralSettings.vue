@@ -4,7 +4,7 @@ import { computed, onBeforeUnmount, ref, watch } from 'vue'
 import { DEFAULT_SYSTEM_PROMPT } from '@core/reply/prompt'
 import type { Settings } from '@core/schema'
 import { updateSettings } from '@core/store/settings'
-import { promptSizeProblem } from '@core/util/limits'
+import { DEFAULT_ROUNDS, MAX_ROUNDS, promptSizeProblem } from '@core/util/limits'
 import { keysOf, SHORTCUTS } from '../shell/shortcuts'
 import { THEMES } from '../shell/theme'
 import { useData } from '../state/data'
@@ -20,6 +20,11 @@ const data = useData()
 const { attempt, show } = useToasts()
 const save = (change: Partial<Settings>): Promise<void> =>
   attempt(() => updateSettings(useServices().store, change))
+
+const rounds = computed({ get: () => data.settings.rounds, set: (rounds) => save({ rounds }) })
+const roundChoices = computed(() =>
+  [...new Set([DEFAULT_ROUNDS, 12, 30, 60, 100, MAX_ROUNDS, rounds.value])].sort((a, b) => a - b),
+)
 
 const saved = computed(() => data.settings.systemPrompt ?? DEFAULT_SYSTEM_PROMPT)
 const prompt = ref(saved.value)
@@ -108,6 +113,17 @@ function reset(): void {
       <button class="btn btn-sm" @click="resolveConflict(saved)">Use the other</button>
       <button class="btn btn-primary btn-sm" @click="resolveConflict(prompt)">Save mine</button>
     </div>
+  </SettingGroup>
+  <SettingGroup title="Tool calls">
+    <SettingRow
+      v-slot="{ control }"
+      label="Rounds"
+      hint="How many times the model may call tools before it must answer. A task or a session can set its own."
+    >
+      <select v-bind="control" v-model="rounds" class="select w-20">
+        <option v-for="count in roundChoices" :key="count" :value="count">{{ count }}</option>
+      </select>
+    </SettingRow>
   </SettingGroup>
   <SettingGroup title="Keyboard">
     <p v-for="({ title }, name) in SHORTCUTS" :key="name" class="flex justify-between px-4 py-2">

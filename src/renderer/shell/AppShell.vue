@@ -3,7 +3,7 @@ import { useLocalStorage } from '@vueuse/core'
 import { computed, defineAsyncComponent, ref, watch } from 'vue'
 import WhileAway from '../activity/WhileAway.vue'
 import ChatPage from '../chat/ChatPage.vue'
-import { renaming } from '../chat/session-actions'
+import { configuring, renaming } from '../chat/session-actions'
 import { useData } from '../state/data'
 import { useLiveRow } from '../state/live-query'
 import { useServices } from '../state/services'
@@ -16,6 +16,7 @@ import TopBar from './TopBar.vue'
 
 const SchedulerDrawer = defineAsyncComponent(() => import('../scheduler/SchedulerDrawer.vue'))
 const CommandPalette = defineAsyncComponent(() => import('./CommandPalette.vue'))
+const SessionOptions = defineAsyncComponent(() => import('../chat/SessionOptions.vue'))
 const RenameDialog = defineAsyncComponent(() => import('../chat/RenameDialog.vue'))
 
 const data = useData()
@@ -69,6 +70,7 @@ useShortcuts({
     </div>
     <SchedulerDrawer v-if="navigation.drawer" />
     <CommandPalette v-if="searching" @close="searching = false" />
+    <SessionOptions v-if="configuring" :session="configuring" @close="configuring = null" />
     <RenameDialog v-if="renaming" :session="renaming" @close="renaming = null" />
   </div>
 </template>

@@ -1,5 +1,6 @@
 import { memoryForget, memorySave, memorySearch } from './memory'
 import { notify } from './notify'
+import { readRun } from './runs'
 import { cancelTask, listTasks, scheduleTask } from './tasks'
 import { cancelTimer, currentTime, listTimers, setTimer } from './time'
 import type { OwnTool } from './tool'
@@ -16,4 +17,5 @@ export const OWN_TOOLS: OwnTool[] = [
   scheduleTask,
   listTasks,
   cancelTask,
+  readRun,
 ]

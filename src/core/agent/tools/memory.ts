@@ -1,3 +1,4 @@
+import * as z from 'zod/mini'
 import type { Memory } from '../../schema'
 import { queries } from '../../store/queries'
 import { transact, type AppContext } from '../../store/transact'
@@ -8,6 +9,11 @@ import { defineOwnTool, MAX_TEXT_LENGTH, optionalText, requiredText } from './to
 const MAX_MEMORIES = 2_000
 const MAX_FOUND = 20
 const MAX_NEWEST = 5
+/** In characters: what a run is given unasked. */
+const PINNED_ROOM = 4_000
+const RELEVANT_ROOM = 1_000
+/** A standing preference bears on every prompt, whatever its words. */
+const STANDING = /\b(always|never|prefers?)\b/i
 
 export function saveMemory(
   { store, clock }: AppContext,
@@ -25,6 +31,48 @@ export function saveMemory(
   })
 }
 
+export async function pinMemory({ store }: AppContext, id: string, pinned: boolean): Promise<void> {
+  await transact(store, async (tx) => {
+    const memory = await tx.get('memory', id)
+    if (memory) tx.put('memory', { ...memory, pinned })
+  })
+}
+
+/** The pinned ones, then all the others if they are few, or else the most relevant. */
+export function memoriesFor(
+  newestFirst: Memory[],
+  prompt: string,
+): { given: Memory[]; pinnedLeftOut: boolean } {
+  const pinned = newestFirst.filter((memory) => memory.pinned)
+  const others = newestFirst.filter((memory) => !memory.pinned)
+  const first = within(pinned, PINNED_ROOM)
+  const isFew = within(others, RELEVANT_ROOM).length === others.length
+  const rest = isFew ? others : within(byRelevance(others, prompt), RELEVANT_ROOM)
+  return { given: [...first, ...rest], pinnedLeftOut: first.length < pinned.length }
+}
+
+function within(memories: Memory[], room: number): Memory[] {
+  let left = room
+  return memories.filter(({ text }) => text.length <= left && (left -= text.length) >= 0)
+}
+
+/** A word counts for more the fewer memories have it, and not at all if most do. */
+function byRelevance(memories: Memory[], prompt: string): Memory[] {
+  const texts = memories.map(({ text }) => fold(text))
+  const scores = texts.map((text) => Number(STANDING.test(text)))
+  const words = new Set(fold(prompt.slice(0, 2_000)).match(/\p{sc=Han}{2}|[\p{L}\p{N}]{4,}/gu))
+  for (const word of [...words].slice(0, 50)) {
+    const holders = texts.flatMap((text, index) => (text.includes(word) ? index : []))
+    if (holders.length > Math.max(2, texts.length / 4)) continue
+    for (const index of holders) scores[index] = (scores[index] ?? 0) + 1 / holders.length
+  }
+  return memories
+    .map((memory, index) => ({ memory, score: scores[index] ?? 0 }))
+    .filter(({ score }) => score > 0)
+    .sort((a, b) => b.score - a.score)
+    .map(({ memory }) => memory)
+}
+
 export async function forgetMemory({ store }: AppContext, id: string): Promise<void> {
   await transact(store, (tx) => tx.delete('memory', id))
 }
@@ -32,16 +80,21 @@ export async function forgetMemory({ store }: AppContext, id: string): Promise<v
 export const memorySave = defineOwnTool({
   name: 'memory_save',
   description: 'Remember a fact for later chats and runs.',
-  input: { text: requiredText('a full sentence') },
+  input: {
+    text: requiredText('a full sentence'),
+    pinned: z.optional(z.boolean().check(z.describe('for a standing preference'))),
+  },
   writes: true,
-  async run({ text }, { tx, run, now }) {
+  async run({ text, pinned }, { tx, run, now }) {
     const all = await tx.scan(queries.memories())
     const same = all.find((memory) => memory.text === text)
     if (same) return `Already saved as ${same.id}.`
     if (all.length >= MAX_MEMORIES)
       throw new InputError(`Memory is full at ${MAX_MEMORIES} facts. Forget one first.`)
     const id = newId()
-    tx.put('memory', { id, text, createdAt: now, runId: run.id })
+    // A page that a task reads must not get itself into every later prompt.
+    const pin = pinned && run.trigger === 'chat' && { pinned }
+    tx.put('memory', { id, text, createdAt: now, runId: run.id, ...pin })
     return `Saved as ${id}.`
   },
 })

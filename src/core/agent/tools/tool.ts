@@ -14,11 +14,21 @@ export interface ToolContext {
 
 type ConfirmContext = AppContext & { run: Run; plan: Plan }
 
+/** What decides whether a tool is worth its tokens in a run. */
+export interface Situation {
+  isChat: boolean
+  hasTasks: boolean
+  /** It has more than the default rounds, so its early results may be shortened. */
+  isLong: boolean
+}
+
 /** A tool that touches only Zod's own data. An `InputError` that it throws goes to the model. */
 export interface OwnTool<Input = JsonObject> extends ToolSchema {
   /** A rehearsal only pretends to run it. */
   writes?: boolean
   makesTask?: boolean
+  /** If absent, it is always offered. */
+  isUseful?(situation: Situation): boolean
   /** A question for the user to answer first, if the call needs one. */
   confirm?(input: Input, context: ConfirmContext): Promise<string | undefined>
   run(input: Input, context: ToolContext): Promise<string> | string

@@ -32,7 +32,7 @@ export const LABEL = '[badges]\n$Scripted demo'
 
 /** What Zod tells a model about a task's run, which is not material to work on. */
 const RUN_FACTS =
-  /\n\n### File: (About this run|Previous result|Your note)\n[^]*?(?=\n\n### File: |$)/g
+  /\n\n### File: (About this run|Previous result|Your note|Your memories)\n[^]*?(?=\n\n### File: |$)/g
 
 /** Long enough for any request in words, and short enough that no pattern can take long. */
 const MAX_ASK_LENGTH = 1_000

@@ -1,11 +1,12 @@
 <script setup lang="ts">
-import { MessageSquare, RotateCcw } from '@lucide/vue'
+import { MessageSquare, Play, RotateCcw } from '@lucide/vue'
 import { computed } from 'vue'
-import { cancelRun, retryRun } from '@core/actions/runs'
+import { cancelRun, canKeepGoing } from '@core/actions/runs'
 import { isOpen, type Run } from '@core/schema'
 import { formatRelative } from '@core/util/format'
 import RunNotes from '../../chat/RunNotes.vue'
 import RunProblem from '../../chat/RunProblem.vue'
+import { resume } from '../../chat/turns'
 import { useData } from '../../state/data'
 import { useNavigation } from '../../state/navigation'
 import { useNow } from '../../state/now'
@@ -65,12 +66,11 @@ function openSession(): void {
       >
         Cancel run
       </button>
-      <button
-        v-else-if="canRetry"
-        class="btn btn-sm"
-        @click="attempt(() => retryRun(services, run.id))"
-      >
+      <button v-else-if="canRetry" class="btn btn-sm" @click="attempt(() => resume(run))">
         <RotateCcw />Retry from here
+      </button>
+      <button v-else-if="canKeepGoing(run)" class="btn btn-sm" @click="attempt(() => resume(run))">
+        <Play />Keep going
       </button>
     </div>
     <RunProblem v-if="run.status === 'failed' && run.error" :error="run.error" />

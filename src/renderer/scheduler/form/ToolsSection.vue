@@ -3,19 +3,36 @@ import { plural } from '@core/util/format'
 import { computed } from 'vue'
 import EffortPicker from '../../providers/EffortPicker.vue'
 import ModelPicker from '../../providers/ModelPicker.vue'
+import { useData } from '../../state/data'
 import FolderPicker from '../../tools/FolderPicker.vue'
+import InstructionsField from '../../tools/InstructionsField.vue'
+import RoundsField from '../../tools/RoundsField.vue'
 import ToolPicker from '../../tools/ToolPicker.vue'
 import FormField from '../../ui/FormField.vue'
 import FoldedSection from './FoldedSection.vue'
 import GrantsField from './GrantsField.vue'
 import { useForm } from './task-form'
 
-const { fields } = useForm()
+const ROUNDS_FOR_WORK = 30
+/** Running, reading the outcome and trying again takes more rounds than a report does. */
+const ITERATIVE = /^(run_command|edit_file)\b/
+
+const { fields, errors } = useForm()
+const data = useData()
+
+const wantsMoreRounds = computed(
+  () =>
+    fields.rounds === undefined &&
+    data.settings.rounds < ROUNDS_FOR_WORK &&
+    [...fields.grants, ...(fields.tools ?? [])].some((name) => ITERATIVE.test(name)),
+)
 
 const note = computed(() =>
   [
     fields.model?.model,
     fields.effort && `effort: ${fields.effort}`,
+    fields.instructions && 'instructions',
+    fields.rounds && plural(fields.rounds, 'round'),
     fields.tools && plural(fields.tools.length, 'tool'),
     fields.folders.length && plural(fields.folders.length, 'folder'),
     fields.grants.length && plural(fields.grants.length, 'grant'),
@@ -26,7 +43,11 @@ const note = computed(() =>
 </script>
 
 <template>
-  <FoldedSection title="Model and tools" :note="note">
+  <FoldedSection
+    title="Model and tools"
+    :note="note"
+    :has-error="!!(errors.rounds ?? errors.instructions)"
+  >
     <div class="grid grid-cols-[minmax(0,1fr)_8rem] gap-3">
       <FormField v-slot="{ control }" label="Model">
         <ModelPicker v-bind="control" v-model="fields.model" class="w-full" />
@@ -35,6 +56,7 @@ const note = computed(() =>
         <EffortPicker v-bind="control" v-model="fields.effort" class="w-full" />
       </FormField>
     </div>
+    <InstructionsField v-model="fields.instructions" />
     <div class="flex flex-col gap-1.5">
       <p class="font-medium">Tools</p>
       <ToolPicker v-model="fields.tools" />
@@ -47,5 +69,18 @@ const note = computed(() =>
       </p>
     </div>
     <GrantsField v-model="fields.grants" />
+    <div
+      v-if="wantsMoreRounds"
+      role="status"
+      class="tinted flex items-center gap-3 p-3 text-primary"
+    >
+      <p class="flex-1 text-base-content">
+        Commands and edits usually take more than {{ plural(data.settings.rounds, 'round') }}.
+      </p>
+      <button type="button" class="btn btn-sm" @click="fields.rounds = ROUNDS_FOR_WORK">
+        Allow {{ ROUNDS_FOR_WORK }}
+      </button>
+    </div>
+    <RoundsField v-model="fields.rounds" :fallback="`${data.settings.rounds}, from Settings`" />
   </FoldedSection>
 </template>

@@ -44,6 +44,7 @@ const facts = computed(() => {
     Harness: data.harnesses.find((harness) => harness.id === harnessId)?.name,
     Model: model?.model,
     Effort: effort,
+    Rounds: props.task.rounds?.toString(),
     Delivery: DELIVERIES[delivery.kind],
     Webhook: webhook && WEBHOOK_LABELS[webhook.format],
     Alert: alertAfterMs ? `After ${describeDuration(alertAfterMs)} without a success` : undefined,
