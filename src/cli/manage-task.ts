@@ -1,10 +1,12 @@
 import { runNow } from '@core/actions/runs'
 import { setWebhook } from '@core/api/calls'
+import { callHost } from '@core/api/client'
 import {
   describePermission,
   effectiveAccess,
   withheldAccess,
   withoutTwins,
+  withSecrets,
 } from '@core/policy/access'
 import { allowWithheldFolders, changeTaskGrants, type GrantChange } from '@core/policy/grants'
 import type { Task } from '@core/schema'
@@ -16,13 +18,15 @@ import { facts } from './output/table'
 import { taskFacts, taskJson, taskResult, viewOf } from './output/task'
 import { inline, printable } from './output/text'
 
-export async function show({ store }: Cli, task: Task): Promise<Result> {
+export async function show({ store, hostFetch }: Cli, task: Task): Promise<Result> {
   const { readKnown, specOfTask } = await import('@core/transfer/task-options')
   const { stringify } = await import('yaml')
   const view = await viewOf(store, task)
   const settings = specOfTask(task, await readKnown(store))
   const harness = await read(store, 'harnesses', task.harnessId ?? '')
-  const [access, withheld] = [effectiveAccess(task, harness), withheldAccess(task, harness)]
+  const secrets = await callHost(hostFetch, 'GET /api/secrets')
+  const access = withSecrets(effectiveAccess(task, harness), secrets)
+  const withheld = withheldAccess(task, harness)
   const accessFacts = (): string =>
     facts({
       'May, unasked':

@@ -198,10 +198,13 @@ test('web search is offered once it is set up, and each engine is asked in its o
       body: '{"query":"a&b","max_results":8}',
     },
   ])
-  const schemas = (await tools.list(null)).tools.map(({ name, description, parameters }) => ({
-    type: 'function',
-    function: { name, description, parameters },
-  }))
+  const basic = 'calculator fetch_url search_history read_file list_files write_file web_search'
+  const schemas = (await tools.list(basic.split(' '))).tools.map(
+    ({ name, description, parameters }) => ({
+      type: 'function',
+      function: { name, description, parameters },
+    }),
+  )
   expect(schemas).toHaveLength(7)
   expect(JSON.stringify(schemas).length).toBeLessThan(2_300)
 })

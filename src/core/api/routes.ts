@@ -1,4 +1,5 @@
 import type { ModelInfo, Table, ToolResult, WatchSource } from '../schema'
+import type { NamedSecret } from '../schema/secret'
 import type { Change } from '../store/archive'
 import type { Row } from '../store/port'
 import type {
@@ -53,6 +54,9 @@ export interface Routes {
   'POST /api/folders/allow'(input: { path: string }): string
   'POST /api/folders/pick'(): string | null
   'POST /api/folders/remove'(input: { path: string }): null
+  'GET /api/secrets'(): NamedSecret[]
+  'POST /api/secrets/set'(input: NamedSecret & { value: string }): NamedSecret[]
+  'POST /api/secrets/remove'(input: Named): NamedSecret[]
   'GET /api/web-search'(): SearchChoice
   'POST /api/web-search'(input: SearchChoice & { key?: string }): SearchChoice
 

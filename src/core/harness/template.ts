@@ -1,14 +1,18 @@
 import type { HarnessStep } from '../schema'
+import { replaceSecrets } from '../schema/secret'
 
-const VARIABLE = /\{\{([^{}]*)\}\}/g
+// A secret's placeholder is left for the host.
+const VARIABLE = /\{\{(?! *secret\.)([^{}]*)\}\}/g
 
 export function variablesIn(template: string): string[] {
   return [...template.matchAll(VARIABLE)].map(([, name = '']) => name.trim())
 }
 
-/** One pass, so that inserted text is never expanded again. */
+/** Inserted text is never expanded again: not here, and not by the host if it names a secret. */
 export function fill(template: string, valueOf: (variable: string) => string): string {
-  return template.replace(VARIABLE, (_, name: string) => valueOf(name.trim()))
+  return template.replace(VARIABLE, (_, name: string) =>
+    replaceSecrets(valueOf(name.trim()), (secret) => `[secret.${secret}]`),
+  )
 }
 
 /** Applies `change` to every string inside a JSON value. */

@@ -9,6 +9,8 @@ import {
   type Task,
   type WatchSource,
 } from '../schema'
+import { ANY_PUBLIC_REQUEST, requestGrant } from '../schema/grant'
+import { secretGrant, secretsNamedIn, type NamedSecret } from '../schema/secret'
 import { typedHosts } from './hosts'
 
 /** One thing that a task or a chat may do without asking. */
@@ -16,7 +18,7 @@ export interface Permission {
   /** A grant, `folder:PATH`, `folder:*` for every allowed folder, or `webhook`. */
   id: string
   /** Why it may. Only a `grant` can be taken back without editing the task. */
-  source: 'grant' | 'prompt' | 'watch' | 'harness' | 'setting'
+  source: 'grant' | 'prompt' | 'watch' | 'harness' | 'setting' | 'host'
 }
 
 /** The fields of a task that decide its access. */
@@ -29,7 +31,14 @@ type HarnessFields = Pick<Harness, 'steps' | 'withheld'> | null | undefined
 const FOLDER = 'folder:'
 export const ALL_FOLDERS = `${FOLDER}*`
 export const WEBHOOK = 'webhook'
-const FILE_TOOLS = ['list_files', 'read_file', 'write_file']
+const FILE_TOOLS = [
+  'list_files',
+  'read_file',
+  'write_file',
+  'edit_file',
+  'move_file',
+  'search_files',
+]
 
 export const folderPermission = (path: string): string => FOLDER + path
 
@@ -47,6 +56,17 @@ export function effectiveAccess(task: AccessFields, harness: HarnessFields): Per
     ...permissionsFrom('grant', task.grants),
     ...implied.filter(({ id }) => !task.withheld?.includes(id)),
   ])
+}
+
+/** Adds the secrets that come with a host that is granted by name. Only the host knows of them. */
+export function withSecrets(permissions: Permission[], secrets: NamedSecret[]): Permission[] {
+  const isGranted = (host: string): boolean =>
+    permissions.some(({ id }) => id === siteGrant(host) || id === requestGrant(host))
+  const usable = secrets.filter(({ hosts }) =>
+    hosts.some((host) => isGranted(host.replace('http://', ''))),
+  )
+  const ids = usable.map(({ name }) => secretGrant(name))
+  return distinct([...permissions, ...permissionsFrom('host', ids)])
 }
 
 /** What the task would have, had the user not declined it when importing the task or its harness. */
@@ -100,6 +120,9 @@ export const exceptPermissions = (permissions: Permission[], others: Permission[
 export function describePermission(id: string): string {
   if (id === ANY_PUBLIC_SITE) return 'fetch any public site'
   if (id === ALL_FOLDERS) return 'read the files in every allowed folder'
+  if (id === ANY_PUBLIC_REQUEST) return 'send any request to any public site'
+  if (id.startsWith(requestGrant(''))) return id.replace(requestGrant(''), 'send any request to ')
+  if (id.startsWith(secretGrant(''))) return id.replace(secretGrant(''), 'use the secret ')
   if (id === WEBHOOK) return 'post its results to its webhook'
   if (folderIn(id)) return `read the files in ${folderIn(id)}`
   const site = siteGrant('')
@@ -132,14 +155,21 @@ function impliedAccess(task: AccessFields, ofHarness: Permission[]): Permission[
 export function watchAccess(source: WatchSource | undefined): Permission[] {
   if (source?.kind === 'tool') return sitesIn('watch', [JSON.stringify(source.arguments)])
   if (source?.kind !== 'url' || !URL.canParse(source.url)) return []
-  return sitesIn('watch', [new URL(source.url).origin])
+  const secrets = secretsIn('watch', [JSON.stringify(source)])
+  return [...sitesIn('watch', [new URL(source.url).origin]), ...secrets]
 }
 
 const folderAccess = (folders: string[]): Permission[] =>
   permissionsFrom('setting', folders.length > 0 ? folders.map(folderPermission) : [ALL_FOLDERS])
 
-const sitesIn = (source: Permission['source'], texts: string[]): Permission[] =>
-  permissionsFrom(source, texts.flatMap(typedHosts).map(siteGrant))
+/** The sites that the texts name, and the secrets for them. */
+const sitesIn = (source: Permission['source'], texts: string[]): Permission[] => [
+  ...permissionsFrom(source, texts.flatMap(typedHosts).map(siteGrant)),
+  ...secretsIn(source, texts),
+]
+
+const secretsIn = (source: Permission['source'], texts: string[]): Permission[] =>
+  permissionsFrom(source, texts.flatMap(secretsNamedIn).map(secretGrant))
 
 const permissionsFrom = (source: Permission['source'], ids: string[]): Permission[] =>
   ids.map((id) => ({ id, source }))

@@ -1,3 +1,5 @@
+import { replaceSecrets } from '../schema/secret'
+
 const WITH_SCHEME = /^https?:\/\//i
 const BARE_HOST = /^(localhost|\d+(\.\d+){3}|[a-z0-9.-]+\.[a-z]{2,})(:\d+)?(\/|$)/i
 // These are top-level domains too, but whoever types `notes.md` does not mean a site.
@@ -6,7 +8,8 @@ const FILE_NAME = /\.(md|sh|py|rs|pl|zip|mov|cc|so|ps|tf|java)$/i
 /** The sites that a text names, as `URL.host` gives them, each with its `www.` twin. */
 export function typedHosts(text: string): string[] {
   const hosts = new Set<string>()
-  for (const token of text.split(/[\s<>"'`(),;|]+/)) {
+  // `{{ secret.news }}` would read as a site.
+  for (const token of replaceSecrets(text, () => '{}').split(/[\s<>"'`(),;|]+/)) {
     const word = token.slice(0, 2_000).replace(/[.:!?*\]]{1,5}$/, '')
     const bare = BARE_HOST.test(word) && !FILE_NAME.test(word)
     const url = WITH_SCHEME.test(word) ? word : bare ? `https://${word}` : ''

@@ -7,9 +7,11 @@ import {
   folderIn,
   harnessAccess,
   withoutTwins,
+  withSecrets,
   type Permission,
 } from '../policy/access'
 import { siteGrant, type Harness, type Session, type Task } from '../schema'
+import { secretGrant } from '../schema/secret'
 import type { ImportPlan } from './plan'
 
 /** A task, a harness or a session of the file, as it is here now and as it would be. */
@@ -30,13 +32,17 @@ export async function accessRequests(
   changes: AccessChange[],
 ): Promise<AccessRequest[]> {
   const { allowed } = await callHost(hostFetch, 'GET /api/folders')
+  const secrets = await callHost(hostFetch, 'GET /api/secrets')
   // Agreeing to a folder also allows it in the host, so one that is no longer allowed there is new.
   const isHeld = ({ id }: Permission): boolean =>
     id === ALL_FOLDERS || !folderIn(id) || allowed.includes(folderIn(id) ?? '')
   const requests = changes
     .map(({ before, after, ...change }) => ({
       ...change,
-      permissions: exceptPermissions(after, before.filter(isHeld)),
+      permissions: exceptPermissions(
+        withSecrets(after, secrets),
+        withSecrets(before, secrets).filter(isHeld),
+      ),
     }))
     .filter(({ permissions }) => permissions.length > 0)
   // With no folder allowed and no site to send to, the default access to folders needs no question.
@@ -94,7 +100,9 @@ export function withholder(
     if (typedHosts)
       return { ...rest, typedHosts: typedHosts.filter((host) => !ids.includes(siteGrant(host))) }
     // A declined grant for a site is withheld too, or the prompt could bring that site back.
-    const implied = ids.filter((id) => folderIn(id) || id.startsWith(siteGrant('')))
+    const implied = ids.filter(
+      (id) => folderIn(id) || id.startsWith(siteGrant('')) || id.startsWith(secretGrant('')),
+    )
     return { ...rest, withheld: [...new Set([...withheld, ...implied])] }
   }
 }

@@ -2,28 +2,59 @@ import { lookup } from 'node:dns'
 import { isIP, type LookupFunction } from 'node:net'
 import ipaddr from 'ipaddr.js'
 import { Agent, fetch, type Response } from 'undici'
-import { InputError } from '@core/util/errors'
-import { ANY_PUBLIC_SITE, siteGrant } from '@core/schema/grant'
+import { InputError, messageOf } from '@core/util/errors'
+import { ANY_PUBLIC_SITE, requestGrant, siteGrant } from '@core/schema/grant'
+import { secretGrant, secretsNamedIn } from '@core/schema/secret'
 import type { Grant } from '@core/schema'
-import { NeedsGrant } from './tool'
+import type { Blank } from './blank-secrets'
+import type { NamedSecrets } from './named-secrets'
+import { fillRequest, type Filled, type WebRequest } from './web-request'
+import { NeedsGrant, OutcomeUnknown } from './tool'
 import { parseWebAddress, StatusError, whyUnreachable } from '../base/web'
 
 const MAX_BYTES = 5_000_000
 const MAX_REDIRECTS = 10
 const TIME_LIMIT_MS = 30_000
+/** Failures that come before any of a request is sent. */
+const NOT_SENT = /ENOTFOUND|EAI_AGAIN|ECONNREFUSED|UNREACH|CONNECT_TIMEOUT|CERT|SSL|TLS|bad port/
+/** No other header of the caller's follows a redirect to another origin. */
+const HARMLESS_HEADER = /^(accept|accept-language|user-agent)$/
 
+/** A response, with every named secret blanked in all its parts. */
 export interface Download {
   url: URL
+  status: number
+  headers: Record<string, string>
   contentType: string
   bytes: Buffer
+}
+
+export interface DownloadOptions extends Partial<Omit<WebRequest, 'url'>> {
+  /** Fills in `{{secret.NAME}}` in the address, the headers and the body. */
+  secrets?: NamedSecrets
+}
+
+/** An error status, with what the server said about it. */
+export class ResponseError extends StatusError {
+  constructor(readonly response: Download) {
+    super(response.url.host, response.status)
+  }
 }
 
 export const isPublicAddress = (address: string): boolean =>
   ipaddr.process(address).range() === 'unicast'
 
+const grantsHost = ({ host }: URL, grants: Grant[]): boolean =>
+  grants.includes(siteGrant(host)) || grants.includes(requestGrant(host))
+
+/** A secret comes with its host where that is granted by name, but not with "any public site". */
+export const coversSecrets = (request: WebRequest, grants: Grant[]): boolean =>
+  grantsHost(parseWebAddress(request.url), grants) ||
+  secretsNamedIn(JSON.stringify(request)).every((name) => grants.includes(secretGrant(name)))
+
 /** How far the grants let a request to `url` go. */
 export function reachOf(url: URL, grants: Grant[]): 'any address' | 'public addresses' | 'nowhere' {
-  if (grants.includes(siteGrant(url.host))) return 'any address'
+  if (grantsHost(url, grants)) return 'any address'
   const twin = url.host.startsWith('www.') ? url.host.slice(4) : `www.${url.host}`
   if (!grants.includes(ANY_PUBLIC_SITE) && !grants.includes(siteGrant(twin))) return 'nowhere'
   // An address written out is connected to with no lookup.
@@ -31,54 +62,108 @@ export function reachOf(url: URL, grants: Grant[]): 'any address' | 'public addr
   return isIP(address) && !isPublicAddress(address) ? 'nowhere' : 'public addresses'
 }
 
-/** Gets a URL, checking the grants at every redirect. Throws `NeedsGrant` where they end. */
+/**
+ * Makes a request, checking the grants at every redirect. Throws `NeedsGrant` where they end, and
+ * `ResponseError` for an error status. Only a GET follows redirects.
+ */
 export async function download(
   address: string,
   grants: Grant[],
   stop: AbortSignal,
+  { secrets, method = 'GET', headers = {}, body }: DownloadOptions = {},
 ): Promise<Download> {
   const signal = AbortSignal.any([stop, AbortSignal.timeout(TIME_LIMIT_MS)])
-  let url = parseWebAddress(address)
+  const wanted = { method, url: address, headers, body }
+  let request = await fillRequest(wanted, secrets)
+  if (!coversSecrets(wanted, grants)) throw new NeedsGrant(parseWebAddress(address))
+  const blank = (await secrets?.blanker()) ?? ((text: string) => text)
+
   for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
-    const answer = await request(url, grants, signal)
-    if (typeof answer !== 'string') return answer
-    url = parseWebAddress(new URL(answer, url).href)
+    const response = await send(request, grants, signal, blank)
+    const { location } = response.headers
+    if (response.status >= 400) throw new ResponseError(blanked(response, blank))
+    if (method !== 'GET' || response.status < 300) return blanked(response, blank)
+    if (!location) throw new ResponseError(blanked(response, blank))
+    request = redirected(request, location, blank)
   }
-  throw new InputError(`${url.host} redirected more than ${MAX_REDIRECTS} times.`)
+  throw new InputError(`${request.url.host} redirected more than ${MAX_REDIRECTS} times.`)
 }
 
-/** One request, which gives the content or where it redirects to. */
-async function request(url: URL, grants: Grant[], signal: AbortSignal): Promise<Download | string> {
+function redirected(from: Filled, location: string, blank: Blank): Filled {
+  const isReadable = URL.canParse(location, from.url.href)
+  if (!isReadable) throw new InputError(`${from.url.host} redirected to an invalid address.`)
+  const url = parseWebAddress(new URL(location, from.url).href)
+  if (url.origin === from.url.origin) return { ...from, url }
+  if (blank(location) !== location)
+    throw new InputError(
+      `${from.url.host} redirected to another host with a secret in the address, so Zod did not follow.`,
+    )
+  const kept = Object.entries(from.headers).filter(
+    ([name, value]) => HARMLESS_HEADER.test(name) && blank(value) === value,
+  )
+  return { ...from, url, headers: Object.fromEntries(kept) }
+}
+
+function blanked({ url, status, headers, contentType, bytes }: Download, blank: Blank): Download {
+  const entries = Object.entries(headers).map(([name, value]) => [name, blank(value)])
+  return {
+    url: new URL(url.origin + blank(url.pathname + url.search)),
+    status,
+    headers: Object.fromEntries(entries),
+    contentType: blank(contentType),
+    // Latin-1 keeps every other byte as it is.
+    bytes: Buffer.from(blank(bytes.toString('latin1')), 'latin1'),
+  }
+}
+
+async function send(
+  { url, method, headers, body }: Filled,
+  grants: Grant[],
+  signal: AbortSignal,
+  blank: Blank,
+): Promise<Download> {
   const reach = reachOf(url, grants)
+  const refusal = new NeedsGrant(new URL(url.origin + blank(url.pathname + url.search)))
   // Not even a lookup goes out, because a host name can carry data.
-  if (reach === 'nowhere') throw new NeedsGrant(url)
+  if (reach === 'nowhere') throw refusal
   const dispatcher = new Agent(
-    reach === 'any address' ? {} : { connect: { lookup: publicOnly(url) } },
+    reach === 'any address' ? {} : { connect: { lookup: publicOnly(refusal) } },
   )
   try {
-    const headers = { 'user-agent': 'Mozilla/5.0 (compatible; Zod)' }
-    const response = await fetch(url, { dispatcher, headers, signal, redirect: 'manual' })
-    const location = response.headers.get('location')
-    if (location && response.status >= 300 && response.status < 400) return location
-    if (!response.ok) throw new StatusError(url.host, response.status)
+    const response = await fetch(url, {
+      ...{ method, body, dispatcher, signal },
+      headers: { 'user-agent': 'Mozilla/5.0 (compatible; Zod)', ...headers },
+      redirect: 'manual',
+    })
+    const { status } = response
+    const isRedirect = status >= 300 && status < 400
+    const bytes = isRedirect
+      ? Buffer.alloc(0)
+      : await readBounded(response, url).catch((error: unknown) => {
+          if (method === 'GET' && response.ok) throw error
+          // The status must get through: it says whether an action took effect.
+          return Buffer.from(`[The body could not be read: ${messageOf(error)}]`)
+        })
     const contentType = response.headers.get('content-type') ?? ''
-    return { url, contentType, bytes: await readBounded(response, url) }
+    return { url, status, headers: Object.fromEntries(response.headers), contentType, bytes }
   } catch (error) {
-    if (error instanceof InputError || error instanceof StatusError) throw error
-    if (error instanceof Error && error.cause instanceof NeedsGrant) throw error.cause
-    throw new Error(whyUnreachable(url.host, error), { cause: error })
+    if (error instanceof InputError) throw error
+    if (error instanceof Error && error.cause === refusal) throw refusal
+    const why = blank(whyUnreachable(url.host, error))
+    if (method !== 'GET' && !NOT_SENT.test(why.replace(url.host, ''))) throw new OutcomeUnknown(why)
+    throw new Error(why, { cause: error })
   } finally {
     void dispatcher.destroy()
   }
 }
 
 /** The socket connects to the very addresses checked here, so a name cannot change in between. */
-function publicOnly(url: URL): LookupFunction {
+function publicOnly(refusal: NeedsGrant): LookupFunction {
   return (hostname, options, callback) =>
     lookup(hostname, options, (error, found, family) => {
       if (error) return callback(error, found, family)
       const addresses = typeof found === 'string' ? [found] : found.map(({ address }) => address)
-      callback(addresses.every(isPublicAddress) ? null : new NeedsGrant(url), found, family)
+      callback(addresses.every(isPublicAddress) ? null : refusal, found, family)
     })
 }
 

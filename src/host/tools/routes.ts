@@ -6,6 +6,7 @@ import { createDocumentReader } from '../readers/read'
 import type { HostContext } from '../base/context'
 import { serve, type Router } from '../base/serve'
 import { createFolders } from './folders'
+import { createNamedSecrets } from './named-secrets'
 import type { McpTools } from './tool'
 import { createToolbox } from './toolbox'
 import { createWebSearch, SearchChoiceSchema } from './web-search'
@@ -28,6 +29,8 @@ const Call = z.object({
 const Recall = z.object({ key: z.string(), intendedAt: z.number() })
 const Observe = z.object({ access, source: WatchSourceSchema })
 const Folder = z.object({ path: z.string() })
+const Named = z.object({ name: z.string() })
+const Secret = Named.extend({ hosts: z.array(z.string()), value: z.string() })
 const Search = SearchChoiceSchema.extend({ key: z.string().optional() })
 
 const FOLDER_NOT_CONFIRMED =
@@ -35,6 +38,7 @@ const FOLDER_NOT_CONFIRMED =
 
 export function serveTools(router: Router, context: HostContext, mcp: McpTools): void {
   const folders = createFolders(context.home)
+  const secrets = createNamedSecrets(context)
   const search = createWebSearch(context)
   const documents = createDocumentReader(context)
   const toolbox = createToolbox(context, { folders, documents, search, mcp })
@@ -73,6 +77,14 @@ export function serveTools(router: Router, context: HostContext, mcp: McpTools):
     folders.remove(path)
     return null
   })
+
+  serve(router, 'GET /api/secrets', null, secrets.list)
+  serve(router, 'POST /api/secrets/set', Secret, ({ value, ...secret }) =>
+    secrets.set(secret, value).then(secrets.list),
+  )
+  serve(router, 'POST /api/secrets/remove', Named, ({ name }) =>
+    secrets.remove(name).then(secrets.list),
+  )
 
   serve(router, 'GET /api/web-search', null, search.choice)
   serve(router, 'POST /api/web-search', Search, async ({ key, ...choice }) => {

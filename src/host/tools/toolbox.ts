@@ -14,6 +14,8 @@ import { createUrlReader, fetchUrl } from './fetch-url'
 import { fileTools } from './files'
 import type { Folders } from './folders'
 import { searchHistory } from './history'
+import { httpRequest } from './http-request'
+import { createNamedSecrets } from './named-secrets'
 import { readFileTool, readPath } from './read-file'
 import { cut, NeedsGrant, NotBegun, OutcomeUnknown, textOf, type McpTools, type Tool } from './tool'
 import type { WebSearch } from './web-search'
@@ -38,6 +40,7 @@ export function createToolbox(
   const always = [
     calculator(context),
     fetchUrl(readUrl),
+    httpRequest(createNamedSecrets(context)),
     searchHistory(context),
     readFileTool(folders, documents),
     ...fileTools(folders),

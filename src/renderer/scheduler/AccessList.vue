@@ -1,7 +1,8 @@
 <script setup lang="ts">
-import { Folder, Globe, KeyRound, Send } from '@lucide/vue'
+import { Folder, Globe, KeyRound, LockKeyhole, Send } from '@lucide/vue'
 import type { Component } from 'vue'
 import { folderIn, WEBHOOK, withoutTwins, type Permission } from '@core/policy/access'
+import { secretGrant } from '@core/schema/secret'
 import { grantLabel } from './grant-words'
 
 defineProps<{ permissions: Permission[] }>()
@@ -10,9 +11,11 @@ const REASONS: Partial<Record<Permission['source'], string>> = {
   prompt: 'in the prompt',
   watch: 'watched',
   harness: 'in the harness',
+  host: 'tied to its site',
 }
 
 function iconOf({ id, source }: Permission): Component {
+  if (id.startsWith(secretGrant(''))) return LockKeyhole
   if (source === 'grant') return KeyRound
   return folderIn(id) ? Folder : id === WEBHOOK ? Send : Globe
 }

@@ -1,10 +1,11 @@
 <script setup lang="ts">
 import { computed } from 'vue'
-import { effectiveAccess, withheldAccess } from '@core/policy/access'
+import { effectiveAccess, withheldAccess, withSecrets } from '@core/policy/access'
 import { allowWithheldFolders, changeTaskGrants } from '@core/policy/grants'
 import type { Task } from '@core/schema'
 import { useData } from '../../state/data'
 import { useServices } from '../../state/services'
+import { useSecrets } from '../../tools/secrets'
 import { useToasts } from '../../ui/toasts'
 import AccessList from '../AccessList.vue'
 import DrawerSection from '../DrawerSection.vue'
@@ -13,9 +14,11 @@ const { task } = defineProps<{ task: Task }>()
 const services = useServices()
 const data = useData()
 const { attempt } = useToasts()
+const secrets = useSecrets()
+void attempt(secrets.refresh)
 
 const harness = computed(() => data.harnesses.find(({ id }) => id === task.harnessId))
-const access = computed(() => effectiveAccess(task, harness.value))
+const access = computed(() => withSecrets(effectiveAccess(task, harness.value), secrets.all))
 const withheld = computed(() => withheldAccess(task, harness.value))
 
 const takeBack = (id: string): Promise<Task> =>
