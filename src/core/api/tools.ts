@@ -12,7 +12,11 @@ export interface HostTools {
    * An action's result. Waits if it is in progress. `unknown`: it was interrupted. `absent`: it
    * never reached the host.
    */
-  recall(key: string, intendedAt: number): Promise<ToolResult | 'unknown' | 'absent'>
+  recall(
+    key: string,
+    intendedAt: number,
+    signal?: AbortSignal,
+  ): Promise<ToolResult | 'unknown' | 'absent'>
   /** The text to compare. A path gives a file's content, or a folder's names, sizes and dates. */
   observe(source: WatchSource, access: Access, signal: AbortSignal): Promise<ToolResult>
   postWebhook(post: WebhookPost): Promise<{ error?: string; retry?: boolean }>
@@ -26,7 +30,8 @@ export function createHostTools(hostFetch: HostFetch): HostTools {
     review: (call, signal) =>
       callHost(abortable(hostFetch, signal), 'POST /api/tools/review', call),
     call: (call, signal) => callHost(abortable(hostFetch, signal), 'POST /api/tools/call', call),
-    recall: (key, intendedAt) => callHost(hostFetch, 'POST /api/tools/recall', { key, intendedAt }),
+    recall: (key, intendedAt, signal) =>
+      callHost(abortable(hostFetch, signal), 'POST /api/tools/recall', { key, intendedAt }),
     observe: (source, access, signal) =>
       callHost(abortable(hostFetch, signal), 'POST /api/tools/observe', { source, access }),
     postWebhook: (post) => callHost(hostFetch, 'POST /api/webhooks/post', post),

@@ -27,3 +27,10 @@ export const escapeMarkup = (text: string): string =>
 export function quoteNames(named: { name: string }[]): string {
   return named.map(({ name }) => `"${name}"`).join(', ')
 }
+
+/** Spells out the characters that are invisible, or that reorder their neighbours. */
+export const showInvisible = (text: string): string =>
+  text.replace(
+    /(?![\n\t])[\p{Cc}\p{Cf}]/gu,
+    (unseen) => `\\u{${unseen.codePointAt(0)?.toString(16)}}`,
+  )

@@ -12,7 +12,7 @@ import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js'
 import { ErrorCode, McpError } from '@modelcontextprotocol/sdk/types.js'
 import { restoreNumbers } from '@core/util/json'
 import type { Launch, Remote } from './launch'
-import { startTree } from './process-tree'
+import { startServer } from './start-server'
 import { stdioTransport } from './stdio'
 
 // A first start through npx or uvx includes a download.
@@ -30,7 +30,7 @@ export interface Dialing {
 /** A client that has finished the handshake. After a failure nothing is left running. */
 export async function connect(launch: Launch, dialing: Dialing): Promise<Client> {
   if (launch.transport === 'stdio') {
-    return greet(stdioTransport(await startTree(launch, dialing.env), dialing.log), dialing.signal)
+    return greet(stdioTransport(await startServer(launch, dialing.env), dialing.log), dialing.signal)
   }
   try {
     return await greet(remoteTransport(launch, dialing), dialing.signal)

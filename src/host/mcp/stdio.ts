@@ -2,7 +2,7 @@ import { deserializeMessage, serializeMessage } from '@modelcontextprotocol/sdk/
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js'
 import type { JSONRPCMessage } from '@modelcontextprotocol/sdk/types.js'
 import { restoreNumbers } from '@core/util/json'
-import type { ProcessTree } from './process-tree'
+import type { ProcessTree } from '../base/process-tree'
 
 const MAX_LINE_LENGTH = 32_000_000
 const TOO_LONG = `Error: Zod stopped it for writing more than ${MAX_LINE_LENGTH / 1e6} MB with no line end.`
