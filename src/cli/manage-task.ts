@@ -8,7 +8,7 @@ import {
   withoutTwins,
   withSecrets,
 } from '@core/policy/access'
-import { allowWithheldFolders, changeTaskGrants, type GrantChange } from '@core/policy/grants'
+import { allowInHost, changeTaskGrants, type GrantChange } from '@core/policy/grants'
 import type { Task } from '@core/schema'
 import { read } from '@core/store/transact'
 import { deleteTask, setTaskEnabled } from '@core/tasks/save'
@@ -80,8 +80,9 @@ export async function grant(
     throw new InputError(`"${from}" is not a finished rehearsal of "${task.name}".`)
   }
   if (!rehearsal && named.length === 0) throw new InputError('Name a tool, or give --from RUN.')
-  await allowWithheldFolders(cli.hostFetch, task, named)
-  return withGrants(cli, task, { add: [...named, ...(rehearsal?.neededGrants ?? [])] })
+  const add = [...named, ...(rehearsal?.neededGrants ?? [])]
+  await allowInHost(cli.hostFetch, task, add)
+  return withGrants(cli, task, { add })
 }
 
 export async function revoke(cli: Cli, task: Task, named: string[]): Promise<Result> {

@@ -21,3 +21,6 @@ export const enginesOf = (zodPid: number) => childrenOf(zodPid, /engine\.js/)
 export const utilityProcessesOf = (appPid: number) => childrenOf(appPid, /NodeService/)
 
 export const isRunning = (pid: number) => processes().some((each) => each.pid === pid)
+
+export const commandLinesWith = (text: string) =>
+  processes().filter(({ command }) => command!.includes(text))

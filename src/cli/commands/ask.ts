@@ -2,6 +2,7 @@ import { basename } from 'node:path'
 import type { Command } from 'commander'
 import { sendChat } from '@core/actions/chat'
 import { allowFolder, readAttachment } from '@core/api/calls'
+import { allowCommands } from '@core/policy/commands'
 import type { Attachment } from '@core/schema'
 import { readKnown } from '@core/transfer/task-options'
 import { findNamed, modelFromSpec, splitNames, type ModelSpec } from '@core/transfer/values'
@@ -54,6 +55,8 @@ export async function ask(cli: Cli, words: string[], options: AskOptions): Promi
   for (const path of folder) {
     folders.push(await allowFolder(cli.hostFetch, fullPath(path, process.cwd())))
   }
+
+  await allowCommands(cli.hostFetch, splitNames(allow))
 
   const { runToEnd } = await import('../runner')
   const message = { text: words.join(' '), attachments, folders, grants: splitNames(allow) }

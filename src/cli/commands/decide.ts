@@ -1,6 +1,7 @@
 import { Option, type Command } from 'commander'
 import type { Run } from '@core/schema'
 import { cancelRun, decide, keepGoing, retryRun } from '@core/actions/runs'
+import { confirmApprovedCommands } from '@core/policy/commands'
 import { action, type Cli, type Result } from '../action'
 import { requireRun, runResult } from '../output/run'
 
@@ -12,6 +13,12 @@ export function register(program: Command): void {
     .option('--always', 'and do not ask again for this task or session')
     .addOption(
       new Option('--done', 'treat an action whose outcome is unknown as done').conflicts('always'),
+    )
+    .addOption(
+      new Option(
+        '--unsandboxed',
+        'run its command with your rights, outside the sandbox',
+      ).conflicts(['always', 'done']),
     )
     .action(action(approve))
   about('reject', 'refuse what a run asks; the model is told').action(
@@ -29,9 +36,11 @@ export function register(program: Command): void {
 async function approve(
   cli: Cli,
   id: string,
-  { always, done }: { always?: boolean; done?: boolean },
+  { always, done, unsandboxed }: { always?: boolean; done?: boolean; unsandboxed?: boolean },
 ): Promise<Result> {
-  return goOn(cli, await decide(cli, id, always ? 'always' : done ? 'done' : 'once'))
+  const decision = always ? 'always' : done ? 'done' : unsandboxed ? 'unsandboxed' : 'once'
+  await confirmApprovedCommands(cli.hostFetch, (await requireRun(cli.store, id)).run, decision)
+  return goOn(cli, await decide(cli, id, decision))
 }
 
 async function goOn(cli: Cli, run: Run): Promise<Result> {

@@ -1,5 +1,6 @@
 import type { HostCall, HostTool } from '../api/types'
 import { hostAccess } from '../policy/access'
+import { NO_SANDBOX } from '../policy/commands'
 import { mostSerious, Parked, permissionsOf, type RunContext } from '../runs/context'
 import type { NewStep, StepPosition } from '../runs/journal'
 import { hostUnreachable, withRetries } from '../runs/retry'
@@ -128,7 +129,8 @@ function toolStep(
 
   async function hostCall({ name }: HostTool, approval?: Grant[]): Promise<HostCall> {
     const access = hostAccess(await permissionsOf(ctx), approval)
-    const step = { runId: ctx.run.id, key: position.key }
+    const leftMs = ctx.plan.deadlineMs - ctx.lease.runningMs()
+    const step = { runId: ctx.run.id, key: position.key, leftMs }
     return { name, arguments: call.arguments, exactJson: call.exactJson, access, step }
   }
 
@@ -162,6 +164,7 @@ function toolStep(
     if (step?.state !== 'decided') return perform()
     if (step.decision === 'reject') return journal.save(finished(REJECTED))
     if (step.decision === 'done') return journal.save(finished(TAKEN_AS_DONE))
+    if (step.decision === 'unsandboxed') return perform([step.ask.grant ?? label, NO_SANDBOX])
     // An action with an unknown outcome asks for no grant, but the host needs one to run it again.
     return perform([...step.allowed, step.ask.grant ?? label])
   }
@@ -217,7 +220,7 @@ function toolStep(
   }
 
   async function recover(attemptKey: string, intendedAt: number): Promise<void> {
-    const known = await hostTools.recall(attemptKey, intendedAt).catch(hostUnreachable)
+    const known = await hostTools.recall(attemptKey, intendedAt, signal).catch(hostUnreachable)
     if (typeof known !== 'string') return journal.save(finished(known))
     // Under the same key, so that it happens once even if the first request is still on its way.
     if (known === 'absent' && tool && tool.effect !== 'own')
@@ -245,7 +248,7 @@ function toolStep(
   }
 }
 
-type Question = Pick<Ask, 'kind' | 'text' | 'grant' | 'diff'>
+type Question = Pick<Ask, 'kind' | 'text' | 'grant' | 'diff' | 'sandboxed'>
 
 /** What the user must be asked before this call, if anything. */
 async function questionAbout(

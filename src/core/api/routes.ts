@@ -8,6 +8,7 @@ import type {
   Backup,
   BackupFolder,
   BackupResult,
+  CommandStatus,
   Endpoint,
   Environment,
   FolderSettings,
@@ -59,6 +60,16 @@ export interface Routes {
   'POST /api/secrets/remove'(input: Named): NamedSecret[]
   'GET /api/web-search'(): SearchChoice
   'POST /api/web-search'(input: SearchChoice & { key?: string }): SearchChoice
+
+  'GET /api/commands/status'(): CommandStatus
+  /** The host's list of commands that may run. */
+  'GET /api/commands'(): string[]
+  'POST /api/commands/missing'(input: { permissions: string[] }): string[]
+  'POST /api/commands/allow'(input: { permissions: string[] }): void
+  'POST /api/commands/remove'(input: { entry: string }): void
+  'POST /api/commands/approve'(input: { command: string; sandboxed: boolean }): void
+  /** Null unless the step's command is running. */
+  'POST /api/commands/output'(input: { runId: string; key: string }): string | null
 
   'GET /api/mcp'(): McpServer[]
   'GET /api/mcp/log'(input: Named): string

@@ -25,7 +25,7 @@ export interface Review {
   /** Absent means the tool's own. */
   effect?: HostTool['effect']
   /** Absent when the call's access covers it. */
-  question?: Pick<Ask, 'text' | 'grant' | 'diff'>
+  question?: Pick<Ask, 'text' | 'grant' | 'diff' | 'sandboxed'>
   /** The call cannot work, so nobody is asked about it. */
   error?: string
 }
@@ -50,8 +50,8 @@ export interface HostCall {
   access: Access
   /** Given for an action. The host records its result, and answers a repeat from the record. */
   key?: string
-  /** The step that makes the call. */
-  step?: { runId: string; key: string }
+  /** The step that makes the call. `leftMs` is the time until its run's deadline. */
+  step?: { runId: string; key: string; leftMs?: number }
 }
 
 /**
@@ -105,6 +105,13 @@ export interface FolderSettings {
   allowed: string[]
   /** The host can show the system's folder dialog. */
   canPick: boolean
+}
+
+/** Each is null where all is well, and otherwise says why, and what to install. */
+export interface CommandStatus {
+  noSandbox: string | null
+  /** The sandbox cannot reach granted hosts. */
+  noNetwork: string | null
 }
 
 export interface SearchChoice {

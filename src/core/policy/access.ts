@@ -11,6 +11,8 @@ import {
 } from '../schema'
 import { ANY_PUBLIC_REQUEST, requestGrant } from '../schema/grant'
 import { secretGrant, secretsNamedIn, type NamedSecret } from '../schema/secret'
+import { showInvisible } from '../util/text'
+import { grantedCommandIn, RUN_COMMAND, userCommandIn } from './commands'
 import { typedHosts } from './hosts'
 
 /** One thing that a task or a chat may do without asking. */
@@ -38,6 +40,7 @@ const FILE_TOOLS = [
   'edit_file',
   'move_file',
   'search_files',
+  RUN_COMMAND,
 ]
 
 export const folderPermission = (path: string): string => FOLDER + path
@@ -123,6 +126,10 @@ export function describePermission(id: string): string {
   if (id === ANY_PUBLIC_REQUEST) return 'send any request to any public site'
   if (id.startsWith(requestGrant(''))) return id.replace(requestGrant(''), 'send any request to ')
   if (id.startsWith(secretGrant(''))) return id.replace(secretGrant(''), 'use the secret ')
+  if (id === RUN_COMMAND) return 'run any command in the sandbox, which can change its folders'
+  const [granted, written] = [grantedCommandIn(id), userCommandIn(id)]
+  if (granted !== undefined) return `run \`${showInvisible(granted)}\``
+  if (written !== undefined) return `run \`${showInvisible(written)}\` with your rights`
   if (id === WEBHOOK) return 'post its results to its webhook'
   if (folderIn(id)) return `read the files in ${folderIn(id)}`
   const site = siteGrant('')

@@ -5,6 +5,7 @@ import type { Store } from '../store/port'
 import { everyRow, requireTask, transact, type AppContext } from '../store/transact'
 import { InputError } from '../util/errors'
 import { ALL_FOLDERS, folderIn } from './access'
+import { allowCommands } from './commands'
 
 /** Grants change one at a time, so that two people or tabs never undo each other's changes. */
 export interface GrantChange {
@@ -84,12 +85,12 @@ export async function revokeServerGrants(
   return tasks.length + sessions.length > 0
 }
 
-/** A folder that was declined on import was not allowed in the host either. Call this to restore one. */
-export async function allowWithheldFolders(
-  hostFetch: HostFetch,
-  task: Task,
-  ids: string[],
-): Promise<void> {
+/**
+ * Call this before adding grants. The host keeps its own lists of commands and of folders, and a
+ * folder that was declined on import is not in them.
+ */
+export async function allowInHost(hostFetch: HostFetch, task: Task, ids: string[]): Promise<void> {
+  await allowCommands(hostFetch, ids)
   for (const id of ids.filter((each) => task.withheld?.includes(each) && each !== ALL_FOLDERS)) {
     const path = folderIn(id)
     if (path) await allowFolder(hostFetch, path)

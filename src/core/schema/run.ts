@@ -77,11 +77,16 @@ export const AskSchema = z.object({
   grant: z.nullable(z.string()),
   /** What the call would change in a file, as the hunks of a unified diff. */
   diff: z.optional(z.string()),
+  /** The model's command would run in the sandbox, which the user may waive. */
+  sandboxed: z.optional(z.boolean()),
 })
 export type Ask = z.infer<typeof AskSchema>
 
-/** An `unknown` ask takes `once` to run it again, `done` to go on, or `reject` to stop the run. */
-export const DecisionSchema = z.enum(['once', 'always', 'reject', 'done'])
+/**
+ * An `unknown` ask takes `once` to run it again, `done` to go on, or `reject` to stop the run.
+ * `unsandboxed` is `once`, and lets a command run with the user's rights.
+ */
+export const DecisionSchema = z.enum(['once', 'always', 'reject', 'done', 'unsandboxed'])
 export type Decision = z.infer<typeof DecisionSchema>
 
 const RetrySchema = z.object({

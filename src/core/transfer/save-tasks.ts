@@ -1,5 +1,7 @@
 import { allowFolder, setWebhook } from '../api/calls'
 import type { HostFetch } from '../api/client'
+import { effectiveAccess } from '../policy/access'
+import { allowCommands } from '../policy/commands'
 import type { Task } from '../schema'
 import type { Store } from '../store/port'
 import { transact, type Transaction } from '../store/transact'
@@ -42,6 +44,10 @@ export async function registerWithHost(hostFetch: HostFetch, entry: Entry): Prom
   const { draft, spec } = entry
   const folders: string[] = []
   for (const folder of spec.folder ?? []) folders.push(await allowFolder(hostFetch, folder))
+  await allowCommands(
+    hostFetch,
+    effectiveAccess(draft, null).map(({ id }) => id),
+  )
   if (spec.webhook !== undefined) await setWebhook(hostFetch, draft.id, spec.webhook.trim())
   return spec.folder ? { ...entry, draft: { ...draft, folders } } : entry
 }

@@ -5,6 +5,8 @@ import { checkAttachmentSize } from '@core/util/limits'
 import { createDocumentReader } from '../readers/read'
 import type { HostContext } from '../base/context'
 import { serve, type Router } from '../base/serve'
+import { createCommands } from './commands/commands'
+import { serveCommands } from './commands/routes'
 import { createFolders } from './folders'
 import { createNamedSecrets } from './named-secrets'
 import type { McpTools } from './tool'
@@ -24,7 +26,7 @@ const Call = z.object({
   exactJson: z.string().optional(),
   access,
   key: z.string().optional(),
-  step: z.object({ runId: z.string(), key: z.string() }).optional(),
+  step: z.object({ runId: z.string(), key: z.string(), leftMs: z.number().optional() }).optional(),
 })
 const Recall = z.object({ key: z.string(), intendedAt: z.number() })
 const Observe = z.object({ access, source: WatchSourceSchema })
@@ -41,7 +43,9 @@ export function serveTools(router: Router, context: HostContext, mcp: McpTools):
   const secrets = createNamedSecrets(context)
   const search = createWebSearch(context)
   const documents = createDocumentReader(context)
-  const toolbox = createToolbox(context, { folders, documents, search, mcp })
+  const commands = createCommands(context, folders)
+  serveCommands(router, commands)
+  const toolbox = createToolbox(context, { commands, folders, documents, search, mcp })
 
   /** Asks outside the page, where a script cannot answer. */
   async function confirmFolder(path: string): Promise<void> {

@@ -10,6 +10,8 @@ import type { HostContext } from '../base/context'
 import { faultOf, parseWebAddress } from '../base/web'
 import { createActions } from './actions'
 import { calculator } from './calculator'
+import type { Commands } from './commands/commands'
+import { runCommandTool, userCommandTool } from './commands/tools'
 import { createUrlReader, fetchUrl } from './fetch-url'
 import { fileTools } from './files'
 import type { Folders } from './folders'
@@ -33,7 +35,14 @@ export function createToolbox(
     documents,
     search,
     mcp,
-  }: { folders: Folders; documents: DocumentReader; search: WebSearch; mcp: McpTools },
+    commands,
+  }: {
+    commands: Commands
+    folders: Folders
+    documents: DocumentReader
+    search: WebSearch
+    mcp: McpTools
+  },
 ): Toolbox {
   const actions = createActions(context)
   const readUrl = createUrlReader(context, documents)
@@ -44,11 +53,14 @@ export function createToolbox(
     searchHistory(context),
     readFileTool(folders, documents),
     ...fileTools(folders),
+    runCommandTool(commands),
   ]
+  const unlisted = userCommandTool(commands)
   const builtIn = (): Tool[] => (search.choice().engine ? [...always, search.tool] : always)
 
   async function find(name: string): Promise<Tool> {
-    const tool = builtIn().find(({ schema }) => schema.name === name) ?? (await mcp.find(name))
+    const tool =
+      [...builtIn(), unlisted].find(({ schema }) => schema.name === name) ?? (await mcp.find(name))
     if (!tool) throw new InputError(`There is no tool named ${name}, or it is switched off.`)
     return tool
   }

@@ -3,6 +3,7 @@ import { computed, ref, watch } from 'vue'
 import { formatDate } from '@core/util/format'
 import type { Ask, Decision, Run } from '@core/schema'
 import { decide } from '@core/actions/runs'
+import { confirmApprovedCommands } from '@core/policy/commands'
 import { useNow } from '../state/now'
 import { useServices } from '../state/services'
 import StatusMark from '../ui/StatusMark.vue'
@@ -34,7 +35,11 @@ async function answer(answered: Ask[], decision: Decision): Promise<void> {
   for (const { stepKey } of answered) answers.value[stepKey] = decision
   if (!asks.value.every(({ stepKey }) => stepKey in answers.value)) return
   sending.value = true
-  await attempt(() => decide(services, run.id, { ...answers.value }))
+  const given = { ...answers.value }
+  await attempt(async () => {
+    await confirmApprovedCommands(services.hostFetch, run, given)
+    await decide(services, run.id, given)
+  })
   answers.value = {}
   sending.value = false
 }

@@ -32,9 +32,15 @@ export function choicesFor(ask: Ask, run: Run): Choice[] {
         label: `Always for this ${run.taskId === null ? 'session' : 'task'}`,
         title: `Grants ${ask.grant}`,
       }
+      const unsandboxed: Choice = {
+        decision: 'unsandboxed',
+        label: 'Once, without the sandbox',
+        title: 'It can then do anything that you can on this computer',
+      }
       return [
         { decision: 'once', label: 'Allow once' },
         ...(ask.grant ? [always] : []),
+        ...(ask.sandboxed ? [unsandboxed] : []),
         { decision: 'reject', label: 'Reject' },
       ]
     }

@@ -3,7 +3,7 @@ import { FlaskConical } from '@lucide/vue'
 import { computed } from 'vue'
 import { formatUsage } from '@core/llm/usage'
 import { effectiveAccess, exceptPermissions, type Permission } from '@core/policy/access'
-import { changeTaskGrants } from '@core/policy/grants'
+import { allowInHost, changeTaskGrants } from '@core/policy/grants'
 import type { RunView } from '@core/runs/report'
 import { plural } from '@core/util/format'
 import AskArguments from '../../approvals/AskArguments.vue'
@@ -32,8 +32,10 @@ const simulated = computed(() =>
 )
 
 async function accept(): Promise<void> {
-  if (task.value)
-    await changeTaskGrants(services, task.value.id, { add: missing.value.map(({ id }) => id) })
+  if (!task.value) return
+  const add = missing.value.map(({ id }) => id)
+  await allowInHost(services.hostFetch, task.value, add)
+  await changeTaskGrants(services, task.value.id, { add })
 }
 </script>
 

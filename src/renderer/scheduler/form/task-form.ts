@@ -1,6 +1,8 @@
 import { computed, inject, provide, reactive, ref, shallowRef, watch } from 'vue'
 import type { ComputedRef, InjectionKey } from 'vue'
 import { setWebhook } from '@core/api/calls'
+import { effectiveAccess } from '@core/policy/access'
+import { allowCommands } from '@core/policy/commands'
 import { parseWhen } from '@core/schedule/words'
 import type { Schedule, Task, Timing } from '@core/schema'
 import type { Destination } from '@core/schema/destination'
@@ -117,6 +119,10 @@ export function provideForm(start: FormStart): TaskForm {
     const { id = '', webhook } = draft.value
     const url = fields.webhookUrl.trim()
     const isUnhooked = !webhook && !!stored.value?.webhook
+    await allowCommands(
+      hostFetch,
+      effectiveAccess(draft.value, null).map(({ id }) => id),
+    )
     // The URL goes first, so that no task is saved with a webhook that the host refused.
     if (webhook && url) {
       await setWebhook(hostFetch, id, url).catch((error: unknown) => {

@@ -1,7 +1,7 @@
 <script setup lang="ts">
 import { computed } from 'vue'
 import { effectiveAccess, withheldAccess, withSecrets } from '@core/policy/access'
-import { allowWithheldFolders, changeTaskGrants } from '@core/policy/grants'
+import { allowInHost, changeTaskGrants } from '@core/policy/grants'
 import type { Task } from '@core/schema'
 import { useData } from '../../state/data'
 import { useServices } from '../../state/services'
@@ -25,7 +25,7 @@ const takeBack = (id: string): Promise<Task> =>
   changeTaskGrants(services, task.id, { remove: [id] })
 
 async function allow(id: string): Promise<void> {
-  await allowWithheldFolders(services.hostFetch, task, [id])
+  await allowInHost(services.hostFetch, task, [id])
   await changeTaskGrants(services, task.id, { add: [id] })
 }
 </script>
