@@ -16,6 +16,7 @@ const MODULES: [heading: string, commands: string[], load: Load][] = [
   ['Runs', ['approve', 'reject', 'cancel', 'retry', 'continue'], () => import('./commands/decide')],
   ['Tools and cost', ['tools', 'folder', 'mcp'], () => import('./commands/tools')],
   ['Tools and cost', ['web-search'], () => import('./commands/web-search')],
+  ['Tools and cost', ['secret'], () => import('./commands/secret')],
   ['Tools and cost', ['model'], () => import('./commands/model')],
   ['Tools and cost', ['usage', 'budget'], () => import('./commands/usage')],
   ['Profile', ['search', 'sessions', 'settings'], () => import('./commands/profile')],
