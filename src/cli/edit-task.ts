@@ -1,7 +1,17 @@
 import { callHost } from '@core/api/client'
 import { createHostTools } from '@core/api/tools'
-import { effectiveAccess, folderPermission, hostAccess } from '@core/policy/access'
+import {
+  ANYTHING,
+  describePermission,
+  effectiveAccess,
+  folderPermission,
+  hostAccess,
+  UNCONFINED,
+  withSandboxStatus,
+} from '@core/policy/access'
+import { isCommandPermission, userCommandPermission } from '@core/policy/commands'
 import type { Task } from '@core/schema'
+import { read } from '@core/store/transact'
 import { draftOfTask } from '@core/tasks/draft'
 import { findTask, putTask, saveTask } from '@core/tasks/save'
 import { plainKey } from '@core/transfer/fields'
@@ -38,10 +48,13 @@ const CLEARED_WITH: Partial<Record<TaskKey, TaskKey[]>> = {
   'watch-path': WATCH_KEYS,
   'watch-tool': WATCH_KEYS,
   model: ['provider'],
+  prompt: ['command'],
+  command: ['prompt', 'harness'],
 }
 
 export async function addTask(cli: Cli, flags: TaskSpec): Promise<Result> {
-  if (flags.prompt === undefined) throw new InputError('A task needs --prompt.')
+  if ((flags.prompt ?? flags.command) === undefined)
+    throw new InputError('A task needs --prompt or --command.')
   const spec = await resolved(cli, flags)
   const entry = entryOf(spec, { id: newId() }, await readKnown(cli.store), cli.clock.now())
   const task = await save(cli, entry)
@@ -69,8 +82,9 @@ export async function editTask(
   const spec = { ...Object.fromEntries(kept), ...given }
   const { draft } = entryOf(spec, { id: saved.id, saved }, known, cli.clock.now())
   const chosen = given.folder?.map(folderPermission) ?? []
+  if (given.command) chosen.push(userCommandPermission(given.command))
   draft.withheld = saved.withheld?.filter((id) => !chosen.includes(id))
-  if (given.prompt === undefined) draft.author = saved.author
+  if ((given.prompt ?? given.command) === undefined) draft.author = saved.author
   if (given.provider === undefined && !cleared.includes('provider')) draft.model = saved.model
   return taskResult(cli.store, await save(cli, { draft, saved, spec: given }), 'Changed')
 }
@@ -107,9 +121,19 @@ async function save(cli: Cli, entry: Entry): Promise<Task> {
   }
   await noteUnwatchable(cli, entry.spec['watch-tool'])
   await noteUnknownTools(cli, entry.spec)
+  await noteCommandRisks(cli, task)
   if (task.runBudget.usd ?? task.dailyBudget.usd) await noteUnenforceable(cli, task)
   if (task.enabled) await noteIfNothingRuns(cli)
   return task
+}
+
+async function noteCommandRisks({ hostFetch, store }: Cli, task: Task): Promise<void> {
+  const access = effectiveAccess(task, await read(store, 'harnesses', task.harnessId ?? ''))
+  if (!access.some(({ id }) => isCommandPermission(id))) return
+  const { noSandbox } = await callHost(hostFetch, 'GET /api/commands/status')
+  const ids = withSandboxStatus(access, noSandbox).map(({ id }) => id)
+  if (ids.includes(UNCONFINED)) note(`It will ${describePermission(UNCONFINED)}. ${noSandbox}`)
+  if (ids.includes(ANYTHING)) note(`It can ${describePermission(ANYTHING)}.`)
 }
 
 /** Warns now, as the user would otherwise find out from a failed run. */

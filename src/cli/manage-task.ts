@@ -6,6 +6,7 @@ import {
   effectiveAccess,
   withheldAccess,
   withoutTwins,
+  withSandboxStatus,
   withSecrets,
 } from '@core/policy/access'
 import { allowInHost, changeTaskGrants, type GrantChange } from '@core/policy/grants'
@@ -25,7 +26,8 @@ export async function show({ store, hostFetch }: Cli, task: Task): Promise<Resul
   const settings = specOfTask(task, await readKnown(store))
   const harness = await read(store, 'harnesses', task.harnessId ?? '')
   const secrets = await callHost(hostFetch, 'GET /api/secrets')
-  const access = withSecrets(effectiveAccess(task, harness), secrets)
+  const { noSandbox } = await callHost(hostFetch, 'GET /api/commands/status')
+  const access = withSandboxStatus(withSecrets(effectiveAccess(task, harness), secrets), noSandbox)
   const withheld = withheldAccess(task, harness)
   const accessFacts = (): string =>
     facts({

@@ -43,6 +43,7 @@ describe.concurrent('zod doctor', () => {
       'provider ok',
       'mcp ok',
       'mcp problem',
+      'sandbox ok',
       'runner problem',
       'disk ok',
     ])

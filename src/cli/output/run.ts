@@ -1,14 +1,14 @@
 import { canKeepGoing } from '@core/actions/runs'
 import { formatUsage } from '@core/llm/usage'
 import { describePermission } from '@core/policy/access'
-import { FLAG_MESSAGES, readRun, type RunView } from '@core/runs/report'
+import { FLAG_MESSAGES, isCommandOutput, readRun, type RunView } from '@core/runs/report'
 import type { Run } from '@core/schema'
 import type { Store } from '@core/store/port'
 import { InputError } from '@core/util/errors'
 import { formatDuration } from '@core/util/format'
 import type { Result } from '../action'
 import { readable } from './reply'
-import { iso, note } from './text'
+import { iso, note, printable } from './text'
 
 export async function requireRun(store: Store, runId: string): Promise<RunView> {
   const view = await readRun(store, runId)
@@ -56,6 +56,8 @@ export function remarksOn({ run, report }: RunView): string[] {
     ),
     ...(run.waiting?.asks ?? []).map((ask) => `${ask.text} ${JSON.stringify(ask.arguments)}`),
     run.waiting && `Answer with \`zod approve ${run.id}\` or \`zod reject ${run.id}\`.`,
+    run.waiting?.asks.some(({ sandboxed }) => sandboxed) &&
+      'Add --always to grant that very command, or --unsandboxed to run it once with your rights.',
     isUnknown && 'Approving does it again. If it did happen, add --done. Rejecting stops the run.',
     grants.length > 0 &&
       `To run without asking, it needs to ${grants.map(describePermission).join(', ')}.`,
@@ -65,6 +67,9 @@ export function remarksOn({ run, report }: RunView): string[] {
     webhook && `Webhook: ${webhook.state}${webhook.error ? `. ${webhook.error}` : '.'}`,
   ].filter((remark) => typeof remark === 'string')
 }
+
+export const replyText = ({ run, report }: RunView): string =>
+  isCommandOutput(report) ? printable(run.reply) : readable(run.reply)
 
 export const tookMs = ({ startedAt, finishedAt }: Run): number | null =>
   startedAt === null || finishedAt === null ? null : finishedAt - startedAt
@@ -81,7 +86,7 @@ export function runResult(view: RunView, { streamed = false } = {}): Result {
   return {
     json: runJson(view),
     failed: run.status !== 'done' && run.status !== 'quiet',
-    text: () => (streamed ? '' : readable(run.reply)),
+    text: () => (streamed ? '' : replyText(view)),
     after: () => note([summary.filter(Boolean).join(' · '), ...remarksOn(view)].join('\n')),
   }
 }

@@ -3,8 +3,7 @@ import { formatUsage } from '@core/llm/usage'
 import type { RunView } from '@core/runs/report'
 import type { Run, Step } from '@core/schema'
 import { formatDuration, formatExact, plural } from '@core/util/format'
-import { readable } from './reply'
-import { remarksOn, tookMs } from './run'
+import { remarksOn, replyText, tookMs } from './run'
 import { facts, statusCell, table, type Cell } from './table'
 import { paint, printable } from './text'
 
@@ -36,7 +35,7 @@ export function timeline(view: RunView, previous: Run | undefined): string {
       ['at', 'step', 'status', 'took', 'detail'],
       events.map(({ at, cells }) => [`+${formatDuration(Math.max(0, at - start))}`, ...cells]),
     ),
-    readable(run.reply),
+    replyText(view),
     printable(remarksOn(view).join('\n')),
     previous && run.status === 'done' && difference(previous.reply, run.reply),
   ]

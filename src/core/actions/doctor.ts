@@ -21,7 +21,7 @@ export type Finding =
   | { status: 'warning' | 'problem'; message: string; fix: string }
 
 export type Check = Finding & {
-  area: 'profile' | 'backup' | 'provider' | 'mcp' | 'runner' | 'disk'
+  area: 'profile' | 'backup' | 'provider' | 'mcp' | 'sandbox' | 'runner' | 'disk'
   name: string
 }
 
@@ -67,6 +67,7 @@ export async function runChecks(api: ApiContext, platform: Platform): Promise<Ch
     attempt('backup', 'Second backup folder', () => checkSecondFolder(ctx)),
     attempt('provider', 'Providers', () => checkProviders(ctx)),
     attempt('mcp', 'MCP servers', () => checkMcpServers(ctx)),
+    attempt('sandbox', 'Sandbox', () => checkSandbox(ctx)),
     attempt('runner', 'Runner', async () => (readable ? checkRunner(ctx) : [])),
     attempt('disk', 'Disk', platform.disk),
   ])
@@ -137,6 +138,17 @@ async function checkSecondFolder({ hostFetch, either }: Context): Promise<Findin
     `${path} is on the profile's disk, and would be lost with it.`,
     `Choose a folder on another disk ${choose}.`,
   )
+}
+
+async function checkSandbox({ hostFetch }: Context): Promise<Finding> {
+  const { noSandbox, noNetwork } = await callHost(hostFetch, 'GET /api/commands/status')
+  if (noSandbox)
+    return warning(
+      "There is none, so the model's commands need a word-for-word grant or your approval, and run with your rights.",
+      [noSandbox, noNetwork].filter(Boolean).join(' '),
+    )
+  if (noNetwork) return warning('Commands in it cannot reach granted hosts.', noNetwork)
+  return ok("The model's commands run in it.")
 }
 
 async function checkProviders(ctx: Context): Promise<Findings> {

@@ -194,7 +194,9 @@ async function reopenFailedSteps(tx: Transaction, run: Run): Promise<void> {
     const stage = stopping.find(({ name }) => name === step.scope)
     if (step.type === 'stage' && step.state === 'failed' && stage) tx.delete('steps', step.id)
     if (step.type !== 'tool' || step.state !== 'finished') continue
-    if (stage?.kind === 'tool' && step.result.status !== 'ok') tx.delete('steps', step.id)
+    const isWholeStep =
+      stage?.kind === 'tool' || stage?.kind === 'command' || run.plan?.command !== undefined
+    if (isWholeStep && step.result.status !== 'ok') tx.delete('steps', step.id)
     if (step.call.name === END_RUN && step.call.arguments.outcome === 'failed')
       tx.put('steps', {
         ...step,

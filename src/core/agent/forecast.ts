@@ -32,7 +32,7 @@ export async function forecastOf(
 ): Promise<Forecast | undefined> {
   const now = deps.clock.now()
   const runs = draft.schedule.kind === 'once' ? 0 : runsInMonth({ ...draft, anchorAt: now }, now)
-  if (runs === 0) return undefined
+  if (runs === 0 || draft.command !== undefined) return undefined
 
   const past = await pastUsage(deps, draft)
   const samples = past.length > 0 ? past : [await estimatedUsage(deps, draft)]

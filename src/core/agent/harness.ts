@@ -10,6 +10,7 @@ import { runAgentChat, type Answer } from './loop'
 import { systemTurn } from './prompt'
 import { runCalls } from './tool-step'
 import { offerFor, openToolbox } from './toolbox'
+import { runUserCommand, textsOf } from './user-command'
 
 interface HarnessInput {
   /** Goes with `{{input}}`: the message's files, a watch's change, the result of the task before. */
@@ -81,6 +82,10 @@ export async function runHarness(
         fill: (template) => fill(template, (variable) => valueOf(step, variable)),
         attachments: [...(takesInput ? input.material : []), ...input.context],
         isLast: step === last,
+        stdin: () =>
+          needs.get(name)?.length === 0
+            ? textsOf(input.material) || plan.prompt
+            : valueOf(step, 'previous'),
       })
       await end('done', output)
     } catch (error) {
@@ -141,6 +146,8 @@ export interface StageInput {
   attachments: Attachment[]
   /** Only the last step may end the run as quiet. */
   isLast: boolean
+  /** For a command: `{{previous}}`, or the run's input if it follows no step. */
+  stdin(): string
 }
 
 type Of<Kind> = Extract<HarnessStep, { kind: Kind }>
@@ -153,6 +160,7 @@ function performStage(
 ): Promise<string> | string {
   if (step.kind === 'agent') return agentStage(ctx, step, input)
   if (step.kind === 'tool') return toolStage(ctx, step, input)
+  if (step.kind === 'command') return runUserCommand(ctx, step.name, step.command, input.stdin())
   return approvalStage(ctx, step, input)
 }
 

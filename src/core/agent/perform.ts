@@ -6,6 +6,7 @@ import { runHarness } from './harness'
 import type { Turn } from '../llm/port'
 import { read } from '../store/transact'
 import type { RunContext } from '../runs/context'
+import { commandTask } from './user-command'
 import { checkWatch } from './watch'
 
 /** Does a run's work from the start. Steps that are in the journal are replayed, not repeated. */
@@ -24,6 +25,7 @@ export async function perform(ctx: RunContext): Promise<Answer> {
     ...(change ? [change] : []),
     ...(run.input === undefined ? [] : [textFile('Result of the task before', run.input)]),
   ]
+  if (plan.command !== undefined) return commandTask(ctx, plan.command, inputs)
   const briefing = runBriefing(ctx, carryover)
   if (plan.harness)
     return runHarness(ctx, plan.harness, {

@@ -14,6 +14,8 @@ import type { OwnTool } from './tools/tool'
 
 const MAX_PARALLEL_READS = 8
 
+type ToolLookup = Pick<Toolbox, 'find' | 'problems'>
+
 export interface Outcome {
   call: ToolCall
   result: ToolResult
@@ -25,7 +27,7 @@ export interface Outcome {
  */
 export async function runCalls(
   ctx: RunContext,
-  toolbox: Toolbox,
+  toolbox: ToolLookup,
   calls: KeyedCall[],
 ): Promise<Outcome[]> {
   const steps = calls.map((placed) => ({ ...placed, ...toolStep(ctx, toolbox, placed) }))
@@ -96,7 +98,7 @@ interface PendingCall {
 /** The state machine of one tool call: asked, decided, intended, finished. */
 function toolStep(
   ctx: RunContext,
-  toolbox: Toolbox,
+  toolbox: ToolLookup,
   { call, position, check }: KeyedCall,
 ): PendingCall {
   const { journal, clock, hostTools, signal } = ctx

@@ -61,7 +61,7 @@ export async function deliverToSession(
   // A retried run has delivered its prompt already.
   const promptId = `${run.id}-prompt`
   if (task && !(run.retried && (await tx.get('messages', promptId)))) {
-    const text = run.plan?.prompt ?? task.prompt
+    const text = run.plan?.command ?? run.plan?.prompt ?? task.command ?? task.prompt
     messages.push({ id: promptId, role: 'user', origin: 'task', text, attachments: [] })
   }
   messages.push({

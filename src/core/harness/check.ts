@@ -1,4 +1,5 @@
 import type { Harness, HarnessStep } from '../schema'
+import { commandProblem } from '../util/command'
 import { MAX_HARNESS_STEPS, promptSizeProblem, roundsProblem } from '../util/limits'
 import { templatesOf, variablesIn } from './template'
 
@@ -9,6 +10,7 @@ export interface HarnessProblem {
 }
 
 const STEP_NAME = /^[\p{L}\p{N}][\p{L}\p{N} _-]{0,59}$/u
+const PLAIN_VARIABLES = ['input', 'previous', 'now', 'lastRun']
 const VARIABLES = '{{input}}, {{previous}}, {{steps.NAME}}, {{now}} or {{lastRun}}'
 
 export function needsOf(steps: HarnessStep[], index: number): string[] {
@@ -50,7 +52,10 @@ function* stepProblems(steps: HarnessStep[], step: HarnessStep, index: number): 
     yield 'Give the step a name of up to 60 letters, digits, spaces, "-" and "_".'
   if (steps.findIndex(({ name }) => name === step.name) < index)
     yield `Another step is named "${step.name}".`
-  if (step.kind === 'tool' ? !step.tool : !step.prompt.trim())
+  if (step.kind === 'command') yield* commandProblems(step.command)
+  else if (step.kind === 'tool' && step.tool === 'run_command')
+    yield* commandProblems(String(step.arguments.command ?? ''))
+  else if (step.kind === 'tool' ? !step.tool : !step.prompt.trim())
     yield step.kind === 'tool' ? 'Pick a tool.' : 'The prompt is empty.'
   const badRounds = step.kind === 'agent' && roundsProblem(step.rounds)
   if (badRounds) yield badRounds.message
@@ -77,10 +82,19 @@ function* stepProblems(steps: HarnessStep[], step: HarnessStep, index: number): 
         yield* usable(variable.slice('steps.'.length), `{{${variable}}}`)
       else if (variable === 'previous' && needs.length === 0)
         yield '{{previous}} is empty, as this step follows none.'
-      else if (!['input', 'previous', 'now', 'lastRun'].includes(variable))
+      else if (!PLAIN_VARIABLES.includes(variable))
         yield `{{${variable}}} is unknown. Use ${VARIABLES}.`
     }
   }
+}
+
+/** Braces that are not one of Zod's variables are the command's own, as in `docker ps --format`. */
+function* commandProblems(command: string): Generator<string> {
+  const problem = commandProblem(command)
+  if (problem) yield problem
+  for (const variable of variablesIn(command))
+    if (PLAIN_VARIABLES.includes(variable) || variable.startsWith('steps.'))
+      yield `{{${variable}}} is never pasted into a command. A command step gets the result of the step before on standard input.`
 }
 
 /** Every step that this one waits for, directly or not, with the path to it. */

@@ -23,6 +23,7 @@ export function mapStrings<T>(value: T, change: (text: string) => string): T {
 }
 
 export function templatesOf(step: HarnessStep): string[] {
+  if (step.kind === 'command') return []
   if (step.kind === 'approval') return [step.prompt]
   if (step.kind === 'agent') return [step.prompt, step.instructions ?? '']
   const found: string[] = []

@@ -12,7 +12,7 @@ import {
 import { ANY_PUBLIC_REQUEST, requestGrant } from '../schema/grant'
 import { secretGrant, secretsNamedIn, type NamedSecret } from '../schema/secret'
 import { showInvisible } from '../util/text'
-import { grantedCommandIn, RUN_COMMAND, userCommandIn } from './commands'
+import { grantedCommandIn, RUN_COMMAND, userCommandIn, userCommandPermission } from './commands'
 import { typedHosts } from './hosts'
 
 /** One thing that a task or a chat may do without asking. */
@@ -26,13 +26,25 @@ export interface Permission {
 /** The fields of a task that decide its access. */
 export type AccessFields = Pick<
   Task,
-  'prompt' | 'author' | 'grants' | 'withheld' | 'tools' | 'folders' | 'watch' | 'webhook'
+  | 'prompt'
+  | 'command'
+  | 'author'
+  | 'grants'
+  | 'withheld'
+  | 'tools'
+  | 'folders'
+  | 'watch'
+  | 'webhook'
 >
 type HarnessFields = Pick<Harness, 'steps' | 'withheld'> | null | undefined
 
 const FOLDER = 'folder:'
 export const ALL_FOLDERS = `${FOLDER}*`
 export const WEBHOOK = 'webhook'
+/** These two allow nothing. They say what the other permissions add up to. */
+export const ANYTHING = 'anything'
+export const UNCONFINED = 'unconfined'
+const EDITING_TOOLS = ['write_file', 'edit_file', 'move_file']
 const FILE_TOOLS = [
   'list_files',
   'read_file',
@@ -55,11 +67,39 @@ export const folderIn = (id: string): string | undefined =>
  */
 export function effectiveAccess(task: AccessFields, harness: HarnessFields): Permission[] {
   const implied = impliedAccess(task, harnessAccess(harness))
-  return distinct([
+  const permissions = distinct([
     ...permissionsFrom('grant', task.grants),
     ...implied.filter(({ id }) => !task.withheld?.includes(id)),
   ])
+  return withAnything(permissions)
 }
+
+/** Whoever can change the files that a command runs decides what it does with the user's rights. */
+function withAnything(permissions: Permission[]): Permission[] {
+  const has = (test: (id: string) => unknown): boolean => permissions.some(({ id }) => test(id))
+  const isUnconfined = permissions.some(({ id, source }) => id === UNCONFINED && source !== 'grant')
+  const canEdit =
+    has(folderIn) &&
+    has((id) => EDITING_TOOLS.includes(id) || (!isUnconfined && isModelCommand(id)))
+  const hasRights = has(userCommandIn) || (isUnconfined && has(grantedCommandIn))
+  return canEdit && hasRights
+    ? distinct([...permissions, { id: ANYTHING, source: 'setting' }])
+    : permissions
+}
+
+const isModelCommand = (id: string): boolean => id === RUN_COMMAND || !!grantedCommandIn(id)
+
+/** Adds what grants for commands mean where there is no sandbox. Only the host knows that. */
+export function withSandboxStatus(
+  permissions: Permission[],
+  noSandbox: string | null,
+): Permission[] {
+  if (noSandbox === null || !permissions.some(({ id }) => isModelCommand(id))) return permissions
+  return withAnything([...permissions, { id: UNCONFINED, source: 'setting' }])
+}
+
+/** A model cannot run the user's own commands, and needs no hint about changing what they run. */
+export const concernsModel = (id: string): boolean => id !== ANYTHING && !userCommandIn(id)
 
 /** Adds the secrets that come with a host that is granted by name. Only the host knows of them. */
 export function withSecrets(permissions: Permission[], secrets: NamedSecret[]): Permission[] {
@@ -92,13 +132,17 @@ export function chatAccess(
   ])
 }
 
-/** The sites that a harness's steps name. */
+/** The sites that a harness's steps name, and its commands. */
 export function harnessAccess(harness: HarnessFields): Permission[] {
   // Variables are blanked first, because `{{ steps.news }}` would read as a site.
   const texts = harness?.steps.flatMap(templatesOf).map((template) => fill(template, () => '{}'))
-  return distinct(sitesIn('harness', texts ?? [])).filter(
-    ({ id }) => !harness?.withheld?.includes(id),
+  const commands = harness?.steps.flatMap((step) =>
+    step.kind === 'command' ? userCommandPermission(step.command) : [],
   )
+  return distinct([
+    ...sitesIn('harness', texts ?? []),
+    ...permissionsFrom('harness', commands ?? []),
+  ]).filter(({ id }) => !harness?.withheld?.includes(id))
 }
 
 /** The permissions in the form that the host checks. `approval` has grants for this call only. */
@@ -127,6 +171,10 @@ export function describePermission(id: string): string {
   if (id.startsWith(requestGrant(''))) return id.replace(requestGrant(''), 'send any request to ')
   if (id.startsWith(secretGrant(''))) return id.replace(secretGrant(''), 'use the secret ')
   if (id === RUN_COMMAND) return 'run any command in the sandbox, which can change its folders'
+  if (id === ANYTHING)
+    return 'in effect do anything that you can, since it edits files and also runs a command with your rights'
+  if (id === UNCONFINED)
+    return 'run only the commands that are granted word for word, and with your rights, as there is no sandbox here'
   const [granted, written] = [grantedCommandIn(id), userCommandIn(id)]
   if (granted !== undefined) return `run \`${showInvisible(granted)}\``
   if (written !== undefined) return `run \`${showInvisible(written)}\` with your rights`
@@ -148,9 +196,11 @@ function impliedAccess(task: AccessFields, ofHarness: Permission[]): Permission[
   const usesFiles =
     source?.kind === 'path' ||
     (source?.kind === 'tool' && FILE_TOOLS.includes(source.tool)) ||
-    (task.tools?.some((tool) => FILE_TOOLS.includes(tool)) ?? true)
+    (task.command === undefined && (task.tools?.some((tool) => FILE_TOOLS.includes(tool)) ?? true))
+  const command = task.author === 'user' && task.command
   return [
     ...sitesIn('prompt', task.author === 'user' ? [task.prompt] : []),
+    ...permissionsFrom('setting', command ? [userCommandPermission(command)] : []),
     ...watchAccess(source),
     ...ofHarness,
     ...(usesFiles || task.folders.length > 0 ? folderAccess(task.folders) : []),

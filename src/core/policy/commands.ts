@@ -22,6 +22,9 @@ export const grantedCommandIn = (id: string): string | undefined => textAfter(co
 export const userCommandIn = (id: string): string | undefined =>
   textAfter(userCommandPermission(''), id)
 
+export const isCommandTool = (name: string): boolean =>
+  name === RUN_COMMAND || name === USER_COMMAND
+
 export const isCommandPermission = (id: string): boolean =>
   id === RUN_COMMAND || (grantedCommandIn(id) ?? userCommandIn(id)) !== undefined
 
@@ -42,7 +45,7 @@ export async function confirmApprovedCommands(
 ): Promise<void> {
   for (const { stepKey, name, arguments: input, grant, kind, sandboxed } of waiting?.asks ?? []) {
     const decision = typeof answer === 'string' ? answer : answer[stepKey]
-    const isCommand = kind !== 'step' && (name === RUN_COMMAND || name === USER_COMMAND)
+    const isCommand = kind !== 'step' && isCommandTool(name)
     if (!isCommand || decision === 'reject' || decision === 'done') continue
     const promisedSandbox = sandboxed && decision !== 'unsandboxed'
     const status = promisedSandbox && (await callHost(hostFetch, 'GET /api/commands/status'))

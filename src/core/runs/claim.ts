@@ -1,5 +1,5 @@
 import { targetSession } from '../delivery/sessions'
-import { effectiveAccess, withoutTwins } from '../policy/access'
+import { concernsModel, effectiveAccess, withoutTwins } from '../policy/access'
 import { localZone } from '../schedule/zone'
 import {
   DEFAULT_SETTINGS,
@@ -161,7 +161,7 @@ async function withPlan(tx: Transaction, run: Run): Promise<(Run & { plan: Plan 
   if (harness === undefined) return "The task's harness no longer exists."
   const session = await targetSession(tx, task, progress)
 
-  const { prompt, onlyIfNews, watch, timeZone } = task
+  const { prompt, command, onlyIfNews, watch, timeZone } = task
   return {
     ...run,
     title: task.name,
@@ -169,8 +169,11 @@ async function withPlan(tx: Transaction, run: Run): Promise<(Run & { plan: Plan 
     previousRunId: progress?.lastSuccess?.runId ?? null,
     plan: {
       ...{ prompt, harness, onlyIfNews, watch, timeZone },
+      ...(command !== undefined && { command }),
       ...runConfigOf(task),
-      permissions: withoutTwins(effectiveAccess(task, harness)).map(({ id }) => id),
+      permissions: withoutTwins(effectiveAccess(task, harness))
+        .map(({ id }) => id)
+        .filter(concernsModel),
       historyBefore: session?.nextPosition ?? 0,
     },
   }

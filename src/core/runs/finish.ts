@@ -104,7 +104,8 @@ function endedRun(run: Run, steps: Step[], ending: Ending, now: number): Run {
 }
 
 export function previewOf(run: Run): string {
-  return oneLine(run.error?.message ?? plainLine(run.reply.slice(0, 4_000)), 200)
+  const start = run.reply.slice(0, 4_000)
+  return oneLine(run.error?.message ?? (run.plan?.command ? start : plainLine(start)), 200)
 }
 
 function progressAfter(before: Progress, run: Run, ending: Ending): Progress {

@@ -1,4 +1,5 @@
 import { addUsage, NO_USAGE } from '../llm/usage'
+import { USER_COMMAND } from '../policy/commands'
 import type {
   HarnessStep,
   HarnessStepReport,
@@ -64,6 +65,15 @@ export function reportOf(run: Run, journal: Step[]): RunReport {
     flags: run.flags,
     notes: run.notes,
   }
+}
+
+/** The reply is what a command wrote, so it is plain text: it has no Markdown and no cards. */
+export function isCommandOutput({ harness, toolCalls, model }: RunReport): boolean {
+  if (!harness) return model === null && toolCalls[0]?.name === USER_COMMAND
+  const final = harness.steps.findLast(
+    ({ kind, status }) => kind !== 'approval' && status === 'done',
+  )
+  return final?.kind === 'command'
 }
 
 export const FLAG_MESSAGES: Record<RunFlag, string> = {

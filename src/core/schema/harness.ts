@@ -30,6 +30,7 @@ const HarnessStepSchema = z.discriminatedUnion('kind', [
     rounds: z.optional(roundLimit),
   }),
   z.object({ ...common, kind: z.literal('tool'), tool: z.string(), arguments: jsonObject }),
+  z.object({ ...common, kind: z.literal('command'), command: z.string() }),
   z.object({ ...common, kind: z.literal('approval'), prompt: z.string() }),
 ])
 export type HarnessStep = z.infer<typeof HarnessStepSchema>
@@ -39,7 +40,7 @@ export const HarnessSchema = z.object({
   name: z.string(),
   description: z.string(),
   steps: z.array(HarnessStepSchema),
-  /** Sites that its steps name, but that the user declined when importing it. */
+  /** Sites and commands that its steps name, but that the user declined when importing it. */
   withheld: z.optional(strings),
   updatedAt: instant,
 })

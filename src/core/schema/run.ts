@@ -49,7 +49,13 @@ export type RunError = z.infer<typeof RunErrorSchema>
 /** What a run does. It is copied when the run starts, so that an edit cannot change it halfway. */
 const PlanSchema = z.object({
   ...RunConfigSchema.shape,
-  ...z.pick(TaskSchema, { prompt: true, onlyIfNews: true, watch: true, timeZone: true }).shape,
+  ...z.pick(TaskSchema, {
+    prompt: true,
+    command: true,
+    onlyIfNews: true,
+    watch: true,
+    timeZone: true,
+  }).shape,
   harness: z.nullable(HarnessSchema),
   /** What the model is told that it may do. Each call is checked against the task as it is then. */
   permissions: z.optional(strings),
@@ -175,7 +181,7 @@ export type ToolCallReport = z.infer<typeof ToolCallReportSchema>
 
 const HarnessStepReportSchema = z.object({
   name: z.string(),
-  kind: z.enum(['agent', 'tool', 'approval']),
+  kind: z.enum(['agent', 'tool', 'approval', 'command']),
   status: z.enum(['pending', 'running', 'waiting', 'done', 'failed', 'skipped']),
   tookMs: z.nullable(z.number()),
   usage: UsageSchema,

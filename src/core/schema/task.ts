@@ -45,6 +45,8 @@ export const TaskSchema = z.object({
   id,
   name: z.string(),
   prompt: z.string(),
+  /** Runs with the user's rights in place of a model. The prompt is then empty. */
+  command: z.optional(z.string()),
   ...TimingSchema.shape,
   ...RunConfigSchema.shape,
   enabled: z._default(z.boolean(), true),

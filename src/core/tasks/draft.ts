@@ -1,6 +1,7 @@
 import { timingProblems } from '../schedule/check'
 import { localZone } from '../schedule/zone'
 import { defaultsOf, TaskSchema, type Budget, type Task, type Timing } from '../schema'
+import { commandProblem } from '../util/command'
 import { InputError } from '../util/errors'
 import { MIN_INTERVAL_MS, inputProblems } from '../util/limits'
 import { oneLine } from '../util/text'
@@ -24,8 +25,12 @@ export function newDraft(
 
 export const draftOfTask = ({ anchorAt, createdAt, updatedAt, ...draft }: Task): TaskDraft => draft
 
-export const nameOf = ({ name = '', prompt = '' }: { name?: string; prompt?: string }): string =>
-  oneLine(name, MAX_NAME_LENGTH) || oneLine(prompt, 48)
+export const nameOf = ({
+  name = '',
+  prompt = '',
+  command,
+}: Partial<Pick<Task, 'name' | 'prompt' | 'command'>>): string =>
+  oneLine(name, MAX_NAME_LENGTH) || oneLine(command ?? prompt, 48)
 
 /** With the `saved` task, a schedule that is left alone passes even when its time has gone by. */
 export function draftProblems(draft: TaskDraft, now: number, saved?: Task): InputError[] {
@@ -33,7 +38,14 @@ export function draftProblems(draft: TaskDraft, now: number, saved?: Task): Inpu
   const refuse = (field: string, message: string): void =>
     void problems.push(new InputError(message, field))
 
-  if (!draft.prompt.trim()) refuse('prompt', 'The prompt is empty. Write what the agent should do.')
+  if (draft.command !== undefined) {
+    const problem =
+      draft.prompt || draft.harnessId
+        ? 'A command takes the place of a prompt or a harness. Give only one, or make it a step of the harness.'
+        : commandProblem(draft.command)
+    if (problem) refuse('command', problem)
+  } else if (!draft.prompt.trim())
+    refuse('prompt', 'The prompt is empty. Write what the agent should do.')
   problems.push(...inputProblems(draft.prompt, draft))
   if (draft.name.length > MAX_NAME_LENGTH)
     refuse('name', `The name is too long: the limit is ${MAX_NAME_LENGTH} characters.`)

@@ -7,9 +7,11 @@ import {
   folderIn,
   harnessAccess,
   withoutTwins,
+  withSandboxStatus,
   withSecrets,
   type Permission,
 } from '../policy/access'
+import { allowCommands, isCommandPermission, userCommandIn } from '../policy/commands'
 import { siteGrant, type Harness, type Session, type Task } from '../schema'
 import { secretGrant } from '../schema/secret'
 import type { ImportPlan } from './plan'
@@ -33,15 +35,18 @@ export async function accessRequests(
 ): Promise<AccessRequest[]> {
   const { allowed } = await callHost(hostFetch, 'GET /api/folders')
   const secrets = await callHost(hostFetch, 'GET /api/secrets')
-  // Agreeing to a folder also allows it in the host, so one that is no longer allowed there is new.
+  const { missing, noSandbox } = await commandsInHost(hostFetch, changes)
+  // Agreeing to a folder or a command also allows it in the host, so one that is not there is new.
   const isHeld = ({ id }: Permission): boolean =>
-    id === ALL_FOLDERS || !folderIn(id) || allowed.includes(folderIn(id) ?? '')
+    folderIn(id)
+      ? id === ALL_FOLDERS || allowed.includes(folderIn(id) ?? '')
+      : !missing.includes(id)
   const requests = changes
     .map(({ before, after, ...change }) => ({
       ...change,
       permissions: exceptPermissions(
-        withSecrets(after, secrets),
-        withSecrets(before, secrets).filter(isHeld),
+        withSandboxStatus(withSecrets(after, secrets), noSandbox),
+        withSandboxStatus(withSecrets(before, secrets).filter(isHeld), noSandbox),
       ),
     }))
     .filter(({ permissions }) => permissions.length > 0)
@@ -51,6 +56,28 @@ export async function accessRequests(
     requests.every(({ permissions }) => permissions.every(({ id }) => id === ALL_FOLDERS))
   return asksForNothing ? [] : requests
 }
+
+async function commandsInHost(
+  hostFetch: HostFetch,
+  changes: AccessChange[],
+): Promise<{ missing: string[]; noSandbox: string | null }> {
+  const permissions = changes
+    .flatMap(({ after }) => after.map(({ id }) => id))
+    .filter(isCommandPermission)
+  if (permissions.length === 0) return { missing: [], noSandbox: null }
+  const missing = await callHost(hostFetch, 'POST /api/commands/missing', { permissions })
+  return { missing, ...(await callHost(hostFetch, 'GET /api/commands/status')) }
+}
+
+/** Call this once the user has agreed, and before anything is saved. A page is asked once for all. */
+export const allowRequestedCommands = (
+  hostFetch: HostFetch,
+  requests: AccessRequest[],
+): Promise<void> =>
+  allowCommands(
+    hostFetch,
+    requests.flatMap(({ permissions }) => permissions.map(({ id }) => id)),
+  )
 
 export function describeRequests(
   requests: AccessRequest[],
@@ -101,7 +128,11 @@ export function withholder(
       return { ...rest, typedHosts: typedHosts.filter((host) => !ids.includes(siteGrant(host))) }
     // A declined grant for a site is withheld too, or the prompt could bring that site back.
     const implied = ids.filter(
-      (id) => folderIn(id) || id.startsWith(siteGrant('')) || id.startsWith(secretGrant('')),
+      (id) =>
+        folderIn(id) ||
+        userCommandIn(id) ||
+        id.startsWith(siteGrant('')) ||
+        id.startsWith(secretGrant('')),
     )
     return { ...rest, withheld: [...new Set([...withheld, ...implied])] }
   }

@@ -36,7 +36,13 @@ export function harnessFromEntry(entry: unknown, providers: Provider[]): Harness
 }
 
 function stepFrom(entry: unknown, providers: Provider[]): HarnessStep {
-  const fields = fieldsOf(entry, [...COMMON_KEYS, ...AGENT_KEYS, ...TOOL_KEYS, 'approval'])
+  const fields = fieldsOf(entry, [
+    ...COMMON_KEYS,
+    ...AGENT_KEYS,
+    ...TOOL_KEYS,
+    'approval',
+    'command',
+  ])
   const [needs, when, onError] = [
     fields.texts('needs'),
     fields.raw('when'),
@@ -54,6 +60,10 @@ function stepFrom(entry: unknown, providers: Provider[]): HarnessStep {
     const input = fieldsOf(entry, [...COMMON_KEYS, ...TOOL_KEYS]).raw('arguments') ?? {}
     if (!isObject(input)) throw new InputError('arguments: expected keys with values.')
     return { ...common, kind: 'tool', tool: fields.required('tool').trim(), arguments: input }
+  }
+  if (fields.raw('command') !== undefined) {
+    const command = fieldsOf(entry, [...COMMON_KEYS, 'command']).required('command')
+    return { ...common, kind: 'command', command: command.trim() }
   }
   if (fields.raw('approval') !== undefined) {
     const prompt = fieldsOf(entry, [...COMMON_KEYS, 'approval']).required('approval')
@@ -96,6 +106,7 @@ export function entryOfHarness(harness: HarnessSpec, providers: Provider[]): Jso
 
 function ownKeys(step: HarnessStep, providers: Provider[]): JsonObject {
   if (step.kind === 'tool') return { tool: step.tool, arguments: step.arguments }
+  if (step.kind === 'command') return { command: step.command }
   if (step.kind === 'approval') return { approval: step.prompt }
   const { prompt, instructions, model, tools, rounds } = step
   return { prompt, instructions, ...specOfModel(model, providers), tools, rounds }

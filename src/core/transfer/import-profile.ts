@@ -14,6 +14,7 @@ import { sameValue } from '../util/json'
 import { oneLine } from '../util/text'
 import {
   accessRequests,
+  allowRequestedCommands,
   describeRequests,
   harnessChanges,
   withholder,
@@ -97,7 +98,8 @@ export async function planExport(
   return {
     counts,
     items: rows.tasks.map((task): PlanItem => {
-      const { name, prompt, id } = task
+      const { name, id } = task
+      const prompt = task.command ?? task.prompt
       return { kind: 'task', name, prompt, summary: describeTiming(task), update: known.has(id) }
     }),
     access: [
@@ -107,6 +109,7 @@ export async function planExport(
     notes: notesOn(rows),
     async apply({ withAccess }) {
       const withhold = withholder(withAccess ? [] : requests)
+      if (withAccess) await allowRequestedCommands(hostFetch, requests)
       const accepted = { ...settings }
       for (const { key } of withAccess ? [] : newSettings) Reflect.deleteProperty(accepted, key)
       await inSmallCommits(store, async (commit) => {

@@ -11,6 +11,7 @@ import { newId } from '../util/ids'
 import { MAX_TASKS } from '../util/limits'
 import {
   accessRequests,
+  allowRequestedCommands,
   describeRequests,
   harnessChanges,
   withholder,
@@ -73,6 +74,7 @@ export async function planTaskFile(ctx: ApiContext, file: TaskFile): Promise<Imp
     notes: [],
     async apply({ withAccess }) {
       const withhold = withholder(withAccess ? [] : requests)
+      if (withAccess) await allowRequestedCommands(hostFetch, requests)
       const ready: Entry[] = []
       for (const entry of entries) {
         const allow = (): Promise<Entry> => registerWithHost(hostFetch, entry)
@@ -145,7 +147,13 @@ function inOrderOfNeed(entries: Entry[]): Set<Entry> {
 
 function itemOf({ draft, spec, saved }: Entry, now: number): PlanItem {
   const summary = describeTiming({ ...draft, anchorAt: now }, { taskName: spec.after })
-  return { kind: 'task', name: draft.name, summary, prompt: draft.prompt, update: Boolean(saved) }
+  return {
+    kind: 'task',
+    name: draft.name,
+    summary,
+    prompt: draft.command ?? draft.prompt,
+    update: Boolean(saved),
+  }
 }
 
 function changeOf(

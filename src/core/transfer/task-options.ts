@@ -93,7 +93,12 @@ export const KEY_GROUPS = {
     prompt: {
       takes: 'text',
       help: 'what the agent is asked',
-      field: field('prompt', asIs<string>, asIs),
+      field: field('prompt', asIs<string>, (text) => text || undefined),
+    },
+    command: {
+      takes: 'text',
+      help: 'in place of a prompt: run this with your rights, and no model',
+      field: field('command', (text: string) => text.trim(), asIs),
     },
     name: {
       takes: 'name',
@@ -157,7 +162,7 @@ export const KEY_GROUPS = {
     allow: {
       takes: 'tool',
       repeats: true,
-      help: 'grant TOOL, SERVER/TOOL or fetch_url:HOST',
+      help: 'grant TOOL, SERVER/TOOL, fetch_url:HOST or run_command:TEXT',
       field: field('grants', splitNames, unlessEmpty),
     },
     folder: {

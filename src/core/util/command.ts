@@ -5,6 +5,8 @@ const MAX_COMMAND_LENGTH = 30_000
 export function commandProblem(command: string): string | undefined {
   if (!command.trim()) return 'The command is empty.'
   if (command.includes('\0')) return 'A command cannot contain a NUL character.'
+  if (/\{\{ *secret\./.test(command))
+    return 'A named secret goes only to its hosts, so a command cannot use one.'
   if (command.length <= MAX_COMMAND_LENGTH) return undefined
   return `The command is too long: the limit is ${MAX_COMMAND_LENGTH.toLocaleString('en')} characters. Put it in a script.`
 }

@@ -1,6 +1,7 @@
 <script setup lang="ts">
 import type { AssistantMessage, Run, UserMessage } from '@core/schema'
 import { setCardState } from '@core/actions/sessions'
+import { isCommandOutput } from '@core/runs/report'
 import { AlarmClock } from '@lucide/vue'
 import { computed, defineAsyncComponent } from 'vue'
 import type { ReplyActions } from '../cards/actions'
@@ -8,6 +9,7 @@ import ReplyView from '../cards/ReplyView.vue'
 import { useLiveText } from '../state/live-text'
 import { useRunView } from '../state/run-view'
 import { useServices } from '../state/services'
+import CommandOutput from '../ui/CommandOutput.vue'
 import { useToasts } from '../ui/toasts'
 import { saidIn } from './live-answer'
 import RunCard from './RunCard.vue'
@@ -48,7 +50,9 @@ const actions = computed((): ReplyActions | undefined => {
   </p>
   <div v-else class="space-y-2.5" :aria-busy="!!run && !run.waiting">
     <RunCard v-if="report" :report="report" :live="live" />
+    <CommandOutput v-if="report && isCommandOutput(report)" :text="text" />
     <ReplyView
+      v-else
       :text="text"
       :streaming="!!run && !run.waiting"
       :actions="actions"

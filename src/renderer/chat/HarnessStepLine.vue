@@ -5,11 +5,12 @@ import { formatUsage } from '@core/llm/usage'
 import type { HarnessStepReport } from '@core/schema'
 import { formatDuration, plural } from '@core/util/format'
 import ReplyView from '../cards/ReplyView.vue'
+import CommandOutput from '../ui/CommandOutput.vue'
 import { STATUSES } from '../ui/status'
 import StatusMark from '../ui/StatusMark.vue'
 import ToolCallLine from './ToolCallLine.vue'
 
-const props = defineProps<{ step: HarnessStepReport; liveText?: string }>()
+const props = defineProps<{ step: HarnessStepReport; runId: string; liveText?: string }>()
 
 const chosen = ref<boolean>()
 const running = computed(() => props.step.status === 'running')
@@ -46,8 +47,14 @@ const facts = computed(() => {
       />
     </button>
     <div v-if="open" class="space-y-1 pr-3.5 pb-3 pl-9.5">
-      <ToolCallLine v-for="call in step.toolCalls" :key="call.stepKey" :call="call" />
-      <ReplyView :text="output" :streaming="running" />
+      <ToolCallLine
+        v-for="call in step.toolCalls"
+        :key="call.stepKey"
+        :call="call"
+        :run-id="runId"
+      />
+      <CommandOutput v-if="step.kind === 'command'" :text="output" />
+      <ReplyView v-else :text="output" :streaming="running" />
     </div>
   </li>
 </template>

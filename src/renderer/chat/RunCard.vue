@@ -35,12 +35,18 @@ const thoughts = computed(() => {
           v-for="step in report.harness.steps"
           :key="step.name"
           :step="step"
+          :run-id="report.runId"
           :live-text="live && saidIn(live, step.name)"
         />
       </ol>
     </div>
     <template v-else>
-      <ToolCallLine v-for="call in report.toolCalls" :key="call.stepKey" :call="call" />
+      <ToolCallLine
+        v-for="call in report.toolCalls"
+        :key="call.stepKey"
+        :call="call"
+        :run-id="report.runId"
+      />
     </template>
   </div>
 </template>

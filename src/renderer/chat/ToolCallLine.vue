@@ -1,12 +1,14 @@
 <script setup lang="ts">
 import { formatDuration } from '@core/util/format'
 import type { ToolCallReport } from '@core/schema'
+import { isCommandTool } from '@core/policy/commands'
 import { oneLine } from '@core/util/text'
 import { computed } from 'vue'
 import QuietLine from '../ui/QuietLine.vue'
 import StatusMark from '../ui/StatusMark.vue'
+import LiveOutput from './LiveOutput.vue'
 
-const props = defineProps<{ call: ToolCallReport }>()
+const props = defineProps<{ call: ToolCallReport; runId: string }>()
 
 const gist = computed(() => {
   const { arguments: given, result } = props.call
@@ -39,4 +41,10 @@ const parts = computed(() => ({
         >{{ text }}</pre>
     </div>
   </QuietLine>
+  <LiveOutput
+    v-if="call.status === 'running' && isCommandTool(call.name)"
+    :run-id="runId"
+    :step-key="call.stepKey"
+    class="mb-1"
+  />
 </template>

@@ -69,6 +69,21 @@ const summary = computed(() => {
     </div>
     <div class="flex flex-col gap-2 px-4 pb-3">
       <ToolStep v-if="step.kind === 'tool'" v-model="step" :variables="variables" />
+      <template v-else-if="step.kind === 'command'">
+        <textarea
+          v-model="step.command"
+          aria-label="Command"
+          class="textarea field-sizing-content max-h-72 min-h-14 w-full font-mono"
+          placeholder="sort | uniq -c"
+          spellcheck="false"
+          autocapitalize="off"
+        />
+        <p class="text-xs text-muted">
+          It runs with your rights, and gets
+          {{ needs.length > 0 ? 'the result of the step before' : "the run's input" }} on standard
+          input.
+        </p>
+      </template>
       <TemplateField
         v-else
         v-model="step.prompt"

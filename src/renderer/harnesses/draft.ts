@@ -18,6 +18,7 @@ export interface StepForm {
   tools: string[] | null
   rounds: number | undefined
   tool: string
+  command: string
   json: string
   needs: string[] | null
   when: Condition | null
@@ -31,7 +32,7 @@ export interface HarnessForm {
   steps: StepForm[]
 }
 
-const NEW_NAMES = { agent: 'step', tool: 'tool', approval: 'approve' }
+const NEW_NAMES = { agent: 'step', tool: 'tool', command: 'command', approval: 'approve' }
 
 export function unusedName(wanted: string, others: { name: string }[], gap = ' '): string {
   const taken = new Set(others.map(({ name }) => name.toLowerCase()))
@@ -48,7 +49,8 @@ function stepForm(step: HarnessStep): StepForm {
     kind: step.kind,
     name: step.name,
     knownAs: step.name,
-    prompt: step.kind === 'tool' ? '' : step.prompt,
+    prompt: 'prompt' in step ? step.prompt : '',
+    command: step.kind === 'command' ? step.command : '',
     instructions: agent?.instructions ?? '',
     model: agent?.model ?? null,
     tools: agent?.tools ?? null,
@@ -63,6 +65,7 @@ function stepForm(step: HarnessStep): StepForm {
 
 export function newStep(kind: HarnessStep['kind'], others: StepForm[]): StepForm {
   const name = unusedName(NEW_NAMES[kind], others, '-')
+  if (kind === 'command') return stepForm({ kind, name, command: '' })
   return stepForm(
     kind === 'tool' ? { kind, name, tool: '', arguments: {} } : { kind, name, prompt: '' },
   )
@@ -83,6 +86,7 @@ function stepOf(form: StepForm): HarnessStep {
     ...(onError === 'continue' && { onError }),
   }
   if (kind === 'approval') return { ...common, kind, prompt }
+  if (kind === 'command') return { ...common, kind, command: form.command.trim() }
   if (kind === 'tool') {
     return { ...common, kind, tool: form.tool.trim(), arguments: parseObject(form.json) ?? {} }
   }

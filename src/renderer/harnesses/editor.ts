@@ -1,5 +1,7 @@
 import { computed, reactive, ref, toRef, watch, type ComputedRef, type Ref } from 'vue'
 import { saveHarness, type HarnessDraft } from '@core/harness/save'
+import { harnessAccess } from '@core/policy/access'
+import { allowCommands } from '@core/policy/commands'
 import type { Harness } from '@core/schema'
 import { mergeEdit } from '@core/store/merge-edit'
 import { InputError } from '@core/util/errors'
@@ -57,9 +59,9 @@ export function useEditor(id: string): Editor {
   })
 
   function problemsAt(step: number | null): string[] {
-    const { prompt, tool } = form.value.steps[step ?? -1] ?? {}
+    const { prompt, tool, command } = form.value.steps[step ?? -1] ?? {}
     // A step that was only just added is not yet wrong for being empty.
-    if (!tried.value && !prompt && !tool) return []
+    if (!tried.value && !prompt && !tool && !command) return []
     return problems.value
       .filter((problem) => problem.step === step && problem.message !== nameError.value)
       .map(({ message }) => message)
@@ -70,7 +72,13 @@ export function useEditor(id: string): Editor {
     if (problems.value.length > 0) return undefined
     form.value.name = form.value.name.trim()
     try {
-      const harness = await saveHarness(services, harnessOf(form.value), edit.base)
+      const draft = harnessOf(form.value)
+      const access = harnessAccess({ ...saved.value, ...draft })
+      await allowCommands(
+        services.hostFetch,
+        access.map(({ id }) => id),
+      )
+      const harness = await saveHarness(services, draft, edit.base)
       tried.value = false
       edit.conflicts = []
       return harness

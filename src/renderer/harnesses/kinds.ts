@@ -1,9 +1,10 @@
 import type { HarnessStep } from '@core/schema'
-import { Bot, Hand, Wrench } from '@lucide/vue'
+import { Bot, Hand, SquareTerminal, Wrench } from '@lucide/vue'
 import type { Component } from 'vue'
 
 export const STEP_KINDS: Record<HarnessStep['kind'], { label: string; icon: Component }> = {
   agent: { label: 'Agent step', icon: Bot },
   tool: { label: 'Tool step', icon: Wrench },
+  command: { label: 'Command step', icon: SquareTerminal },
   approval: { label: 'Approval step', icon: Hand },
 }

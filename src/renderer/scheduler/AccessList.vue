@@ -1,7 +1,23 @@
 <script setup lang="ts">
-import { Folder, Globe, KeyRound, LockKeyhole, Send } from '@lucide/vue'
+import {
+  Folder,
+  Globe,
+  KeyRound,
+  LockKeyhole,
+  Send,
+  SquareTerminal,
+  TriangleAlert,
+} from '@lucide/vue'
 import type { Component } from 'vue'
-import { folderIn, WEBHOOK, withoutTwins, type Permission } from '@core/policy/access'
+import {
+  ANYTHING,
+  folderIn,
+  UNCONFINED,
+  WEBHOOK,
+  withoutTwins,
+  type Permission,
+} from '@core/policy/access'
+import { isCommandPermission } from '@core/policy/commands'
 import { secretGrant } from '@core/schema/secret'
 import { grantLabel } from './grant-words'
 
@@ -14,8 +30,12 @@ const REASONS: Partial<Record<Permission['source'], string>> = {
   host: 'tied to its site',
 }
 
+const isWarning = (id: string): boolean => id === ANYTHING || id === UNCONFINED
+
 function iconOf({ id, source }: Permission): Component {
   if (id.startsWith(secretGrant(''))) return LockKeyhole
+  if (isWarning(id)) return TriangleAlert
+  if (isCommandPermission(id)) return SquareTerminal
   if (source === 'grant') return KeyRound
   return folderIn(id) ? Folder : id === WEBHOOK ? Send : Globe
 }
@@ -29,9 +49,12 @@ function iconOf({ id, source }: Permission): Component {
       class="flex min-h-7 items-center gap-2"
     >
       <component :is="iconOf(permission)" class="size-3.5 shrink-0 text-muted" />
-      <span class="min-w-0 flex-1 wrap-anywhere" :title="permission.id">{{
-        grantLabel(permission.id)
-      }}</span>
+      <span
+        class="min-w-0 flex-1 wrap-anywhere whitespace-pre-wrap"
+        :class="{ 'text-warning': isWarning(permission.id) }"
+        :title="permission.id"
+        >{{ grantLabel(permission.id) }}</span
+      >
       <span v-if="REASONS[permission.source]" class="shrink-0 text-xs text-muted">{{
         REASONS[permission.source]
       }}</span>

@@ -1,4 +1,5 @@
 <script setup lang="ts">
+import CommandSettings from './CommandSettings.vue'
 import FolderSettings from './FolderSettings.vue'
 import McpSettings from './McpSettings.vue'
 import SecretSettings from './SecretSettings.vue'
@@ -8,6 +9,7 @@ import WebSearchSettings from './WebSearchSettings.vue'
 <template>
   <McpSettings />
   <FolderSettings />
+  <CommandSettings />
   <SecretSettings />
   <WebSearchSettings />
 </template>

@@ -24,6 +24,7 @@ test('Check now names what is wrong and its fix, and calls no model', async ({
     /It answers, and lists 1 model.*OK$/,
     /"Digest", old-model, belongs to a provider that is not set up.*Choose another model.*Problem$/,
     /^MCP servers.*OK$/,
+    /^Sandbox.*commands run in it.*OK$/,
     /^Runner.*It is running.*OK$/,
     /^Disk.*OK$/,
   ])

@@ -157,8 +157,7 @@ function senderOf<T extends 'runs' | 'progress'>(outbox: Outbox<T>): Sender {
   return { findDue: findDuePosts, send }
 }
 
-function textOf({ error, flags, reply }: Run): string {
-  return (
-    error?.message ?? (flags.length > 0 ? 'Finished with problems.\n\n' : '') + plainText(reply)
-  )
+function textOf({ error, flags, reply, plan }: Run): string {
+  const text = plan?.command ? reply : plainText(reply)
+  return error?.message ?? (flags.length > 0 ? 'Finished with problems.\n\n' : '') + text
 }

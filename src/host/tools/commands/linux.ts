@@ -21,7 +21,7 @@ const find = (name: string, path?: string): Promise<string | null> =>
   which(name, { path, nothrow: true })
 
 const install = (name: string): string =>
-  `Install the package ${name}, as with: sudo apt install ${name}`
+  `Install the package ${name}, as with \`sudo apt install ${name}\`.`
 
 const mount = (how: string, path: string): string[] => [how, path, path]
 

@@ -2,6 +2,7 @@
 import { Activity } from '@lucide/vue'
 import { computed, watchEffect } from 'vue'
 import { markRunsRead } from '@core/actions/runs'
+import { isCommandOutput } from '@core/runs/report'
 import { isOpen } from '@core/schema'
 import type { Destination } from '@core/schema/destination'
 import ApprovalCard from '../../approvals/ApprovalCard.vue'
@@ -44,7 +45,7 @@ watchEffect(() => {
     <RehearsalSummary v-if="view.run.rehearsal && !isOpen(view.run.status)" :view="view" />
     <RunFacts :view="view" />
     <RunTimeline :view="view" />
-    <RunResult v-if="view.run.reply" :run="view.run" />
+    <RunResult v-if="view.run.reply" :run="view.run" :is-output="isCommandOutput(view.report)" />
   </div>
   <EmptyState v-else-if="!loading" :icon="Activity" title="This run is no longer kept" />
 </template>

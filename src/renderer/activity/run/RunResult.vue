@@ -4,16 +4,19 @@ import { defineAsyncComponent, ref } from 'vue'
 import ReplyView from '../../cards/ReplyView.vue'
 import DrawerSection from '../../scheduler/DrawerSection.vue'
 import { useLiveRow } from '../../state/live-query'
+import CommandOutput from '../../ui/CommandOutput.vue'
 
 const ResultDiff = defineAsyncComponent(() => import('./ResultDiff.vue'))
 
-const props = defineProps<{ run: Run }>()
+const props = defineProps<{ run: Run; isOutput: boolean }>()
 const previous = useLiveRow('runs', () => props.run.previousRunId)
 const isComparing = ref(false)
 </script>
 
 <template>
-  <DrawerSection :title="run.status === 'failed' ? 'Its answer so far' : 'Result'">
+  <DrawerSection
+    :title="isOutput ? 'Output' : run.status === 'failed' ? 'Its answer so far' : 'Result'"
+  >
     <template v-if="previous?.reply" #aside>
       <label class="flex items-center gap-2 text-xs text-muted">
         Compare with the previous
@@ -21,6 +24,7 @@ const isComparing = ref(false)
       </label>
     </template>
     <ResultDiff v-if="isComparing && previous" :before="previous.reply" :after="run.reply" />
+    <CommandOutput v-else-if="isOutput" :text="run.reply" />
     <ReplyView v-else :text="run.reply" />
   </DrawerSection>
 </template>

@@ -38,6 +38,7 @@ const scale = computed(() => {
           v-for="entry in round.entries"
           :key="entry.key"
           :entry="entry"
+          :run-id="view.run.id"
           v-bind="scale"
         />
       </ol>

@@ -2,6 +2,7 @@
 import { formatDuration } from '@core/util/format'
 import { clip } from '@core/util/text'
 import { computed, ref } from 'vue'
+import LiveOutput from '../../chat/LiveOutput.vue'
 import { STATUSES } from '../../ui/status'
 import StatusMark from '../../ui/StatusMark.vue'
 import type { Entry } from './timeline'
@@ -9,7 +10,7 @@ import type { Entry } from './timeline'
 const SHOWN_CHARS = 20_000
 
 /** `from` and `to` are the ends of the time scale that all of the run's entries share. */
-const props = defineProps<{ entry: Entry; from: number; to: number }>()
+const props = defineProps<{ entry: Entry; runId: string; from: number; to: number }>()
 const choice = ref<boolean>()
 
 const isOpen = computed(() => choice.value ?? ['failed', 'error'].includes(props.entry.status))
@@ -57,6 +58,9 @@ const bar = computed(() => {
           v-text="clip(text ?? '', SHOWN_CHARS)"
         />
       </div>
+    </div>
+    <div v-if="entry.isLive" class="pl-6">
+      <LiveOutput :run-id="runId" :step-key="entry.key" />
     </div>
   </li>
 </template>

@@ -1,6 +1,8 @@
 import { formatUsage } from '@core/llm/usage'
+import { isCommandTool } from '@core/policy/commands'
 import type { RunView } from '@core/runs/report'
 import type { Run, Step, ToolCallReport } from '@core/schema'
+import { oneLine } from '@core/util/text'
 import type { Status } from '../../ui/status'
 
 export interface Entry {
@@ -12,6 +14,8 @@ export interface Entry {
   /** Null while it goes on, or when it never ended. */
   tookMs: number | null
   note?: string
+  /** A command that is running, whose output the host has. */
+  isLive?: boolean
   /** What opening it shows, by caption. */
   texts: Record<string, string | undefined>
 }
@@ -50,7 +54,16 @@ function stepEntries(step: Step): Entry[] {
 function callEntry(call: ToolCallReport, startedAt: number): Entry {
   const { stepKey: key, name: title, status, tookMs } = call
   const texts = { Arguments: JSON.stringify(call.arguments, null, 2), Result: call.result }
-  return { key, title, status, startedAt, tookMs, texts }
+  if (!isCommandTool(title)) return { key, title, status, startedAt, tookMs, texts }
+  const [Command, Input] = [call.arguments.command, call.arguments.input].map((text) =>
+    String(text ?? ''),
+  )
+  return {
+    ...{ key, status, startedAt, tookMs },
+    title: oneLine(Command || title, 80),
+    isLive: status === 'running',
+    texts: { Command, Input, Result: call.result },
+  }
 }
 
 function retryEntry({ at, stepKey, reason }: Run['retries'][number], count: number): Entry {

@@ -28,12 +28,12 @@ const warning = computedAsync(() => taskBudgetWarning(services, settled.value))
 <template>
   <div>
     <FoldedSection
-      title="Budget and deadline"
+      :title="fields.command === undefined ? 'Budget and deadline' : 'Deadline'"
       :note="describeBudgets(draft)"
       :has-error="!!(errors.runBudget ?? errors.dailyBudget ?? errors.deadline)"
     >
       <div
-        v-for="{ budget, span } in SPANS"
+        v-for="{ budget, span } in fields.command === undefined ? SPANS : []"
         :key="budget"
         class="grid grid-cols-2 items-start gap-3"
       >

@@ -24,7 +24,7 @@ const harnesses = computed<Record<string, string>>(() => ({
 
 <template>
   <ChoiceField
-    v-if="data.harnesses.length > 0"
+    v-if="data.harnesses.length > 0 && fields.command === undefined"
     :model-value="fields.harnessId ?? ''"
     label="Harness"
     :choices="harnesses"

@@ -1,7 +1,8 @@
 <script setup lang="ts">
+import { commandGrant } from '@core/policy/commands'
 import type { Grant } from '@core/schema'
 import { computedAsync } from '@vueuse/core'
-import { computed } from 'vue'
+import { computed, reactive, ref } from 'vue'
 import { useServices } from '../../state/services'
 import { useToasts } from '../../ui/toasts'
 import { grantLabel } from '../grant-words'
@@ -16,8 +17,17 @@ async function listGuarded(): Promise<Grant[]> {
 const guarded = computedAsync(listGuarded, [], { onError: useToasts().fail })
 
 // A grant for one site stays listed when unticked, as nothing else here could bring it back.
-const held = [...grants.value]
+const held = reactive([...grants.value])
 const offered = computed(() => new Set([...held, ...guarded.value]))
+
+const command = ref('')
+function grantCommand(): void {
+  if (!command.value.trim()) return
+  const grant = commandGrant(command.value)
+  held.unshift(grant)
+  grants.value = [...new Set([...grants.value, grant])]
+  command.value = ''
+}
 </script>
 
 <template>
@@ -33,6 +43,19 @@ const offered = computed(() => new Set([...held, ...guarded.value]))
         />
         <span class="min-w-0 break-words">{{ grantLabel(grant) }}</span>
       </label>
+    </div>
+    <div class="mt-1.5 flex gap-2">
+      <input
+        v-model="command"
+        aria-label="A command to grant, word for word"
+        placeholder="One command, such as npm test"
+        class="input min-w-0 flex-1 input-sm"
+        spellcheck="false"
+        autocapitalize="off"
+        @keydown.enter.exact.prevent="grantCommand"
+        @blur="grantCommand"
+      />
+      <button type="button" class="btn btn-sm" @click="grantCommand">Grant</button>
     </div>
     <p class="mt-1 text-xs text-muted">Without a grant, the run waits for your approval.</p>
   </fieldset>

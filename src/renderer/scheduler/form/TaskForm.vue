@@ -2,7 +2,6 @@
 import { nextTick, onMounted, ref, useTemplateRef } from 'vue'
 import { useNavigation } from '../../state/navigation'
 import EditConflict from '../../ui/EditConflict.vue'
-import FormField from '../../ui/FormField.vue'
 import { useToasts } from '../../ui/toasts'
 import AlwaysOnOffer from '../AlwaysOnOffer.vue'
 import DrawerHeader from '../DrawerHeader.vue'
@@ -17,6 +16,7 @@ import ToolsSection from './ToolsSection.vue'
 import WatchSection from './WatchSection.vue'
 import WhenFields from './WhenFields.vue'
 import WordsField from './WordsField.vue'
+import WorkField from './WorkField.vue'
 
 const props = defineProps<{ start: FormStart }>()
 const emit = defineEmits<{ saved: [taskId: string] }>()
@@ -66,14 +66,7 @@ function cancel(): void {
         <p v-if="isResumed" role="status" class="text-xs text-warning">
           Your unsaved changes are still here. Cancel drops them.
         </p>
-        <FormField v-slot="{ control }" label="Prompt" :error="errors.prompt">
-          <textarea
-            v-bind="control"
-            v-model="fields.prompt"
-            class="textarea field-sizing-content max-h-64 w-full resize-none"
-            placeholder="What should the agent do each time?"
-          />
-        </FormField>
+        <WorkField />
         <WordsField />
         <WhenFields class="-mt-1" />
         <SchedulePreview />

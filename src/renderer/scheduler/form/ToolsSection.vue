@@ -43,7 +43,14 @@ const note = computed(() =>
 </script>
 
 <template>
+  <FoldedSection v-if="fields.command !== undefined" title="Folder" :note="fields.folders[0]">
+    <FolderPicker v-model="fields.folders" />
+    <p class="text-xs text-muted">
+      The command starts in the first that you tick, or else in your home folder.
+    </p>
+  </FoldedSection>
   <FoldedSection
+    v-else
     title="Model and tools"
     :note="note"
     :has-error="!!(errors.rounds ?? errors.instructions)"

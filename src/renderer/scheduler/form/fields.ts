@@ -152,6 +152,12 @@ export function draftOf(fields: TaskFields, before: TaskDraft): TaskDraft {
   return {
     ...before,
     ...plainOf(fields),
+    ...(fields.command !== undefined && {
+      command: fields.command.trim(),
+      prompt: '',
+      harnessId: null,
+      author: 'user',
+    }),
     ...timingOf(fields, before),
     delivery: kind === 'existing' ? { kind, sessionId } : { kind },
     deadlineMs: orNaN(() => parseDeadline(fields.deadlineMinutes)),

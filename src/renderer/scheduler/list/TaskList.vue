@@ -31,7 +31,9 @@ const tomorrowAt = computed(() => new Date(now.value).setHours(24, 0, 0, 0))
 const matching = computed(() => {
   const words = filter.value.trim().toLowerCase()
   const has = (text: string): boolean => text.toLowerCase().includes(words)
-  return words ? data.tasks.filter((task) => has(task.name) || has(task.prompt)) : data.tasks
+  return words
+    ? data.tasks.filter((task) => has(task.name) || has(task.command ?? task.prompt))
+    : data.tasks
 })
 
 const items = computed(() => {

@@ -1,10 +1,16 @@
 <script setup lang="ts">
 import { computed } from 'vue'
-import { effectiveAccess, withheldAccess, withSecrets } from '@core/policy/access'
+import {
+  effectiveAccess,
+  withheldAccess,
+  withSandboxStatus,
+  withSecrets,
+} from '@core/policy/access'
 import { allowInHost, changeTaskGrants } from '@core/policy/grants'
 import type { Task } from '@core/schema'
 import { useData } from '../../state/data'
 import { useServices } from '../../state/services'
+import { useCommands } from '../../tools/commands'
 import { useSecrets } from '../../tools/secrets'
 import { useToasts } from '../../ui/toasts'
 import AccessList from '../AccessList.vue'
@@ -16,9 +22,16 @@ const data = useData()
 const { attempt } = useToasts()
 const secrets = useSecrets()
 void attempt(secrets.refresh)
+const commands = useCommands()
+void attempt(commands.refresh)
 
 const harness = computed(() => data.harnesses.find(({ id }) => id === task.harnessId))
-const access = computed(() => withSecrets(effectiveAccess(task, harness.value), secrets.all))
+const access = computed(() =>
+  withSandboxStatus(
+    withSecrets(effectiveAccess(task, harness.value), secrets.all),
+    commands.status?.noSandbox ?? null,
+  ),
+)
 const withheld = computed(() => withheldAccess(task, harness.value))
 
 const takeBack = (id: string): Promise<Task> =>
@@ -42,7 +55,7 @@ async function allow(id: string): Promise<void> {
         Take back
       </button>
     </AccessList>
-    <p class="text-xs text-muted">
+    <p v-if="!task.command" class="text-xs text-muted">
       It can also use tools that only read. It asks before anything else.
     </p>
   </DrawerSection>

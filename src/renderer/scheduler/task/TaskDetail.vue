@@ -34,7 +34,10 @@ const carryover = useLiveRow('carryover', () => props.taskId)
   </DrawerHeader>
   <div v-if="task" class="relative flex flex-col gap-6 overflow-y-auto p-4">
     <TaskOverview :task="task" />
-    <DrawerSection title="Prompt">
+    <DrawerSection v-if="task.command" title="Command">
+      <p class="font-mono text-xs wrap-anywhere whitespace-pre-wrap">{{ task.command }}</p>
+    </DrawerSection>
+    <DrawerSection v-else title="Prompt">
       <p class="line-clamp-8 break-words whitespace-pre-wrap">{{ task.prompt }}</p>
     </DrawerSection>
     <DrawerSection v-if="carryover?.note" title="Its note for the next run">

@@ -1,0 +1,55 @@
+import type { HostTool } from '../api/types'
+import { USER_COMMAND } from '../policy/commands'
+import { RunFailure, type RunContext } from '../runs/context'
+import type { Attachment } from '../schema'
+import { causeIn, oneLine } from '../util/text'
+import type { Answer } from './loop'
+import { runCalls } from './tool-step'
+
+const TOOL: HostTool = {
+  name: USER_COMMAND,
+  label: USER_COMMAND,
+  description: '',
+  parameters: {},
+  effect: 'act',
+  reviewed: true,
+}
+
+/** A task's whole work, with no model. `inputs` are a watch's change, or the result before. */
+export async function commandTask(
+  ctx: RunContext,
+  command: string,
+  inputs: Attachment[],
+): Promise<Answer> {
+  const text = await runUserCommand(ctx, 'main', command, textsOf(inputs))
+  return { text, quiet: ctx.plan.onlyIfNews && text === '' }
+}
+
+export const textsOf = (inputs: Attachment[]): string =>
+  inputs.flatMap((input) => (input.kind === 'text' ? input.text : [])).join('\n\n')
+
+/** Runs a command that the user wrote, as an action in the journal. Returns its standard output. */
+export async function runUserCommand(
+  ctx: RunContext,
+  scope: string,
+  command: string,
+  input: string,
+): Promise<string> {
+  const key = `${scope}/0/0`
+  // `read` and `wc -l` miss a last line that has no end.
+  const lines = input && { input: input.endsWith('\n') ? input : `${input}\n` }
+  const call = { id: key, name: USER_COMMAND, arguments: { command, ...lines } }
+  const [outcome] = await runCalls(ctx, { find: () => TOOL, problems: [] }, [
+    { call, position: { key, scope, round: 0 } },
+  ])
+  const { status, text = '' } = outcome?.result ?? {}
+  if (status === 'rejected') throw new RunFailure('You rejected the command.')
+  if (status === 'simulated') return 'This is a rehearsal, so the command was not run.'
+  if (status === 'ok') return text
+
+  const [ending = '', ...output] = causeIn(text).split('\n')
+  const lastLine = oneLine(output.at(-1) ?? '', 300)
+  throw new RunFailure(`${ending}${lastLine && ` Its last line: ${lastLine}`}`, {
+    partialText: output.join('\n'),
+  })
+}

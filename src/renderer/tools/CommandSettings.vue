@@ -1,0 +1,47 @@
+<script setup lang="ts">
+import { SquareTerminal, X } from '@lucide/vue'
+import { computed } from 'vue'
+import { describePermission } from '@core/policy/access'
+import { isCommandPermission } from '@core/policy/commands'
+import IconButton from '../ui/IconButton.vue'
+import SettingGroup from '../ui/SettingGroup.vue'
+import StatusMark from '../ui/StatusMark.vue'
+import { useToasts } from '../ui/toasts'
+import { useCommands } from './commands'
+
+const commands = useCommands()
+const { attempt } = useToasts()
+void attempt(commands.refresh)
+
+const problem = computed(() => commands.status?.noSandbox ?? commands.status?.noNetwork)
+const heading = computed(() => {
+  if (commands.status?.noSandbox) return 'There is no sandbox'
+  return problem.value ? 'The sandbox has no network' : 'The sandbox works'
+})
+
+const labelOf = (entry: string): string =>
+  isCommandPermission(entry)
+    ? describePermission(entry).replace(/^r/, 'R')
+    : 'Run the commands that you approve, in the sandbox'
+</script>
+
+<template>
+  <SettingGroup
+    title="Commands"
+    description="What you have allowed on this computer. Remove one, and whatever uses it asks again."
+  >
+    <div v-if="commands.status" class="px-4 py-3">
+      <StatusMark :status="problem ? 'flagged' : 'done'" :label="heading" />
+      <p v-if="problem" class="mt-1 text-xs text-muted">{{ problem }}</p>
+    </div>
+    <div v-for="entry in commands.allowed" :key="entry" class="flex items-center gap-2 px-4 py-2">
+      <SquareTerminal aria-hidden="true" class="shrink-0 text-muted" />
+      <span class="min-w-0 flex-1 wrap-anywhere whitespace-pre-wrap">{{ labelOf(entry) }}</span>
+      <IconButton
+        :icon="X"
+        :label="`Remove ${entry}`"
+        @click="attempt(() => commands.remove(entry))"
+      />
+    </div>
+  </SettingGroup>
+</template>
