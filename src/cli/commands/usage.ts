@@ -85,13 +85,14 @@ async function usage(
   }
 }
 
-function spaceText({ archiveBytes, backupBytes, parts }: Space): string {
+function spaceText({ archiveBytes, backupBytes, undoBytes, parts }: Space): string {
   const rows = parts.slice(0, SPACE_ROWS).map(({ name, bytes }) => [name, formatBytes(bytes)])
   const rest = parts.slice(SPACE_ROWS)
   if (rest.length > 0)
     rows.push([`${rest.length} more`, formatBytes(rest.reduce((sum, { bytes }) => sum + bytes, 0))])
   const total = `On disk: ${formatBytes(archiveBytes)}, and ${formatBytes(backupBytes)} of backups.`
-  return [table(['stored for', 'size'], rows), total].filter(Boolean).join('\n\n')
+  const undo = undoBytes > 0 ? ` Copies for Undo take ${formatBytes(undoBytes)}.` : ''
+  return [table(['stored for', 'size'], rows), total + undo].filter(Boolean).join('\n\n')
 }
 
 async function budget(

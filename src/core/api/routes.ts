@@ -1,4 +1,5 @@
 import type { ModelInfo, Table, ToolResult, WatchSource } from '../schema'
+import type { UndoState } from '../schema/file-change'
 import type { NamedSecret } from '../schema/secret'
 import type { Change } from '../store/archive'
 import type { Row } from '../store/port'
@@ -55,6 +56,8 @@ export interface Routes {
   'POST /api/folders/allow'(input: { path: string }): string
   'POST /api/folders/pick'(): string | null
   'POST /api/folders/remove'(input: { path: string }): null
+  'GET /api/undo'(input: { runId: string }): UndoState[]
+  'POST /api/undo'(input: { runId: string }): UndoState[]
   'GET /api/secrets'(): NamedSecret[]
   'POST /api/secrets/set'(input: NamedSecret & { value: string }): NamedSecret[]
   'POST /api/secrets/remove'(input: Named): NamedSecret[]

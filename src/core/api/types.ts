@@ -258,6 +258,8 @@ export interface Heartbeat {
 export interface Space {
   archiveBytes: number
   backupBytes: number
+  /** The copies of files that Undo restores. */
+  undoBytes: number
   /** The largest first. `id` is a task's id, `chat` or `other`. */
   parts: { id: string; name: string; bytes: number }[]
 }

@@ -2,6 +2,7 @@ import * as z from 'zod/mini'
 import type { JsonObject } from '../util/json'
 import { MIN_INTERVAL_MS } from '../util/limits'
 import { id, instant, jsonObject, orNull, strings } from './common'
+import { FileChangeSchema } from './file-change'
 
 /** A tool as a model is told of it. */
 export interface ToolSchema {
@@ -33,6 +34,7 @@ export const ToolResultSchema = z.object({
   images: z.optional(z.array(z.object({ name: z.string(), dataUrl: z.string() }))),
   /** For the user, on the run: what the tool left out or worked around. */
   notes: z.optional(strings),
+  changed: z.optional(FileChangeSchema),
 })
 export type ToolResult = z.infer<typeof ToolResultSchema>
 

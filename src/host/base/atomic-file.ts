@@ -2,7 +2,7 @@
 // one, and its signal handlers can end the process.
 import { randomUUID } from 'node:crypto'
 import { constants, renameSync, rmSync, writeFileSync, type Stats } from 'node:fs'
-import { access, open, realpath, rename, rm, stat, truncate, writeFile } from 'node:fs/promises'
+import { access, cp, open, realpath, rename, rm, stat, truncate, writeFile } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
 
 /** Short, since the file's own name may already be as long as a name can be. */
@@ -11,6 +11,8 @@ const draftBeside = (path: string): string => join(dirname(path), `.zod-${random
 const CAUSES: Record<string, string> = {
   ENOENT: 'there is no such file or folder',
   EISDIR: 'it is a folder',
+  ENOTDIR: 'part of its path is a file, not a folder',
+  ENAMETOOLONG: 'its name is too long',
   EACCES: 'permission is denied',
   EPERM: 'permission is denied',
   EROFS: 'the disk is read-only',
@@ -30,7 +32,7 @@ export const fileErrorCause = (error: unknown): string | undefined => CAUSES[cod
  */
 export async function replaceFile(
   given: string,
-  content: string | AsyncIterable<string>,
+  content: string | Buffer | AsyncIterable<string>,
   mode?: number,
 ): Promise<void> {
   const path = await realpath(given).catch(() => given)
@@ -69,7 +71,11 @@ export function replaceFileSync(path: string, text: string): void {
 }
 
 /** Writes one of the user's files. If that fails, the file is as it was. */
-export async function writeUserFile(path: string, text: string, append: boolean): Promise<void> {
+export async function writeUserFile(
+  path: string,
+  text: string | Buffer,
+  append: boolean,
+): Promise<void> {
   const old = await stat(path).catch(() => undefined)
   if (append) return appendWhole(path, Buffer.from(text), old)
   if (!old) return replaceFile(path, text)
@@ -80,6 +86,27 @@ export async function writeUserFile(path: string, text: string, append: boolean)
     // The file may be writable in a folder that is not, or be mounted into a container by itself.
     if (!/^(EACCES|EPERM|EROFS|EBUSY)$/.test(codeOf(error))) throw error
     return overwrite(path, Buffer.from(text), old)
+  })
+}
+
+/** Moves a file or a folder to a free name. Between disks, the original goes only once it is copied. */
+export async function moveUserFile(from: string, to: string): Promise<void> {
+  try {
+    return await rename(from, to)
+  } catch (error) {
+    if (codeOf(error) !== 'EXDEV') throw error
+  }
+  await access(dirname(from), constants.W_OK)
+  const draft = draftBeside(to)
+  try {
+    await cp(from, draft, { recursive: true, preserveTimestamps: true, verbatimSymlinks: true })
+    await rename(draft, to)
+  } catch (error) {
+    await rm(draft, { recursive: true, force: true })
+    throw error
+  }
+  await rm(from, { recursive: true }).catch((cause: unknown) => {
+    throw new Error(`${from} was copied to ${to}, but could not be removed.`, { cause })
   })
 }
 

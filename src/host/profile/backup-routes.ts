@@ -5,6 +5,7 @@ import type { HostContext } from '../base/context'
 import { serve, type Router } from '../base/serve'
 import { isEmpty } from '../sqlite/rows'
 import { measureSpace } from '../sqlite/space'
+import { undoBytes } from '../tools/undo'
 import type { ArchiveFile } from './archive-file'
 import { backupsIn } from './backup-files'
 import { backUp, requireSound, withArchiveJobs, type BackupContext } from './backups'
@@ -69,6 +70,7 @@ export function serveBackups(
   serve(router, 'GET /api/space', null, async () => ({
     ...(await measureSpace(file.whole())),
     backupBytes: backupsIn(home).reduce((sum, { bytes }) => sum + bytes, 0),
+    undoBytes: await undoBytes(home),
   }))
   serve(router, 'GET /api/backups', null, () => allBackups(home))
   serve(router, 'POST /api/backups', null, backUpNow)

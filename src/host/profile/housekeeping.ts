@@ -7,6 +7,7 @@ import { createMutex } from '@core/util/mutex'
 import { compactDatabase } from '../sqlite/compact'
 import { isEmpty } from '../sqlite/rows'
 import { sql } from '../sqlite/statements'
+import { pruneUndo } from '../tools/undo'
 import type { ArchiveFile } from './archive-file'
 import { backupFolder, backupsIn, pruneBackups, removeOldParts } from './backup-files'
 import { backUp, keepLeftovers, requireSound, withArchiveJobs, type BackupContext } from './backups'
@@ -46,6 +47,7 @@ export function createHousekeeping(
         await pruneBackups(backupFolder(home), now)
         await keepLeftovers(jobs)
         await removeOldParts(home)
+        await pruneUndo(home, now)
       })
     }
 

@@ -1,49 +1,95 @@
 import type { Stats } from 'node:fs'
-import { lstat, mkdir, readdir, stat } from 'node:fs/promises'
-import { dirname, join } from 'node:path'
+import { lstat, readdir, realpath, stat } from 'node:fs/promises'
+import { join } from 'node:path'
 import { z } from 'zod'
+import type { Access } from '@core/api/types'
 import { InputError } from '@core/util/errors'
-import { createMutex } from '@core/util/mutex'
-import { fileErrorCause, writeUserFile } from '../base/atomic-file'
+import type { HostContext } from '../base/context'
+import { createJobPool, type JobPool } from '../base/job-pool'
+import type * as Jobs from './files.jobs'
 import type { Folders } from './folders'
 import { defineTool, type Tool } from './tool'
 
-export function fileTools(folders: Folders): Tool[] {
+const WALK_LIMIT_MS = 30_000
+
+export type FileJobs = JobPool<typeof Jobs>
+
+export function createFileJobs(context: HostContext): FileJobs {
+  const pool = createJobPool<typeof Jobs>(context, { module: 'files', processes: 2, memoryMb: 500 })
+  context.onClose(pool.close)
+  return pool
+}
+
+/** What the tools that work in folders have in common. */
+export const inFolders = (folders: Folders): Required<Pick<Tool, 'brief' | 'isUsable'>> => ({
+  isUsable: async (access) => (await folders.openTo(access)).length > 0,
+  async brief(access) {
+    const open = await folders.openTo(access)
+    if (open.length === 0) return undefined
+    return open.length === 1
+      ? `Your folder is ${open[0]}, and relative paths start there.`
+      : `Your folders are ${open.join(', ')}. Relative paths start in the first.`
+  },
+})
+
+/** The tools that find files. */
+export function findTools(home: string, folders: Folders, jobs: FileJobs): Tool[] {
+  const { brief, isUsable } = inFolders(folders)
+
+  /** With no path, it covers all of the run's folders. */
+  async function walkOf(
+    { path, pattern }: { path?: string; pattern?: string },
+    access: Access,
+  ): Promise<Jobs.Walk> {
+    const root = await folders.admit(path ?? '', access)
+    const found = await statOf(root)
+    if (!found.isDirectory() && !found.isFile())
+      throw new InputError(`${root} is not a plain file.`)
+    const open = await folders.openTo(access)
+    const closed = await realpath(home)
+    return { roots: path ? [root] : open, base: open[0] ?? root, closed, pattern }
+  }
+
   const list = defineTool({
     name: 'list_files',
     description: 'List a folder, newest first. With no path, the allowed folders.',
     effect: 'read',
-    input: { path: z.string().optional() },
-    async run({ path }, access) {
+    input: {
+      path: z.string().optional(),
+      pattern: z.string().optional().describe('Find files at any depth, as *.md or src/**'),
+    },
+    brief,
+    async run({ path, pattern }, access, signal) {
+      const job = { what: 'Listing the files', timeLimitMs: WALK_LIMIT_MS, signal }
+      if (pattern) return jobs.run('findFiles', [await walkOf({ path, pattern }, access)], job)
       const open = await folders.openTo(access)
       if (!path && open.length > 1) return `Allowed folders:\n${open.join('\n')}`
       return listFolder(await folders.admit(path ?? '', access))
     },
   })
-  // Undoing a failed append must not take another run's line with it.
-  const mutex = createMutex()
-  const write = defineTool({
-    name: 'write_file',
-    description: 'Write or append to a text file.',
-    effect: 'act',
-    input: { path: z.string(), content: z.string(), append: z.boolean().optional() },
-    async run({ path: given, content, append }, access) {
-      const path = await folders.admit(given, access)
-      const existing = await stat(path).catch(() => undefined)
-      if (existing && !existing.isFile()) throw new InputError(`${path} is not a plain file.`)
-      await mkdir(dirname(path), { recursive: true })
-      await mutex(() => writeUserFile(path, content, !!append)).catch((error) => {
-        const cause = fileErrorCause(error)
-        throw cause ? new InputError(`Cannot write ${path}: ${cause}. Nothing was changed.`) : error
-      })
-      return `${append ? 'Appended' : 'Wrote'} ${Buffer.byteLength(content)} bytes to ${path}.`
+
+  const search = defineTool({
+    name: 'search_files',
+    description: 'Find the lines of text files that contain the query, ignoring case.',
+    effect: 'read',
+    input: {
+      query: z.string(),
+      path: z.string().optional(),
+      pattern: z.string().optional().describe('File names, as *.ts'),
+      regex: z.boolean().optional(),
+    },
+    ...{ brief, isUsable },
+    async run({ query, regex, ...where }, access, signal) {
+      const job = { what: 'Searching the files', timeLimitMs: WALK_LIMIT_MS, signal }
+      return jobs.run('searchFiles', [await walkOf(where, access), query, !!regex], job)
     },
   })
-  return [list, write]
+  return [list, search]
 }
 
 export async function listFolder(path: string): Promise<string> {
-  if (!(await statOf(path)).isDirectory()) throw new InputError(`${path} is not a folder.`)
+  if (!(await statOf(path)).isDirectory())
+    throw new InputError(`${path} is not a folder. Use read_file.`)
   const entries: { name: string; stats: Stats }[] = []
   for (const name of (await readdir(path)).sort()) {
     const stats = await lstat(join(path, name)).catch(() => undefined)
@@ -63,6 +109,8 @@ export async function listFolder(path: string): Promise<string> {
 
 export function statOf(path: string): Promise<Stats> {
   return stat(path).catch((error: NodeJS.ErrnoException) => {
-    throw error.code === 'ENOENT' ? new InputError(`${path} does not exist.`) : error
+    throw error.code === 'ENOENT'
+      ? new InputError(`${path} does not exist. Use list_files to see what does.`)
+      : error
   })
 }

@@ -15,6 +15,8 @@ export interface Folders {
   openTo(access: Access): Promise<string[]>
   /** The real path, which need not exist yet, or a refusal. A relative one starts in the first folder. */
   admit(path: string, access: Access): Promise<string>
+  /** The same for what is moved: a link is meant itself, not its target. */
+  admitEntry(path: string, access: Access): Promise<string>
 }
 
 export function createFolders(home: string): Folders {
@@ -60,7 +62,9 @@ export function createFolders(home: string): Folders {
       )
     const folders = await openTo(access)
     if (!folders[0])
-      throw new InputError('No folder is allowed here. Folders are added under Settings, Tools.')
+      throw new InputError(
+        'No folder is allowed here. The user can add one under Settings, Tools, or with `zod folder add DIR`.',
+      )
     const path = await resolveLinks(resolve(folders[0], expandTilde(given)))
     if (!folders.some((folder) => isInside(path, folder))) {
       throw new InputError(`${given} is outside the allowed folders: ${folders.join(', ')}.`)
@@ -69,20 +73,30 @@ export function createFolders(home: string): Folders {
     return path
   }
 
+  async function admitEntry(given: string, access: Access): Promise<string> {
+    const full = resolve(await admit('', access), expandTilde(given))
+    if (list().includes(full) || (await openTo(access)).includes(full))
+      throw new InputError(`${full} is an allowed folder itself. Name something inside it.`)
+    const path = join(await admit(dirname(full), access), basename(full))
+    if (isInside(await resolveLinks(home), path))
+      throw new InputError("Zod's own data folder is closed to tools.")
+    return path
+  }
+
   function remove(path: string): void {
     file.update((value) => (value.allowed = value.allowed.filter((folder) => folder !== path)))
   }
 
-  return { list, allow, remove, openTo, admit }
+  return { list, allow, remove, openTo, admit, admitEntry }
 }
 
-function isInside(path: string, folder: string): boolean {
+export function isInside(path: string, folder: string): boolean {
   const way = relative(folder, path)
   return way.split(sep)[0] !== '..' && !isAbsolute(way)
 }
 
 /** Resolves the part of the path that exists. */
-async function resolveLinks(path: string): Promise<string> {
+export async function resolveLinks(path: string): Promise<string> {
   try {
     return await realpath(path)
   } catch (error) {

@@ -11,6 +11,7 @@ import { createFolders } from './folders'
 import { createNamedSecrets } from './named-secrets'
 import type { McpTools } from './tool'
 import { createToolbox } from './toolbox'
+import { createUndo } from './undo'
 import { createWebSearch, SearchChoiceSchema } from './web-search'
 
 const access = z.object({
@@ -31,6 +32,7 @@ const Call = z.object({
 const Recall = z.object({ key: z.string(), intendedAt: z.number() })
 const Observe = z.object({ access, source: WatchSourceSchema })
 const Folder = z.object({ path: z.string() })
+const OfRun = z.object({ runId: z.string() })
 const Named = z.object({ name: z.string() })
 const Secret = Named.extend({ hosts: z.array(z.string()), value: z.string() })
 const Search = SearchChoiceSchema.extend({ key: z.string().optional() })
@@ -41,11 +43,12 @@ const FOLDER_NOT_CONFIRMED =
 export function serveTools(router: Router, context: HostContext, mcp: McpTools): void {
   const folders = createFolders(context.home)
   const secrets = createNamedSecrets(context)
+  const undo = createUndo(context.home)
   const search = createWebSearch(context)
   const documents = createDocumentReader(context)
   const commands = createCommands(context, folders)
   serveCommands(router, commands)
-  const toolbox = createToolbox(context, { commands, folders, documents, search, mcp })
+  const toolbox = createToolbox(context, { commands, folders, documents, undo, search, mcp })
 
   /** Asks outside the page, where a script cannot answer. */
   async function confirmFolder(path: string): Promise<void> {
@@ -81,6 +84,9 @@ export function serveTools(router: Router, context: HostContext, mcp: McpTools):
     folders.remove(path)
     return null
   })
+
+  serve(router, 'GET /api/undo', OfRun, ({ runId }) => undo.stateOf(runId))
+  serve(router, 'POST /api/undo', OfRun, ({ runId }) => undo.undo(runId))
 
   serve(router, 'GET /api/secrets', null, secrets.list)
   serve(router, 'POST /api/secrets/set', Secret, ({ value, ...secret }) =>

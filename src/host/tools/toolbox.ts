@@ -10,16 +10,18 @@ import type { HostContext } from '../base/context'
 import { faultOf, parseWebAddress } from '../base/web'
 import { createActions } from './actions'
 import { calculator } from './calculator'
+import { changeTools } from './change-files'
 import type { Commands } from './commands/commands'
 import { runCommandTool, userCommandTool } from './commands/tools'
 import { createUrlReader, fetchUrl } from './fetch-url'
-import { fileTools } from './files'
+import { createFileJobs, findTools } from './files'
 import type { Folders } from './folders'
 import { searchHistory } from './history'
 import { httpRequest } from './http-request'
 import { createNamedSecrets } from './named-secrets'
 import { readFileTool, readPath } from './read-file'
 import { cut, NeedsGrant, NotBegun, OutcomeUnknown, textOf, type McpTools, type Tool } from './tool'
+import type { Undo } from './undo'
 import type { WebSearch } from './web-search'
 
 const MAX_RESULT_LENGTH = 100_000
@@ -33,6 +35,7 @@ export function createToolbox(
   {
     folders,
     documents,
+    undo,
     search,
     mcp,
     commands,
@@ -40,19 +43,22 @@ export function createToolbox(
     commands: Commands
     folders: Folders
     documents: DocumentReader
+    undo: Undo
     search: WebSearch
     mcp: McpTools
   },
 ): Toolbox {
   const actions = createActions(context)
   const readUrl = createUrlReader(context, documents)
+  const fileJobs = createFileJobs(context)
   const always = [
     calculator(context),
     fetchUrl(readUrl),
     httpRequest(createNamedSecrets(context)),
     searchHistory(context),
     readFileTool(folders, documents),
-    ...fileTools(folders),
+    ...findTools(context.home, folders, fileJobs),
+    ...changeTools(folders, undo, fileJobs),
     runCommandTool(commands),
   ]
   const unlisted = userCommandTool(commands)

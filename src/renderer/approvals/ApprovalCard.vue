@@ -9,6 +9,7 @@ import { useServices } from '../state/services'
 import StatusMark from '../ui/StatusMark.vue'
 import { useToasts } from '../ui/toasts'
 import AskArguments from './AskArguments.vue'
+import AskDiff from './AskDiff.vue'
 import { choicesFor } from './choices'
 
 const { run } = defineProps<{ run: Run }>()
@@ -60,7 +61,14 @@ async function answer(answered: Ask[], decision: Decision): Promise<void> {
         class="flex flex-col gap-2.5 py-3 last:pb-0"
       >
         <p class="wrap-anywhere whitespace-pre-line">{{ ask.text }}</p>
-        <AskArguments :values="ask.arguments" />
+        <template v-if="ask.diff">
+          <AskDiff :diff="ask.diff" />
+          <details>
+            <summary class="cursor-pointer text-xs text-muted">The exact call</summary>
+            <AskArguments :values="ask.arguments" class="mt-2" />
+          </details>
+        </template>
+        <AskArguments v-else :values="ask.arguments" />
         <div class="flex flex-wrap gap-2">
           <button
             v-for="({ decision, label, title }, place) in choicesFor(ask, run)"

@@ -2,6 +2,7 @@
 import { computed } from 'vue'
 import { plural } from '@core/util/format'
 import type { JsonObject } from '@core/util/json'
+import { visibleText } from './visible-text'
 
 const { values } = defineProps<{ values: JsonObject }>()
 const shown = computed(() =>
@@ -11,13 +12,8 @@ const shown = computed(() =>
 /** Its length is then given, since a hidden scroll bar would not show that there is more. */
 const mayScroll = (text: string): boolean => text.length > 300 || text.split('\n').length > 8
 
-/** Characters that are invisible, or that reorder their neighbours, are spelled out. */
 function exactly(value: unknown): string {
-  const text = typeof value === 'string' && value ? value : JSON.stringify(value, null, 2)
-  return text.replace(
-    /(?![\n\t])[\p{Cc}\p{Cf}]/gu,
-    (unseen) => `\\u{${unseen.codePointAt(0)?.toString(16)}}`,
-  )
+  return visibleText(typeof value === 'string' && value ? value : JSON.stringify(value, null, 2))
 }
 </script>
 

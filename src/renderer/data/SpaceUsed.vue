@@ -32,7 +32,7 @@ watch(spaceChanges, () => execute())
 const total = computed(
   () =>
     space.value &&
-    `${formatBytes(space.value.archiveBytes)} in the archive, and ${formatBytes(space.value.backupBytes)} of backups. The app also keeps a working copy.`,
+    `${formatBytes(space.value.archiveBytes)} in the archive, and ${formatBytes(space.value.backupBytes)} of backups. ${space.value.undoBytes > 0 ? `Copies for Undo take ${formatBytes(space.value.undoBytes)}. ` : ''}The app also keeps a working copy.`,
 )
 </script>
 
