@@ -14,6 +14,7 @@ const MODULES: [heading: string, commands: string[], load: Load][] = [
   ['Runners', ['daemon', 'web'], () => import('./commands/serve')],
   ['Runs', ['runs', 'run'], () => import('./commands/runs')],
   ['Runs', ['approve', 'reject', 'cancel', 'retry', 'continue'], () => import('./commands/decide')],
+  ['Runs', ['undo'], () => import('./commands/undo')],
   ['Tools and cost', ['tools', 'folder', 'mcp'], () => import('./commands/tools')],
   ['Tools and cost', ['web-search'], () => import('./commands/web-search')],
   ['Tools and cost', ['secret'], () => import('./commands/secret')],

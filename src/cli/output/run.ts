@@ -1,8 +1,9 @@
 import { canKeepGoing } from '@core/actions/runs'
+import { describeChange } from '@core/actions/undo'
 import { formatUsage } from '@core/llm/usage'
 import { describePermission } from '@core/policy/access'
 import { FLAG_MESSAGES, isCommandOutput, readRun, type RunView } from '@core/runs/report'
-import type { Run } from '@core/schema'
+import { isOpen, type Ask, type Run } from '@core/schema'
 import type { Store } from '@core/store/port'
 import { InputError } from '@core/util/errors'
 import { formatDuration } from '@core/util/format'
@@ -28,6 +29,7 @@ export function runJson({ run, report }: RunView): object {
     error: run.error?.message ?? null,
     ...{ count, usage, title, trigger, runner },
     toolCalls: report.toolCalls,
+    changedFiles: report.changedFiles ?? [],
     steps: report.harness?.steps,
     model: report.model?.model ?? null,
     demo: report.demo,
@@ -54,7 +56,9 @@ export function remarksOn({ run, report }: RunView): string[] {
     ...simulated.map(
       (call) => `It would have called ${call.name} ${JSON.stringify(call.arguments)}`,
     ),
-    ...(run.waiting?.asks ?? []).map((ask) => `${ask.text} ${JSON.stringify(ask.arguments)}`),
+    ...(report.changedFiles ?? []).map(describeChange),
+    report.changedFiles && !isOpen(run.status) && `Restore the files with \`zod undo ${run.id}\`.`,
+    ...(run.waiting?.asks ?? []).map(askText),
     run.waiting && `Answer with \`zod approve ${run.id}\` or \`zod reject ${run.id}\`.`,
     run.waiting?.asks.some(({ sandboxed }) => sandboxed) &&
       'Add --always to grant that very command, or --unsandboxed to run it once with your rights.',
@@ -70,6 +74,12 @@ export function remarksOn({ run, report }: RunView): string[] {
 
 export const replyText = ({ run, report }: RunView): string =>
   isCommandOutput(report) ? printable(run.reply) : readable(run.reply)
+
+function askText({ text, diff, arguments: input }: Ask): string {
+  if (diff === undefined) return `${text} ${JSON.stringify(input)}`
+  const rest = diff.endsWith('not shown.') ? '\n`--json` has the whole call.' : ''
+  return `${text}\n${diff}${rest}`
+}
 
 export const tookMs = ({ startedAt, finishedAt }: Run): number | null =>
   startedAt === null || finishedAt === null ? null : finishedAt - startedAt

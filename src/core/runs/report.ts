@@ -12,6 +12,7 @@ import type {
   ToolCallReport,
   ToolStep,
 } from '../schema'
+import { changeContinuedBy, type FileChange } from '../schema/file-change'
 import type { Store } from '../store/port'
 import { queries } from '../store/queries'
 import { list, read } from '../store/transact'
@@ -47,6 +48,7 @@ export function reportOf(run: Run, journal: Step[]): RunReport {
   const steps = inOrder(journal)
   const replies = repliesIn(steps)
   const harness = run.plan?.harness
+  const changedFiles = changedFilesIn(steps)
   return {
     runId: run.id,
     status: run.status,
@@ -64,7 +66,17 @@ export function reportOf(run: Run, journal: Step[]): RunReport {
     error: run.error,
     flags: run.flags,
     notes: run.notes,
+    ...(changedFiles.length > 0 && { changedFiles }),
   }
+}
+
+function changedFilesIn(steps: Step[]): FileChange[] {
+  const changes: FileChange[] = []
+  for (const step of steps) {
+    const changed = step.type === 'tool' && step.state === 'finished' && step.result.changed
+    if (changed && !changeContinuedBy(changes, changed)) changes.push(changed)
+  }
+  return changes
 }
 
 /** The reply is what a command wrote, so it is plain text: it has no Markdown and no cards. */

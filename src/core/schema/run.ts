@@ -1,5 +1,6 @@
 import * as z from 'zod/mini'
 import { id, instant, jsonObject, listOf, orNull, strings } from './common'
+import { FileChangeSchema } from './file-change'
 import { HarnessSchema } from './harness'
 import { ModelRefSchema, UsageSchema } from './provider'
 import { RunConfigSchema, TaskSchema } from './task'
@@ -205,6 +206,8 @@ export const RunReportSchema = z.object({
   error: z.nullable(RunErrorSchema),
   flags: z.array(RunFlagSchema),
   notes: strings,
+  /** What its file tools changed. Absent if nothing. */
+  changedFiles: z.optional(z.array(FileChangeSchema)),
 })
 export type RunReport = z.infer<typeof RunReportSchema>
 

@@ -1,6 +1,6 @@
 <script setup lang="ts">
 import { ChartNoAxesGantt, Play, RotateCcw } from '@lucide/vue'
-import { computed } from 'vue'
+import { computed, defineAsyncComponent } from 'vue'
 import { canKeepGoing } from '@core/actions/runs'
 import { formatUsage } from '@core/llm/usage'
 import { markdownOf } from '@core/reply/transcript'
@@ -14,6 +14,8 @@ import { useToasts } from '../ui/toasts'
 import RunNotes from './RunNotes.vue'
 import RunProblem from './RunProblem.vue'
 import { resend, resume } from './turns'
+
+const ChangedFiles = defineAsyncComponent(() => import('../tools/ChangedFiles.vue'))
 
 const props = defineProps<{
   message: AssistantMessage
@@ -45,6 +47,7 @@ const facts = computed(() => {
       <StatusMark status="cancelled" class="shrink!" :label="report.error?.message" />
       <button v-if="question && didWork" class="btn btn-xs" @click="goOn">Retry from here</button>
     </p>
+    <ChangedFiles v-if="report.changedFiles" :report="report" />
     <RunNotes :flags="report.flags" :notes="report.notes" />
     <button v-if="canKeepGoing(report) && (question || fromTask)" class="btn btn-sm" @click="goOn">
       <Play />Keep going
