@@ -16,6 +16,7 @@ const MODULES: [heading: string, commands: string[], load: Load][] = [
   ['Runs', ['approve', 'reject', 'cancel', 'retry', 'continue'], () => import('./commands/decide')],
   ['Runs', ['undo'], () => import('./commands/undo')],
   ['Tools and cost', ['tools', 'folder', 'mcp'], () => import('./commands/tools')],
+  ['Tools and cost', ['command'], () => import('./commands/command')],
   ['Tools and cost', ['web-search'], () => import('./commands/web-search')],
   ['Tools and cost', ['secret'], () => import('./commands/secret')],
   ['Tools and cost', ['model'], () => import('./commands/model')],

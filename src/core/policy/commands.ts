@@ -25,8 +25,21 @@ export const userCommandIn = (id: string): string | undefined =>
 export const isCommandTool = (name: string): boolean =>
   name === RUN_COMMAND || name === USER_COMMAND
 
+/** For the model: any command, or one. */
+export const isCommandGrant = (id: string): boolean =>
+  id === RUN_COMMAND || grantedCommandIn(id) !== undefined
+
 export const isCommandPermission = (id: string): boolean =>
-  id === RUN_COMMAND || (grantedCommandIn(id) ?? userCommandIn(id)) !== undefined
+  isCommandGrant(id) || userCommandIn(id) !== undefined
+
+/** Why the model's commands have no sandbox. The host is asked only if a permission is about them. */
+export async function whyNoSandbox(
+  hostFetch: HostFetch,
+  permissions: { id: string }[],
+): Promise<string | null> {
+  if (!permissions.some(({ id }) => isCommandGrant(id))) return null
+  return (await callHost(hostFetch, 'GET /api/commands/status')).noSandbox
+}
 
 /**
  * The host keeps its own list of commands, and runs no other unasked. This adds the commands among

@@ -1,3 +1,4 @@
+import { isCommandTool } from '@core/policy/commands'
 import type { Ask, Decision, Run } from '@core/schema'
 
 export interface Choice {
@@ -29,7 +30,7 @@ export function choicesFor(ask: Ask, run: Run): Choice[] {
     case 'tool': {
       const always: Choice = {
         decision: 'always',
-        label: `Always for this ${run.taskId === null ? 'session' : 'task'}`,
+        label: `Always${isCommandTool(ask.name) ? ' this command,' : ''} for this ${run.taskId === null ? 'session' : 'task'}`,
         title: `Grants ${ask.grant}`,
       }
       const unsandboxed: Choice = {

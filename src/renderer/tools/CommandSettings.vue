@@ -1,21 +1,33 @@
 <script setup lang="ts">
 import { SquareTerminal, X } from '@lucide/vue'
-import { computed } from 'vue'
+import { computed, shallowRef } from 'vue'
+import { callHost } from '@core/api/client'
+import type { CommandStatus } from '@core/api/types'
 import { describePermission } from '@core/policy/access'
 import { isCommandPermission } from '@core/policy/commands'
+import { useServices } from '../state/services'
 import IconButton from '../ui/IconButton.vue'
 import SettingGroup from '../ui/SettingGroup.vue'
 import StatusMark from '../ui/StatusMark.vue'
 import { useToasts } from '../ui/toasts'
-import { useCommands } from './commands'
 
-const commands = useCommands()
+const { hostFetch } = useServices()
 const { attempt } = useToasts()
-void attempt(commands.refresh)
+const status = shallowRef<CommandStatus>()
+const allowed = shallowRef<string[]>([])
 
-const problem = computed(() => commands.status?.noSandbox ?? commands.status?.noNetwork)
+async function refresh(): Promise<void> {
+  allowed.value = await callHost(hostFetch, 'GET /api/commands')
+  status.value = await callHost(hostFetch, 'GET /api/commands/status')
+}
+void attempt(refresh)
+
+const remove = (entry: string): Promise<void> =>
+  callHost(hostFetch, 'POST /api/commands/remove', { entry }).finally(refresh)
+
+const problem = computed(() => status.value?.noSandbox ?? status.value?.noNetwork)
 const heading = computed(() => {
-  if (commands.status?.noSandbox) return 'There is no sandbox'
+  if (status.value?.noSandbox) return 'There is no sandbox'
   return problem.value ? 'The sandbox has no network' : 'The sandbox works'
 })
 
@@ -30,18 +42,14 @@ const labelOf = (entry: string): string =>
     title="Commands"
     description="What you have allowed on this computer. Remove one, and whatever uses it asks again."
   >
-    <div v-if="commands.status" class="px-4 py-3">
+    <div v-if="status" class="px-4 py-3">
       <StatusMark :status="problem ? 'flagged' : 'done'" :label="heading" />
       <p v-if="problem" class="mt-1 text-xs text-muted">{{ problem }}</p>
     </div>
-    <div v-for="entry in commands.allowed" :key="entry" class="flex items-center gap-2 px-4 py-2">
+    <div v-for="entry in allowed" :key="entry" class="flex items-center gap-2 px-4 py-2">
       <SquareTerminal aria-hidden="true" class="shrink-0 text-muted" />
       <span class="min-w-0 flex-1 wrap-anywhere whitespace-pre-wrap">{{ labelOf(entry) }}</span>
-      <IconButton
-        :icon="X"
-        :label="`Remove ${entry}`"
-        @click="attempt(() => commands.remove(entry))"
-      />
+      <IconButton :icon="X" :label="`Remove ${entry}`" @click="attempt(() => remove(entry))" />
     </div>
   </SettingGroup>
 </template>

@@ -26,7 +26,7 @@ export interface Consent {
 /** Lets approved calls run in the sandbox. A page is asked for it once, not at each approval. */
 const APPROVALS = 'approvals'
 const NOT_CONFIRMED =
-  'That command was not confirmed. A page cannot allow one by itself: answer the system dialog, or the terminal that runs `zod web`, or use the `zod` command.'
+  'That command was not confirmed. Zod asks in a system dialog, or in the terminal that runs zod web.'
 
 export function createConsent(
   { home, confirm }: Pick<HostContext, 'home' | 'confirm'>,

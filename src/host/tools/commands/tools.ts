@@ -2,6 +2,7 @@ import { z } from 'zod'
 import type { Access, Review } from '@core/api/types'
 import {
   commandGrant,
+  isCommandGrant,
   NO_SANDBOX,
   RUN_COMMAND,
   USER_COMMAND,
@@ -33,6 +34,14 @@ export function runCommandTool({ consent, status, run }: Commands): Tool {
       'Run a shell command in the first folder, to its end. Its sandbox can write only the folders, and reach only granted hosts. /tmp and ~ are not kept.',
     effect: 'act',
     input: { command: z.string() },
+    async brief({ grants }) {
+      if (!grants.some(isCommandGrant)) return undefined
+      const { noSandbox } = await status()
+      if (noSandbox === null && grants.includes(RUN_COMMAND)) return undefined
+      const exact =
+        'Only commands that are granted word for word run unasked. Add nothing to one, not even cd or a pipe.'
+      return noSandbox === null ? exact : `This computer has no sandbox. ${exact}`
+    },
     async review({ command }, access): Promise<Review> {
       checkCommand(command)
       const { noSandbox } = await status()

@@ -1,4 +1,5 @@
 <script setup lang="ts">
+import { computedAsync } from '@vueuse/core'
 import { computed } from 'vue'
 import {
   effectiveAccess,
@@ -6,11 +7,11 @@ import {
   withSandboxStatus,
   withSecrets,
 } from '@core/policy/access'
+import { whyNoSandbox } from '@core/policy/commands'
 import { allowInHost, changeTaskGrants } from '@core/policy/grants'
 import type { Task } from '@core/schema'
 import { useData } from '../../state/data'
 import { useServices } from '../../state/services'
-import { useCommands } from '../../tools/commands'
 import { useSecrets } from '../../tools/secrets'
 import { useToasts } from '../../ui/toasts'
 import AccessList from '../AccessList.vue'
@@ -22,16 +23,13 @@ const data = useData()
 const { attempt } = useToasts()
 const secrets = useSecrets()
 void attempt(secrets.refresh)
-const commands = useCommands()
-void attempt(commands.refresh)
 
 const harness = computed(() => data.harnesses.find(({ id }) => id === task.harnessId))
-const access = computed(() =>
-  withSandboxStatus(
-    withSecrets(effectiveAccess(task, harness.value), secrets.all),
-    commands.status?.noSandbox ?? null,
-  ),
-)
+const own = computed(() => withSecrets(effectiveAccess(task, harness.value), secrets.all))
+const noSandbox = computedAsync(() => whyNoSandbox(services.hostFetch, own.value), null, {
+  onError: useToasts().fail,
+})
+const access = computed(() => withSandboxStatus(own.value, noSandbox.value))
 const withheld = computed(() => withheldAccess(task, harness.value))
 
 const takeBack = (id: string): Promise<Task> =>
