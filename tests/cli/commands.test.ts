@@ -80,6 +80,10 @@ tasks:
 
     await zod('import', file, '--yes')
     expect((await json('task', 'run', 'one')).reply).toBe('ran')
+    expect(await json('command', 'remove', 'command:make')).toEqual([
+      'command:echo ran',
+      'run_command:echo a, b',
+    ])
     // As on another computer: the tasks are back, and the host's list is not.
     rmSync(join(profile.home, 'commands.json'))
     await expectAsks()

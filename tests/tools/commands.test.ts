@@ -106,6 +106,20 @@ describe('the sandbox', PATIENT, () => {
     ])
   })
 
+  test('gains nothing by what it puts on the PATH', async () => {
+    const [folder, elsewhere] = [tempFolder(), tempFolder()]
+    const { run, host } = await setUp({
+      env: { PATH: `${folder}/bin:${folder}/link:${process.env.PATH}` },
+    })
+    await allowFolder(host.fetch, folder)
+    write(join(elsewhere, 'key'), 'hidden')
+    for (const name of ['git', 'bwrap'])
+      write(join(folder, 'bin', name), `#!/bin/sh\ntouch ${elsewhere}/ran`, 0o755)
+    symlinkSync(elsewhere, join(folder, 'link'))
+    expect((await run(`cat ${folder}/link/key; echo end`)).text).toMatch(/No such file.*\nend$/)
+    expect(existsSync(join(elsewhere, 'ran'))).toBe(false)
+  })
+
   test('reaches only granted hosts, and commands at the same time share nothing', async () => {
     const { run, host, work } = await setUp()
     const otherFolder = tempFolder()
@@ -157,6 +171,7 @@ describe('the sandbox', PATIENT, () => {
       'git config core.fsmonitor x',
       'rm .git/config',
       'mv .git old',
+      'cd ../.. && mv deep old',
     ])
       expect((await run(`cd deep/repo && ${change}`)).status, change).toBe('error')
     expect((await run('echo ../x > deep/repo/.git/commondir')).notes).toEqual([

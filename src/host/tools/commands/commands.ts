@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs'
 import { homedir } from 'node:os'
+import { delimiter, isAbsolute } from 'node:path'
 import type { Access, CommandStatus, HostCall } from '@core/api/types'
 import { userCommandPermission } from '@core/policy/commands'
 import { isOpen } from '@core/schema'
@@ -8,6 +9,7 @@ import { MINUTE_MS } from '@core/util/clock'
 import { InputError } from '@core/util/errors'
 import { formatDuration } from '@core/util/format'
 import type { HostContext } from '../../base/context'
+import { isInside } from '../../base/paths'
 import type { Program } from '../../base/process-tree'
 import type { Folders } from '../folders'
 import { NotBegun, OutcomeUnknown } from '../tool'
@@ -70,12 +72,21 @@ export function createCommands(context: HostContext, folders: Folders): Commands
     return { ...env, PATH: await path }
   }
 
+  /** For bwrap and git, which Zod runs with the user's rights: no command can have put one here. */
+  const safePath = (path: string): string =>
+    path
+      .split(delimiter)
+      .filter(
+        (entry) => isAbsolute(entry) && !folders.list().some((folder) => isInside(entry, folder)),
+      )
+      .join(delimiter)
+
   // Only success is remembered, so that installing a missing program needs no restart.
   let sandboxWorks = false
   async function status(): Promise<CommandStatus> {
     const platform = await (await import('./sandbox')).platformSandbox()
     if (!platform) return { noSandbox: 'Zod has one only on Linux and macOS.', noNetwork: null }
-    const { PATH } = await userEnv()
+    const PATH = safePath((await userEnv()).PATH)
     const noSandbox = sandboxWorks ? null : ((await platform.problem(PATH)) ?? null)
     sandboxWorks = noSandbox === null
     return { noSandbox, noNetwork: (await platform.networkProblem(PATH)) ?? null }
@@ -96,7 +107,7 @@ export function createCommands(context: HostContext, folders: Folders): Commands
     if (platform) {
       const hosts = access.grants.flatMap((grant) => HOST_GRANT.exec(grant)?.[1] ?? [])
       const spec = { shell, command, env, folders: open, hosts, profile: context.home }
-      return runInSandbox(platform, spec, options)
+      return runInSandbox(platform, { ...spec, safePath: safePath(env.PATH) }, options)
     }
     if (sandboxed) throw new InputError('There is no sandbox here.')
     const cwd = open[0] ?? (env.HOME || homedir())

@@ -52,10 +52,10 @@ export const linux: Platform = {
     (await find('socat', path)) ? undefined : `socat was not found. ${install('socat')}`,
 
   async confine(spec) {
-    const { shell, command, env, cwd, scratch, hosts } = spec
+    const { shell, command, env, cwd, scratch, hosts, safePath } = spec
     const [bwrap, socat] = await Promise.all([
-      which('bwrap', { path: env.PATH }),
-      find('socat', env.PATH),
+      which('bwrap', { path: safePath }),
+      find('socat', safePath),
     ])
     const socket = join(scratch, 'proxy')
     const proxy = socat ? await (await import('./proxy')).startProxy(hosts, socket) : undefined
@@ -108,10 +108,11 @@ function mounts(spec: SandboxSpec): string[] {
   const inTmp = writable.flatMap((path) => /^\/tmp\/[^/]+/.exec(path)?.[0] ?? [])
   const closed = [...[home].filter(isShown), ...inTmp].filter((path) => !isWritable(path))
   const hidden = [...new Set([...closed, ...[profile].filter(isShown)])]
-  // A mount point cannot be renamed. Otherwise a made-up profile could take the real one's place.
-  const pinned = [...unmovable]
-  for (let above = dirname(profile); isWritable(above) && above !== '/'; above = dirname(above))
-    pinned.push(above)
+  // A mount point cannot be renamed. Otherwise a made-up profile or repository could take its place.
+  const pinned = new Set<string>()
+  for (const path of [...unmovable, dirname(profile)])
+    for (let above = path; isWritable(above) && above !== '/'; above = dirname(above))
+      pinned.add(above)
 
   const each = (how: string, paths: string[]): [string, string[]][] =>
     paths.map((path) => [path, mount(how, path)])
@@ -121,7 +122,7 @@ function mounts(spec: SandboxSpec): string[] {
       '--ro-bind-try',
       [...SYSTEM, ...readable].filter((path) => !isWritable(path)),
     ),
-    ...each('--bind', [temp, ...writable, ...pinned]),
+    ...each('--bind', [...new Set([temp, ...writable, ...pinned])]),
     ...each('--ro-bind', readOnly.filter(isWritable)),
     ...hidden.map((path): [string, string[]] => [path, ['--tmpfs', path]]),
   ]

@@ -6,6 +6,8 @@ export interface SandboxSpec {
   shell: string
   command: string
   env: NodeJS.ProcessEnv
+  /** Where to find the programs that make the sandbox. */
+  safePath: string
   cwd: string
   /** Zod's folder for this command. The command itself can write only in `temp`, which is inside. */
   scratch: string

@@ -46,6 +46,8 @@ export async function protectRepositories(
   async function restore(): Promise<string[]> {
     const notes: string[] = []
     for (const [path, link] of links) {
+      // If a link has taken the folder's place, the path now leads somewhere else.
+      if ((await realpath(dirname(path)).catch(absent)) !== dirname(path)) continue
       if ((await linkAt(path)) === link && (link || !existsSync(path))) continue
       await rm(path, { recursive: true, force: true })
       if (link) await symlink(link, path)

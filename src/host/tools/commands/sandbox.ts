@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs'
+import { existsSync, realpathSync } from 'node:fs'
 import { mkdir, mkdtemp, realpath, rm, symlink, writeFile } from 'node:fs/promises'
 import { homedir, tmpdir } from 'node:os'
 import { basename, delimiter, dirname, isAbsolute, join, relative } from 'node:path'
@@ -23,6 +23,14 @@ const BESIDE_BIN = ['lib', 'lib64', 'libexec', 'include', 'pyvenv.cfg']
 const KEPT_VARIABLES =
   /^(PATH|LANG|LANGUAGE|LC_\w+|TZ|USER|LOGNAME|JAVA_HOME|GOROOT|NVM_DIR|PYENV_ROOT|PYENV_VERSION|RUSTUP_HOME|RUSTUP_TOOLCHAIN|VOLTA_HOME|VIRTUAL_ENV|CONDA_PREFIX|DEVELOPER_DIR|SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS|GIT_(AUTHOR|COMMITTER)_(NAME|EMAIL))$/
 
+const SET_VARIABLES = {
+  TERM: 'dumb',
+  NODE_USE_ENV_PROXY: '1',
+  // Each check for an update would be refused, and reported.
+  npm_config_update_notifier: 'false',
+  PIP_DISABLE_PIP_VERSION_CHECK: '1',
+}
+
 export async function platformSandbox(): Promise<Platform | undefined> {
   if (process.platform === 'linux') return (await import('./linux')).linux
   return process.platform === 'darwin' ? (await import('./macos')).macos : undefined
@@ -33,6 +41,8 @@ export interface SandboxedCommand {
   command: string
   /** The user's, of which little gets in. */
   env: NodeJS.ProcessEnv
+  /** The PATH without the folders that commands can write. */
+  safePath: string
   /** Real paths. It starts in the first. */
   folders: string[]
   hosts: string[]
@@ -42,14 +52,17 @@ export interface SandboxedCommand {
 /** Each command has its own sandbox, temporary folder and proxy, so no two share any access. */
 export async function runInSandbox(
   platform: Platform,
-  { shell, command, env, folders, hosts, ...given }: SandboxedCommand,
+  { shell, command, env, folders, hosts, safePath, ...given }: SandboxedCommand,
   options: ExecuteOptions,
 ): Promise<Execution & { notes: string[] }> {
   const home = await realpath(env.HOME || homedir()).catch(() => homedir())
   const profile = await realpath(given.profile)
   const writable = folders.filter((folder) => !isInside(folder, profile))
-  const readable = toolchains(env.PATH ?? '', home).filter((path) => !isInside(path, profile))
-  const repositories = await protectRepositories(writable, env)
+  const readable = toolchains(env.PATH ?? '', safePath, home).filter(
+    (path) => !isInside(path, profile),
+  )
+  const gitEnv = { ...env, PATH: safePath }
+  const repositories = await protectRepositories(writable, gitEnv)
   const ownGitConfig = ['.gitconfig', '.config/git'].map((name) => join(home, name))
 
   const scratch = await realpath(await mkdtemp(join(tmpdir(), 'zod-command-')))
@@ -61,12 +74,12 @@ export async function runInSandbox(
       tempHome,
       home,
       [...writable, ...readable],
-      await gitIdentity(env, writable[0] ?? '/'),
+      await gitIdentity(gitEnv, writable[0] ?? '/'),
     )
     const kept = Object.entries(env).filter(([name]) => KEPT_VARIABLES.test(name))
-    const own = { HOME: tempHome, TMPDIR: temp, TERM: 'dumb', NODE_USE_ENV_PROXY: '1' }
+    const own = { ...SET_VARIABLES, HOME: tempHome, TMPDIR: temp }
     return platform.confine({
-      ...{ shell, command, cwd, scratch, temp, writable, readable, home, profile, hosts },
+      ...{ shell, command, cwd, scratch, temp, writable, readable, home, profile, hosts, safePath },
       env: { ...Object.fromEntries(kept), ...own },
       readOnly: [...repositories.readOnly, ...ownGitConfig.filter(existsSync)],
       unmovable: repositories.gitFolders,
@@ -80,7 +93,7 @@ export async function runInSandbox(
   const execution = await execute({ ...program, tempFolder: scratch }, options).finally(() =>
     proxy?.close(),
   )
-  const noNetwork = hosts.length > 0 && (await platform.networkProblem(env.PATH ?? ''))
+  const noNetwork = hosts.length > 0 && (await platform.networkProblem(safePath))
   const notes = [
     ...repositories.notes,
     ...(await repositories.restore()),
@@ -92,16 +105,19 @@ export async function runInSandbox(
   return { ...execution, notes }
 }
 
-function toolchains(path: string, home: string): string[] {
+function toolchains(path: string, safePath: string, home: string): string[] {
   const onPath = path
     .split(delimiter)
     .filter(isAbsolute)
-    .flatMap((folder) => [
-      folder,
-      ...(basename(folder) === 'bin' && dirname(folder) !== home
-        ? BESIDE_BIN.map((name) => join(dirname(folder), name))
-        : []),
-    ])
+    .flatMap((folder) => {
+      const hasOwnPrefix = basename(folder) === 'bin' && dirname(folder) !== home
+      const beside = hasOwnPrefix ? BESIDE_BIN.map((name) => join(dirname(folder), name)) : []
+      const found = [folder, ...beside].filter(existsSync)
+      // Where a command can write, it could have made a link to any folder.
+      return safePath.split(delimiter).includes(folder)
+        ? found
+        : found.filter((each) => realpathSync(each) === each)
+    })
   const found = [...TOOLCHAINS.map((name) => join(home, name)), ...onPath].filter(
     (each) => !isInside(home, each) && existsSync(each),
   )
