@@ -1,10 +1,18 @@
-import { readdirSync, statSync } from 'node:fs'
+import { cpSync, readdirSync, statSync } from 'node:fs'
 import { build } from 'vite'
 import { alias } from './layers.js'
 
+/** What the readers load from beside their code, with the licences of what is compiled into it. */
+const ASSETS = {
+  'pdfium.wasm': '@embedpdf/pdfium/dist/pdfium.wasm',
+  'pdfium.license.txt': '@embedpdf/pdfium/LICENSE.pdfium',
+  'magick.wasm': '@imagemagick/magick-wasm/dist/x86/magick.wasm',
+  'magick.license.txt': '@imagemagick/magick-wasm/NOTICE',
+}
+
 /** The process that runs every `*.jobs.ts`, for the app, the command and the tests. */
-export function buildJobs() {
-  return build({
+export async function buildJobs() {
+  await build({
     configFile: false,
     logLevel: 'warn',
     resolve: { alias },
@@ -20,6 +28,8 @@ export function buildJobs() {
       },
     },
   })
+  for (const [name, path] of Object.entries(ASSETS))
+    cpSync(`node_modules/${path}`, `out/jobs/${name}`)
 }
 
 const changedAt = (path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0

@@ -19,6 +19,7 @@ import type { BackupContext } from './profile/backups'
 import { createHandover } from './profile/handover'
 import { serveProviders } from './providers/routes'
 import { serveSearch } from './search/routes'
+import { createDocumentReader } from './readers/read'
 import { serveTools } from './tools/routes'
 import { serveWebhooks } from './webhooks/routes'
 
@@ -36,7 +37,8 @@ export function createRouter(
   const servers = createServers(context, registry)
   serveProviders(router, context)
   serveOnDevice(router, context)
-  serveTools(router, context, createMcpTools(registry, servers))
+  const documents = createDocumentReader(context)
+  serveTools(router, context, documents, createMcpTools(registry, servers, documents))
   serveMcp(router, context, registry, servers)
   serveWebhooks(router, context)
   serveSearch(router, file.whole)

@@ -32,6 +32,28 @@ test('files become blocks, images become parts, and no tools means no tools fiel
   expect(requests[0]).not.toHaveProperty('tools')
 })
 
+test("a document's pictures follow its text, as many as the context has room for", async () => {
+  const { call, requests } = await withProvider(() => 'Seen', { preset: 'ollama' })
+  const images = [1, 2, 3, 4, 5, 6].map((n) => ({
+    name: `Image ${n} of a.pdf`,
+    dataUrl: `data:image/png;base64,${n}`,
+  }))
+  const attachments = [{ kind: 'text' as const, name: 'a.pdf', text: 'Scans', images }]
+  const { notes, flags } = await call({
+    tools: [],
+    turns: [{ role: 'user', text: 'Read', attachments }],
+  })
+  const note = "The model's context had room for 1 of the 6 images of a.pdf."
+  expect(requests[0]!.messages[0]!.content).toEqual([
+    {
+      type: 'text',
+      text: `Read\n\n### File: a.pdf\n[${note}]\nScans\n\n### File: Image 1 of a.pdf\n(an image)`,
+    },
+    { type: 'image_url', image_url: { url: images[0]!.dataUrl } },
+  ])
+  expect([notes, flags]).toEqual([[note], ['input-cut']])
+})
+
 test("Ollama's small context keeps the system prompt and the newest whole exchanges", async () => {
   const { call, models, requests } = await withProvider(() => 'Hi', { preset: 'ollama' })
   await call({ turns: history(200) })

@@ -42,6 +42,10 @@ test.each([
   ['tuesday at 9', 'Once on Tue 12 Jan 2027 at 09:00'],
   ['January 2nd at 8pm', 'Once on Sun 2 Jan 2028 at 20:00'],
   ['2027-03-01 9:15', 'Once on Mon 1 Mar 2027 at 09:15'],
+  ['04.03.2027 09:15', 'Once on Thu 4 Mar 2027 at 09:15'],
+  ['4.3.2027, 9.15pm', 'Once on Thu 4 Mar 2027 at 21:15'],
+  ['25/03/2027 9:00', 'Once on Thu 25 Mar 2027 at 09:00'],
+  ['03/25/2027 9:00', 'Once on Thu 25 Mar 2027 at 09:00'],
   ['first of the month at 9', 'At 09:00, on day 1 of the month'],
   ['monthly on the 15th at 7:30pm', 'At 19:30, on day 15 of the month'],
   ['last day of the month at 18:00', 'At 18:00, on the last day of the month'],
@@ -96,6 +100,8 @@ test('an instant is in the given zone unless it has its own offset', () => {
   expect(read('2027-07-01T09:00:30')).toBe('2027-07-01T13:00:30.000Z')
   expect(read('2027-07-01T09:00:00.250+02:00')).toBe('2027-07-01T07:00:00.250Z')
   expect(read('2027-07-01', 'end')).toBe('2027-07-02T03:59:59.999Z')
+  expect(read('01.07.2027', 'end')).toBe('2027-07-02T03:59:59.999Z')
+  expect(() => read('01/07/2027', 'end')).toThrow('could be 1 July or 7 January')
   expect(() => read('2027-07-01')).toThrow('not a date and time')
 })
 

@@ -181,9 +181,11 @@ test('text, PDF, docx and images are read as attachments', async () => {
   expect(await read('plan.DOCX', sample('plan.docx'))).toMatchObject({
     text: 'Plan for Zoë\n\nItem | Cost\nPump | 900',
   })
-  expect(await read('photo.jpg', Buffer.from('89504e470d0a1a0a', 'hex'))).toMatchObject({
+  const photo = sample('../../readers/samples/meter.jpg')
+  expect(await read('photo.png', photo)).toEqual({
     kind: 'image',
-    dataUrl: 'data:image/png;base64,iVBORw0KGgo=',
+    name: 'photo.png',
+    dataUrl: `data:image/jpeg;base64,${photo.toString('base64')}`,
   })
 
   await expect(read('old.csv', Buffer.from(csv, 'latin1'))).rejects.toThrow(
@@ -193,7 +195,7 @@ test('text, PDF, docx and images are read as attachments', async () => {
   await expect(read('none.txt', '')).rejects.toThrow('none.txt is empty')
   await expect(read('bad.pdf', 'nothing')).rejects.toThrow('bad.pdf is not a readable PDF')
   await expect(read('bad.docx', 'nothing')).rejects.toThrow('bad.docx is not a readable docx')
-  await expect(read('sums.xlsx', 'PK')).rejects.toThrow('Save it as CSV')
+  await expect(read('sums.ods', 'PK')).rejects.toThrow('Save it as xlsx or CSV')
   await expect(read('big.txt', Buffer.alloc(MAX_ATTACHMENT_BYTES + 1))).rejects.toThrow(
     'big.txt is 25.1 MB, and the limit is 25 MB',
   )

@@ -62,7 +62,7 @@ test('a daemon with a small heap refuses documents past the limits, and runs oth
 test('every page of a PDF is read, as is long plain text, but not a document with too much text', async () => {
   const { fetch } = await startHost()
   const read = (name: string, bytes: BlobPart) => readAttachment(fetch, new File([bytes], name))
-  const lines = [1, 2, 3].map((n) => `This is a line of text on page ${n}.`)
+  const lines = [1, 2, 3].map((n) => `[Page ${n}]\nThis is a line of text on page ${n}.`)
   expect(await read('a.pdf', makePdf(3, 1))).toMatchObject({ text: lines.join('\n\n') })
   expect(await read('a.txt', 'é\r\n'.repeat(500_000))).toMatchObject({
     text: 'é\n'.repeat(500_000),

@@ -15,13 +15,23 @@ test('server-everything works over stdio, starts only for a call, and keeps its 
   await first.addServers({ all: { ...node(EVERYTHING, 'stdio', mark), env: { API_KEY: KEY } } })
   await first.close()
 
-  const { tools, say, post, observe, fetch, home } = await startHost({ home: first.home })
+  const { tools, say, call, post, observe, fetch, home } = await startHost({ home: first.home })
   const effectOfEcho = async () =>
     (await tools.list(['all/echo'])).tools.map(({ name, effect }) => [name, effect])
   expect(await effectOfEcho()).toEqual([['all__echo', 'act']])
   expect(processesWith(mark)).toEqual([])
   expect(await say('all__get-sum', { a: 2, b: 3 })).toContain('5')
-  expect(await say('all/get-tiny-image')).toContain('[Image not shown: image/png]')
+  expect(await call('all/get-tiny-image', {}, { key: 'image' })).toMatchObject({
+    result: {
+      text: expect.stringContaining('[Image 1]'),
+      images: [
+        {
+          name: 'Image 1 of get-tiny-image',
+          dataUrl: expect.stringMatching(/^data:image\/png;base64,iVBOR/),
+        },
+      ],
+    },
+  })
   expect(JSON.parse(await say('all/get-env')).API_KEY).toBe('[secret]')
   expect(JSON.stringify(await listMcp(fetch)) + readFileSync(join(home, 'mcp.json'))).not.toContain(
     KEY,

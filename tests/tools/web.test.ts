@@ -31,7 +31,7 @@ test('pages, feeds and JSON arrive as readable text', async () => {
   const get = (path: string) => say('fetch_url', { url: site.url + path }, { grants: [site.grant] })
 
   expect(await get('/page')).toBe(
-    `Shop & co\n\nKettle\n\n$PRICE\n\nBuy [${site.url}/buy?visit=$VISIT]\nSize | Stock\n1 l | 4`,
+    `Shop & co\n\nKettle\n\n$PRICE\n\nBuy [${site.url}/buy?visit=$VISIT]\n\nSize | Stock\n1 l | 4\n\n[Navigation and footer]\nHome`,
   )
   expect(await get('/latin')).toBe('café')
   expect(await get('/rss')).toBe(
@@ -56,7 +56,9 @@ test('a fetch is bounded, and its failures name the cause', async () => {
   const get = (url: string) => say('fetch_url', { url }, { grants: [site.grant] })
 
   expect(await get(`${site.url}/bomb`)).toMatch(/^Error: .* more than 5 MB/)
-  expect(await get(`${site.url}/long`)).toMatch(/a\n\[Cut: 50000 more characters/)
+  expect(await get(`${site.url}/long`)).toMatch(
+    /a\n\[Cut: 55000 more characters. Read on with offset 95000/,
+  )
   expect(await get(`${site.url}/deep`)).toBe('Error: Reading the page took longer than 4 seconds.')
   expect(await get(`${site.url}/loop`)).toMatch(/^Error: .* redirected more than 10 times/)
   expect(await get(`${site.url}/gone`)).toMatch(/^Error: .* status 404/)

@@ -59,6 +59,16 @@ test('a file as people type it, and JSON, give what a clean one gives', async ()
   expect(await tasksFrom(AS_JSON)).toEqual(clean)
 })
 
+test('a Markdown fence around the whole file is skipped, and any other is named', async () => {
+  const fenced = `\`\`\`yaml\n${CLEAN}\`\`\`\n`
+  expect(await tasksFrom(fenced)).toEqual(await tasksFrom(CLEAN))
+  await expect(tasksFrom(`Here you are:\n${fenced}`)).rejects.toThrow('Line 2 is a Markdown fence')
+  const inPrompt = 'tasks:\n- every: 1h\n  prompt: |\n    ```\n    code\n    ```'
+  expect(await tasksFrom(inPrompt)).toMatchObject([
+    { prompt: expect.stringContaining('```\ncode\n```') },
+  ])
+})
+
 test.each([
   ['{ name: bad, prompt: Go, daily: 25:00 }', 'task "bad": daily: "25:00" is not a time'],
   ['{ name: bad, prompt: Go, dayly: 9am }', 'task "bad": "dayly" is not a known key'],

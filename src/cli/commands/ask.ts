@@ -10,6 +10,7 @@ import { checkAttachmentSize } from '@core/util/limits'
 import { action, type Cli, type Result } from '../action'
 import { fullPath, readBytes } from '../files'
 import { collect, roundsFlag } from '../flags'
+import { inline, note } from '../output/text'
 
 export interface AskOptions extends ModelSpec {
   file?: string[]
@@ -51,6 +52,7 @@ export async function ask(cli: Cli, words: string[], options: AskOptions): Promi
     const bytes = await readBytes(path, (size) => checkAttachmentSize(path, size))
     attachments.push(await readAttachment(cli.hostFetch, new File([bytes], basename(path))))
   }
+  for (const said of attachments.flatMap(({ notes = [] }) => notes)) note(inline(said))
   const folders: string[] = []
   for (const path of folder) {
     folders.push(await allowFolder(cli.hostFetch, fullPath(path, process.cwd())))

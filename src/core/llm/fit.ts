@@ -1,6 +1,7 @@
 import { plural } from '../util/format'
 import type { ToolCall } from '../schema'
 import { clip } from '../util/text'
+import { withPictures } from './messages'
 import type { Turn } from './port'
 import { estimateTokens, headOf } from './tokens'
 
@@ -31,7 +32,9 @@ const DROPPED = "The oldest rounds were left out to fit the model's context."
  */
 export function fit(all: Turn[], room: number): Fitted & { historyNotes: string[] } {
   const system = all.filter(({ role }) => role === 'system')
-  const [latest = [], ...earlier] = exchangesOf(all).reverse()
+  const [newest = [], ...older] = exchangesOf(all).reverse()
+  const { turns: latest, cutNotes } = withFewerPictures(newest, room)
+  const earlier = older.map((exchange) => withFewerPictures(exchange, room).turns)
   const compacted = compact(latest, room - tokensIn(system))
   const current = shrink([...system, ...compacted.turns], room)
   const fitting: Fitted[] = []
@@ -55,7 +58,38 @@ export function fit(all: Turn[], room: number): Fitted & { historyNotes: string[
   const historyNotes = [...history.flatMap(({ cutNotes }) => cutNotes), ...compacted.notes]
   if (dropped > 0)
     historyNotes.push(`The model's context had no room for ${plural(dropped, 'older message')}.`)
-  return { turns, tokens, cutNotes: current.cutNotes, historyNotes }
+  return { turns, tokens, cutNotes: [...cutNotes, ...current.cutNotes], historyNotes }
+}
+
+/** The pictures in one message's documents, or in one result, may take a third of the room. */
+function withFewerPictures(turns: Turn[], room: number): Omit<Fitted, 'tokens'> {
+  const most = Math.max(1, Math.floor(room / 3 / IMAGE_TOKENS))
+  const cutNotes = new Set<string>()
+  let left = most
+  function limit<Holder extends { text: string; images?: unknown[] }>(
+    holder: Holder,
+    what: string,
+  ): Holder {
+    const { text, images = [] } = holder
+    const kept = images.slice(0, left)
+    left -= kept.length
+    if (kept.length === images.length) return holder
+    const note = `The model's context had room for ${kept.length} of the ${images.length} images of ${what}.`
+    cutNotes.add(note)
+    return { ...holder, text: `[${note}]\n${text}`, images: kept }
+  }
+  const fewer = turns.map((turn): Turn => {
+    left = most
+    if (turn.role === 'tool') return limit(turn, 'a tool result')
+    if (turn.role !== 'user' || !turn.attachments) return turn
+    return {
+      ...turn,
+      attachments: turn.attachments.map((file) =>
+        file.kind === 'text' ? limit(file, file.name) : file,
+      ),
+    }
+  })
+  return { turns: fewer, cutNotes: [...cutNotes] }
 }
 
 /**
@@ -209,7 +243,7 @@ function fixedTokens(turn: Turn): number {
   } = (turn.role === 'assistant' && turn.reply) || {}
   return sum([
     TURN_TOKENS + estimateTokens(turn.text) + (echo ? estimateTokens(reasoning) : 0),
-    ...files.map((file) =>
+    ...withPictures(files).map((file) =>
       file.kind === 'image' ? IMAGE_TOKENS : TURN_TOKENS + estimateTokens(file.name),
     ),
     ...calls.map((call) => estimateTokens(call.name + JSON.stringify(call.arguments))),

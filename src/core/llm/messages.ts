@@ -65,11 +65,20 @@ export function toMessages(turns: Turn[], reader: Reader): PromptMessage[] {
   return messages
 }
 
-function userMessage(text: string, files: Attachment[] = [], reader: Reader): PromptMessage {
+/** Each document is followed by its pictures. */
+export const withPictures = (files: Attachment[] = []): Attachment[] =>
+  files.flatMap((file) => {
+    const images = (file.kind === 'text' && file.images) || []
+    return [file, ...images.map((image) => ({ kind: 'image' as const, ...image }))]
+  })
+
+function userMessage(text: string, attached: Attachment[] = [], reader: Reader): PromptMessage {
+  const files = withPictures(attached)
   const blocks = files.map((file) => {
     const heading = `### File: ${file.name.replace(/\s+/g, ' ')}`
     if (file.kind === 'text') return `${heading}\n${file.text}`
-    return `${heading}\n(an image${reader.images ? '' : ', which you cannot see'})`
+    const what = `(an image${reader.images ? '' : ', which you cannot see'})`
+    return [heading, what, ...(file.notes ?? [])].join('\n')
   })
   const images = files.flatMap((file) => (file.kind === 'image' ? file.dataUrl : []))
   return { role: 'user', text: paragraphs([text, ...blocks]), images: reader.images ? images : [] }

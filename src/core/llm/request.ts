@@ -2,7 +2,7 @@ import type { ProtocolId, ReplyFlag, ToolSchema } from '../schema'
 import { quoteNames } from '../util/text'
 import { refOf, sameModel, type Target } from './choose'
 import { fit } from './fit'
-import { paragraphs, toMessages } from './messages'
+import { paragraphs, toMessages, withPictures } from './messages'
 import type { ModelRequest, Turn } from './port'
 import { OLLAMA_DEFAULT_CONTEXT } from './presets'
 import { PROTOCOLS } from './protocols'
@@ -147,4 +147,4 @@ function toolCaveat(tools: ToolSchema[], quirks: Quirks, model: string): Caveat 
 const hasImage = (turn: Turn): boolean =>
   turn.role === 'tool'
     ? !!turn.images?.length
-    : turn.role === 'user' && (turn.attachments ?? []).some(({ kind }) => kind === 'image')
+    : turn.role === 'user' && withPictures(turn.attachments).some(({ kind }) => kind === 'image')

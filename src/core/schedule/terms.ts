@@ -1,6 +1,7 @@
 // The small pieces that schedules are typed in. Each reader gives undefined unless it understands
 // the whole text.
 import { DAY_MS } from '../util/clock'
+import { InputError } from '../util/errors'
 import { MONTHS, UNITS, WEEKDAYS } from './units'
 
 const NUMBER_WORDS = 'one two three four five six seven eight nine ten eleven twelve'.split(' ')
@@ -66,10 +67,12 @@ export function readWeekdays(text: string): number[] | undefined {
   return [...days].sort()
 }
 
-/** "2027-03-01", "1 March 2027", "March 1st". With no year it is the next such day from `today`. */
+/** "2027-03-01", "01.03.2027", "1 March 2027", "March 1st". With no year it is the next such day from `today`. */
 export function readDate(text: string, today: number): number | undefined {
   const iso = /^(\d{4})[-/](\d\d?)[-/](\d\d?)$/.exec(text)
   if (iso) return existingDay(Number(iso[1]), Number(iso[2]) - 1, Number(iso[3]))
+  const [, first, sign, second, fullYear] = /^(\d\d?)([./-])(\d\d?)\2(\d{4})$/.exec(text) ?? []
+  if (first) return numericDay(text, sign === '.', Number(first), Number(second), Number(fullYear))
   const dayFirst = text.replace(/^([a-z]+) (\d{1,2})(?:st|nd|rd|th)?\b/, '$2 $1')
   const [, date, name = '', year] =
     /^(?:the )?(\d{1,2})(?:st|nd|rd|th)? (?:of )?([a-z]+),?(?: (\d{4}))?$/.exec(dayFirst) ?? []
@@ -80,6 +83,25 @@ export function readDate(text: string, today: number): number | undefined {
   return [thisYear, thisYear + 1]
     .map((each) => existingDay(each, month, Number(date)))
     .find((day) => day !== undefined && day >= today)
+}
+
+/** With dots the day always comes first. With slashes it depends on the country. */
+function numericDay(
+  text: string,
+  dotted: boolean,
+  first: number,
+  second: number,
+  year: number,
+): number | undefined {
+  const [dayFirst, monthFirst] = [
+    existingDay(year, second - 1, first),
+    existingDay(year, first - 1, second),
+  ]
+  if (dotted || monthFirst === undefined) return dayFirst
+  if (dayFirst === undefined || first === second) return monthFirst
+  throw new InputError(
+    `"${text}" could be ${first} ${MONTHS[second - 1]} or ${second} ${MONTHS[first - 1]}. Write the month's name.`,
+  )
 }
 
 function existingDay(year: number, month: number, date: number): number | undefined {

@@ -103,9 +103,9 @@ function readTimestamp(words: string, zone: string): number | undefined {
   const [, date = '', time, offset] =
     /^(\S{10})[t ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(z|[+-]\d\d:?\d\d)?$/.exec(words) ?? []
   const day = readDate(date, 0)
-  const parsed = Date.parse(`${date}T${time}${offset?.toUpperCase() ?? 'Z'}`)
+  const parsed = Date.parse(`1970-01-01T${time}${offset?.toUpperCase() ?? 'Z'}`)
   if (day === undefined || Number.isNaN(parsed)) return undefined
-  return offset ? parsed : dayClock(day, zone).first(parsed - day * DAY_MS)
+  return offset ? day * DAY_MS + parsed : dayClock(day, zone).first(parsed)
 }
 
 /** Tries each way to take a time of day off either end, and lets `build` read the rest. */

@@ -29,9 +29,21 @@ export const SessionSchema = z.object({
 })
 export type Session = z.infer<typeof SessionSchema>
 
+const file = {
+  name: z.string(),
+  /** For the user: what of the file is missing or was changed. */
+  notes: z.optional(z.array(z.string())),
+}
+
 export const AttachmentSchema = z.discriminatedUnion('kind', [
-  z.object({ kind: z.literal('text'), name: z.string(), text: z.string() }),
-  z.object({ kind: z.literal('image'), name: z.string(), dataUrl: z.string() }),
+  z.object({
+    kind: z.literal('text'),
+    ...file,
+    text: z.string(),
+    /** A document's pictures and scanned pages. The text has a mark for each. */
+    images: z.optional(z.array(z.object({ name: z.string(), dataUrl: z.string() }))),
+  }),
+  z.object({ kind: z.literal('image'), ...file, dataUrl: z.string() }),
 ])
 export type Attachment = z.infer<typeof AttachmentSchema>
 

@@ -7,6 +7,7 @@ import type { JsonObject } from '@core/util/json'
 import { clip, oneLine } from '@core/util/text'
 import type { HostContext } from '../base/context'
 import { whyUnreachable } from '../base/web'
+import type { Source } from '../readers/formats'
 import { NotBegun, OutcomeUnknown } from '../tools/tool'
 import { connect, isClosed, isRefusedPost, isUnauthorized, mayHaveRun } from './connect'
 import { redactor } from './launch'
@@ -54,12 +55,16 @@ export class Connection {
     return this.link.client
   }
 
-  async call(tool: string, input: JsonObject, signal: AbortSignal): Promise<string> {
+  async call(
+    tool: string,
+    input: JsonObject,
+    signal: AbortSignal,
+  ): Promise<{ text: string; images: Source[] }> {
     this.calls++
     try {
-      const { text, failed } = await this.send(tool, input, signal, true)
+      const { text, images, failed } = await this.send(tool, input, signal, true)
       if (failed) throw new Error(this.redact(text))
-      return this.redact(text)
+      return { text: this.redact(text), images }
     } finally {
       this.calls--
       this.idleTimer?.refresh()

@@ -2,6 +2,7 @@ import type { Client } from '@modelcontextprotocol/sdk/client/index.js'
 import { CallToolResultSchema, type ContentBlock } from '@modelcontextprotocol/sdk/types.js'
 import { z } from 'zod'
 import { parseObject, sameValue, type JsonObject } from '@core/util/json'
+import type { Source } from '../readers/formats'
 import { CALL_LIMIT_MS } from '../tools/tool'
 import type { ServerTool } from './registry'
 
@@ -73,23 +74,42 @@ export async function callTool(
   name: string,
   input: JsonObject,
   stop: AbortSignal,
-): Promise<{ text: string; failed: boolean }> {
+): Promise<{ text: string; images: Source[]; failed: boolean }> {
   const request = { method: 'tools/call', params: { name, arguments: input } }
   const result = await client.request(request, CallToolResultSchema, {
     signal: stop,
     timeout: CALL_LIMIT_MS,
   })
-  const parts = result.content.map(textOf).filter(Boolean)
+  const images: Source[] = []
+  const parts = result.content
+    .map((part) => {
+      const data = imageData(part)
+      if (data === undefined) return textOf(part)
+      const label = `Image ${images.length + 1}`
+      images.push({ name: `${label} of ${name}`, bytes: Buffer.from(data, 'base64') })
+      return `[${label}]`
+    })
+    .filter(Boolean)
   // A server should repeat it as text, but many give only a summary there.
   const { structuredContent } = result
   if (structuredContent && !parts.some((part) => repeats(part, structuredContent)))
     parts.push(JSON.stringify(structuredContent))
-  return { text: parts.join('\n') || 'The tool gave no output.', failed: result.isError === true }
+  return {
+    text: parts.join('\n') || 'The tool gave no output.',
+    images,
+    failed: result.isError === true,
+  }
 }
 
 /** The text is that object's JSON, or its only value. */
 function repeats(text: string, structured: JsonObject): boolean {
   return sameValue(parseObject(text), structured) || sameValue(Object.values(structured), [text])
+}
+
+function imageData(part: ContentBlock): string | undefined {
+  if (part.type === 'image') return part.data
+  if (part.type !== 'resource' || !part.resource.mimeType?.startsWith('image/')) return undefined
+  return 'blob' in part.resource ? part.resource.blob : undefined
 }
 
 function textOf(part: ContentBlock): string {
@@ -101,6 +121,6 @@ function textOf(part: ContentBlock): string {
     case 'resource':
       return 'text' in part.resource ? part.resource.text : `[File not shown: ${part.resource.uri}]`
     default:
-      return `[${part.type === 'image' ? 'Image' : 'Audio'} not shown: ${part.mimeType}]`
+      return `[Audio not shown: ${part.mimeType}]`
   }
 }

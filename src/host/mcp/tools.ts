@@ -3,6 +3,8 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import type { McpServer, McpToolView } from '@core/api/types'
 import { coerce } from '@core/schema/tool-input'
 import { MINUTE_MS } from '@core/util/clock'
+import type { DocumentReader } from '../readers/read'
+import { outputOf } from '../tools/read-file'
 import type { McpTools, Tool } from '../tools/tool'
 import type { Registry, Server, ServerTool } from './registry'
 import type { Servers } from './servers'
@@ -13,7 +15,11 @@ const MAX_OFFERED = 100
 const PROBE_WAIT_MS = 10_000
 const RETRY_AFTER_MS = 5 * MINUTE_MS
 
-export function createMcpTools(registry: Registry, servers: Servers): McpTools {
+export function createMcpTools(
+  registry: Registry,
+  servers: Servers,
+  documents: DocumentReader,
+): McpTools {
   const toolsOf = (server: Server): Tool[] =>
     (server.tools ?? [])
       .filter((tool) => choiceFor(server, tool).enabled)
@@ -26,12 +32,17 @@ export function createMcpTools(registry: Registry, servers: Servers): McpTools {
           effect: choiceFor(server, tool).readOnly ? 'read' : 'act',
         },
         forwardsJson: true,
-        run: async (input, _access, signal) =>
-          (await servers.connectionTo(server)).call(
+        async run(input, _access, signal) {
+          const connection = await servers.connectionTo(server)
+          const { text, images } = await connection.call(
             tool.name,
             coerce(input, tool.parameters),
             signal,
-          ),
+          )
+          if (images.length === 0) return text
+          const checked = await documents.pictures(images, signal)
+          return outputOf({ ...checked, text: [text, checked.text].join('\n').trim() }, '')
+        },
         brief: () =>
           server.instructions &&
           `The MCP server "${server.name}" says this about its tools:\n${server.instructions}`,

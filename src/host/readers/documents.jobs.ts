@@ -1,60 +1,49 @@
-import { InputError, messageOf } from '@core/util/errors'
+import { InputError } from '@core/util/errors'
 import { MAX_ATTACHMENT_BYTES } from '@core/util/limits'
+import { collect, type Reader, type Reading, type ReadOptions } from './collector'
+import { formatOf, type Format, type Source } from './formats'
+import type { Picture } from './image'
+import { decodeFetched, decodeText } from './text'
 
-export async function pdfText(name: string, bytes: Uint8Array): Promise<string> {
-  const { getDocumentProxy } = await import('unpdf')
-  const pdf = await getDocumentProxy(new Uint8Array(bytes), { verbosity: 0 }).catch(
-    (error: Error) => {
-      if (error.name === 'PasswordException')
-        throw new InputError(`${name} is locked with a password.`)
-      throw new InputError(`${name} is not a readable PDF: ${messageOf(error)}`)
-    },
-  )
-  const pages: string[] = []
-  try {
-    // One page at a time: unpdf's `extractText` holds them all in memory.
-    for (let number = 1; number <= pdf.numPages; number++) {
-      const page = await pdf.getPage(number)
-      const { items } = await page.getTextContent()
-      pages.push(
-        items.map((item) => ('str' in item ? item.str + (item.hasEOL ? '\n' : '') : '')).join(''),
-      )
-      page.cleanup()
-    }
-  } finally {
-    await pdf.loadingTask.destroy()
-  }
-  const text = pages.join('\n\n').trim()
-  if (!text)
-    throw new InputError(`${name} has no text. If it is a scan, attach its pages as images.`)
-  return bounded(name, text)
+/** Each is loaded on first use. */
+const READERS: Record<Format, () => Promise<Reader>> = {
+  pdf: async () => (await import('./pdf')).readPdf,
+  docx: async () => (await import('./docx')).readDocx,
+  xlsx: async () => (await import('./xlsx')).readXlsx,
+  pptx: async () => (await import('./pptx')).readPptx,
+  mail: async () => (await import('./mail')).readMail,
+  calendar: async () => (await import('./calendar')).readCalendar,
+  image: async () => readPicture,
+  text: async () => readText,
 }
 
-export async function docxText(name: string, bytes: Uint8Array): Promise<string> {
-  const [{ default: mammoth }, { htmlText }] = await Promise.all([
-    import('mammoth'),
-    import('./html'),
-  ])
-  // By way of HTML, which keeps a table's rows together and a list's numbers.
-  const convertImage = mammoth.images.imgElement(async () => ({ src: '' }))
-  const { value } = await mammoth
-    .convertToHtml({ buffer: Buffer.from(bytes) }, { convertImage })
-    .catch(() => {
-      throw new InputError(
-        `${name} is not a readable docx file. It may be damaged or have a password.`,
-      )
-    })
-  return bounded(name, htmlText(value))
+const readPicture: Reader = async ({ name, bytes }, collector) =>
+  collector.picture(name, async () => {
+    const { dataUrl, changes } = await image('It', bytes)
+    for (const change of changes) collector.missing(`${name} ${change}.`)
+    return dataUrl
+  })
+
+/** A page that came by mail is read as a page. A file on disk is given as its source. */
+const readText: Reader = async (source, collector) => {
+  if (!source.type?.includes('html')) return decodeText(source.bytes, source.name)
+  const { text, note } = decodeFetched(source)
+  const page = await (await import('./page')).pageText(text, 'about:blank')
+  return note ? `${collector.missing(note)}\n${page}` : page
 }
 
-/** The host has to hold the result, so a small file may not unpack to more than a large one holds. */
-function bounded(name: string, text: string): string {
+const readAny: Reader = async (source, collector) => {
+  const text = await (await READERS[formatOf(source)]())(source, collector)
+  // The host has to hold the result, so a small file may not unpack to more than a large one holds.
   if (text.length <= MAX_ATTACHMENT_BYTES) return text
   throw new InputError(
-    `${name} has more than ${MAX_ATTACHMENT_BYTES / 1e6} million characters of text.`,
+    `${source.name} has more than ${MAX_ATTACHMENT_BYTES / 1e6} million characters of text.`,
   )
 }
 
-export async function plainText(name: string, bytes: Uint8Array): Promise<string> {
-  return (await import('./text')).decodeText(bytes, name)
+export const read = (source: Source, options: ReadOptions): Promise<Reading> =>
+  collect(source, options, readAny)
+
+export async function image(name: string, bytes: Uint8Array): Promise<Picture> {
+  return (await import('./image')).readImage(name, bytes)
 }

@@ -1,7 +1,8 @@
 import { createHash } from 'node:crypto'
 import { parseFeed } from 'feedsmith'
 import { InputError, messageOf } from '@core/util/errors'
-import { htmlText } from './html'
+import { clip } from '@core/util/text'
+import { htmlText, NO_BASE } from './html'
 
 export interface FeedItem {
   /** Unique in its feed, and the same from one reading to the next. */
@@ -27,6 +28,7 @@ type JsonItem = NonNullable<FeedOf<'json'>['items']>[number]
 type Fields = Partial<FeedItem>
 type Optional = string | undefined
 
+const MAX_SUMMARY_LENGTH = 600
 const XML_ROOT = /<(?![?!])(?:[\w-]+:)?([\w-]+)/
 
 /** Whether this is RSS, RDF, Atom or a JSON Feed. */
@@ -56,8 +58,12 @@ export function readFeed(source: string, address?: string): Feed {
   return { title: title || 'Feed', items: newestFirst([...unique.values()]) }
 }
 
-export const itemText = ({ title, date, link, text }: FeedItem): string =>
-  [`## ${title}`, date, link, text].filter(Boolean).join('\n')
+/** Whole articles would leave no room for the other items. */
+function itemText({ title, date, link, text }: FeedItem): string {
+  const isLong = link && text.length > MAX_SUMMARY_LENGTH
+  const summary = isLong ? `${clip(text, MAX_SUMMARY_LENGTH)} [The rest is at its link.]` : text
+  return [`## ${title}`, date, link, summary.replace(/\n+/g, '\n')].filter(Boolean).join('\n')
+}
 
 /** The feed's own date is left out, since it changes when nothing else does. */
 export const feedText = ({ title, items }: Feed): string =>
@@ -142,9 +148,7 @@ const mediaText = ({ media }: Pick<AtomEntry, 'media'>): Optional =>
   (media?.description ?? media?.groups?.[0]?.description)?.value
 
 const markupText = (html: Optional, base: Optional): Optional =>
-  html && /[<&]/.test(html)
-    ? htmlText(html, { linksFrom: URL.parse(base ?? '') ?? undefined })
-    : html
+  html && /[<&]/.test(html) ? htmlText(html, { linksFrom: URL.parse(base ?? '') ?? NO_BASE }) : html
 
 /** A feed may have a teaser and the whole text, under any of several names. */
 const fullest = (...texts: Optional[]): string =>

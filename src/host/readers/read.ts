@@ -1,73 +1,129 @@
-import { InputError } from '@core/util/errors'
 import type { Attachment } from '@core/schema'
+import { InputError, messageOf } from '@core/util/errors'
 import type { HostContext } from '../base/context'
-import { createJobPool } from '../base/job-pool'
+import { createJobPool, type JobOptions } from '../base/job-pool'
+import type { Reading, ReadOptions } from './collector'
 import type * as Documents from './documents.jobs'
+import { excerpt, type Part } from './excerpt'
+import { formatOf, type Source } from './formats'
+import type * as Pages from './pages.jobs'
 
-const TIME_LIMIT_MS = 60_000
-const MEMORY_MB = 800
+export { isPdf } from './formats'
+
+const DOCUMENT_LIMIT_MS = 60_000
+// Parsers take quadratic time over deeply nested tags.
+const PAGE_LIMIT_MS = 4_000
 /** Decoding this much takes a few milliseconds, which is less than starting a process. */
 const SMALL_TEXT_BYTES = 1_000_000
+const IMAGES_IN_A_RESULT = 8
+const IMAGES_IN_AN_ATTACHMENT = 20
 
-/** The kinds that providers accept, by their first bytes: a file's name may be wrong. */
-const IMAGES: [type: string, signature: RegExp][] = [
-  ['image/png', /^\x89PNG/],
-  ['image/jpeg', /^\xff\xd8\xff/],
-  ['image/gif', /^GIF8[79]a/],
-  ['image/webp', /^RIFF.{4}WEBP/s],
-]
-
-const ADVICE: [name: RegExp, advice: string][] = [
-  [/\.(doc|odt|pages)$/i, 'Save it as docx or PDF.'],
-  [/\.(xlsx?|ods|numbers)$/i, 'Save it as CSV.'],
-  [/\.(pptx?|odp)$/i, 'Save it as PDF.'],
-  [/\.(heic|avif|tiff?|bmp)$/i, 'Save it as PNG or JPEG.'],
-  [/\.(png|jpe?g|gif|webp)$/i, 'It is damaged, or not the image that its name says.'],
-]
+/** What a tool's caller may ask for. */
+export type Wanted = Part & Pick<ReadOptions, 'days'>
 
 export interface DocumentReader {
+  /** The whole of a file, for a message. */
   attachment(name: string, bytes: Buffer, signal: AbortSignal): Promise<Attachment>
+  /** As much of a file as fits in a tool's result. */
+  file(source: Source, wanted: Wanted, signal: AbortSignal): Promise<Reading>
+  /** The same for a download, which may also be a page or a feed. */
+  download(
+    url: URL,
+    source: Omit<Source, 'name'>,
+    wanted: Wanted,
+    signal: AbortSignal,
+  ): Promise<Reading>
+  /** Checks the images in a tool's result. One that cannot be shown becomes a note, and no error. */
+  pictures(sources: Source[], signal: AbortSignal): Promise<Reading>
+  /** For comparing: all the text, the same on any day, with marks for the pictures. */
   text(name: string, bytes: Buffer, signal: AbortSignal): Promise<string>
 }
 
 export function createDocumentReader(context: HostContext): DocumentReader {
-  const pool = createJobPool<typeof Documents>(context, {
+  const documents = createJobPool<typeof Documents>(context, {
     module: 'documents',
     processes: 2,
-    memoryMb: MEMORY_MB,
+    memoryMb: 800,
   })
-  context.onClose(pool.close)
+  // A pool of their own, so that a page does not wait for a long PDF.
+  const pages = createJobPool<typeof Pages>(context, {
+    module: 'pages',
+    processes: 2,
+    memoryMb: 500,
+  })
+  context.onClose(documents.close)
+  context.onClose(pages.close)
+  const job = (name: string, signal: AbortSignal): JobOptions => ({
+    what: `Reading ${name}`,
+    timeLimitMs: DOCUMENT_LIMIT_MS,
+    signal,
+  })
 
-  async function text(name: string, bytes: Buffer, signal: AbortSignal): Promise<string> {
-    if (imageType(bytes)) throw new InputError(`${name} is an image, which has no text to read.`)
-    const job = jobFor(name, bytes)
-    if (job === 'plainText' && bytes.length <= SMALL_TEXT_BYTES)
-      return (await import('./text')).decodeText(bytes, name)
-    return pool.run(job, [name, bytes], {
-      what: `Reading ${name}`,
-      timeLimitMs: TIME_LIMIT_MS,
-      signal,
-    })
+  async function picture(name: string, bytes: Uint8Array, signal: AbortSignal): Promise<Reading> {
+    const { dataUrl, changes } = await documents.run('image', [name, bytes], job(name, signal))
+    const notes = changes.map((change) => `${name} ${change}.`)
+    return { text: [`[Image: ${name}]`, ...notes].join('\n'), images: [{ name, dataUrl }], notes }
   }
 
-  async function attachment(name: string, bytes: Buffer, signal: AbortSignal): Promise<Attachment> {
-    const type = imageType(bytes)
-    if (!type) return { kind: 'text', name, text: await text(name, bytes, signal) }
-    return { kind: 'image', name, dataUrl: `data:${type};base64,${bytes.toString('base64')}` }
+  async function read(source: Source, options: ReadOptions, signal: AbortSignal): Promise<Reading> {
+    const { name, bytes } = source
+    const format = formatOf(source)
+    if (format === 'image') {
+      if (options.maxImages === 0)
+        throw new InputError(`${name} is an image, which has no text to read.`)
+      return picture(name, bytes, signal)
+    }
+    if (format !== 'text' || bytes.length > SMALL_TEXT_BYTES)
+      return documents.run('read', [source, options], job(name, signal))
+    const whole = (await import('./text')).decodeText(bytes, name)
+    if (!options.part) return { text: whole, images: [], notes: [] }
+    const { text, note } = excerpt(name, whole, options.part)
+    return { text, images: [], notes: note ? [note] : [] }
   }
 
-  return { attachment, text }
+  const file: DocumentReader['file'] = (source, { days, offset, find }, signal) =>
+    read(source, { maxImages: IMAGES_IN_A_RESULT, part: { offset, find }, days }, signal)
+
+  return {
+    file,
+    async attachment(name, bytes, signal) {
+      const { text, images, notes } = await read(
+        { name, bytes },
+        { maxImages: IMAGES_IN_AN_ATTACHMENT },
+        signal,
+      )
+      const told = notes.length > 0 && { notes }
+      if (images[0] && formatOf({ name, bytes }) === 'image')
+        return { kind: 'image', ...images[0], ...told }
+      if (!text.trim() && formatOf({ name, bytes }) !== 'text')
+        throw new InputError(`${name} has no text or pictures.`)
+      return { kind: 'text', name, text, ...(images.length > 0 && { images }), ...told }
+    },
+    async download(url, content, wanted, signal) {
+      const source = { ...content, name: nameOf(url) }
+      if (formatOf(source) !== 'text') return file(source, wanted, signal)
+      const limits = { what: 'Reading the page', timeLimitMs: PAGE_LIMIT_MS, signal }
+      return pages.run('readFetched', [source, url.href, wanted], limits)
+    },
+    async pictures(sources, signal) {
+      const [images, notes]: [Reading['images'], string[]] = [[], []]
+      for (const { name, bytes } of sources.slice(0, IMAGES_IN_A_RESULT)) {
+        try {
+          const checked = await picture(name, bytes, signal)
+          images.push(...checked.images)
+          notes.push(...checked.notes)
+        } catch (error) {
+          notes.push(`${messageOf(error)} It is not shown.`)
+        }
+      }
+      if (sources.length > IMAGES_IN_A_RESULT)
+        notes.push(`Only ${IMAGES_IN_A_RESULT} of a tool's ${sources.length} images are shown.`)
+      return { text: notes.map((note) => `[${note}]`).join('\n'), images, notes }
+    },
+    text: async (name, bytes, signal) =>
+      (await read({ name, bytes }, { maxImages: 0, days: 'all' }, signal)).text,
+  }
 }
 
-export const isPdf = (bytes: Buffer): boolean => bytes.toString('latin1', 0, 5) === '%PDF-'
-
-const imageType = (bytes: Buffer): string | undefined =>
-  IMAGES.find(([, signature]) => signature.test(bytes.toString('latin1', 0, 12)))?.[0]
-
-function jobFor(name: string, bytes: Buffer): keyof typeof Documents {
-  if (isPdf(bytes) || /\.pdf$/i.test(name)) return 'pdfText'
-  if (/\.docx$/i.test(name)) return 'docxText'
-  const advice = ADVICE.find(([pattern]) => pattern.test(name))
-  if (advice) throw new InputError(`${name} cannot be read. ${advice[1]}`)
-  return 'plainText'
-}
+/** Without the query, which can hold a token, and would hide the file's ending. */
+export const nameOf = ({ host, pathname }: URL): string => host + pathname.replace(/\/$/, '')

@@ -2,7 +2,7 @@ import { z } from 'zod'
 import { jsonObject, WatchSourceSchema } from '@core/schema'
 import { InputError } from '@core/util/errors'
 import { checkAttachmentSize } from '@core/util/limits'
-import { createDocumentReader } from '../readers/read'
+import type { DocumentReader } from '../readers/read'
 import type { HostContext } from '../base/context'
 import { serve, type Router } from '../base/serve'
 import { createCommands } from './commands/commands'
@@ -40,12 +40,16 @@ const Search = SearchChoiceSchema.extend({ key: z.string().optional() })
 const FOLDER_NOT_CONFIRMED =
   'That folder was not confirmed. From a terminal, use: zod folder add PATH'
 
-export function serveTools(router: Router, context: HostContext, mcp: McpTools): void {
+export function serveTools(
+  router: Router,
+  context: HostContext,
+  documents: DocumentReader,
+  mcp: McpTools,
+): void {
   const folders = createFolders(context.home)
   const secrets = createNamedSecrets(context)
   const undo = createUndo(context.home)
   const search = createWebSearch(context)
-  const documents = createDocumentReader(context)
   const commands = createCommands(context, folders)
   serveCommands(router, commands)
   const toolbox = createToolbox(context, { commands, folders, documents, undo, search, mcp })

@@ -53,7 +53,7 @@ export function createToolbox(
   const fileJobs = createFileJobs(context)
   const always = [
     calculator(context),
-    fetchUrl(readUrl),
+    fetchUrl(documents),
     httpRequest(createNamedSecrets(context)),
     searchHistory(context),
     readFileTool(folders, documents),

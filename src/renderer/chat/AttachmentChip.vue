@@ -1,20 +1,36 @@
 <script setup lang="ts">
 import type { Attachment } from '@core/schema'
-import { FileText } from '@lucide/vue'
+import { plural } from '@core/util/format'
+import { FileText, TriangleAlert } from '@lucide/vue'
 
 defineProps<{ attachment: Attachment }>()
 </script>
 
 <template>
-  <li class="chip">
-    <img
-      v-if="attachment.kind === 'image'"
-      :src="attachment.dataUrl"
-      alt=""
-      class="-ml-1.5 size-8 rounded object-cover"
-    />
-    <FileText v-else class="size-3.5 text-muted" />
-    <span class="max-w-56 truncate" :title="attachment.name">{{ attachment.name }}</span>
-    <slot />
+  <li class="chip flex-col items-stretch gap-0">
+    <div class="flex items-center gap-1.5">
+      <img
+        v-if="attachment.kind === 'image'"
+        :src="attachment.dataUrl"
+        alt=""
+        class="-ml-1.5 size-8 rounded object-cover"
+      />
+      <FileText v-else class="size-3.5 shrink-0 text-muted" />
+      <span class="mr-auto max-w-56 truncate" :title="attachment.name">{{ attachment.name }}</span>
+      <span
+        v-if="attachment.kind === 'text' && attachment.images"
+        class="shrink-0 text-xs text-muted"
+      >
+        {{ plural(attachment.images.length, 'image') }}
+      </span>
+      <slot />
+    </div>
+    <p
+      v-for="note in attachment.notes"
+      :key="note"
+      class="flex max-w-96 gap-1.5 pb-0.5 text-xs text-warning wrap-anywhere"
+    >
+      <TriangleAlert class="mt-0.5 size-3 shrink-0" />{{ note.replace(`${attachment.name}: `, '') }}
+    </p>
   </li>
 </template>
