@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs'
 import { homedir } from 'node:os'
-import { isAbsolute, join, relative, resolve, sep } from 'node:path'
+import { join, resolve } from 'node:path'
 
 export function defaultHome(env: NodeJS.ProcessEnv): string {
   if (env.ZOD_HOME) return resolve(env.ZOD_HOME)
@@ -12,12 +12,6 @@ export function defaultHome(env: NodeJS.ProcessEnv): string {
 }
 
 export const expandTilde = (path: string): string => path.replace(/^~(?=$|[/\\])/, homedir)
-
-/** A folder is inside itself. */
-export function isInside(path: string, folder: string): boolean {
-  const way = relative(folder, path)
-  return way.split(sep)[0] !== '..' && !isAbsolute(way)
-}
 
 export const archivePath = (home: string): string => join(home, 'zod.sqlite')
 /** Shows that the profile has had an archive. It holds the inode of the last one that Zod put there. */

@@ -4,7 +4,7 @@ import { execFile } from 'node:child_process'
 import { dirname, join } from 'node:path'
 import { promisify } from 'node:util'
 import which from 'which'
-import { isInside } from '../../base/paths'
+import { isInside } from '../folders'
 import type { Platform, SandboxSpec } from './platform'
 
 /** Not `/run` or `/var`, whose sockets lead to Docker, D-Bus and databases. */

@@ -3,7 +3,7 @@ import { mkdir, mkdtemp, realpath, rm, symlink, writeFile } from 'node:fs/promis
 import { homedir, tmpdir } from 'node:os'
 import { basename, delimiter, dirname, isAbsolute, join, relative } from 'node:path'
 import { siteGrant } from '@core/schema/grant'
-import { isInside } from '../../base/paths'
+import { isInside } from '../folders'
 import { execute, type ExecuteOptions, type Execution } from './execute'
 import type { Platform } from './platform'
 import { gitIdentity, protectRepositories } from './repositories'
