@@ -62,6 +62,13 @@ test.each(Object.entries(FORMS))('an edit keeps the form of a file with %s', asy
   expect(fs.readFileSync(at('a.txt'))).toEqual(save('café\n\n$& 2\n3\n3½\nend'))
 })
 
+test('an append to a UTF-16 file is in UTF-16', async () => {
+  const save = FORMS['UTF-16 BE']!
+  const { act, at } = await withFiles({ log: save('one\n') })
+  await act('write_file', { path: 'log', content: 'two é\n', append: true })
+  expect(fs.readFileSync(at('log'))).toEqual(save('one\ntwo é\n'))
+})
+
 test('a call that cannot work says what to do, and nobody is asked', async () => {
   const files = {
     'a.js': 'if (a) {\n\tgo()\n}\ngo()\n',
@@ -104,7 +111,7 @@ test('an approval has the full path and a diff', PATIENT, async () => {
     text: `Create ${at('c.txt')}?`,
     diff: '@@ -0,0 +1,1 @@\n+one',
   })
-  expect((await write('a.txt'))?.diff).toContain('-two')
+  expect((await write('a.txt'))?.diff).toMatch(/^\\ Its line ends .* change too\.\n.*-two/s)
   expect((await write('b.bin'))?.diff).toContain('No diff can be shown')
   const move = await review('move_file', { from: 'a.txt', to: 'done/' }, ['write_file'])
   expect(move.question?.text).toBe(`Move ${at('a.txt')} to ${at('done/a.txt')}?`)

@@ -1,5 +1,7 @@
+import { createReadStream } from 'node:fs'
 import { lstat, readFile, stat } from 'node:fs/promises'
 import { basename, join } from 'node:path'
+import { buffer } from 'node:stream/consumers'
 import { z } from 'zod'
 import type { Access, HostCall, Review } from '@core/api/types'
 import type { Grant } from '@core/schema'
@@ -9,7 +11,7 @@ import { fileErrorCause, moveUserFile, writeUserFile } from '../base/atomic-file
 import { inFolders, statOf, type FileJobs } from './files'
 import { isInside, type Folders } from './folders'
 import { refuseGitInternals } from './git-guard'
-import { editText } from './text-edit'
+import { editText, encodeLike } from './text-edit'
 import { defineTool, type Tool, type ToolOutput } from './tool'
 import type { Intent, Undo } from './undo'
 
@@ -95,8 +97,11 @@ export function changeTools(folders: Folders, undo: Undo, jobs: FileJobs): Tool[
     async run({ path: given, content, append }, access, _signal, step) {
       const path = await admitFile(given, access)
       return perform(step, { path, append }, async () => {
-        await writeUserFile(path, content, !!append)
-        return `${append ? 'Appended' : 'Wrote'} ${Buffer.byteLength(content)} bytes to ${path}.`
+        const start =
+          append && (await buffer(createReadStream(path, { end: 1 })).catch(() => EMPTY))
+        const bytes = encodeLike(start || EMPTY, content)
+        await writeUserFile(path, bytes, !!append)
+        return `${append ? 'Appended' : 'Wrote'} ${bytes.length} bytes to ${path}.`
       })
     },
   })

@@ -143,16 +143,23 @@ function textOf(path: string): string | undefined {
   }
 }
 
+/** What the decoded text does not show: a byte-order mark, and carriage returns. */
+const formOf = (bytes: Uint8Array): string =>
+  `${[0xef, 0xfe, 0xff].indexOf(bytes[0] ?? 0)} ${bytes.includes(0x0d)}`
+
 /** The hunks of a unified diff. A line that starts with a backslash is a remark. */
 export function diffOf(before: Uint8Array, after: Uint8Array): string {
   const [old, changed] = [before, after].map((bytes) => decodeText(bytes, 'The file'))
   const patch = structuredPatch('', '', old ?? '', changed ?? '', '', '', { context: 3 })
-  const diff = patch.hunks
-    .flatMap(({ oldStart, oldLines, newStart, newLines, lines }) => [
-      `@@ -${oldLines && oldStart},${oldLines} +${newLines && newStart},${newLines} @@`,
-      ...lines.filter((line) => oldLines > 0 || !line.startsWith('\\')),
-    ])
-    .join('\n')
+  const hunks = patch.hunks.flatMap(({ oldStart, oldLines, newStart, newLines, lines }) => [
+    `@@ -${oldLines && oldStart},${oldLines} +${newLines && newStart},${newLines} @@`,
+    ...lines.filter((line) => oldLines > 0 || !line.startsWith('\\')),
+  ])
+  const isReformed = before.length > 0 && after.length > 0 && formOf(before) !== formOf(after)
+  const diff = [
+    ...(isReformed ? ['\\ Its line ends or its encoding change too.'] : []),
+    ...hunks,
+  ].join('\n')
   if (diff.length <= MAX_DIFF_LENGTH) return diff || '\\ The text stays the same.'
   return `${diff.slice(0, MAX_DIFF_LENGTH)}\n\\ ${diff.length - MAX_DIFF_LENGTH} more characters of the diff are not shown.`
 }

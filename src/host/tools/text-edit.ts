@@ -24,8 +24,14 @@ export function editText(path: string, bytes: Buffer, old: string, replacement: 
   const [from, to] = [rawIndex(text, start), rawIndex(text, start + wanted.length)]
   const lineEnd = /\r\n?|\n/.exec(text.slice(from))?.[0] ?? /\r\n?|\n/.exec(text)?.[0] ?? '\n'
   const edited = text.slice(0, from) + replacement.replace(LINE_END, lineEnd) + text.slice(to)
-  const encoded = Buffer.from(edited, encoding === 'utf-8' ? 'utf8' : 'utf16le')
-  return { bytes: encoding === 'utf-16be' ? encoded.swap16() : encoded, line: lineAt(plain, start) }
+  return { bytes: encodeLike(bytes, edited), line: lineAt(plain, start) }
+}
+
+/** In the encoding of a file that begins with `start`. */
+export function encodeLike(start: Buffer, text: string): Buffer {
+  const encoding = encodingOf(start)
+  const encoded = Buffer.from(text, encoding === 'utf-8' ? 'utf8' : 'utf16le')
+  return encoding === 'utf-16be' ? encoded.swap16() : encoded
 }
 
 type Encoding = 'utf-8' | 'utf-16le' | 'utf-16be'
