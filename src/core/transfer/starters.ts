@@ -2,6 +2,7 @@ import draftCritiqueRevise from '../../../examples/draft-critique-revise.yaml?ra
 import folderDigest from '../../../examples/folder-digest.yaml?raw'
 import morningBrief from '../../../examples/morning-brief.yaml?raw'
 import nightlyRecap from '../../../examples/nightly-recap.yaml?raw'
+import nightlyRepository from '../../../examples/nightly-repository.yaml?raw'
 import pageWatcher from '../../../examples/page-watcher.yaml?raw'
 import type { ApiContext } from '../api/client'
 import { queries } from '../store/queries'
@@ -60,6 +61,13 @@ export const STARTERS: Starter[] = [
       label: 'Folder',
       fill: (path) => ({ folder: [path], 'watch-path': path }),
     },
+  },
+  {
+    id: 'nightly-repository',
+    name: 'Nightly repository',
+    description: 'Runs the tests at 02:00, and commits a fix for what fails to a branch.',
+    file: nightlyRepository,
+    asks: { kind: 'folder', label: 'Repository', fill: (path) => ({ folder: [path] }) },
   },
   {
     id: 'draft-critique-revise',
