@@ -5,7 +5,6 @@ import {
   describePermission,
   effectiveAccess,
   folderPermission,
-  hostAccess,
   UNCONFINED,
   withSandboxStatus,
 } from '@core/policy/access'
@@ -14,6 +13,7 @@ import type { Task } from '@core/schema'
 import { read } from '@core/store/transact'
 import { draftOfTask } from '@core/tasks/draft'
 import { findTask, putTask, saveTask } from '@core/tasks/save'
+import { tryWatch } from '@core/tasks/try-watch'
 import { plainKey } from '@core/transfer/fields'
 import {
   registerWithHost,
@@ -31,6 +31,7 @@ import {
 } from '@core/transfer/task-options'
 import { SCHEDULE_NAMES } from '@core/transfer/timing-spec'
 import { parseToolList, splitNames } from '@core/transfer/values'
+import { SOURCE_KEYS, WATCH_KEYS } from '@core/transfer/watch-spec'
 import { InputError } from '@core/util/errors'
 import { formatMoney, formatTokens, plural } from '@core/util/format'
 import { newId } from '@core/util/ids'
@@ -40,13 +41,12 @@ import { withFullPaths } from './files'
 import { taskResult } from './output/task'
 import { inline, note } from './output/text'
 
+/** A watch's sources with their own keys. What is compared, and the limits, apply to any source. */
+const SOURCE_AND_KEYS = Object.entries(SOURCE_KEYS).flat(2) as TaskKey[]
 /** Keys that only make sense together. A new first key, or its removal, clears the others. */
-const WATCH_KEYS: TaskKey[] = ['watch', 'watch-path', 'watch-tool', 'selector', 'watch-args']
 const CLEARED_WITH: Partial<Record<TaskKey, TaskKey[]>> = {
   ...Object.fromEntries(SCHEDULE_NAMES.map((key) => [key, SCHEDULE_NAMES])),
-  watch: WATCH_KEYS,
-  'watch-path': WATCH_KEYS,
-  'watch-tool': WATCH_KEYS,
+  ...Object.fromEntries(Object.keys(SOURCE_KEYS).map((key) => [key, SOURCE_AND_KEYS])),
   model: ['provider'],
   prompt: ['command'],
   command: ['prompt', 'harness'],
@@ -94,7 +94,7 @@ function keysToUnset(name: string): TaskKey[] {
   if (!Object.hasOwn(TASK_KEYS, key)) throw new InputError(`--unset: there is no flag --${key}.`)
   if (key === 'webhook') return ['webhook-format']
   const others = CLEARED_WITH[key] ?? []
-  return others === WATCH_KEYS ? [...others, 'stop-after-report'] : [key, ...others]
+  return key in SOURCE_KEYS ? (Object.keys(WATCH_KEYS) as TaskKey[]) : [key, ...others]
 }
 
 async function resolved({ store }: Cli, flags: TaskSpec): Promise<TaskSpec> {
@@ -111,14 +111,8 @@ async function save(cli: Cli, entry: Entry): Promise<Task> {
   const task = await saveTask(cli, (await registerWithHost(hostFetch, entry)).draft, base)
   await unregisterWithHost(hostFetch, entry)
 
-  if (task.watch && entry.spec['watch-path'] !== undefined) {
-    const access = hostAccess(effectiveAccess(task, null))
-    const { status, text } = await callHost(hostFetch, 'POST /api/tools/observe', {
-      source: task.watch.source,
-      access,
-    })
-    if (status === 'error') note(`The watch cannot read its path. ${text} See --folder.`)
-  }
+  if (Object.keys(entry.spec).some((key) => key in WATCH_KEYS))
+    for (const warning of await tryWatch(createHostTools(hostFetch), task)) note(inline(warning))
   await noteUnwatchable(cli, entry.spec['watch-tool'])
   await noteUnknownTools(cli, entry.spec)
   await noteCommandRisks(cli, task)

@@ -10,6 +10,7 @@ import {
   withSecrets,
 } from '@core/policy/access'
 import { allowInHost, changeTaskGrants, type GrantChange } from '@core/policy/grants'
+import { HELD_MESSAGE, isHeld, watchedNumbers } from '@core/runs/carryover'
 import type { Task } from '@core/schema'
 import { read } from '@core/store/transact'
 import { deleteTask, setTaskEnabled } from '@core/tasks/save'
@@ -17,7 +18,7 @@ import { InputError } from '@core/util/errors'
 import { noteIfNothingRuns, type Cli, type Result } from './action'
 import { facts } from './output/table'
 import { taskFacts, taskJson, taskResult, viewOf } from './output/task'
-import { inline, printable } from './output/text'
+import { inline, iso, printable } from './output/text'
 
 export async function show({ store, hostFetch }: Cli, task: Task): Promise<Result> {
   const { readKnown, specOfTask } = await import('@core/transfer/task-options')
@@ -29,8 +30,19 @@ export async function show({ store, hostFetch }: Cli, task: Task): Promise<Resul
   const { noSandbox } = await callHost(hostFetch, 'GET /api/commands/status')
   const access = withSandboxStatus(withSecrets(effectiveAccess(task, harness), secrets), noSandbox)
   const withheld = withheldAccess(task, harness)
+  const carryover = task.watch ? await read(store, 'carryover', task.id) : undefined
+  const numbers = task.watch ? watchedNumbers(carryover, task.watch.source) : []
+  const watch = task.watch && {
+    held: isHeld(carryover, task),
+    numbers: numbers.map(([at, value]) => ({ at: iso(at), value })),
+  }
   const accessFacts = (): string =>
     facts({
+      'Watched number': numbers
+        .slice(-8)
+        .map(([, value]) => value)
+        .join(' → '),
+      Watch: watch?.held && HELD_MESSAGE,
       'May, unasked':
         withoutTwins(access)
           .map(({ id }) => describePermission(id))
@@ -40,7 +52,7 @@ export async function show({ store, hostFetch }: Cli, task: Task): Promise<Resul
         .join(', '),
     })
   return {
-    json: { ...taskJson(view), settings, access, withheld },
+    json: { ...taskJson(view), settings, access, withheld, watch },
     text: () =>
       [taskFacts(view), accessFacts(), printable(stringify(settings)).trimEnd()].join('\n\n'),
   }

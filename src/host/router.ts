@@ -21,6 +21,7 @@ import { serveProviders } from './providers/routes'
 import { serveSearch } from './search/routes'
 import { createDocumentReader } from './readers/read'
 import { serveTools } from './tools/routes'
+import { serveWatches } from './watch/routes'
 import { serveWebhooks } from './webhooks/routes'
 
 const refuse = (status: number, message: string): Response =>
@@ -38,7 +39,8 @@ export function createRouter(
   serveProviders(router, context)
   serveOnDevice(router, context)
   const documents = createDocumentReader(context)
-  serveTools(router, context, documents, createMcpTools(registry, servers, documents))
+  const tools = serveTools(router, context, documents, createMcpTools(registry, servers, documents))
+  serveWatches(router, context, { ...tools, documents })
   serveMcp(router, context, registry, servers)
   serveWebhooks(router, context)
   serveSearch(router, file.whole)

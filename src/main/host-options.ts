@@ -1,5 +1,6 @@
 import { dialog, safeStorage, utilityProcess } from 'electron'
 import type { Cipher, HostOptions, Subprocess } from '@host/base/context'
+import { drawPage } from './draw-page'
 import { log } from './log'
 import { netFetch } from './net-fetch'
 import { openExternal } from './pages'
@@ -17,6 +18,7 @@ export async function hostOptions(home: string): Promise<HostOptions> {
     pickFolder,
     pickModelFile,
     fork,
+    drawPage,
   }
 }
 

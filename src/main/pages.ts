@@ -32,7 +32,10 @@ export function confinePages(): void {
     { urls: ['http://*/*', 'https://*/*', 'ws://*/*', 'wss://*/*', 'file:///*'] },
     (_, answer) => answer({ cancel: true }),
   )
-  app.on('web-contents-created', (_, contents) => confine(contents))
+  // A page that is drawn for a watch has a session and rules of its own, and opens no links.
+  app.on('web-contents-created', (_, contents) => {
+    if (contents.session === defaultSession) confine(contents)
+  })
 }
 
 function confine(contents: WebContents): void {

@@ -30,6 +30,7 @@ import type {
   ToolList,
   WebhookPost,
 } from './types'
+import type { Observation, WatchHistory } from './watch'
 
 type Named = { name: string }
 type OfStore = { storeId: string }
@@ -50,7 +51,11 @@ export interface Routes {
     key: string
     intendedAt: number
   }): ToolResult | 'unknown' | 'absent'
-  'POST /api/tools/observe'(input: { source: WatchSource; access: Access }): ToolResult
+  'POST /api/tools/observe'(input: {
+    source: WatchSource
+    access: Access
+    history?: WatchHistory
+  }): Observation
 
   'GET /api/folders'(): FolderSettings
   'POST /api/folders/allow'(input: { path: string }): string

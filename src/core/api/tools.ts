@@ -1,6 +1,7 @@
 import type { ToolResult, WatchSource } from '../schema'
 import { callHost, type HostFetch } from './client'
 import type { Access, HostCall, HostOutcome, Review, ToolList, WebhookPost } from './types'
+import type { Observation, WatchHistory } from './watch'
 
 /** The host as a run sees it. A method rejects only when the host itself cannot be reached. */
 export interface HostTools {
@@ -17,8 +18,13 @@ export interface HostTools {
     intendedAt: number,
     signal?: AbortSignal,
   ): Promise<ToolResult | 'unknown' | 'absent'>
-  /** The text to compare. A path gives a file's content, or a folder's names, sizes and dates. */
-  observe(source: WatchSource, access: Access, signal: AbortSignal): Promise<ToolResult>
+  /** One check of a watch. */
+  observe(
+    source: WatchSource,
+    access: Access,
+    signal: AbortSignal,
+    history?: WatchHistory,
+  ): Promise<Observation>
   postWebhook(post: WebhookPost): Promise<{ error?: string; retry?: boolean }>
 }
 
@@ -32,8 +38,12 @@ export function createHostTools(hostFetch: HostFetch): HostTools {
     call: (call, signal) => callHost(abortable(hostFetch, signal), 'POST /api/tools/call', call),
     recall: (key, intendedAt, signal) =>
       callHost(abortable(hostFetch, signal), 'POST /api/tools/recall', { key, intendedAt }),
-    observe: (source, access, signal) =>
-      callHost(abortable(hostFetch, signal), 'POST /api/tools/observe', { source, access }),
+    observe: (source, access, signal, history) =>
+      callHost(abortable(hostFetch, signal), 'POST /api/tools/observe', {
+        source,
+        access,
+        history,
+      }),
     postWebhook: (post) => callHost(hostFetch, 'POST /api/webhooks/post', post),
   }
 }

@@ -208,8 +208,10 @@ function impliedAccess(task: AccessFields, ofHarness: Permission[]): Permission[
   ]
 }
 
-/** The sites that a watch fetches. */
+/** The sites that a watch fetches, with their secrets, or the command that it runs. */
 export function watchAccess(source: WatchSource | undefined): Permission[] {
+  if (source?.kind === 'command')
+    return permissionsFrom('watch', [userCommandPermission(source.command)])
   if (source?.kind === 'tool') return sitesIn('watch', [JSON.stringify(source.arguments)])
   if (source?.kind !== 'url' || !URL.canParse(source.url)) return []
   const secrets = secretsIn('watch', [JSON.stringify(source)])

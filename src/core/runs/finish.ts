@@ -6,7 +6,7 @@ import { isOpen, type Progress, type Run, type RunError, type Step, type Task } 
 import { queries } from '../store/queries'
 import type { Transaction } from '../store/transact'
 import { oneLine } from '../util/text'
-import { carryOver, dropSnapshots } from './carryover'
+import { carryOver, dropSnapshots, HELD_MESSAGE, noteUnfinished } from './carryover'
 import { dropLease } from './lease'
 import { putRun, skipQueued, withRecent } from './queue'
 import { finishedCalls, flagsOf, repliesIn, reportOf } from './report'
@@ -35,6 +35,7 @@ export async function endRun(
   const task =
     open.taskId === null || open.rehearsal ? undefined : await tx.get('tasks', open.taskId)
   let run = endedRun(open, steps, ending, now)
+  if (task) run = await noteUnfinished(tx, run, steps)
   const requested = run.trigger === 'manual' || run.retried
   const shouldDeliver =
     (run.status === 'done' || run.status === 'failed') && (requested || !ending.alreadyReported)
@@ -124,10 +125,11 @@ function progressAfter(before: Progress, run: Run, ending: Ending): Progress {
 }
 
 function announceResult(tx: Transaction, task: Task, run: Run, paused: boolean, now: number): void {
+  const held = run.notes.includes(HELD_MESSAGE) ? `${HELD_MESSAGE} ` : ''
   const lead = paused
     ? `Paused after ${FAILURES_TO_PAUSE} failed runs in a row. `
     : run.flags.length > 0
-      ? 'Finished with problems. '
+      ? `Finished with problems. ${held}`
       : ''
   const kind = run.status === 'failed' ? 'failed' : 'done'
   announce(tx, { kind, title: task.name, body: lead + previewOf(run), run, task }, now)

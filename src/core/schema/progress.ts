@@ -2,6 +2,7 @@ import * as z from 'zod/mini'
 import { id, instant, listOf, orNull } from './common'
 import { RunSchema, RunStatusSchema } from './run'
 import { TimerSchema } from './tool'
+import { watchCarryoverShape } from './watch'
 
 const ended = { runId: z.string(), status: RunStatusSchema, at: instant }
 
@@ -85,10 +86,7 @@ export const CarryoverSchema = z.object({
   id,
   result: z.optional(z.string()),
   note: z.optional(z.string()),
-  /** The watched text as it was when last reported. */
-  watched: z.optional(z.string()),
-  /** Where that text came from, as `sourceKey` gives it. */
-  watchedSource: z.optional(z.string()),
+  ...watchCarryoverShape,
   /** Only in the row `former-timers`: timers as they were before a jump of the clock rang or moved them. */
   formerTimers: z.optional(z.array(z.object({ timer: TimerSchema, changedAt: instant }))),
 })

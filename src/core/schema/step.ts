@@ -2,8 +2,8 @@ import * as z from 'zod/mini'
 import { id, instant, jsonObject, strings } from './common'
 import { ModelRefSchema, PROTOCOL_IDS, UsageSchema } from './provider'
 import { AskSchema, DecisionSchema, REPLY_FLAGS } from './run'
-import { AttachmentSchema } from './session'
 import { ToolCallSchema, ToolResultSchema } from './tool'
+import { watchStepShape } from './watch'
 
 const ModelReplySchema = z.object({
   text: z.string(),
@@ -73,15 +73,7 @@ export const StepSchema = z.discriminatedUnion('type', [
       tookMs,
     }),
   ]),
-  z.object({
-    ...common,
-    type: z.literal('watch'),
-    /** All that the watch saw. It is dropped once the run no longer needs it. */
-    text: z.optional(z.string()),
-    /** What the model is given. */
-    shown: z.optional(AttachmentSchema),
-    tookMs,
-  }),
+  z.object({ ...common, type: z.literal('watch'), ...watchStepShape, tookMs }),
 ])
 export type Step = z.infer<typeof StepSchema>
 export type ToolStep = Extract<Step, { type: 'tool' }>

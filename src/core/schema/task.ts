@@ -1,9 +1,10 @@
 import * as z from 'zod/mini'
 import { MINUTE_MS } from '../util/clock'
 import { MIN_INTERVAL_MS } from '../util/limits'
-import { id, instant, jsonObject, listOf, orNull, roundLimit, strings } from './common'
+import { id, instant, listOf, orNull, roundLimit, strings } from './common'
 import { BudgetSchema, EFFORTS, ModelRefSchema } from './provider'
 import { TimingSchema } from './schedule'
+import { WatchSourceSchema } from './watch'
 
 const DeliverySchema = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('new') }),
@@ -11,13 +12,6 @@ const DeliverySchema = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('existing'), sessionId: z.string() }),
 ])
 export type Delivery = z.infer<typeof DeliverySchema>
-
-export const WatchSourceSchema = z.discriminatedUnion('kind', [
-  z.object({ kind: z.literal('url'), url: z.string(), selector: z.optional(z.string()) }),
-  z.object({ kind: z.literal('path'), path: z.string() }),
-  z.object({ kind: z.literal('tool'), tool: z.string(), arguments: jsonObject }),
-])
-export type WatchSource = z.infer<typeof WatchSourceSchema>
 
 export const WEBHOOK_FORMATS = ['json', 'slack', 'discord', 'ntfy'] as const
 export type WebhookFormat = (typeof WEBHOOK_FORMATS)[number]

@@ -5,6 +5,7 @@ import { commandProblem } from '../util/command'
 import { InputError } from '../util/errors'
 import { MIN_INTERVAL_MS, inputProblems } from '../util/limits'
 import { oneLine } from '../util/text'
+import { watchProblems } from './watch'
 
 export type TaskDraft = Omit<Task, 'id' | 'anchorAt' | 'createdAt' | 'updatedAt'> & { id?: string }
 
@@ -59,6 +60,7 @@ export function draftProblems(draft: TaskDraft, now: number, saved?: Task): Inpu
     )
   for (const field of ['runBudget', 'dailyBudget'] as const)
     if (!isBudget(draft[field])) refuse(field, 'A budget must be a number above zero.')
+  if (draft.watch) problems.push(...watchProblems(draft.watch.source))
   return problems
 }
 

@@ -128,9 +128,11 @@ async function settleWatch(
   id: string,
   hasFinished: boolean,
 ): Promise<void> {
-  const { watched, watchedSource } = (await replaced('carryover', id)) ?? {}
+  const { watched, watchedSource, watchedActions, unfinished, numbers } =
+    (await replaced('carryover', id)) ?? {}
+  const later = { watched, watchedSource, watchedActions, unfinished, numbers }
   if (watched !== undefined)
-    tx.put('carryover', { ...(await tx.get('carryover', id)), id, watched, watchedSource })
+    tx.put('carryover', { ...(await tx.get('carryover', id)), id, ...later })
   const progress = hasFinished && (await tx.get('progress', id))
   if (progress) tx.put('progress', { ...progress, finished: true, nextDueAt: null })
 }

@@ -10,13 +10,11 @@ import {
   type Harness,
   type Provider,
   type Task,
-  type WatchSource,
 } from '../schema'
 import type { Store } from '../store/port'
 import { queries } from '../store/queries'
 import { list } from '../store/transact'
 import { newDraft, type TaskDraft } from '../tasks/draft'
-import { InputError } from '../util/errors'
 import { SCHEDULE_KEYS, specOfTiming, timingFromSpec } from './timing-spec'
 import {
   findNamed,
@@ -24,7 +22,6 @@ import {
   oneOf,
   parseCount,
   parseDollars,
-  parseJsonObject,
   parseRounds,
   parseToolList,
   parseWebUrl,
@@ -32,6 +29,7 @@ import {
   splitNames,
   within,
 } from './values'
+import { specOfWatch, WATCH_KEYS, watchFromSpec } from './watch-spec'
 
 /** What a spec can refer to by name. */
 export interface Known {
@@ -180,14 +178,7 @@ export const KEY_GROUPS = {
       ),
     },
   },
-  Watch: {
-    watch: { takes: 'url', help: 'run only when this page has changed' },
-    selector: { takes: 'css', help: 'compare only this part of the page' },
-    'watch-path': { takes: 'path', help: 'run only when this file or folder has changed' },
-    'watch-tool': { takes: 'tool', help: "run only when a read-only tool's result has changed" },
-    'watch-args': { takes: 'json', help: "that tool's arguments" },
-    'stop-after-report': { help: 'stop watching once a change has been reported' },
-  },
+  Watch: WATCH_KEYS,
   Budget: {
     'max-tokens': { takes: 'n', help: 'tokens for each run' },
     'max-cost': { takes: 'usd', help: 'US dollars for each run' },
@@ -258,10 +249,6 @@ function readOption<T>(spec: TaskSpec, key: TextKey, parse: (text: string) => T)
 
 /** `after` must hold the other task's id by now. */
 export function draftFromSpec(spec: TaskSpec, known: Known, now: number): TaskDraft {
-  const source = watchFrom(spec)
-  if (spec['stop-after-report'] && !source) {
-    throw new InputError('"stop-after-report" needs something to watch.')
-  }
   const budget = (tokens: TextKey, usd: TextKey): Budget => ({
     tokens: readOption(spec, tokens, parseCount),
     usd: readOption(spec, usd, parseDollars),
@@ -278,7 +265,7 @@ export function draftFromSpec(spec: TaskSpec, known: Known, now: number): TaskDr
     model: modelFromSpec(spec, known.providers),
     runBudget: budget('max-tokens', 'max-cost'),
     dailyBudget: budget('daily-tokens', 'daily-cost'),
-    watch: source && { source, stopAfterReport: spec['stop-after-report'] ?? false },
+    watch: watchFromSpec(spec),
     webhook:
       readOption(spec, 'webhook', parseWebUrl) || format ? { format: format ?? 'json' } : null,
   })
@@ -289,29 +276,13 @@ function deliveryFrom(text: string): Delivery {
   return kind === 'new' || kind === 'kept' ? { kind } : { kind: 'existing', sessionId: text.trim() }
 }
 
-function watchFrom(spec: TaskSpec): WatchSource | undefined {
-  const { selector, 'watch-path': path, 'watch-tool': tool } = spec
-  const url = readOption(spec, 'watch', parseWebUrl)
-  const input = readOption(spec, 'watch-args', parseJsonObject)
-  if ([url, path, tool].filter((given) => given !== undefined).length > 1) {
-    throw new InputError('A task watches one thing. Give one of watch, watch-path, watch-tool.')
-  }
-  if (selector !== undefined && !url) throw new InputError('"selector" needs "watch" as well.')
-  if (input && !tool) throw new InputError('"watch-args" needs "watch-tool" as well.')
-  if (url) return { kind: 'url', url, selector }
-  if (path) return { kind: 'path', path }
-  return tool ? { kind: 'tool', tool, arguments: input ?? {} } : undefined
-}
-
 /** The spec that gives this task again, except for its webhook's address, which only the host has. */
 export function specOfTask(task: Task, known: Known): TaskSpec {
-  const { watch } = task
   const spec: TaskSpec = {
     ...Object.fromEntries(FIELD_OPTIONS.map(([key, option]) => [key, option.show(task, known)])),
     ...specOfModel(task.model, known.providers),
     ...specOfTiming(task),
-    ...(watch && specOfWatch(watch.source)),
-    'stop-after-report': watch?.stopAfterReport || undefined,
+    ...specOfWatch(task.watch),
     'max-tokens': task.runBudget.tokens?.toString(),
     'max-cost': task.runBudget.usd?.toString(),
     'daily-tokens': task.dailyBudget.tokens?.toString(),
@@ -320,10 +291,4 @@ export function specOfTask(task: Task, known: Known): TaskSpec {
   }
   // In the order of the help text.
   return Object.fromEntries((Object.keys(TASK_KEYS) as TaskKey[]).map((key) => [key, spec[key]]))
-}
-
-function specOfWatch(source: WatchSource): TaskSpec {
-  if (source.kind === 'url') return { watch: source.url, selector: source.selector }
-  if (source.kind === 'path') return { 'watch-path': source.path }
-  return { 'watch-tool': source.tool, 'watch-args': JSON.stringify(source.arguments) }
 }

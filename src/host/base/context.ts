@@ -20,6 +20,13 @@ export interface Subprocess {
   keepAlive?(wanted: boolean): void
 }
 
+/** Runs a page in isolation and returns its HTML. All that the page asks for goes to `fetch`. */
+export type DrawPage = (
+  url: string,
+  fetch: (request: Request) => Promise<Response>,
+  signal: AbortSignal,
+) => Promise<string>
+
 /** What the app, the daemon or a command provides to the host. */
 export interface HostOptions {
   /** The profile's folder. */
@@ -35,6 +42,8 @@ export interface HostOptions {
   openExternal(url: string): Promise<void>
   pickFolder?(): Promise<string | undefined>
   pickModelFile?(): Promise<string | undefined>
+  /** Only the desktop app has it. */
+  drawPage?: DrawPage
   /** Runs a script in a new process. The packaged app cannot do that with Node's `fork`. */
   fork?(script: string, args: string[]): Subprocess
 }

@@ -1,36 +1,35 @@
 import { z } from 'zod'
-import { jsonObject, WatchSourceSchema } from '@core/schema'
+import { jsonObject } from '@core/schema'
 import { InputError } from '@core/util/errors'
 import { checkAttachmentSize } from '@core/util/limits'
 import type { DocumentReader } from '../readers/read'
 import type { HostContext } from '../base/context'
 import { serve, type Router } from '../base/serve'
-import { createCommands } from './commands/commands'
+import { createCommands, type Commands } from './commands/commands'
 import { serveCommands } from './commands/routes'
-import { createFolders } from './folders'
+import { createFolders, type Folders } from './folders'
 import { createNamedSecrets } from './named-secrets'
 import type { McpTools } from './tool'
-import { createToolbox } from './toolbox'
+import { createToolbox, type Toolbox } from './toolbox'
 import { createUndo } from './undo'
 import { createWebSearch, SearchChoiceSchema } from './web-search'
 
-const access = z.object({
+export const AccessSchema = z.object({
   grants: z.array(z.string()),
   folders: z.array(z.string()),
   noFolders: z.boolean().optional(),
   approved: z.boolean().optional(),
 })
-const List = z.object({ only: z.array(z.string()).nullable(), access: access.optional() })
+const List = z.object({ only: z.array(z.string()).nullable(), access: AccessSchema.optional() })
 const Call = z.object({
   name: z.string(),
   arguments: jsonObject,
   exactJson: z.string().optional(),
-  access,
+  access: AccessSchema,
   key: z.string().optional(),
   step: z.object({ runId: z.string(), key: z.string(), leftMs: z.number().optional() }).optional(),
 })
 const Recall = z.object({ key: z.string(), intendedAt: z.number() })
-const Observe = z.object({ access, source: WatchSourceSchema })
 const Folder = z.object({ path: z.string() })
 const OfRun = z.object({ runId: z.string() })
 const Named = z.object({ name: z.string() })
@@ -45,7 +44,7 @@ export function serveTools(
   context: HostContext,
   documents: DocumentReader,
   mcp: McpTools,
-): void {
+): { folders: Folders; commands: Commands; toolbox: Toolbox } {
   const folders = createFolders(context.home)
   const secrets = createNamedSecrets(context)
   const undo = createUndo(context.home)
@@ -68,9 +67,6 @@ export function serveTools(
   serve(router, 'POST /api/tools/call', Call, (call, { signal }) => toolbox.call(call, signal))
   serve(router, 'POST /api/tools/recall', Recall, ({ key, intendedAt }) =>
     toolbox.recall(key, intendedAt),
-  )
-  serve(router, 'POST /api/tools/observe', Observe, ({ source, access }, { signal }) =>
-    toolbox.observe(source, access, signal),
   )
 
   serve(router, 'GET /api/folders', null, () => ({
@@ -113,4 +109,5 @@ export function serveTools(
     if (bytes.length === 0) throw new InputError(`${name} is empty.`)
     return Response.json(await documents.attachment(name, bytes, req.raw.signal))
   })
+  return { folders, commands, toolbox }
 }

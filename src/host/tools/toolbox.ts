@@ -1,33 +1,34 @@
-import { createHash } from 'node:crypto'
 import type { HostTools } from '@core/api/tools'
 import type { Access, HostCall, HostOutcome, Review, ToolList } from '@core/api/types'
-import type { ToolResult, WatchSource } from '@core/schema'
-import { siteGrant } from '@core/schema/grant'
+import type { ToolResult } from '@core/schema'
 import { InputError, messageOf } from '@core/util/errors'
 import { parseExact, type JsonObject } from '@core/util/json'
+import { causeIn } from '@core/util/text'
 import type { DocumentReader } from '../readers/read'
 import type { HostContext } from '../base/context'
-import { faultOf, parseWebAddress } from '../base/web'
+import { faultOf } from '../base/web'
 import { createActions } from './actions'
 import { calculator } from './calculator'
 import { changeTools } from './change-files'
 import type { Commands } from './commands/commands'
 import { runCommandTool, userCommandTool } from './commands/tools'
-import { createUrlReader, fetchUrl } from './fetch-url'
+import { fetchUrl } from './fetch-url'
 import { createFileJobs, findTools } from './files'
 import type { Folders } from './folders'
 import { searchHistory } from './history'
 import { httpRequest } from './http-request'
 import { createNamedSecrets } from './named-secrets'
-import { readFileTool, readPath } from './read-file'
+import { readFileTool } from './read-file'
 import { cut, NeedsGrant, NotBegun, OutcomeUnknown, textOf, type McpTools, type Tool } from './tool'
 import type { Undo } from './undo'
 import type { WebSearch } from './web-search'
 
 const MAX_RESULT_LENGTH = 100_000
-const MAX_WATCHED_LENGTH = 300_000
 
-export type Toolbox = Omit<HostTools, 'postWebhook'>
+export interface Toolbox extends Omit<HostTools, 'postWebhook' | 'observe'> {
+  /** Calls a read-only tool for a watch, which gets the result uncut. */
+  read(name: string, input: JsonObject, access: Access, signal: AbortSignal): Promise<string>
+}
 
 /** Every tool of the host, built in or from an MCP server, behind the port that runs use. */
 export function createToolbox(
@@ -49,7 +50,6 @@ export function createToolbox(
   },
 ): Toolbox {
   const actions = createActions(context)
-  const readUrl = createUrlReader(context, documents)
   const fileJobs = createFileJobs(context)
   const always = [
     calculator(context),
@@ -129,21 +129,14 @@ export function createToolbox(
     return result === 'unknown' ? { unknown: true } : { result }
   }
 
-  async function look(source: WatchSource, access: Access, signal: AbortSignal): Promise<string> {
-    if (source.kind === 'path')
-      return readPath(await folders.admit(source.path, access), documents, signal)
-    if (source.kind === 'url') {
-      const grants = [...access.grants, siteGrant(parseWebAddress(source.url).host)]
-      // Links often carry tokens that differ on each visit.
-      return readUrl(source.url, grants, signal, {
-        selector: source.selector?.trim(),
-        links: false,
-      })
-    }
-    const tool = await find(source.tool)
+  const read: Toolbox['read'] = async (name, input, access, signal) => {
+    const tool = await find(name)
     if (tool.schema.effect === 'act')
-      throw new InputError(`${source.tool} is not read-only, so it cannot be watched.`)
-    return textOf(await tool.run(source.arguments, access, signal))
+      throw new InputError(`${name} is not read-only, so it cannot be watched.`)
+    const output = await tool.run(input, access, signal)
+    if (typeof output !== 'string' && output.status === 'error')
+      throw new InputError(causeIn(output.text))
+    return textOf(output)
   }
 
   return {
@@ -151,11 +144,7 @@ export function createToolbox(
     review: (request) => review(request).catch((error) => ({ error: messageOf(error) })),
     call,
     recall: actions.recall,
-    observe: (source, access, signal) =>
-      look(source, access, signal).then(
-        (text) => ({ status: 'ok', text: comparable(text) }),
-        failedRead,
-      ),
+    read,
   }
 }
 
@@ -165,11 +154,7 @@ function failed(error: unknown): ToolResult {
 }
 
 /** Only a read is worth trying again: an action's key would be answered from the record. */
-const failedRead = (error: unknown): ToolResult => ({ ...failed(error), fault: faultOf(error) })
-
-/** Limits the length. A checksum of the rest makes a change there show too. */
-function comparable(text: string): string {
-  if (text.length <= MAX_WATCHED_LENGTH) return text
-  const rest = createHash('sha256').update(text.slice(MAX_WATCHED_LENGTH)).digest('hex')
-  return `${cut(text, MAX_WATCHED_LENGTH)}\n[Their checksum: ${rest.slice(0, 16)}]`
-}
+export const failedRead = (error: unknown): ToolResult => ({
+  ...failed(error),
+  fault: faultOf(error),
+})

@@ -18,6 +18,7 @@ import RunFacts from './RunFacts.vue'
 import RunOutcome from './RunOutcome.vue'
 import RunResult from './RunResult.vue'
 import RunTimeline from './RunTimeline.vue'
+import RunWatch from './RunWatch.vue'
 
 const props = defineProps<{ runId: string }>()
 const services = useServices()
@@ -44,6 +45,7 @@ watchEffect(() => {
     <ApprovalCard v-if="view.run.waiting" :run="view.run" />
     <RehearsalSummary v-if="view.run.rehearsal && !isOpen(view.run.status)" :view="view" />
     <RunFacts :view="view" />
+    <RunWatch v-if="view.run.plan?.watch" :view="view" />
     <RunTimeline :view="view" />
     <RunResult v-if="view.run.reply" :run="view.run" :is-output="isCommandOutput(view.report)" />
   </div>

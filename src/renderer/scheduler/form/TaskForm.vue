@@ -1,6 +1,8 @@
 <script setup lang="ts">
 import { nextTick, onMounted, ref, useTemplateRef } from 'vue'
+import { tryWatch } from '@core/tasks/try-watch'
 import { useNavigation } from '../../state/navigation'
+import { useServices } from '../../state/services'
 import EditConflict from '../../ui/EditConflict.vue'
 import { useToasts } from '../../ui/toasts'
 import AlwaysOnOffer from '../AlwaysOnOffer.vue'
@@ -22,7 +24,8 @@ const props = defineProps<{ start: FormStart }>()
 const emit = defineEmits<{ saved: [taskId: string] }>()
 
 const navigation = useNavigation()
-const { attempt } = useToasts()
+const { hostTools } = useServices()
+const { attempt, fail } = useToasts()
 const { fields, isResumed, conflicts, errors, save, discard } = provideForm(props.start)
 const offer = useTemplateRef('offer')
 const element = useTemplateRef('element')
@@ -37,6 +40,7 @@ async function submit(): Promise<void> {
   isSaving.value = true
   const task = await attempt(save)
   if (task) {
+    void tryWatch(hostTools, task).then((warnings) => warnings.forEach(fail))
     await offer.value?.settle()
     return emit('saved', task.id)
   }

@@ -36,6 +36,7 @@ export const WATCH_KINDS: Record<WatchSource['kind'] | 'none', string> = {
   none: 'Nothing',
   url: 'A web page or feed',
   path: 'A file or folder',
+  command: "A command's output",
   tool: 'A read-only tool',
 }
 

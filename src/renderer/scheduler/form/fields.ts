@@ -1,18 +1,11 @@
 import { parseDuration } from '@core/schedule/words'
-import {
-  TaskSchema,
-  type Budget,
-  type Delivery,
-  type Task,
-  type WatchSource,
-  type WebhookFormat,
-} from '@core/schema'
+import { TaskSchema, type Budget, type Delivery, type Task, type WebhookFormat } from '@core/schema'
 import type { TaskDraft } from '@core/tasks/draft'
 import { decimalOf, decimalText, orError, parseLimit } from '@core/transfer/values'
 import { MINUTE_MS } from '@core/util/clock'
 import { InputError } from '@core/util/errors'
-import { parseObject, type JsonObject } from '@core/util/json'
 import { timingFields, timingOf, type TimingFields } from './timing-fields'
+import { watchChecks, watchFields, watchOf, type WatchFields } from './watch-fields'
 
 /** The fields of a task that the form hides or converts. A control edits each other one as it is. */
 const NOT_PLAIN = [
@@ -41,7 +34,7 @@ const PLAIN = Object.keys(TaskSchema.shape).filter(
 
 type BudgetFields = Record<keyof Budget, string>
 
-export interface TaskFields extends TimingFields, Plain {
+export interface TaskFields extends TimingFields, WatchFields, Plain {
   /** A schedule in plain words, which fills the schedule's fields. */
   words: string
   delivery: Delivery['kind']
@@ -49,13 +42,6 @@ export interface TaskFields extends TimingFields, Plain {
   deadlineMinutes: string
   runBudget: BudgetFields
   dailyBudget: BudgetFields
-  watch: WatchSource['kind'] | 'none'
-  url: string
-  selector: string
-  path: string
-  tool: string
-  toolArguments: string
-  stopAfterReport: boolean
   webhook: WebhookFormat | 'none'
   /** Empty keeps the one that the host has, which the page never sees. */
   webhookUrl: string
@@ -107,7 +93,6 @@ export function numberProblems(fields: TaskFields): InputError[] {
 }
 
 export function fieldsOf(draft: TaskDraft, now: number): TaskFields {
-  const source = draft.watch?.source
   return {
     ...plainOf(draft),
     ...timingFields(draft, now),
@@ -117,38 +102,15 @@ export function fieldsOf(draft: TaskDraft, now: number): TaskFields {
     deadlineMinutes: decimalText(draft.deadlineMs / MINUTE_MS),
     runBudget: budgetFields(draft.runBudget),
     dailyBudget: budgetFields(draft.dailyBudget),
-    watch: source?.kind ?? 'none',
-    url: source?.kind === 'url' ? source.url : '',
-    selector: source?.kind === 'url' ? (source.selector ?? '') : '',
-    path: source?.kind === 'path' ? source.path : '',
-    tool: source?.kind === 'tool' ? source.tool : '',
-    toolArguments: source?.kind === 'tool' ? JSON.stringify(source.arguments, null, 2) : '',
-    stopAfterReport: draft.watch?.stopAfterReport ?? false,
+    ...watchFields(draft.watch),
     webhook: draft.webhook?.format ?? 'none',
     webhookUrl: '',
   }
 }
 
-const objectOf = (json: string): JsonObject | undefined => parseObject(json.trim() || '{}')
-
-function sourceOf(fields: TaskFields): WatchSource | undefined {
-  const { watch: kind } = fields
-  switch (kind) {
-    case 'none':
-      return undefined
-    case 'url':
-      return { kind, url: fields.url.trim(), selector: fields.selector.trim() || undefined }
-    case 'path':
-      return { kind, path: fields.path.trim() }
-    case 'tool':
-      return { kind, tool: fields.tool, arguments: objectOf(fields.toolArguments) ?? {} }
-  }
-}
-
 /** `before` gives what the form does not show, such as the id and whether the task is on. */
 export function draftOf(fields: TaskFields, before: TaskDraft): TaskDraft {
-  const { delivery: kind, sessionId, stopAfterReport, webhook } = fields
-  const source = sourceOf(fields)
+  const { delivery: kind, sessionId, webhook } = fields
   return {
     ...before,
     ...plainOf(fields),
@@ -163,29 +125,18 @@ export function draftOf(fields: TaskFields, before: TaskDraft): TaskDraft {
     deadlineMs: orNaN(() => parseDeadline(fields.deadlineMinutes)),
     runBudget: budgetOf(fields.runBudget),
     dailyBudget: budgetOf(fields.dailyBudget),
-    watch: source ? { source, stopAfterReport } : null,
+    watch: watchOf(fields),
     webhook: webhook === 'none' ? null : { format: webhook },
   }
 }
 
 /** What only a form can get wrong. The core checks the rest. */
 export function formProblems(fields: TaskFields, before: TaskDraft): InputError[] {
-  const { mode, delivery, watch, webhook } = fields
+  const { mode, delivery, webhook } = fields
   const checks: [failed: boolean, field: string, message: string][] = [
     [mode === 'after' && !fields.after, 'after', 'Choose the task to follow.'],
     [delivery === 'existing' && !fields.sessionId, 'session', 'Choose a session.'],
-    [
-      watch === 'url' && !/^https?:\/\/\S+$/i.test(fields.url.trim()),
-      'watch',
-      'Give a full address, such as https://example.com/prices.',
-    ],
-    [watch === 'path' && !fields.path.trim(), 'watch', 'Give the path of a file or folder.'],
-    [watch === 'tool' && !fields.tool, 'watch', 'Choose a tool.'],
-    [
-      watch === 'tool' && !objectOf(fields.toolArguments),
-      'toolArguments',
-      'Write the arguments as a JSON object, such as {"path": "notes"}.',
-    ],
+    ...watchChecks(fields),
     [
       webhook !== 'none' && !before.webhook && !fields.webhookUrl.trim(),
       'webhookUrl',

@@ -13,6 +13,7 @@ import { useTaskActions } from '../task-actions'
 import TaskSwitch from '../TaskSwitch.vue'
 import TaskAccess from './TaskAccess.vue'
 import TaskOverview from './TaskOverview.vue'
+import TaskWatch from './TaskWatch.vue'
 
 const props = defineProps<{ taskId: string }>()
 const data = useData()
@@ -34,6 +35,7 @@ const carryover = useLiveRow('carryover', () => props.taskId)
   </DrawerHeader>
   <div v-if="task" class="relative flex flex-col gap-6 overflow-y-auto p-4">
     <TaskOverview :task="task" />
+    <TaskWatch v-if="task.watch" :task="task" :carryover="carryover" />
     <DrawerSection v-if="task.command" title="Command">
       <p class="font-mono text-xs wrap-anywhere whitespace-pre-wrap">{{ task.command }}</p>
     </DrawerSection>

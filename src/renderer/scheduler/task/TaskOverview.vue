@@ -3,7 +3,8 @@ import { computed } from 'vue'
 import { formatUsage } from '@core/llm/usage'
 import { spendId } from '@core/runs/spend'
 import { describeDuration } from '@core/schedule/describe'
-import { silenceOf, type Task, type WatchSource } from '@core/schema'
+import { silenceOf, type Task } from '@core/schema'
+import { describeWatch } from '@core/tasks/watch'
 import { dayOf, formatRelative } from '@core/util/format'
 import { useData } from '../../state/data'
 import { useLiveRow } from '../../state/live-query'
@@ -25,9 +26,6 @@ const state = useTaskState(() => props.task)
 const progress = computed(() => data.progress.get(props.task.id))
 const spend = useLiveRow('spend', () => spendId(dayOf(now.value), props.task.id))
 
-const nameOf = (source: WatchSource): string =>
-  source.kind === 'url' ? source.url : source.kind === 'path' ? source.path : source.tool
-
 const silence = computed(() => progress.value && silenceOf(progress.value))
 
 const lastSuccess = computed(() => {
@@ -40,7 +38,7 @@ const facts = computed(() => {
   return {
     Schedule: state.value.summary,
     Next: state.value.next,
-    Watches: watch && nameOf(watch.source),
+    Watches: watch && describeWatch(watch.source),
     Harness: data.harnesses.find((harness) => harness.id === harnessId)?.name,
     Model: model?.model,
     Effort: effort,
