@@ -2,6 +2,7 @@ import * as z from 'zod/mini'
 import { id, instant, jsonObject, strings } from './common'
 import { ModelRefSchema, PROTOCOL_IDS, UsageSchema } from './provider'
 import { AskSchema, DecisionSchema, REPLY_FLAGS } from './run'
+import { AttachmentSchema } from './session'
 import { ToolCallSchema, ToolResultSchema } from './tool'
 import { watchStepShape } from './watch'
 
@@ -73,7 +74,14 @@ export const StepSchema = z.discriminatedUnion('type', [
       tookMs,
     }),
   ]),
-  z.object({ ...common, type: z.literal('watch'), ...watchStepShape, tookMs }),
+  z.object({
+    ...common,
+    type: z.literal('watch'),
+    ...watchStepShape,
+    /** What the model is given, or for a quiet check, what the user is shown. */
+    shown: z.optional(AttachmentSchema),
+    tookMs,
+  }),
 ])
 export type Step = z.infer<typeof StepSchema>
 export type ToolStep = Extract<Step, { type: 'tool' }>

@@ -1,6 +1,5 @@
 import * as z from 'zod/mini'
 import { instant, jsonObject, strings } from './common'
-import { AttachmentSchema } from './session'
 
 /** What is compared, of all that a source gives. */
 const focus = {
@@ -79,8 +78,6 @@ export const watchCarryoverShape = {
 export const watchStepShape = {
   /** The snapshot. It is dropped once the run no longer needs it. */
   text: z.optional(z.string()),
-  /** What the model is given, or for a quiet check, what the user is shown. */
-  shown: z.optional(AttachmentSchema),
   /** `same`: there was no change. `held`: there is only one that has been tried too often. */
   quiet: z.optional(z.enum(['same', 'held'])),
   number: z.optional(z.number()),
