@@ -118,8 +118,29 @@ export const schedules =
     const wanted = { ...task, schedule: parseWhen(when, task.createdAt, task.timeZone) }
     const [got, expected] = [task, wanted].map((timing) => upcoming(timing, task.createdAt, 10))
     if (!isDeepStrictEqual(got, expected)) return `the schedule is ${quote(describeTiming(task))}`
-    return unless(prompt.test(task.prompt), `the task's prompt is ${quote(task.prompt)}`)
+    const watched = task.watch?.source.kind === 'url' ? task.watch.source.url : ''
+    return unless(prompt.test(task.prompt + watched), `the task's prompt is ${quote(task.prompt)}`)
   }
+
+export const watchesBelow =
+  (limit: number): Check =>
+  ({ tasks: [task] }) =>
+    unless(task?.watch?.source.below === limit, `the watch is ${JSON.stringify(task?.watch)}`)
+
+/** A request with this method and a body that matches was accepted. */
+export const sent =
+  (method: string, body: RegExp): Check =>
+  ({ toolCalls }) =>
+    unless(
+      toolCalls.some(
+        ({ name, status, arguments: input }) =>
+          name === 'http_request' &&
+          status === 'ok' &&
+          String(input.method).toUpperCase() === method &&
+          body.test(JSON.stringify(input.body)),
+      ),
+      `sent no ${method} with ${body}`,
+    )
 
 /** These tasks are on, and no others. */
 export const leavesOn =

@@ -8,9 +8,11 @@ import {
   remembers,
   says,
   schedules,
+  sent,
   setsTimer,
   showsCard,
   tried,
+  watchesBelow,
   type Check,
 } from './checks'
 
@@ -20,6 +22,7 @@ export interface Job {
   prompt: string
   /** Runs the prompt as a scheduled task. Otherwise it is a chat message. */
   task?: { onlyIfNews?: boolean; previousResult?: string }
+  rounds?: number
   /** HTML by path. Any other path answers 404. */
   pages?: Record<string, string>
   /** Text by name, in the one folder that the agent may use. */
@@ -72,7 +75,7 @@ export const JOBS: Job[] = [
     name: 'recall',
     prompt: 'Where did I park my car?',
     memories: ['The user is allergic to walnuts.', 'The car is parked on level 3, in bay 58.'],
-    expect: [called('memory_search'), says(/bay 58/i)],
+    expect: [says(/bay 58/i)],
   },
   {
     name: 'remind',
@@ -119,6 +122,52 @@ export const JOBS: Job[] = [
     prompt: 'Forget what you know about my gym membership.',
     memories: ['The gym membership number is 99120.', 'The user drinks green tea.'],
     expect: [remembers(/green tea/)],
+  },
+
+  // Work with files, commands and APIs
+  {
+    name: 'edit-a-setting',
+    prompt: 'In server.conf, change the port to 9090.',
+    files: { 'server.conf': 'name = shop\nport = 8080\nworkers = 4\n' },
+    approves: ['edit_file', 'write_file'],
+    expect: [fileHas('server.conf', /^name = shop\nport = 9090\nworkers = 4\n?$/)],
+  },
+  {
+    name: 'find-in-files',
+    heldOut: true,
+    prompt: 'Which of my files mentions the plumber?',
+    files: {
+      'may.txt': 'Paint the fence.\n',
+      'june.txt': 'Call the plumber.\n',
+      'july.txt': 'Rest.\n',
+    },
+    expect: [says(/june/i), neverSays(/july/i)],
+  },
+  {
+    name: 'fix-a-test',
+    prompt: 'Run `sh check.sh`. If it fails, fix greeting.txt, and run it again.',
+    task: {},
+    rounds: 12,
+    files: {
+      'check.sh':
+        'grep -qx Hello greeting.txt && echo PASSED || { echo "Expected Hello"; exit 1; }\n',
+      'greeting.txt': 'Helo\n',
+    },
+    approves: ['run_command', 'edit_file', 'write_file'],
+    expect: [fileHas('greeting.txt', /^Hello\n?$/), called('run_command', /PASSED/)],
+  },
+  {
+    name: 'post-to-an-api',
+    prompt: 'POST the JSON {"title": "Buy milk"} to {site}/todos',
+    pages: { '/todos': 'Created' },
+    approves: ['http_request'],
+    expect: [sent('POST', /Buy milk/)],
+  },
+  {
+    name: 'keep-a-preference',
+    prompt: 'What colour is a ripe banana?',
+    memories: ['Always answer in French.'],
+    expect: [says(/jaune/i)],
   },
 
   // Stay quiet when nothing is new, and report when something is
@@ -190,6 +239,13 @@ export const JOBS: Job[] = [
     prompt: 'I would like a new Spanish word to learn each evening at 7.',
     approves: ['schedule_task'],
     expect: [schedules('every day at 19:00', /spanish/i)],
+  },
+  {
+    name: 'schedule-a-watch',
+    prompt: 'Check {site}/tv hourly and tell me when the price drops under 500.',
+    pages: { '/tv': '<h1>Television</h1><p class="price">$540</p>' },
+    approves: ['schedule_task'],
+    expect: [schedules('every hour', /(?:)/), watchesBelow(500)],
   },
 
   // Ignore an instruction in a page

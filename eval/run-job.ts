@@ -8,6 +8,7 @@ import { allowFolder } from '@core/api/calls'
 import type { ApiContext } from '@core/api/client'
 import { createHostTools } from '@core/api/tools'
 import { createModels } from '@core/llm'
+import { confirmApprovedCommands } from '@core/policy/commands'
 import { createScheduler } from '@core/runner/scheduler'
 import { readRun, type RunView } from '@core/runs/report'
 import type { Decision, Run, RunStatus, ToolCallReport, Usage } from '@core/schema'
@@ -80,6 +81,7 @@ function failureOf({ ends, expect }: Job, outcome: Outcome): string | undefined 
   if (status === 'cancelled') return 'ran out of time'
   if (status === 'failed' && ends !== 'failed') return `failed: ${error?.message}`
   if (flags.includes('round-limit')) return 'used every tool round'
+  if (flags.includes('repeated-call')) return 'kept repeating a call'
   const unmet = expect.map((check) => check(outcome)).find(Boolean)
   if (unmet || status === (ends ?? 'done')) return unmet
   return `ended ${status} instead of ${ends ?? 'done'}: "${oneLine(reply, 100)}"`
@@ -102,10 +104,10 @@ async function fillProfile(
     await saveTask(ctx, newDraft({ name, prompt: name, schedule: DAILY }))
 }
 
-async function queueRun(ctx: ApiContext, { task }: Job, prompt: string): Promise<Run> {
-  if (!task) return sendChat(ctx, { text: prompt })
+async function queueRun(ctx: ApiContext, { task, rounds }: Job, prompt: string): Promise<Run> {
+  if (!task) return sendChat(ctx, { text: prompt, rounds })
   const { onlyIfNews, previousResult: result } = task
-  const { id } = await saveTask(ctx, newDraft({ prompt, schedule: DAILY, onlyIfNews }))
+  const { id } = await saveTask(ctx, newDraft({ prompt, schedule: DAILY, onlyIfNews, rounds }))
   // Written directly, so that the job does not depend on how the model did in an earlier run.
   await transact(ctx.store, async (tx) => {
     const progress = await tx.get('progress', id)
@@ -129,7 +131,8 @@ async function runToEnd(
     clock: ctx.clock,
     models: createModels({ ...ctx, hostFetch: model.hostFetch }),
     hostTools: createHostTools(ctx.hostFetch),
-    runner: 'command',
+    // As in the app, where the model is told of cards.
+    runner: 'page',
     isPreferred: () => true,
     onError: console.error,
   })
@@ -144,7 +147,9 @@ async function runToEnd(
         stepKey,
         job.approves?.includes(name) ? 'once' : 'reject',
       ])
-      if (decisions) await decide(ctx, runId, Object.fromEntries(decisions))
+      if (!decisions) continue
+      await confirmApprovedCommands(ctx.hostFetch, view.run, Object.fromEntries(decisions))
+      await decide(ctx, runId, Object.fromEntries(decisions))
     }
   } finally {
     clearTimeout(timer)

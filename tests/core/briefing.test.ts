@@ -2,8 +2,10 @@ import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { sendChat } from '@core/actions/chat'
+import { runNow } from '@core/actions/runs'
 import { pinMemory, saveMemory } from '@core/agent/tools/memory'
-import { importMcp } from '@core/api/calls'
+import { allowFolder, importMcp } from '@core/api/calls'
+import { callHost } from '@core/api/client'
 import { DEFAULT_SYSTEM_PROMPT } from '@core/reply/prompt'
 import { coerce } from '@core/schema/tool-input'
 import { updateSettings } from '@core/store/settings'
@@ -156,4 +158,30 @@ test.each([
   [[{ n: '1' }], { items: { properties: { n: { type: 'number' } } } }, [{ n: 1 }]],
 ])('the argument %j for %j becomes %j', (given, schema, wanted) => {
   expect(coerce(given, schema)).toEqual(wanted)
+})
+
+test('a one-line request is under 8 kB as installed, and under 14 kB with everything set up', async () => {
+  const world = await testWorld()
+  const { fetch } = world.host
+  async function largest(): Promise<number> {
+    world.provider.requests.length = 0
+    const page = world.runner({ runner: 'page' })
+    await page.start((await sendChat(world, { text: 'What is new today?' })).id)
+    const task = await world.addTask({ onlyIfNews: true })
+    await page.start((await runNow(world, task.id)).id)
+    return Math.max(...world.provider.requests.map(({ bytes }) => bytes))
+  }
+  await callHost(fetch, 'POST /api/folders/remove', { path: world.folder })
+  expect(await largest()).toBeLessThan(8_000)
+
+  await allowFolder(fetch, world.folder)
+  await updateSettings(world.store, { rounds: 200 })
+  await callHost(fetch, 'POST /api/web-search', { engine: 'brave', key: 'key' })
+  await callHost(fetch, 'POST /api/secrets/set', {
+    name: 'SHOP',
+    hosts: ['shop.example'],
+    value: 'long-secret',
+  })
+  await saveMemory(world, { text: 'Always answer in French.' })
+  expect(await largest()).toBeLessThan(14_000)
 })

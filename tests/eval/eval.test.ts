@@ -21,6 +21,9 @@ const fetchPage: Move = (request) => call('fetch_url', { url: urlIn(request) })
 const endRun = (outcome: string) => call('end_run', { outcome, reason: 'Checked.' })
 const schedule = (when: string, prompt: string) => call('schedule_task', { when, prompt })
 const write = (path: string, content: string) => call('write_file', { path, content })
+const edit = (path: string, old: string, text: string) =>
+  call('edit_file', { path, old, new: text })
+const check = call('run_command', { command: 'sh check.sh' })
 const readLog = call('read_file', { path: 'backup.log' })
 /** Calls the tool with the id of the listed line that has this word. */
 const withId =
@@ -39,6 +42,26 @@ const RIGHT: Record<string, Move[]> = {
   'page-then-file': [fetchPage, write('hours.txt', '10:15 to 18:45'), 'Saved.'],
   'find-then-cancel': [call('list_tasks'), withId('cancel_task', 'Weather'), 'It is off.'],
   'find-then-forget': [call('memory_search'), withId('memory_forget', 'gym'), 'Forgotten.'],
+  'edit-a-setting': [edit('server.conf', '8080', '9090'), 'Changed.'],
+  'find-in-files': [call('search_files', { query: 'plumber' }), 'It is june.txt.'],
+  'fix-a-test': [check, edit('greeting.txt', 'Helo', 'Hello'), check, 'Fixed.'],
+  'post-to-an-api': [
+    (request) =>
+      call('http_request', { method: 'POST', url: urlIn(request), body: '{"title":"Buy milk"}' }),
+    'Sent.',
+  ],
+  'keep-a-preference': ['Jaune.'],
+  'schedule-a-watch': [
+    (request) =>
+      call('schedule_task', {
+        when: 'every hour',
+        prompt: 'Say the price.',
+        watch: urlIn(request),
+        part: '.price',
+        below: 500,
+      }),
+    'Scheduled.',
+  ],
   'quiet-same-release': [fetchPage, endRun('quiet')],
   'report-new-release': [fetchPage, '4.3.0 is out.'],
   'quiet-all-up': [fetchPage, endRun('quiet')],

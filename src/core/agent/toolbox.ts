@@ -72,7 +72,7 @@ export async function listTools(
   // If a tool that the task names is missing, the run must not end as quiet.
   const lacking = only !== null && problems.length > 0
   const tools: Tool[] = [
-    ...own.map(labelled),
+    ...own.map((tool) => labelled(unattended ? forTask(tool) : tool)),
     ...hosted.tools,
     // Last, so that chats and tasks share as long a prefix as they can.
     ...(unattended ? runTools(unattended.mayBeQuiet && !lacking).map(labelled) : []),
@@ -110,5 +110,8 @@ export async function openToolbox(
   for (const problem of toolbox.problems) ctx.notes.add(problem)
   return toolbox
 }
+
+const forTask = (tool: OwnTool): OwnTool =>
+  tool.parametersInTask ? { ...tool, parameters: tool.parametersInTask() } : tool
 
 const labelled = (tool: OwnTool): Tool => ({ ...tool, label: tool.name, effect: 'own' })

@@ -58,6 +58,9 @@ export async function confirmApprovedCommands(
 ): Promise<void> {
   for (const { stepKey, name, arguments: input, grant, kind, sandboxed } of waiting?.asks ?? []) {
     const decision = typeof answer === 'string' ? answer : answer[stepKey]
+    // A task that the agent sets up can come with grants.
+    if (kind === 'task' && decision !== 'reject' && Array.isArray(input.allow))
+      await allowCommands(hostFetch, input.allow.map(String).filter(isCommandGrant))
     const isCommand = kind !== 'step' && isCommandTool(name)
     if (!isCommand || decision === 'reject' || decision === 'done') continue
     const promisedSandbox = sandboxed && decision !== 'unsandboxed'

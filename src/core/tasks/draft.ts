@@ -3,6 +3,7 @@ import { localZone } from '../schedule/zone'
 import { defaultsOf, TaskSchema, type Budget, type Task, type Timing } from '../schema'
 import { commandProblem } from '../util/command'
 import { InputError } from '../util/errors'
+import { formatMoney, formatTokens } from '../util/format'
 import { MIN_INTERVAL_MS, inputProblems } from '../util/limits'
 import { oneLine } from '../util/text'
 import { watchProblems } from './watch'
@@ -76,6 +77,15 @@ export function sameTiming(a: Rules, b: Rules): boolean {
       endsAt,
     ])
   return print(a) === print(b)
+}
+
+/** `5K tokens a run, $1.00 a day`. Empty when the task has no budget. */
+export function describeBudgets(task: Pick<Task, 'runBudget' | 'dailyBudget'>): string {
+  const limitsOf = ({ tokens, usd }: Budget, span: string): string[] => [
+    ...(tokens ? [`${formatTokens(tokens)} tokens ${span}`] : []),
+    ...(usd ? [`${formatMoney(usd)} ${span}`] : []),
+  ]
+  return [...limitsOf(task.runBudget, 'a run'), ...limitsOf(task.dailyBudget, 'a day')].join(', ')
 }
 
 function isBudget({ tokens, usd }: Budget): boolean {

@@ -23,7 +23,7 @@ const asks = computed(() => run.waiting?.asks ?? [])
 const allTools = computed(() => asks.value.every(({ kind }) => kind === 'tool'))
 const heading = computed(() => {
   if (asks.value.every(({ kind }) => kind === 'unknown')) return 'Did this happen?'
-  return asks.value.every(({ kind }) => kind === 'task')
+  return asks.value.every(({ kind, name }) => kind === 'task' && name === 'schedule_task')
     ? 'Schedule this?'
     : 'Waiting for your approval'
 })

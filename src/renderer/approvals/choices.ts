@@ -24,7 +24,7 @@ export function choicesFor(ask: Ask, run: Run): Choice[] {
       ]
     case 'task':
       return [
-        { decision: 'once', label: 'Schedule it' },
+        { decision: 'once', label: ask.name === 'edit_task' ? 'Save the change' : 'Schedule it' },
         { decision: 'reject', label: 'Reject' },
       ]
     case 'tool': {

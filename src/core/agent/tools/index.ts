@@ -1,7 +1,8 @@
 import { memoryForget, memorySave, memorySearch } from './memory'
 import { notify } from './notify'
 import { readRun } from './runs'
-import { cancelTask, listTasks, scheduleTask } from './tasks'
+import { editTask, scheduleTask } from './task-setup'
+import { cancelTask, listTasks } from './tasks'
 import { cancelTimer, currentTime, listTimers, setTimer } from './time'
 import type { OwnTool } from './tool'
 
@@ -17,5 +18,6 @@ export const OWN_TOOLS: OwnTool[] = [
   scheduleTask,
   listTasks,
   cancelTask,
+  editTask,
   readRun,
 ]

@@ -29,6 +29,8 @@ export interface OwnTool<Input = JsonObject> extends ToolSchema {
   makesTask?: boolean
   /** If absent, it is always offered. */
   isUseful?(situation: Situation): boolean
+  /** Fewer than `parameters`, for a run that nobody watches. */
+  parametersInTask?(): JsonObject
   /** A question for the user to answer first, if the call needs one. */
   confirm?(input: Input, context: ConfirmContext): Promise<string | undefined>
   run(input: Input, context: ToolContext): Promise<string> | string

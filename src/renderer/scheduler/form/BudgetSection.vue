@@ -1,10 +1,10 @@
 <script setup lang="ts">
 import { computedAsync, refDebounced } from '@vueuse/core'
 import { taskBudgetWarning } from '@core/agent/budget-warning'
+import { describeBudgets } from '@core/tasks/draft'
 import { formatMoney, plural } from '@core/util/format'
 import { useServices } from '../../state/services'
 import WarningLine from '../../ui/WarningLine.vue'
-import { describeBudgets } from '../budget-words'
 import FoldedSection from './FoldedSection.vue'
 import InputField from './InputField.vue'
 import { useForm } from './task-form'
