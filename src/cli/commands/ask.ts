@@ -4,7 +4,8 @@ import { sendChat } from '@core/actions/chat'
 import { allowFolder, readAttachment } from '@core/api/calls'
 import { allowCommands } from '@core/policy/commands'
 import type { Attachment } from '@core/schema'
-import { readKnown } from '@core/transfer/task-options'
+import { requireSkills } from '@core/tasks/skills'
+import { readKnown, skillNames } from '@core/transfer/task-options'
 import { findNamed, modelFromSpec, splitNames, type ModelSpec } from '@core/transfer/values'
 import { checkAttachmentSize } from '@core/util/limits'
 import { action, type Cli, type Result } from '../action'
@@ -20,6 +21,7 @@ export interface AskOptions extends ModelSpec {
   harness?: string
   rounds?: number
   instructions?: string
+  skill?: string[]
 }
 
 export function register(program: Command): void {
@@ -38,6 +40,7 @@ export const withChatOptions = (command: Command): Command =>
     .option('--folder <dir>', 'allow this folder, and keep this turn to it (repeatable)', collect)
     .option('--rounds <n>', 'how many times the model may call tools, up to 200', roundsFlag)
     .option('--instructions <text>', 'added to the system prompt, for this session')
+    .option('--skill <name>', 'load this skill, for this session (repeatable)', collect)
     .option('--session <id>', 'go on in this session')
     .option('--model <model>', 'default: the default model')
     .option('--provider <name>', 'the provider of that model')
@@ -47,6 +50,8 @@ export async function ask(cli: Cli, words: string[], options: AskOptions): Promi
   const { harness, file = [], allow = [], folder = [] } = options
   const harnessId = harness === undefined ? undefined : findNamed('harness', harnesses, harness).id
   const model = modelFromSpec(options, providers) ?? undefined
+  const skills = skillNames(options.skill ?? [])
+  await requireSkills(cli.hostFetch, skills)
   const attachments: Attachment[] = []
   for (const path of file) {
     const bytes = await readBytes(path, (size) => checkAttachmentSize(path, size))
@@ -61,7 +66,7 @@ export async function ask(cli: Cli, words: string[], options: AskOptions): Promi
   await allowCommands(cli.hostFetch, splitNames(allow))
 
   const { runToEnd } = await import('../runner')
-  const message = { text: words.join(' '), attachments, folders, grants: splitNames(allow) }
+  const message = { text: words.join(' '), attachments, folders, skills, grants: splitNames(allow) }
   const { session: sessionId, rounds, instructions } = options
   const run = await sendChat(cli, { ...message, sessionId, harnessId, model, rounds, instructions })
   // A harness's steps answer in parallel, which one stream of text cannot show.

@@ -24,6 +24,7 @@ export interface ChatInput {
   grants?: Grant[]
   rounds?: number
   instructions?: string
+  skills?: string[]
   /** Limits this turn to some of the allowed folders. */
   folders?: string[]
   /** The position from which this message replaces the session's others. */
@@ -50,6 +51,7 @@ export async function sendChat({ store, clock }: AppContext, input: ChatInput): 
       model: input.model === undefined ? found.model : input.model,
       rounds: input.rounds ?? found.rounds,
       instructions: input.instructions ?? found.instructions,
+      skills: input.skills ?? found.skills,
       grants: [...new Set([...found.grants, ...(input.grants ?? [])])],
       typedHosts: [
         ...new Set([...found.typedHosts, ...(origin === 'typed' ? typedHosts(text) : [])]),

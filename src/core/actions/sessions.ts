@@ -7,7 +7,10 @@ import { inputProblems } from '../util/limits'
 import { oneLine } from '../util/text'
 
 type Change = Partial<
-  Pick<Session, 'title' | 'pinned' | 'unread' | 'model' | 'grants' | 'rounds' | 'instructions'>
+  Pick<
+    Session,
+    'title' | 'pinned' | 'unread' | 'model' | 'grants' | 'rounds' | 'instructions' | 'skills'
+  >
 >
 
 export async function updateSession(

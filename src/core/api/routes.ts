@@ -26,6 +26,7 @@ import type {
   SearchChoice,
   SearchQuery,
   Shipment,
+  Skill,
   Space,
   ToolList,
   WebhookPost,
@@ -44,7 +45,11 @@ type Switches = { enabled?: boolean; trustMarks?: boolean }
  * `/api/attachments` takes a file's bytes.
  */
 export interface Routes {
-  'POST /api/tools/list'(input: { only: string[] | null; access?: Access }): ToolList
+  'POST /api/tools/list'(input: {
+    only: string[] | null
+    access?: Access
+    skills?: string[]
+  }): ToolList
   'POST /api/tools/review'(input: HostCall): Review
   'POST /api/tools/call'(input: HostCall): HostOutcome
   'POST /api/tools/recall'(input: {
@@ -66,6 +71,10 @@ export interface Routes {
   'GET /api/secrets'(): NamedSecret[]
   'POST /api/secrets/set'(input: NamedSecret & { value: string }): NamedSecret[]
   'POST /api/secrets/remove'(input: Named): NamedSecret[]
+  'GET /api/skills'(): Skill[]
+  'POST /api/skills/add'(input: { path: string }): Skill
+  'POST /api/skills/pick'(): Skill | null
+  'POST /api/skills/remove'(input: Named): Skill[]
   'GET /api/web-search'(): SearchChoice
   'POST /api/web-search'(input: SearchChoice & { key?: string }): SearchChoice
 

@@ -5,8 +5,13 @@ import type { Observation, WatchHistory } from './watch'
 
 /** The host as a run sees it. A method rejects only when the host itself cannot be reached. */
 export interface HostTools {
-  /** With `access`, leaves out the tools that could do nothing under it. */
-  list(only: string[] | null, signal?: AbortSignal, access?: Access): Promise<ToolList>
+  /** With `access`, leaves out the tools that could do nothing under it. The text of `skills` comes in the briefing. */
+  list(
+    only: string[] | null,
+    signal?: AbortSignal,
+    access?: Access,
+    skills?: string[],
+  ): Promise<ToolList>
   review(call: HostCall, signal: AbortSignal): Promise<Review>
   call(call: HostCall, signal: AbortSignal): Promise<HostOutcome>
   /**
@@ -31,8 +36,8 @@ export interface HostTools {
 /** The host's tools, as every runner reaches them. */
 export function createHostTools(hostFetch: HostFetch): HostTools {
   return {
-    list: (only, signal, access) =>
-      callHost(abortable(hostFetch, signal), 'POST /api/tools/list', { only, access }),
+    list: (only, signal, access, skills) =>
+      callHost(abortable(hostFetch, signal), 'POST /api/tools/list', { only, access, skills }),
     review: (call, signal) =>
       callHost(abortable(hostFetch, signal), 'POST /api/tools/review', call),
     call: (call, signal) => callHost(abortable(hostFetch, signal), 'POST /api/tools/call', call),

@@ -18,6 +18,8 @@ export interface ToolList {
   problems: string[]
   /** What a model must know to use these tools, such as its folders. Only given for an `Access`. */
   briefing: string[]
+  /** The skills that were asked for, and that the host lacks. */
+  missingSkills?: string[]
 }
 
 /** What a call would do, before it is made. */
@@ -112,6 +114,18 @@ export interface CommandStatus {
   noSandbox: string | null
   /** The sandbox cannot reach granted hosts. */
   noNetwork: string | null
+}
+
+/** A folder in the Agent Skills format, of which the host keeps a copy. */
+export interface Skill {
+  name: string
+  description: string
+  /** The folder that it was copied from. */
+  source: string
+  /** Those beside SKILL.md. */
+  files: string[]
+  /** For the user: what Zod ignored or left out. */
+  notes: string[]
 }
 
 export interface SearchChoice {

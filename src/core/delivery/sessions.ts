@@ -83,8 +83,8 @@ async function findOrCreateSession(
   const existing = await targetSession(tx, task, progress)
   if (existing) return { session: existing, notes: [] }
 
-  const { id, name, model, instructions } = task
-  const session = newSession({ title: name, taskId: id, model, instructions }, now)
+  const { id, name, model, instructions, skills } = task
+  const session = newSession({ title: name, taskId: id, model, instructions, skills }, now)
   if (task.delivery.kind === 'new' || !progress) return { session, notes: [] }
   tx.put('progress', { ...progress, keptSessionId: session.id })
   const lost = task.delivery.kind === 'existing' || progress.keptSessionId !== null

@@ -146,6 +146,7 @@ export function chatPlan(session: Session, prompt: string, harness: Harness | nu
     ...defaultsOf(RunConfigSchema),
     ...{ prompt, harness, model: session.model, onlyIfNews: false, watch: null },
     ...{ rounds: session.rounds, instructions: session.instructions, permissions: session.grants },
+    skills: session.skills,
     timeZone: localZone(),
     historyBefore: session.nextPosition,
   }

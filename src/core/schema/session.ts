@@ -21,6 +21,7 @@ export const SessionSchema = z.object({
   /** As on a task. */
   rounds: z.optional(roundLimit),
   instructions: z.optional(z.string()),
+  skills: z.optional(z.array(z.string())),
   grants: listOf(z.string()),
   /** Sites that the user typed here. */
   typedHosts: listOf(z.string()),

@@ -27,6 +27,8 @@ export const RunConfigSchema = z.object({
   folders: listOf(z.string()),
   /** Added to the system prompt. */
   instructions: z.optional(z.string()),
+  /** The names of the skills that are loaded from the start. */
+  skills: z.optional(strings),
   /** If absent, the one in Settings applies. */
   rounds: z.optional(roundLimit),
   deadlineMs: z._default(z.number(), 15 * MINUTE_MS),

@@ -6,6 +6,7 @@ import type { Store } from '../store/port'
 import { everyRow, transact, type Transaction } from '../store/transact'
 import { newProgress } from '../tasks/progress'
 import { countTasks } from '../tasks/save'
+import { skillNotes } from '../tasks/skills'
 import { describeTiming, withCursor } from '../tasks/triggers'
 import { sleep, systemClock } from '../util/clock'
 import { InputError } from '../util/errors'
@@ -106,7 +107,7 @@ export async function planExport(
       ...describeRequests(requests),
       ...(settingChanges.length > 0 ? [{ name: 'Settings', allows: settingChanges }] : []),
     ],
-    notes: notesOn(rows),
+    notes: [...notesOn(rows), ...(await skillNotes(hostFetch, rows.tasks))],
     async apply({ withAccess }) {
       const withhold = withholder(withAccess ? [] : requests)
       if (withAccess) await allowRequestedCommands(hostFetch, requests)

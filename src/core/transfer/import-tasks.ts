@@ -5,6 +5,7 @@ import type { Harness, Task } from '../schema'
 import { everyRow, transact, type Transaction } from '../store/transact'
 import { nameOf } from '../tasks/draft'
 import { putTask } from '../tasks/save'
+import { skillNotes } from '../tasks/skills'
 import { describeTiming } from '../tasks/triggers'
 import { InputError } from '../util/errors'
 import { newId } from '../util/ids'
@@ -71,7 +72,10 @@ export async function planTaskFile(ctx: ApiContext, file: TaskFile): Promise<Imp
       }),
     ],
     access: describeRequests(requests, describe),
-    notes: [],
+    notes: await skillNotes(
+      hostFetch,
+      entries.map(({ draft }) => draft),
+    ),
     async apply({ withAccess }) {
       const withhold = withholder(withAccess ? [] : requests)
       if (withAccess) await allowRequestedCommands(hostFetch, requests)

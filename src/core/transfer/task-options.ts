@@ -70,6 +70,9 @@ const asIs = <T>(value: T): T => value
 const unlessEmpty = (items: string[]): string[] | undefined =>
   items.length > 0 ? items : undefined
 
+export const skillNames = (given: string[]): string[] | undefined =>
+  unlessEmpty(splitNames(given.map((name) => name.toLowerCase())))
+
 /** For a field that is an enum in the task's schema. */
 function choice(name: 'catchUp' | 'overlap' | 'notify' | 'effort'): FieldOption {
   return field(
@@ -107,6 +110,12 @@ export const KEY_GROUPS = {
       takes: 'text',
       help: 'added to the system prompt, such as a role or a format',
       field: field('instructions', asIs<string>, (text) => text || undefined),
+    },
+    skill: {
+      takes: 'name',
+      repeats: true,
+      help: 'load this skill from the start',
+      field: field('skills', skillNames, (names) => unlessEmpty(names ?? [])),
     },
     harness: {
       takes: 'name',

@@ -9,6 +9,8 @@ import { createCommands, type Commands } from './commands/commands'
 import { serveCommands } from './commands/routes'
 import { createFolders, type Folders } from './folders'
 import { createNamedSecrets } from './named-secrets'
+import { createSkills } from './skills/library'
+import { serveSkills } from './skills/routes'
 import type { McpTools } from './tool'
 import { createToolbox, type Toolbox } from './toolbox'
 import { createUndo } from './undo'
@@ -20,7 +22,11 @@ export const AccessSchema = z.object({
   noFolders: z.boolean().optional(),
   approved: z.boolean().optional(),
 })
-const List = z.object({ only: z.array(z.string()).nullable(), access: AccessSchema.optional() })
+const List = z.object({
+  only: z.array(z.string()).nullable(),
+  access: AccessSchema.optional(),
+  skills: z.array(z.string()).optional(),
+})
 const Call = z.object({
   name: z.string(),
   arguments: jsonObject,
@@ -48,10 +54,19 @@ export function serveTools(
   const folders = createFolders(context.home)
   const secrets = createNamedSecrets(context)
   const undo = createUndo(context.home)
+  const skills = createSkills(context.home)
   const search = createWebSearch(context)
   const commands = createCommands(context, folders)
   serveCommands(router, commands)
-  const toolbox = createToolbox(context, { commands, folders, documents, undo, search, mcp })
+  const toolbox = createToolbox(context, {
+    commands,
+    folders,
+    documents,
+    undo,
+    skills,
+    search,
+    mcp,
+  })
 
   /** Asks outside the page, where a script cannot answer. */
   async function confirmFolder(path: string): Promise<void> {
@@ -60,8 +75,8 @@ export function serveTools(
       throw new InputError(FOLDER_NOT_CONFIRMED)
   }
 
-  serve(router, 'POST /api/tools/list', List, ({ only, access }, { signal }) =>
-    toolbox.list(only, signal, access),
+  serve(router, 'POST /api/tools/list', List, ({ only, access, skills }, { signal }) =>
+    toolbox.list(only, signal, access, skills),
   )
   serve(router, 'POST /api/tools/review', Call, (call, { signal }) => toolbox.review(call, signal))
   serve(router, 'POST /api/tools/call', Call, (call, { signal }) => toolbox.call(call, signal))
@@ -95,6 +110,8 @@ export function serveTools(
   serve(router, 'POST /api/secrets/remove', Named, ({ name }) =>
     secrets.remove(name).then(secrets.list),
   )
+
+  serveSkills(router, context, skills)
 
   serve(router, 'GET /api/web-search', null, search.choice)
   serve(router, 'POST /api/web-search', Search, async ({ key, ...choice }) => {

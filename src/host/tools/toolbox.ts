@@ -19,6 +19,8 @@ import { searchHistory } from './history'
 import { httpRequest } from './http-request'
 import { createNamedSecrets } from './named-secrets'
 import { readFileTool } from './read-file'
+import type { Skills } from './skills/library'
+import { loadSkill } from './skills/tool'
 import { cut, NeedsGrant, NotBegun, OutcomeUnknown, textOf, type McpTools, type Tool } from './tool'
 import type { Undo } from './undo'
 import type { WebSearch } from './web-search'
@@ -37,6 +39,7 @@ export function createToolbox(
     folders,
     documents,
     undo,
+    skills,
     search,
     mcp,
     commands,
@@ -45,12 +48,14 @@ export function createToolbox(
     folders: Folders
     documents: DocumentReader
     undo: Undo
+    skills: Skills
     search: WebSearch
     mcp: McpTools
   },
 ): Toolbox {
   const actions = createActions(context)
   const fileJobs = createFileJobs(context)
+  const skillTool = loadSkill(skills)
   const always = [
     calculator(context),
     fetchUrl(documents),
@@ -59,6 +64,7 @@ export function createToolbox(
     readFileTool(folders, documents),
     ...findTools(context.home, folders, fileJobs),
     ...changeTools(folders, undo, fileJobs),
+    skillTool,
     runCommandTool(commands),
   ]
   const unlisted = userCommandTool(commands)
@@ -86,6 +92,30 @@ export function createToolbox(
       if (brief) briefing.add(brief)
     }
     return { tools: tools.map(({ schema }) => schema), problems, briefing: [...briefing] }
+  }
+
+  /** A skill that has files brings the tool that reads them, even to a task that narrows its tools. */
+  async function listWithSkills(
+    only: string[] | null,
+    access?: Access,
+    names: string[] = [],
+  ): Promise<ToolList> {
+    if (names.length === 0) return list(only, access)
+    const loaded = skills.list().filter(({ name }) => names.includes(name))
+    const hasFiles = loaded.some(({ files }) => files.length > 0)
+    const listed = await list(only && hasFiles ? [...only, skillTool.schema.label] : only, access)
+    const texts = await Promise.all(
+      loaded.map(({ name }) => skills.read(name).catch(() => undefined)),
+    )
+    const readable = loaded.filter((_, place) => texts[place]).map(({ name }) => name)
+    return {
+      ...listed,
+      briefing: [
+        ...listed.briefing,
+        ...texts.flatMap((text) => (text ? `Already loaded: ${text}` : [])),
+      ],
+      missingSkills: names.filter((name) => !readable.includes(name)),
+    }
   }
 
   async function review({ name, arguments: input, access }: HostCall): Promise<Review> {
@@ -140,7 +170,7 @@ export function createToolbox(
   }
 
   return {
-    list: (only, _signal, access) => list(only, access),
+    list: (only, _signal, access, names) => listWithSkills(only, access, names),
     review: (request) => review(request).catch((error) => ({ error: messageOf(error) })),
     call,
     recall: actions.recall,

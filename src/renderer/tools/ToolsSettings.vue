@@ -3,6 +3,7 @@ import CommandSettings from './CommandSettings.vue'
 import FolderSettings from './FolderSettings.vue'
 import McpSettings from './McpSettings.vue'
 import SecretSettings from './SecretSettings.vue'
+import SkillSettings from './SkillSettings.vue'
 import WebSearchSettings from './WebSearchSettings.vue'
 </script>
 
@@ -11,5 +12,6 @@ import WebSearchSettings from './WebSearchSettings.vue'
   <FolderSettings />
   <CommandSettings />
   <SecretSettings />
+  <SkillSettings />
   <WebSearchSettings />
 </template>

@@ -11,6 +11,7 @@ import { useData } from '../../state/data'
 import { useLiveRow } from '../../state/live-query'
 import { useRunView } from '../../state/run-view'
 import { useServices } from '../../state/services'
+import ChangedFiles from '../../tools/ChangedFiles.vue'
 import EmptyState from '../../ui/EmptyState.vue'
 import { useToasts } from '../../ui/toasts'
 import RehearsalSummary from './RehearsalSummary.vue'
@@ -46,6 +47,7 @@ watchEffect(() => {
     <RehearsalSummary v-if="view.run.rehearsal && !isOpen(view.run.status)" :view="view" />
     <RunFacts :view="view" />
     <RunWatch v-if="view.run.plan?.watch" :view="view" />
+    <ChangedFiles v-if="view.report.changedFiles" :report="view.report" class="shrink-0" />
     <RunTimeline :view="view" />
     <RunResult v-if="view.run.reply" :run="view.run" :is-output="isCommandOutput(view.report)" />
   </div>

@@ -7,6 +7,7 @@ import { useData } from '../../state/data'
 import FolderPicker from '../../tools/FolderPicker.vue'
 import InstructionsField from '../../tools/InstructionsField.vue'
 import RoundsField from '../../tools/RoundsField.vue'
+import SkillsField from '../../tools/SkillsField.vue'
 import ToolPicker from '../../tools/ToolPicker.vue'
 import FormField from '../../ui/FormField.vue'
 import FoldedSection from './FoldedSection.vue'
@@ -32,6 +33,7 @@ const note = computed(() =>
     fields.model?.model,
     fields.effort && `effort: ${fields.effort}`,
     fields.instructions && 'instructions',
+    fields.skills && plural(fields.skills.length, 'skill'),
     fields.rounds && plural(fields.rounds, 'round'),
     fields.tools && plural(fields.tools.length, 'tool'),
     fields.folders.length && plural(fields.folders.length, 'folder'),
@@ -64,6 +66,7 @@ const note = computed(() =>
       </FormField>
     </div>
     <InstructionsField v-model="fields.instructions" />
+    <SkillsField v-model="fields.skills" />
     <div class="flex flex-col gap-1.5">
       <p class="font-medium">Tools</p>
       <ToolPicker v-model="fields.tools" />
