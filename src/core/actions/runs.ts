@@ -156,14 +156,21 @@ async function requireRun(tx: Transaction, id: string): Promise<Run> {
   return run
 }
 
-async function runConfigOfChat(tx: Transaction, run: Run): Promise<Pick<Plan, 'model' | 'rounds'>> {
+async function runConfigOfChat(
+  tx: Transaction,
+  run: Run,
+): Promise<Pick<Plan, 'model' | 'rounds' | 'instructions'>> {
   const sessionId = run.sessionId ?? ''
   const session = await tx.get('sessions', sessionId)
   const from = run.plan?.historyBefore
   const later = await tx.scan(queries.messagesOf(sessionId, { from }))
   if (later.some((message) => message.role === 'user' && message.origin !== 'task'))
     throw new InputError('That session has a later message. Send this one again instead.')
-  return { model: session?.model ?? null, rounds: session?.rounds }
+  return {
+    model: session?.model ?? null,
+    rounds: session?.rounds,
+    instructions: session?.instructions,
+  }
 }
 
 async function recordDecision(
