@@ -1,4 +1,3 @@
-import { callHost } from '@core/api/client'
 import { createHostTools } from '@core/api/tools'
 import {
   ANYTHING,
@@ -8,7 +7,7 @@ import {
   UNCONFINED,
   withSandboxStatus,
 } from '@core/policy/access'
-import { isCommandPermission, userCommandPermission } from '@core/policy/commands'
+import { userCommandPermission, whyNoSandbox } from '@core/policy/commands'
 import type { Task } from '@core/schema'
 import { read } from '@core/store/transact'
 import { draftOfTask } from '@core/tasks/draft'
@@ -123,8 +122,7 @@ async function save(cli: Cli, entry: Entry): Promise<Task> {
 
 async function noteCommandRisks({ hostFetch, store }: Cli, task: Task): Promise<void> {
   const access = effectiveAccess(task, await read(store, 'harnesses', task.harnessId ?? ''))
-  if (!access.some(({ id }) => isCommandPermission(id))) return
-  const { noSandbox } = await callHost(hostFetch, 'GET /api/commands/status')
+  const noSandbox = await whyNoSandbox(hostFetch, access)
   const ids = withSandboxStatus(access, noSandbox).map(({ id }) => id)
   if (ids.includes(UNCONFINED)) note(`It will ${describePermission(UNCONFINED)}. ${noSandbox}`)
   if (ids.includes(ANYTHING)) note(`It can ${describePermission(ANYTHING)}.`)

@@ -9,6 +9,7 @@ import {
   withSandboxStatus,
   withSecrets,
 } from '@core/policy/access'
+import { whyNoSandbox } from '@core/policy/commands'
 import { allowInHost, changeTaskGrants, type GrantChange } from '@core/policy/grants'
 import { HELD_MESSAGE, isHeld, watchedNumbers } from '@core/runs/carryover'
 import type { Task } from '@core/schema'
@@ -27,8 +28,8 @@ export async function show({ store, hostFetch }: Cli, task: Task): Promise<Resul
   const settings = specOfTask(task, await readKnown(store))
   const harness = await read(store, 'harnesses', task.harnessId ?? '')
   const secrets = await callHost(hostFetch, 'GET /api/secrets')
-  const { noSandbox } = await callHost(hostFetch, 'GET /api/commands/status')
-  const access = withSandboxStatus(withSecrets(effectiveAccess(task, harness), secrets), noSandbox)
+  const own = withSecrets(effectiveAccess(task, harness), secrets)
+  const access = withSandboxStatus(own, await whyNoSandbox(hostFetch, own))
   const withheld = withheldAccess(task, harness)
   const carryover = task.watch ? await read(store, 'carryover', task.id) : undefined
   const numbers = task.watch ? watchedNumbers(carryover, task.watch.source) : []

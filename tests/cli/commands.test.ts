@@ -86,6 +86,7 @@ tasks:
     ])
     // As on another computer: the tasks are back, and the host's list is not.
     rmSync(join(profile.home, 'commands.json'))
+    await json('task', 'edit', 'one', '--daily=10')
     await expectAsks()
   })
 

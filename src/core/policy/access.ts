@@ -12,7 +12,13 @@ import {
 import { ANY_PUBLIC_REQUEST, requestGrant } from '../schema/grant'
 import { secretGrant, secretsNamedIn, type NamedSecret } from '../schema/secret'
 import { showInvisible } from '../util/text'
-import { grantedCommandIn, RUN_COMMAND, userCommandIn, userCommandPermission } from './commands'
+import {
+  grantedCommandIn,
+  isCommandGrant,
+  RUN_COMMAND,
+  userCommandIn,
+  userCommandPermission,
+} from './commands'
 import { typedHosts } from './hosts'
 
 /** One thing that a task or a chat may do without asking. */
@@ -80,21 +86,19 @@ function withAnything(permissions: Permission[]): Permission[] {
   const isUnconfined = permissions.some(({ id, source }) => id === UNCONFINED && source !== 'grant')
   const canEdit =
     has(folderIn) &&
-    has((id) => EDITING_TOOLS.includes(id) || (!isUnconfined && isModelCommand(id)))
+    has((id) => EDITING_TOOLS.includes(id) || (!isUnconfined && isCommandGrant(id)))
   const hasRights = has(userCommandIn) || (isUnconfined && has(grantedCommandIn))
   return canEdit && hasRights
     ? distinct([...permissions, { id: ANYTHING, source: 'setting' }])
     : permissions
 }
 
-const isModelCommand = (id: string): boolean => id === RUN_COMMAND || !!grantedCommandIn(id)
-
 /** Adds what grants for commands mean where there is no sandbox. Only the host knows that. */
 export function withSandboxStatus(
   permissions: Permission[],
   noSandbox: string | null,
 ): Permission[] {
-  if (noSandbox === null || !permissions.some(({ id }) => isModelCommand(id))) return permissions
+  if (noSandbox === null || !permissions.some(({ id }) => isCommandGrant(id))) return permissions
   return withAnything([...permissions, { id: UNCONFINED, source: 'setting' }])
 }
 

@@ -173,10 +173,14 @@ export function createCommands(context: HostContext, folders: Folders): Commands
     const permission = userCommandPermission(command)
     if (!access.grants.includes(permission) || !(await consent.has(permission)))
       throw new InputError(
-        'This command has not been allowed on this computer. Save the task again to allow it.',
+        'This command has not been allowed on this computer. Give it again, in the task form or with `zod task edit`.',
       )
     const result = await run({ command, sandboxed: false, access: ownFolders(access), signal })
     if (result.status !== 0) throw new InputError(`${result.ending} ${result.stderr.text()}`.trim())
+    if (result.stdout.isCut())
+      throw new InputError(
+        'The command wrote too much to compare. Narrow its output, or pipe it to sha256sum.',
+      )
     return result.stdout.text()
   }
 
