@@ -6,7 +6,7 @@ import { fill } from '@core/harness/template'
 import { effectiveAccess, withSecrets } from '@core/policy/access'
 import { TaskSchema } from '@core/schema'
 import { createBlanker } from '@host/tools/blank-secrets'
-import { startHost, startSite } from './support'
+import { PATIENT, startHost, startSite } from './support'
 
 const VALUE = 'k3y/With+odd="chars" & é'
 const BEARER = { Authorization: 'Bearer {{secret.API}}' }
@@ -58,6 +58,15 @@ test('an echo is blanked in a body, a header and an error, and in later answers'
     reply.writeHead(401).end(`Bad key: ${headers.authorization}`),
   )
   expect(await denied({ headers: BEARER })).toBe('Error: HTTP 401\n\nBad key: Bearer [secret]')
+})
+
+test('an echo in UTF-16 is blanked too, and so is one that fetch_url gets', PATIENT, async () => {
+  const { host, site, send } = await withApi((_, reply) =>
+    reply.end(Buffer.from(`\ufeffIt was ${VALUE}.`, 'utf16le')),
+  )
+  expect(await send({})).toContain('It was [secret].')
+  const fetched = await host.say('fetch_url', { url: site.url }, { grants: [site.grant] })
+  expect(fetched).toContain('It was [secret].')
 })
 
 test('every usual encoding of any value is blanked', () => {

@@ -1,10 +1,11 @@
 import type { Access, HostTool, ToolList } from '../api/types'
 import { hostAccess } from '../policy/access'
-import { permissionsOf, type RunContext, type RuntimeDeps } from '../runs/context'
+import { permissionsOf, RunFailure, type RunContext, type RuntimeDeps } from '../runs/context'
 import { END_RUN, KEEP_NOTE } from '../runs/report'
 import { hostUnreachable, withRetries } from '../runs/retry'
 import type { Plan, Run, ToolSchema } from '../schema'
 import { read } from '../store/transact'
+import { skillIsMissing } from '../tasks/skills'
 import { DEFAULT_ROUNDS } from '../util/limits'
 import { OWN_TOOLS } from './tools'
 import { runTools } from './tools/run-control'
@@ -12,7 +13,7 @@ import type { OwnTool, Situation } from './tools/tool'
 
 export type Tool = (OwnTool & { label: string; effect: 'own' }) | HostTool
 
-export interface Toolbox extends Pick<ToolList, 'problems' | 'briefing'> {
+export interface Toolbox extends Pick<ToolList, 'problems' | 'briefing' | 'missingSkills'> {
   schemas: ToolSchema[]
   /** By the name that the model knows, or by its label. */
   find(name: string): Tool | undefined
@@ -39,6 +40,8 @@ interface Listing {
   signal?: AbortSignal
   access?: Access
   situation?: Situation
+  /** Loaded from the start. */
+  skills?: string[]
 }
 
 const NO_TOOLS: ToolList = { tools: [], problems: [], briefing: [] }
@@ -47,9 +50,10 @@ const PLAIN_TASK: Situation = { isChat: false, hasTasks: true, isLong: false }
 export async function listTools(
   { hostTools }: Pick<RuntimeDeps, 'hostTools'>,
   { only, unattended }: Offer,
-  { signal, access, situation = PLAIN_TASK }: Listing = {},
+  { signal, access, skills, situation = PLAIN_TASK }: Listing = {},
 ): Promise<Toolbox> {
-  const hosted = only?.length === 0 ? NO_TOOLS : await hostTools.list(only, signal, access)
+  const hosted =
+    only?.length === 0 && !skills ? NO_TOOLS : await hostTools.list(only, signal, access, skills)
   const own = OWN_TOOLS.filter(
     ({ name, isUseful }) => only?.includes(name) ?? isUseful?.(situation) ?? true,
   )
@@ -83,6 +87,7 @@ export async function listTools(
       tools.find((tool) => tool.name === name) ?? tools.find((tool) => tool.label === name),
     problems,
     briefing: hosted.briefing,
+    missingSkills: hosted.missingSkills,
   }
 }
 
@@ -102,11 +107,15 @@ export async function openToolbox(
   const listing = {
     signal,
     access: hostAccess(permissions),
+    skills: plan.skills,
     situation: { isChat, hasTasks, isLong },
   }
   const toolbox = await withRetries(ctx, scope, () =>
     listTools(ctx, offer, listing).catch(hostUnreachable),
   )
+  // Without its instructions, a run would do other work than was meant.
+  if (toolbox.missingSkills?.length)
+    throw new RunFailure(toolbox.missingSkills.map(skillIsMissing).join(' '))
   for (const problem of toolbox.problems) ctx.notes.add(problem)
   return toolbox
 }

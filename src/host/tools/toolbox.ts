@@ -17,7 +17,7 @@ import { createFileJobs, findTools } from './files'
 import type { Folders } from './folders'
 import { searchHistory } from './history'
 import { httpRequest } from './http-request'
-import { createNamedSecrets } from './named-secrets'
+import { createNamedSecrets, type NamedSecrets } from './named-secrets'
 import { readFileTool } from './read-file'
 import type { Skills } from './skills/library'
 import { loadSkill } from './skills/tool'
@@ -56,10 +56,11 @@ export function createToolbox(
   const actions = createActions(context)
   const fileJobs = createFileJobs(context)
   const skillTool = loadSkill(skills)
+  const secrets = createNamedSecrets(context)
   const always = [
     calculator(context),
-    fetchUrl(documents),
-    httpRequest(createNamedSecrets(context)),
+    withoutSecrets(fetchUrl(documents), secrets),
+    withoutSecrets(httpRequest(secrets), secrets),
     searchHistory(context),
     readFileTool(folders, documents),
     ...findTools(context.home, folders, fileJobs),
@@ -177,6 +178,15 @@ export function createToolbox(
     read,
   }
 }
+
+/** `download` blanks bytes, but a secret can also come out of a document or another encoding. */
+const withoutSecrets = (tool: Tool, secrets: NamedSecrets): Tool => ({
+  ...tool,
+  async run(...args) {
+    const [output, blank] = await Promise.all([tool.run(...args), secrets.blanker()])
+    return typeof output === 'string' ? blank(output) : { ...output, text: blank(output.text) }
+  },
+})
 
 function failed(error: unknown): ToolResult {
   if (error instanceof NotBegun) throw error

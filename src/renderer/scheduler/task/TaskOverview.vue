@@ -6,10 +6,13 @@ import { describeDuration } from '@core/schedule/describe'
 import { silenceOf, type Task } from '@core/schema'
 import { describeWatch } from '@core/tasks/watch'
 import { describeBudgets } from '@core/tasks/draft'
+import { skillIsMissing } from '@core/tasks/skills'
 import { dayOf, formatRelative } from '@core/util/format'
 import { useData } from '../../state/data'
 import { useLiveRow } from '../../state/live-query'
 import { useNow } from '../../state/now'
+import { useSkills } from '../../tools/skills'
+import { useToasts } from '../../ui/toasts'
 import StatusMark from '../../ui/StatusMark.vue'
 import FactList from '../FactList.vue'
 import { DELIVERIES, WEBHOOK_LABELS } from '../form/choices'
@@ -22,6 +25,9 @@ const data = useData()
 const now = useNow()
 const actions = useTaskActions()
 const state = useTaskState(() => props.task)
+
+const skills = useSkills()
+if (props.task.skills) void useToasts().attempt(skills.refresh)
 
 const progress = computed(() => data.progress.get(props.task.id))
 const spend = useLiveRow('spend', () => spendId(dayOf(now.value), props.task.id))
@@ -40,6 +46,7 @@ const facts = computed(() => {
     Next: state.value.next,
     Watches: watch && describeWatch(watch.source),
     Harness: data.harnesses.find((harness) => harness.id === harnessId)?.name,
+    Skills: props.task.skills?.join(', '),
     Model: model?.model,
     Effort: effort,
     Rounds: props.task.rounds?.toString(),
@@ -72,6 +79,13 @@ const facts = computed(() => {
       <template v-if="progress?.alertPost?.webhook?.error">
         The webhook has not been told: {{ progress.alertPost.webhook.error }}
       </template>
+    </p>
+    <p
+      v-for="name in task.skills?.filter(skills.isMissing)"
+      :key="name"
+      class="tinted p-3 text-warning"
+    >
+      {{ skillIsMissing(name) }}
     </p>
     <TaskTrouble v-if="progress" :progress="progress" />
     <FactList :facts="facts" />
