@@ -53,7 +53,7 @@ export const drawPage: DrawPage = (url, fetch, stop) =>
         }),
       ])
     } finally {
-      window.destroy()
+      if (!window.isDestroyed()) window.destroy()
       deadEnd.close()
       for (const scheme of ['http', 'https']) isolated.protocol.unhandle(scheme)
       await isolated.clearStorageData()
@@ -83,6 +83,8 @@ async function render(
 ): Promise<string> {
   page.setAudioMuted(true)
   page.setWindowOpenHandler(() => ({ action: 'deny' }))
+  // Or the page could keep Zod from quitting.
+  page.on('will-prevent-unload', (event) => event.preventDefault())
   page.setWebRTCIPHandlingPolicy('disable_non_proxied_udp')
   const evaluate = async (code: string): Promise<string> =>
     String(await page.executeJavaScriptInIsolatedWorld(OWN_WORLD, [{ code }]))

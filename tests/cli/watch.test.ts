@@ -7,10 +7,10 @@ const ADD = ['task', 'add', '--name', 'job', '--prompt', 'Go', '--daily', '9am']
 
 describe.concurrent('watches from the command line', () => {
   test("a command's output is watched for a number", async (context) => {
-    const { json, write, folder, provider } = await openShell(context)
+    const { json, write, folder, provider } = await openShell(context, () => 'Nearly full.')
     const command = `cat '${join(folder, 'disk.json')}'`
     await json(...ADD, '--watch-command', command, '--watch-json', 'used', '--watch-above', '90')
-    expect((await json('task', 'run', 'job')).error.message).toContain('exit status 1')
+    expect((await json('task', 'run', 'job')).error).toContain('exit status 1')
     for (const used of [70, 93]) {
       write('disk.json', JSON.stringify({ used }))
       await json('task', 'run', 'job')

@@ -73,6 +73,9 @@ test('files that its tools or its command move away do not wake a task', async (
   put('a.txt')
   world.state.script = rounds(call('move_file', { from: 'a.txt', to: 'done/1.txt' }), 'Done.')
   expect([await realCheck(), await realCheck()]).toEqual([['+a.txt'], null])
+  put('b/c.txt')
+  world.state.script = rounds(call('move_file', { from: 'b', to: 'done' }), 'Done.')
+  expect([await realCheck(), await realCheck()]).toEqual([['+b/c.txt'], null])
 
   const byCommand = await commandInbox('mv *.txt done/; echo moved >> done/log')
   byCommand.put('done/log')

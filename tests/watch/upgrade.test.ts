@@ -50,6 +50,20 @@ test.each([
   expect([await check(), await check()]).toEqual([expect.stringContaining(told), null])
 })
 
+test('after an upgrade, a changed price is also given as it is read today', async () => {
+  const { world, task, check } = await watchingSite('<p>$19<sup>99</sup>', {}, 'text/html')
+  await check()
+  await downgrade(world, task.id, '$2499')
+  expect(await check()).toContain('it is now:\n$19^99')
+})
+
+test('after an upgrade, a page that was read as "Loading..." is reported once', async () => {
+  const { world, task, check } = await watchingSite(sample('streamed.html'), {}, 'text/html')
+  await check()
+  await downgrade(world, task.id, 'Shop\n\nLoading...')
+  expect([await check(), await check()]).toEqual([expect.stringContaining('+Sold out'), null])
+})
+
 test('after an upgrade, the files in subfolders are not taken for new ones', async () => {
   const world = await testWorld()
   const then = new Date('2020-05-01T10:00:00.000Z')

@@ -77,12 +77,17 @@ test('a JSON path narrows the watch, and one that leads nowhere says what is the
 
 test('ignored lines do not wake the model, in text or in JSON', async () => {
   const ignore = ['last UPDATED', '/^\\d\\d:\\d\\d$/', 'meta.']
-  const { page, check } = await watchingSite('Open\nLast updated 1\n09:00', { ignore })
+  const { world, page, check } = await watchingSite('Open\nLast updated 1\n09:00', { ignore })
   await check()
   page.body = 'Open\r\nLast updated 2\r\n09:05\r\n'
   expect(await check()).toBeNull()
   page.body = 'Closed\nLast updated 3\n09:10'
   expect(await check()).toContain('-Open\n+Closed')
+  page.body = 'Last updated 4'
+  await check()
+  expect((await world.runs()).at(-1)!.notes).toEqual([
+    expect.stringContaining('nothing to compare'),
+  ])
   page.body = '{"open":true,"meta":{"at":1}}'
   await check()
   page.body = '{"open":true,"meta":{"at":2}}'

@@ -43,7 +43,8 @@ export async function checkWatch(
   }
   const { outcome, snapshot, number, maybeOwn, summary = '' } = seen
   // A note that comes with every check would give each quiet one a row of its own.
-  const notes = isQuiet(seen) && snapshot === undefined ? undefined : seen.notes
+  const isRoutine = snapshot === undefined || (number !== undefined && history.reported)
+  const notes = isQuiet(seen) && isRoutine ? undefined : seen.notes
   for (const note of notes ?? []) ctx.notes.add(note)
   const step = {
     ...({ key: WATCH_STEP, scope: WATCH_STEP, round: 0, type: 'watch' } as const),

@@ -13,6 +13,8 @@ import { valuesOf, type Content } from './values'
 
 type Verdict = Pick<Observation, 'text' | 'outcome' | 'snapshot' | 'maybeOwn' | 'notes'>
 
+const ALL_IGNORED = 'The lines to ignore leave nothing to compare.'
+
 /** Compares what a source gave with its history. Without one, it only says what it sees. */
 export function compare(
   content: Content,
@@ -33,7 +35,8 @@ export function compare(
     typeof number === 'number' && hasLimit(source)
       ? judgeNumber(number, values, source, history)
       : judge(content, values, source, history)
-  const notes = [...(content.notes ?? []), ...(verdict.notes ?? [])]
+  const isBlind = values.entries.length === 0 && values.kind !== 'folder' && source.ignore
+  const notes = [content.notes ?? [], verdict.notes ?? [], isBlind ? ALL_IGNORED : []].flat()
   const snapshot = verdict.snapshot === history.reported?.snapshot ? undefined : verdict.snapshot
   return { ...seen, ...verdict, snapshot, notes: unlessEmpty(notes) }
 }
@@ -55,7 +58,13 @@ function judge(content: Content, now: Values, source: WatchSource, history: Watc
   const report = reportOf(changes, found.now, found.now === now)
   return {
     outcome: 'changed',
-    text: [headingOf(content), report.text, ...notes.map((note) => `[${note}]`)]
+    text: [
+      headingOf(content),
+      report.text,
+      found.isOldReading &&
+        `Read more exactly, it is now:\n${clip(overview(content, now).text, MAX_SHOWN_LENGTH / 2)}`,
+      ...notes.map((note) => `[${note}]`),
+    ]
       .filter(Boolean)
       .join('\n\n'),
     snapshot: report.deferred.length > 0 ? writeSnapshot(without(now, report.deferred)) : snapshot,
@@ -81,6 +90,7 @@ interface Differences {
   changes: Change[]
   notes?: string[]
   maybeOwn?: boolean
+  isOldReading?: boolean
 }
 
 function byOthers(...input: Parameters<typeof sortOut>): Omit<Differences, 'now'> {

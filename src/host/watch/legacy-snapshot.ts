@@ -16,11 +16,24 @@ const KEPT_LENGTH = 300_000
 const SHOWN_END_LENGTH = 5_000
 const CHECKSUM = /\n\[Cut: \d+ more characters are not shown\.\]\n\[Their checksum: \w+\]$/
 
-const NEW_READER = 'Zod now reads more of such documents, so some of these lines may not be news.'
+const PLACEHOLDER = /^loading\W*$/im
+const NEW_READER = 'Zod now reads more of this source, so some of these lines may not be news.'
 
-/** Without the layout, and the marks in brackets that today's readers add. */
-const wordsOf = (text: string): string =>
-  (text.replace(/^\[.*\]$/gm, '').match(/[\p{L}\d]+/gu) ?? []).sort().join(' ')
+interface Comparison {
+  before: Values
+  now: Values
+  notes?: string[]
+  /** `now` is in the old reading, which can mislead: it has $24⁹⁹ as $2499. */
+  isOldReading?: boolean
+}
+
+/** Whether they differ only in layout, and in the marks in brackets that today's readers add. */
+function haveSameWords(...texts: [string, string]): boolean {
+  const [a = [], b = []] = texts.map(
+    (text) => text.replace(/^\[.*\]$/gm, '').match(/[\p{L}\d]+/gu) ?? [],
+  )
+  return a.join('') === b.join('') || a.toSorted().join() === b.toSorted().join()
+}
 
 /** The old text and today's source, in a form in which they can be compared. */
 export function fromLegacy(
@@ -28,7 +41,7 @@ export function fromLegacy(
   content: Content,
   now: Values,
   { checkedAt = Infinity, reportedAt = Infinity }: WatchHistory,
-): { before: Values; now: Values; notes?: string[] } {
+): Comparison {
   if (content.kind === 'folder')
     return { before: { kind: 'folder', entries: formerFiles(stored, content, checkedAt) }, now }
   const text = content.legacyText ?? (content.kind === 'text' ? content.text : '')
@@ -44,14 +57,22 @@ export function fromLegacy(
       now: { kind: 'feed', entries: [...feedItems(text), ...late] },
     }
   }
-  if (stored === limited(text)) return { before: now, now }
+  const today = content.kind === 'text' ? content.text : ''
+  const same = { before: now, now }
+  const reread = (): Comparison => ({
+    before: { kind: 'text', entries: lineEntries(stored) },
+    now,
+    notes: [NEW_READER],
+  })
+  // The user has never been told what was behind the placeholder.
+  if (PLACEHOLDER.test(stored) && PLACEHOLDER.test(text) && !PLACEHOLDER.test(today))
+    return reread()
+  if (stored === limited(text)) return same
   if (content.document) {
     const { changedAt } = content.document
-    const isSame =
-      changedAt === undefined ? wordsOf(stored) === wordsOf(text) : changedAt <= checkedAt
-    return isSame
-      ? { before: now, now }
-      : { before: { kind: 'text', entries: lineEntries(stored) }, now, notes: [NEW_READER] }
+    return (changedAt === undefined ? haveSameWords(stored, text) : changedAt <= checkedAt)
+      ? same
+      : reread()
   }
   const before = valuesOf({ kind: 'text', text: stored }, {})
   if (before.kind === 'json' && now.kind === 'json') return { before, now }
@@ -63,6 +84,7 @@ export function fromLegacy(
   return {
     before: { kind: 'text', entries: lineEntries(stored.replace(CHECKSUM, '')) },
     now: { kind: 'text', entries: lineEntries(shown) },
+    isOldReading: text.replaceAll('\r', '') !== today,
   }
 }
 

@@ -21,6 +21,14 @@ function names({ text }: OwnAction, path: string): boolean {
     .some((after, index) => !/[\w.-]$/.test(around[index] ?? '') && !/^[\w.-]/.test(after))
 }
 
+/** Whether it was given a folder that the file was in, as a move of that folder is. */
+function namesFolderOf(action: OwnAction, path: string): boolean {
+  const folder = posix.dirname(path)
+  if (folder === '.') return false
+  const given = action.text.replaceAll('\\', '/').split('\n')
+  return given.some((each) => each.endsWith(`/${folder}`)) || namesFolderOf(action, folder)
+}
+
 const isNamedWrite = ({ name, modifiedAt }: FileState, actions: OwnAction[]): boolean =>
   actions.some((action) => isDuring(modifiedAt, action, NAMED_SLACK_MS) && names(action, name))
 
@@ -50,7 +58,7 @@ export function sortOut(
     ({ before, now }) =>
       before &&
       !now &&
-      (actions.some((action) => names(action, before.key)) ||
+      (actions.some((action) => names(action, before.key) || namesFolderOf(action, before.key)) ||
         commandAt(folderTime(before.key), actions)),
   )
   // A file that is moved keeps its size and its time.

@@ -62,10 +62,14 @@ export function valuesOf(content: Content, source: Pick<WatchSource, 'json' | 'i
       entries: content.files.filter(({ name }) => counts(name)).map(fileEntry),
     }
   if (content.kind === 'feed') {
-    const entries = content.feed.items.map(({ id, title, date, link, text }) => {
-      const lines = [title, date, link, ...text.split('\n')].filter((line) => line && counts(line))
-      return { key: id || title, value: lines.join('\n') }
-    })
+    const entries = content.feed.items
+      .filter(({ title }) => counts(title))
+      .map(({ id, title, date, link, text }) => {
+        const lines = [title, date, link, ...text.split('\n')].filter(
+          (line) => line && counts(line),
+        )
+        return { key: id, value: lines.join('\n') }
+      })
     return { kind: 'feed', entries }
   }
   if (json === undefined) return { kind: 'text', entries: lineEntries(content.text, counts) }

@@ -11,17 +11,17 @@ test('a page that needs scripts is drawn in a hidden window, under the rules for
   const cdn = await serve(({ url = '' }, response) => {
     elsewhere.push(url)
     response.setHeader('content-type', 'text/javascript')
+    response.setHeader('access-control-allow-origin', '*')
     response.end(`document.body.append('From the CDN')`)
   })
-  const stock = { status: 200, text: 'Sold out' }
+  const stock = { text: 'Sold out' }
   const keys: unknown[] = []
   const shop = await serve(({ url, method, headers }, response) => {
     keys.push(`${method} ${url} ${headers['x-shop'] ?? ''}`.trim())
-    if (url === '/stock')
-      return void setTimeout(() => response.writeHead(stock.status).end(stock.text), 200)
+    if (url === '/stock') return void setTimeout(() => response.end(stock.text), 200)
     response.setHeader('content-type', 'text/html')
     response.end(`<title>Shop</title><div id="app"></div>
-      <script src="${cdn.origin}/lib.js"></script>
+      <script type="module" src="${cdn.origin}/lib.js"></script>
       <script>
         const seen = [typeof process, typeof require, localStorage.visited, open('/popup')]
         localStorage.visited = 'yes'
@@ -34,8 +34,8 @@ test('a page that needs scripts is drawn in a hidden window, under the rules for
   const app = await launch()
   await expect.poll(profile.hasRunner).toBe(true)
   const windows = await windowCount(app)()
-  const source = { kind: 'url', url: shop.origin, draw: true, headers: ['X-Shop: 7'] } as const
-  const watch = { source: { ...source, headers: [...source.headers] }, stopAfterReport: false }
+  const source = { kind: 'url' as const, url: shop.origin, draw: true, headers: ['X-Shop: 7'] }
+  const watch = { source, stopAfterReport: false }
   const { id } = await profile.addTask({ prompt: 'Report.', schedule: HOURLY, watch })
 
   const grant = `fetch_url:${new URL(cdn.origin).host}`
