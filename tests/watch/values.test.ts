@@ -85,7 +85,7 @@ test('ignored lines do not wake the model, in text or in JSON', async () => {
   expect(await check()).toContain('-Open\n+Closed')
   page.body = 'Last updated 4'
   await check()
-  expect((await world.runs()).at(-1)!.notes).toEqual([
+  expect((await world.runs()).flatMap(({ notes }) => notes)).toEqual([
     expect.stringContaining('nothing to compare'),
   ])
   page.body = '{"open":true,"meta":{"at":1}}'

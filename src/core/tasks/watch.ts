@@ -1,6 +1,6 @@
 // What a watch's settings mean: the checks before saving, and the words for them.
 
-import { hasLimit, type WatchSource } from '../schema'
+import { hasLimit, type Task, type WatchSource } from '../schema'
 import { InputError, messageOf } from '../util/errors'
 
 const HEADER = /^([\w!#$%&'*+.^`|~-]+)[ \t]*:[ \t]*([\x20-\x7e\xa0-\xff]*\S)$/
@@ -33,6 +33,10 @@ export const describeWatch = (source: WatchSource): string =>
   ]
     .filter(Boolean)
     .join(', ')
+
+/** Continues the description of a task's schedule. */
+export const watchSuffix = (watch: Task['watch']): string =>
+  watch ? `, watching ${describeWatch(watch.source)}` : ''
 
 export const isRegexRule = (rule: string): boolean => /^\/.+\/$/.test(rule)
 

@@ -8,6 +8,7 @@ import { newProgress } from '../tasks/progress'
 import { countTasks } from '../tasks/save'
 import { skillNotes } from '../tasks/skills'
 import { describeTiming, withCursor } from '../tasks/triggers'
+import { watchSuffix } from '../tasks/watch'
 import { sleep, systemClock } from '../util/clock'
 import { InputError } from '../util/errors'
 import { plural } from '../util/format'
@@ -101,7 +102,13 @@ export async function planExport(
     items: rows.tasks.map((task): PlanItem => {
       const { name, id } = task
       const prompt = task.command ?? task.prompt
-      return { kind: 'task', name, prompt, summary: describeTiming(task), update: known.has(id) }
+      return {
+        kind: 'task',
+        name,
+        prompt,
+        summary: describeTiming(task) + watchSuffix(task.watch),
+        update: known.has(id),
+      }
     }),
     access: [
       ...describeRequests(requests),

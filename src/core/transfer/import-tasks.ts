@@ -7,6 +7,7 @@ import { nameOf } from '../tasks/draft'
 import { putTask } from '../tasks/save'
 import { skillNotes } from '../tasks/skills'
 import { describeTiming } from '../tasks/triggers'
+import { watchSuffix } from '../tasks/watch'
 import { InputError } from '../util/errors'
 import { newId } from '../util/ids'
 import { MAX_TASKS } from '../util/limits'
@@ -150,7 +151,8 @@ function inOrderOfNeed(entries: Entry[]): Set<Entry> {
 }
 
 function itemOf({ draft, spec, saved }: Entry, now: number): PlanItem {
-  const summary = describeTiming({ ...draft, anchorAt: now }, { taskName: spec.after })
+  const summary =
+    describeTiming({ ...draft, anchorAt: now }, { taskName: spec.after }) + watchSuffix(draft.watch)
   return {
     kind: 'task',
     name: draft.name,
