@@ -1,3 +1,5 @@
+import { readdirSync, readFileSync } from 'node:fs'
+import { join } from 'node:path'
 import { append, newSession } from '@core/delivery/sessions'
 import { transact, type AppContext } from '@core/store/transact'
 import { newDraft } from '@core/tasks/draft'
@@ -48,3 +50,14 @@ export const hourlyTasks = (count: number) =>
     prompt: `Task ${n}.`,
     schedule: { kind: 'every' as const, everyMs: 3_600_000 },
   }))
+
+// English that neither repeats nor compresses unusually well: the words of the docs, in random order.
+const WORDS = readdirSync('docs')
+  .filter((name) => name.endsWith('.md'))
+  .flatMap((name) => readFileSync(join('docs', name), 'utf8').match(/[A-Za-z]+[.,]?/g) ?? [])
+const random = seeded(1)
+export function prose(length: number) {
+  let text = ''
+  while (text.length < length) text += `${WORDS[Math.floor(random() * WORDS.length)]} `
+  return text.slice(0, length)
+}

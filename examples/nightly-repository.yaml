@@ -1,5 +1,7 @@
 # The commands run in the sandbox, which can write only in this folder and has no network.
-# To pull or to install packages, grant those hosts too, as in `fetch_url:github.com`.
+# To pull over HTTPS or to install packages, grant those hosts too, as in `fetch_url:github.com`.
+# The sandbox has none of your credentials. For a private remote, make a task with
+# `command: git pull --ff-only`, and give this one `after:` in place of `daily:`.
 tasks:
   - name: Nightly repository
     folder: ~/code/project

@@ -1,22 +1,11 @@
-import { readdirSync, readFileSync, statSync } from 'node:fs'
+import { statSync } from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, test } from '../../tests/e2e/support/fixtures'
 import type { Profile } from '../../tests/e2e/support/profile'
 import { report } from '../figures'
 import { startDaemon } from '../processes'
-import { addTasks, seeded } from '../seed'
-
-// English that neither repeats nor compresses unusually well: the words of the docs, in random order.
-const WORDS = readdirSync('docs')
-  .filter((name) => name.endsWith('.md'))
-  .flatMap((name) => readFileSync(join('docs', name), 'utf8').match(/[A-Za-z]+[.,]?/g) ?? [])
-const random = seeded(1)
-function prose(length: number) {
-  let text = ''
-  while (text.length < length) text += `${WORDS[Math.floor(random() * WORDS.length)]} `
-  return text.slice(0, length)
-}
+import { addTasks, prose } from '../seed'
 
 /** Runs the daemon until so many due times are covered, and returns the size of the closed file. */
 async function bytesAfter(profile: Profile, dueTimes: number) {

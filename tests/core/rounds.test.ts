@@ -119,6 +119,15 @@ test('in a harness, Keep going redoes the later steps, unless one of them has ac
   await expect(keepGoing(world, saved.id)).rejects.toThrow('"save" has already acted')
 })
 
+test("a long run's result is its report, not what it said on the way", async () => {
+  const world = await testWorld((_, index) => {
+    if (index < 8) return { ...call('calculator', { expression: `${index}` }), text: 'Now this.' }
+    return index === 8 ? { ...call('keep_note', { note: 'n' }), text: 'All fixed.' } : 'Noted.'
+  })
+  const run = await world.runNow((await world.addTask({ rounds: 20 })).id)
+  expect(run.reply).toBe('All fixed.\n\nNoted.')
+})
+
 test('a model that goes round in circles is warned, then stopped and flagged', async () => {
   const world = await testWorld(({ tool_choice }, index) =>
     tool_choice === 'none' ? 'Stuck.' : call('calculator', { expression: `${index % 2}+1` }),

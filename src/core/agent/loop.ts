@@ -3,6 +3,7 @@ import { RunFailure, type RunContext } from '../runs/context'
 import { END_RUN, READ_RUN } from '../runs/report'
 import type { ModelRef, ReplyFlag } from '../schema'
 import { plural } from '../util/format'
+import { DEFAULT_ROUNDS } from '../util/limits'
 import { modelStep } from './model-step'
 import { runCalls, type Outcome } from './tool-step'
 import type { Toolbox } from './toolbox'
@@ -48,6 +49,10 @@ export async function runAgentChat(
       (each) => each === 'round-limit' || each === 'repeated-call',
     )
     if (wasForced || reply.toolCalls.length === 0) return { text: answer(), quiet: false }
+
+    // What a long run says on its way stays in its timeline, or it would bury the result.
+    const isWorking = reply.toolCalls.some(({ name }) => toolbox.find(name)?.effect !== 'own')
+    if (isWorking && round >= DEFAULT_ROUNDS && ctx.run.trigger !== 'chat') texts.length = 0
 
     const calls = reply.toolCalls.map((call, n) => ({
       call,

@@ -8,7 +8,7 @@ import ReplyView from '../cards/ReplyView.vue'
 import CommandOutput from '../ui/CommandOutput.vue'
 import { STATUSES } from '../ui/status'
 import StatusMark from '../ui/StatusMark.vue'
-import ToolCallLine from './ToolCallLine.vue'
+import ToolCallList from './ToolCallList.vue'
 
 const props = defineProps<{ step: HarnessStepReport; runId: string; liveText?: string }>()
 
@@ -47,12 +47,7 @@ const facts = computed(() => {
       />
     </button>
     <div v-if="open" class="space-y-1 pr-3.5 pb-3 pl-9.5">
-      <ToolCallLine
-        v-for="call in step.toolCalls"
-        :key="call.stepKey"
-        :call="call"
-        :run-id="runId"
-      />
+      <ToolCallList :calls="step.toolCalls" :run-id />
       <CommandOutput v-if="step.kind === 'command'" :text="output" />
       <ReplyView v-else :text="output" :streaming="running" />
     </div>

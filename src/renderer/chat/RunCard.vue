@@ -7,7 +7,7 @@ import ThinkingCard from '../cards/ThinkingCard.vue'
 import StatusMark from '../ui/StatusMark.vue'
 import HarnessStepLine from './HarnessStepLine.vue'
 import { latestIn, saidIn } from './live-answer'
-import ToolCallLine from './ToolCallLine.vue'
+import ToolCallList from './ToolCallList.vue'
 
 const props = defineProps<{ report: RunReport; live?: Record<string, LiveText> }>()
 
@@ -40,13 +40,6 @@ const thoughts = computed(() => {
         />
       </ol>
     </div>
-    <template v-else>
-      <ToolCallLine
-        v-for="call in report.toolCalls"
-        :key="call.stepKey"
-        :call="call"
-        :run-id="report.runId"
-      />
-    </template>
+    <ToolCallList v-else :calls="report.toolCalls" :run-id="report.runId" />
   </div>
 </template>

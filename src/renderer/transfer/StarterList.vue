@@ -1,5 +1,5 @@
 <script setup lang="ts">
-import { Eye, FolderOpen, Moon, Newspaper, PenLine } from '@lucide/vue'
+import { Eye, FolderOpen, GitBranch, Moon, Newspaper, PenLine } from '@lucide/vue'
 import { shallowRef, type Component } from 'vue'
 import { STARTERS, type Starter } from '@core/transfer/starters'
 import StarterDialog from './StarterDialog.vue'
@@ -9,6 +9,7 @@ const ICONS: Record<string, Component> = {
   'page-watcher': Eye,
   'nightly-recap': Moon,
   'folder-digest': FolderOpen,
+  'nightly-repository': GitBranch,
   'draft-critique-revise': PenLine,
 }
 

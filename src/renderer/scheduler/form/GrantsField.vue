@@ -33,7 +33,7 @@ function grantCommand(): void {
 <template>
   <fieldset class="min-w-0">
     <legend class="mb-1.5 font-medium">Grants</legend>
-    <div class="max-h-44 overflow-y-auto">
+    <div class="max-h-64 overflow-y-auto">
       <label v-for="grant in offered" :key="grant" class="flex min-h-7 items-center gap-2.5">
         <input
           v-model="grants"
