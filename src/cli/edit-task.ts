@@ -12,6 +12,7 @@ import type { Task } from '@core/schema'
 import { read } from '@core/store/transact'
 import { draftOfTask } from '@core/tasks/draft'
 import { findTask, putTask, saveTask } from '@core/tasks/save'
+import { requireSkills } from '@core/tasks/skills'
 import { tryWatch } from '@core/tasks/try-watch'
 import { plainKey } from '@core/transfer/fields'
 import {
@@ -105,6 +106,7 @@ async function resolved({ store }: Cli, flags: TaskSpec): Promise<TaskSpec> {
 
 async function save(cli: Cli, entry: Entry): Promise<Task> {
   const { store, clock, hostFetch } = cli
+  if (entry.spec.skill) await requireSkills(hostFetch, entry.draft.skills)
   await dryRun(store, (tx) => putTask(tx, entry.draft, clock.now()))
   const base = entry.saved && draftOfTask(entry.saved)
   const task = await saveTask(cli, (await registerWithHost(hostFetch, entry)).draft, base)

@@ -15,11 +15,12 @@ import { HELD_MESSAGE, isHeld, watchedNumbers } from '@core/runs/carryover'
 import type { Task } from '@core/schema'
 import { read } from '@core/store/transact'
 import { deleteTask, setTaskEnabled } from '@core/tasks/save'
+import { missingSkills, skillIsMissing } from '@core/tasks/skills'
 import { InputError } from '@core/util/errors'
 import { noteIfNothingRuns, type Cli, type Result } from './action'
 import { facts } from './output/table'
 import { taskFacts, taskJson, taskResult, viewOf } from './output/task'
-import { inline, iso, printable } from './output/text'
+import { inline, iso, note, printable } from './output/text'
 
 export async function show({ store, hostFetch }: Cli, task: Task): Promise<Result> {
   const { readKnown, specOfTask } = await import('@core/transfer/task-options')
@@ -37,6 +38,7 @@ export async function show({ store, hostFetch }: Cli, task: Task): Promise<Resul
     held: isHeld(carryover, task),
     numbers: numbers.map(([at, value]) => ({ at: iso(at), value })),
   }
+  for (const name of await missingSkills(hostFetch, task.skills)) note(skillIsMissing(name))
   const accessFacts = (): string =>
     facts({
       'Watched number': numbers

@@ -3,7 +3,7 @@ import type { Task } from '../schema'
 import { InputError } from '../util/errors'
 
 export const skillIsMissing = (name: string): string =>
-  `The skill ${name} is not on this computer. Add it under Settings → Tools, or with \`zod skill add DIR\`.`
+  `The skill "${name}" is not on this computer. Add it under Settings → Tools, or with: zod skill add DIR`
 
 export async function missingSkills(hostFetch: HostFetch, names: string[] = []): Promise<string[]> {
   if (names.length === 0) return []

@@ -1,5 +1,5 @@
 import type { Stats } from 'node:fs'
-import { lstat, readdir, realpath, stat } from 'node:fs/promises'
+import { lstat, readdir, stat } from 'node:fs/promises'
 import { join } from 'node:path'
 import { z } from 'zod'
 import type { Access } from '@core/api/types'
@@ -7,7 +7,7 @@ import { InputError } from '@core/util/errors'
 import type { HostContext } from '../base/context'
 import { createJobPool, type JobPool } from '../base/job-pool'
 import type * as Jobs from './files.jobs'
-import type { Folders } from './folders'
+import { resolveLinks, type Folders } from './folders'
 import { defineTool, type Tool } from './tool'
 
 const WALK_LIMIT_MS = 30_000
@@ -46,7 +46,7 @@ export function findTools(home: string, folders: Folders, jobs: FileJobs): Tool[
     if (!found.isDirectory() && !found.isFile())
       throw new InputError(`${root} is not a plain file.`)
     const open = await folders.openTo(access)
-    const closed = await realpath(home)
+    const closed = await resolveLinks(home)
     return { roots: path ? [root] : open, base: open[0] ?? root, closed, pattern }
   }
 

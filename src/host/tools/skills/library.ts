@@ -9,7 +9,7 @@ import { createMutex } from '@core/util/mutex'
 import { fileErrorCause } from '../../base/atomic-file'
 import { jsonFile } from '../../base/json-file'
 import { expandTilde } from '../../base/paths'
-import { isInside } from '../folders'
+import { isInside, resolveLinks } from '../folders'
 import type { SkillFile } from './skill-file'
 
 const MAIN = 'SKILL.md'
@@ -57,7 +57,7 @@ export function createSkills(home: string): Skills {
     const typed = expandTilde(given.trim())
     if (!isAbsolute(typed)) throw new InputError("Give the full path of the skill's folder.")
     const source = await fs.realpath(isMain(basename(typed)) ? dirname(typed) : typed)
-    const profile = await fs.realpath(home)
+    const profile = await resolveLinks(home)
     if (isInside(profile, source) || isInside(source, profile))
       throw new InputError("A skill's folder must be apart from Zod's own data folder.")
     const main = (await fs.readdir(source)).sort().find(isMain)
