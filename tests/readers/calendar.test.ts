@@ -73,6 +73,7 @@ test.each([
     'with old Mac line ends and empty lines',
     `\n${SERIES.replaceAll('END:VEVENT', '$&\n')}`.replaceAll('\n', '\r'),
   ],
+  ['with spaces at the ends of lines', SERIES.replaceAll('\n', '  \n')],
   ['as UTF-16', Buffer.from(`\uFEFF${SERIES}`, 'utf16le')],
   [
     'folded inside a character',

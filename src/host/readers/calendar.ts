@@ -1,7 +1,7 @@
 import ICAL from 'ical.js'
 import { weekdayOf } from '@core/schedule/calendar'
 import { WEEKDAYS } from '@core/schedule/units'
-import { dayAt, dayClock, isZone, localZone, toWallTime } from '@core/schedule/zone'
+import { dayAt, dayClock, isZone, localZone, toWallTime, type DayClock } from '@core/schedule/zone'
 import { DAY_MS, SECOND_MS } from '@core/util/clock'
 import { InputError, messageOf } from '@core/util/errors'
 import { plural } from '@core/util/format'
@@ -32,6 +32,7 @@ interface Span {
 
 export const readCalendar: Reader = async ({ name, bytes }, collector) => {
   const zone = localZone()
+  collector.onEnd(() => clocks.clear())
   const span =
     collector.days === 'all' ? undefined : spanOf(collector.days, dayAt(Date.now(), zone))
   const calendars = parse(name, bytes)
@@ -112,11 +113,10 @@ function parse(name: string, bytes: Uint8Array): Component[] {
       .replace(/\r?\n[ \t]/g, ''),
     'latin1',
   )
-  // Many programs write a whole day without saying that it is one.
-  const text = decodeText(unfolded, name).replace(
-    /^(DTSTART|DTEND|DUE|EXDATE|RDATE|RECURRENCE-ID)(?=:\d{8}(,|$))/gm,
-    '$1;VALUE=DATE',
-  )
+  const text = decodeText(unfolded, name)
+    .replace(/(?<![ \t])[ \t]+$/gm, '')
+    // Many programs write a whole day without saying that it is one.
+    .replace(/^(DTSTART|DTEND|DUE|EXDATE|RDATE|RECURRENCE-ID)(?=:\d{8}(,|$))/gm, '$1;VALUE=DATE')
   try {
     const parsed = ICAL.parse(text.trim()) as unknown[]
     const roots = (typeof parsed[0] === 'string' ? [parsed] : parsed) as unknown[][]
@@ -162,9 +162,15 @@ function registerZones(calendar: Component, collector: Collector): string[] {
 const wallOf = ({ year, month, day, hour, minute, second }: Time): number =>
   Date.UTC(year, month - 1, day, hour, minute, second)
 
+/** Many series pass the same days, and finding a day's offsets is slow. */
+const clocks = new Map<string, DayClock>()
+
 function wallToInstant(wall: number, zone: string): number {
   const day = Math.floor(wall / DAY_MS)
-  return dayClock(day, zone).first(wall - day * DAY_MS)
+  const key = `${zone} ${day}`
+  const clock = clocks.get(key) ?? dayClock(day, zone)
+  clocks.set(key, clock)
+  return clock.first(wall - day * DAY_MS)
 }
 
 /** A whole day, or a time with no zone, means the same on every clock. */

@@ -157,23 +157,25 @@ function pageText(place: Place, memory: LayoutMemory, collector: Collector): str
 function glyphsOf(page: number): { directions: Map<number, Glyph[]>; unmappedShare: number } {
   const textPage = pdfium.FPDFText_LoadPage(page)
   const count = pdfium.FPDFText_CountChars(textPage)
+  // The package's wrappers take longer than the calls, which are made for each character.
+  const direct = pdfium.pdfium.wasmExports as unknown as WrappedPdfiumModule
   const directions = new Map<number, Glyph[]>()
   let [spaces, afterGap, unmapped] = [0, false, 0]
   for (let n = 0; n < count; n++) {
-    const code = pdfium.FPDFText_GetUnicode(textPage, n)
+    const code = direct.FPDFText_GetUnicode(textPage, n)
     if (code === 32 || code === 160 || (code >= 9 && code <= 13)) {
-      if (pdfium.FPDFText_IsGenerated(textPage, n)) afterGap = true
+      if (direct.FPDFText_IsGenerated(textPage, n)) afterGap = true
       else spaces++
       continue
     }
-    if (pdfium.FPDFText_HasUnicodeMapError(textPage, n) === 1) unmapped++
-    pdfium.FPDFText_GetMatrix(textPage, n, scratch)
+    if (direct.FPDFText_HasUnicodeMapError(textPage, n) === 1) unmapped++
+    direct.FPDFText_GetMatrix(textPage, n, scratch)
     // A scan's text is a little askew, and must count as upright.
     const angle = (Math.round((Math.atan2(float(1), float(0)) * 12) / Math.PI) * 15 + 360) % 360
     const [cos, sin] = [Math.cos((angle * Math.PI) / 180), Math.sin((angle * Math.PI) / 180)]
-    pdfium.FPDFText_GetCharOrigin(textPage, n, scratch, scratch + 8)
+    direct.FPDFText_GetCharOrigin(textPage, n, scratch, scratch + 8)
     const baseline = double(1) * cos - double(0) * sin
-    pdfium.FPDFText_GetLooseCharBox(textPage, n, scratch)
+    direct.FPDFText_GetLooseCharBox(textPage, n, scratch)
     const [width, height] = [Math.abs(float(2) - float(0)), Math.abs(float(1) - float(3))]
     const middle = ((float(0) + float(2)) * cos + (float(1) + float(3)) * sin) / 2
     const half = Math.max(0.1, (width * Math.abs(cos) + height * Math.abs(sin)) / 2)

@@ -8,7 +8,7 @@ const PAGES: Record<string, [type: string, body: string]> = {
   ],
 }
 
-test("main's bundled libraries read a PDF, a document, a page and a feed", async ({
+test("main's bundled libraries read documents, pictures, a page and a feed", async ({
   launch,
   provider,
   serve,
@@ -24,15 +24,26 @@ test("main's bundled libraries read a PDF, a document, a page and a feed", async
   provider.answer(({ toolResults }) => (toolResults.length > 0 ? 'Read.' : { toolCalls }))
 
   const page = await windowOf(await launch())
-  const files = ['report.pdf', 'plan.docx'].map((name) => `tests/tools/samples/${name}`)
+  const files = [
+    ...['report.pdf', 'plan.docx'].map((name) => `tests/tools/samples/${name}`),
+    ...['part-scan.pdf', 'libreoffice-budget.xlsx', 'large-sideways.jpg', 'cut.png'].map(
+      (name) => `tests/readers/samples/${name}`,
+    ),
+  ]
   const chooser = page.waitForEvent('filechooser')
   await page.getByRole('button', { name: 'Attach files' }).click()
   await (await chooser).setFiles(files)
+  await expect(page.getByRole('alert')).toHaveText('cut.png is a damaged PNG image.')
+  await expect(page.getByRole('listitem').filter({ hasText: 'part-scan.pdf' })).toContainText(
+    '2 images',
+  )
+  await expect(page.getByText('scaled down from 3000 × 1500')).toBeVisible()
   await page.getByRole('textbox', { name: 'Message' }).fill(`Compare with ${origin}/page`)
   await page.getByRole('button', { name: 'Send' }).click()
 
   await expect.poll(() => provider.requests.length).toBe(2)
   const { prompt, toolResults } = provider.requests[1]!
-  expect(prompt).toMatch(/Quarterly report[^]*Plan for Zoë/)
+  expect(prompt).toMatch(/Quarterly report[^]*Plan for Zoë[^]*1,234.50 €/)
+  expect(JSON.stringify(provider.requests[1]!.messages).match(/data:image\/jpeg/g)).toHaveLength(3)
   expect(toolResults.join('\n')).toMatch(/Pumps are cheaper[^]*Prices fell/)
 })

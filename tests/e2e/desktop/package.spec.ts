@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
-import { existsSync, readlinkSync } from 'node:fs'
+import { existsSync, readFileSync, readlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { chromium } from '@playwright/test'
 import { sandboxArgs } from '../../../scripts/machine.js'
@@ -14,13 +14,18 @@ test.skip(...lacks('gio'))
 test('the Linux package, in a folder with a space, launches at login and runs a task', async ({
   profile,
   provider,
+  serve,
 }) => {
   test.setTimeout(300_000)
-  provider.answer(({ toolResults: [result] }) =>
-    result
-      ? `It is ${result}.`
-      : { toolCalls: [{ name: 'calculator', arguments: { expression: '6 * 7' } }] },
+  // A scan needs both of the WebAssembly files that the package carries.
+  const { origin } = await serve((_, response) =>
+    response.end(readFileSync('tests/readers/samples/part-scan.pdf')),
   )
+  const toolCalls = [
+    { name: 'calculator', arguments: { expression: '6 * 7' } },
+    { name: 'fetch_url', arguments: { url: origin } },
+  ]
+  provider.answer(({ toolResults: [result] }) => (result ? `It is ${result}.` : { toolCalls }))
   const program = await buildPackage(join(profile.home, 'My Apps'))
   const env = { ...profile.env, XDG_CONFIG_HOME: join(profile.home, 'config') }
   const entry = join(env.XDG_CONFIG_HOME, 'autostart/zod.desktop')
@@ -52,10 +57,13 @@ test('the Linux package, in a folder with a space, launches at login and runs a 
   expect(await once(login, 'exit')).toEqual([0, null])
   try {
     await expect.poll(profile.hasRunner).toBe(true)
-    await profile.addTask({ prompt: 'Six times seven', schedule: soon(2_000) })
+    await profile.addTask({ prompt: `Six times seven, and ${origin}`, schedule: soon(2_000) })
     await expect
       .poll(() => profile.rows('runs'))
       .toMatchObject([{ status: 'done', runner: 'main', reply: 'It is 42.' }])
+    expect(
+      JSON.stringify(provider.requests.at(-1)!.messages).match(/data:image\/jpeg/g),
+    ).toHaveLength(2)
   } finally {
     const lock = readlinkSync(join(profile.home, 'electron/SingletonLock'))
     const pid = Number(lock.split('-').at(-1))
