@@ -83,6 +83,16 @@ test('scanned pages come as images, alike when attached, read and fetched', asyn
     expect(await give('part-scan.pdf')).toMatchObject({ text, images })
 })
 
+test('a watch tells one scan from another', async () => {
+  const { watch } = await startReading()
+  const scan = sample('part-scan.pdf')
+  const other = Buffer.from(scan.toString('latin1').replace('q 595 0', 'q 300 0'), 'latin1')
+  const { text } = await watch('a.pdf', scan)
+  expect(text).toContain('[Image 1: page 2, a scan or a drawing, not shown]')
+  expect((await watch('a.pdf', scan)).text).toBe(text)
+  expect((await watch('a.pdf', other)).text).not.toBe(text)
+})
+
 test('past the limit on images, the model and the user are told, and the model can read on', async () => {
   const { read } = await startReading()
   const file = await edited('libreoffice-lease.docx', {
@@ -246,6 +256,7 @@ test('a damaged picture or document is refused, and a large or turned picture is
     notes: ['large-sideways.jpg was scaled down from 3000 × 1500 to 1000 × 2000 pixels.'],
   })
   expect(await read('meter.jpg')).toMatchObject({ images: [{ name: 'meter.jpg', dataUrl: JPEG }] })
+  expect(await attach('meter.heic')).toMatchObject({ kind: 'image', dataUrl: JPEG })
   expect(await read('two-pages.tif')).toMatchObject({
     images: [{ dataUrl: PNG }],
     notes: ['two-pages.tif has 2 frames or pages, and only the first is shown.'],
@@ -288,7 +299,7 @@ test('a mail gives its headers, its body in any encoding, and its attachments', 
     part('image/jpeg', 'meter.jpg', sample('meter.jpg')),
     part('text/csv', 'list.csv', Buffer.from('Köln,1')),
     part('message/rfc822', 'order.eml', Buffer.from(earlier)),
-    part('application/msword', 'old.doc', Buffer.from('x')),
+    part('application/msword', 'old.doc', Buffer.alloc(8)),
     '--b--',
   )
   const refusal = 'Not read: old.doc cannot be read. Save it as docx or PDF.'

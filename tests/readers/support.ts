@@ -23,7 +23,10 @@ export async function startReading() {
     return outcome.result
   }
   return {
-    origin: site.url,
+    watch(path: string, bytes: Bytes) {
+      writeFileSync(join(folder, path), bytes)
+      return host.observe({ kind: 'path', path })
+    },
     attach: (name: string, bytes: Bytes = sample(name)) =>
       readAttachment(host.fetch, new File([new Uint8Array(Buffer.from(bytes))], name)),
     read(path: string, bytes: Bytes = sample(path), input = {}) {

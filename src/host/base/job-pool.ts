@@ -58,7 +58,7 @@ const MAX_STDERR_LENGTH = 8_000
  * not do: its limits leave out buffers, and running out of memory there can end the host.
  *
  *     const pool = createJobPool<typeof Pages>(context, { module: 'pages', ... })
- *     await pool.run('pageText', [html], { what: 'Reading the page', timeLimitMs: 4_000 })
+ *     await pool.run('feedItems', [xml], { what: 'Reading the feed', timeLimitMs: 4_000 })
  *
  * `Pages` comes from `import type * as Pages from './pages.jobs'`.
  */

@@ -30,6 +30,8 @@ export interface Collector {
   read(source: Source): Promise<string>
   /** Runs once the pictures are drawn. */
   onEnd(release: () => void): void
+  /** No picture will be given, as when a watch compares the text. */
+  textOnly: boolean
   days?: string
 }
 
@@ -56,6 +58,7 @@ export async function collect(
     missing: (note) => (notes.add(note), `[${note}]`),
     read: (inner) => read(inner, collector),
     onEnd: (release) => void releases.push(release),
+    textOnly: options.maxImages === 0,
     days: options.days,
   }
 

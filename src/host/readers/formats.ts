@@ -34,10 +34,6 @@ const ADVICE: [name: RegExp, advice: string][] = [
   [/\.(xlsb?|ods|numbers)$/i, 'Save it as xlsx or CSV.'],
   [/\.(ppt|odp)$/i, 'Save it as pptx or PDF.'],
   [/\.msg$/i, 'Save it as .eml.'],
-  [
-    /\.(png|jpe?g|gif|webp|heic|avif|tiff?|bmp)$/i,
-    'It is damaged, or not the image that its name says.',
-  ],
 ]
 
 export const asBuffer = (bytes: Uint8Array): Buffer =>
@@ -48,15 +44,12 @@ export function imageFormat(bytes: Uint8Array): keyof typeof IMAGES | undefined 
   return (Object.keys(IMAGES) as (keyof typeof IMAGES)[]).find((name) => IMAGES[name].test(start))
 }
 
-export const isPdf = (bytes: Uint8Array): boolean =>
-  /^\s*%PDF-/.test(asBuffer(bytes).toString('latin1', 0, 100))
-
 /** What the content says, or failing that the name. Throws for a kind that has no reader. */
 export function formatOf({ name, bytes, type = '' }: Source): Format {
   const buffer = asBuffer(bytes)
   const start = buffer.toString('utf8', 0, 100)
   if (imageFormat(bytes)) return 'image'
-  if (isPdf(bytes)) return 'pdf'
+  if (/^\s*%PDF-/.test(start)) return 'pdf'
   const zipped = start.startsWith('PK') && OFFICE.find(([, part]) => buffer.includes(part))
   if (zipped) return zipped[0]
   if (/^\s*BEGIN:VCALENDAR/i.test(start)) return 'calendar'
@@ -67,7 +60,12 @@ export function formatOf({ name, bytes, type = '' }: Source): Format {
   if (/\.ics$/i.test(name) || type.startsWith('text/calendar')) return 'calendar'
   const named = OFFICE.find(([, , pattern]) => pattern.test(name))
   if (named) return named[0]
-  const advice = ADVICE.find(([pattern]) => pattern.test(name))
+  if (/\.(png|jpe?g|gif|webp|heic|avif|tiff?|bmp)$/i.test(name))
+    throw new InputError(
+      `${name} cannot be read. It is damaged, or not the image that its name says.`,
+    )
+  // A bank's .xls is often HTML or CSV, and reads well as it is.
+  const advice = /^PK|\0/.test(start) && ADVICE.find(([pattern]) => pattern.test(name))
   if (advice) throw new InputError(`${name} cannot be read. ${advice[1]}`)
   return 'text'
 }

@@ -2,6 +2,7 @@ import { readFile } from 'node:fs/promises'
 import {
   AlphaAction,
   ColorSpace,
+  FilterType,
   initializeImageMagick,
   MagickColors,
   MagickFormat,
@@ -15,7 +16,7 @@ import { InputError } from '@core/util/errors'
 import { asBuffer, imageFormat } from './formats'
 
 /** What every provider takes: Anthropic's limits are the lowest, and count the bytes as base64. */
-export const MAX_SIDE = 2_000
+const MAX_SIDE = 2_000
 const MAX_BYTES = 3_700_000
 const MAX_PIXELS = 120_000_000
 const SENT_AS_THEY_ARE = ['PNG', 'JPEG', 'GIF', 'WEBP']
@@ -61,7 +62,8 @@ export async function readImage(name: string, bytes: Uint8Array): Promise<Pictur
     const isPlain = SENT_AS_THEY_ARE.includes(format) && image.colorSpace !== ColorSpace.CMYK
     if (isPlain && isUpright && !isLarge && frames === 1 && bytes.length <= MAX_BYTES)
       return { dataUrl: dataUrl(format, bytes), changes: [] }
-    if (Math.max(image.width, image.height) > MAX_SIDE) image.thumbnail(MAX_SIDE, MAX_SIDE)
+    if (Math.max(image.width, image.height) > MAX_SIDE)
+      image.resize(MAX_SIDE, MAX_SIDE, FilterType.Triangle)
     image.autoOrient()
     const changes = [
       isLarge &&

@@ -5,8 +5,6 @@ import type { Source } from './formats'
 import { needsScripts, pageText } from './page'
 import { decodeFetched } from './text'
 
-export { pageText, selectedText } from './page'
-
 /** Every item of an RSS, RDF, Atom or JSON feed, or null for anything else. */
 export async function feedItems(source: string, address?: string): Promise<Feed | null> {
   const { isFeed, readFeed } = await import('./feed')

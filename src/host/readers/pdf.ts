@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto'
 import { readFile } from 'node:fs/promises'
 import { init, type WrappedPdfiumModule } from '@embedpdf/pdfium'
 import { InputError } from '@core/util/errors'
@@ -29,6 +30,8 @@ const FIGURE_SHARE = 0.04
 
 /** A path with more than this is a drawing, such as a chart's curve, and no rounded frame. */
 const MAX_BOX_SEGMENTS = 40
+
+const SCAN = 'a scan or a drawing'
 
 interface Box {
   left: number
@@ -106,6 +109,11 @@ export const readPdf: Reader = async ({ name, bytes }, collector) => {
     const text = pageText({ document, form, index }, memory, collector)
     parts.push(count > 1 ? `[Page ${index + 1}${numbered}]\n${text}` : text)
   }
+  // One scan has the same mark as any other, so a watch would miss the change.
+  if (collector.textOnly && parts.some((part) => part.includes(`, ${SCAN}]`)))
+    parts.push(
+      `[The file's checksum: ${createHash('sha256').update(bytes).digest('hex').slice(0, 16)}]`,
+    )
   const attached = pdfium.FPDFDoc_GetAttachmentCount(document)
   if (attached > 0)
     parts.push(
@@ -140,7 +148,7 @@ function pageText(place: Place, memory: LayoutMemory, collector: Collector): str
       .join('\n\n')
 
     const reason =
-      (!text && objects > 0 && 'a scan or a drawing') ||
+      (!text && objects > 0 && SCAN) ||
       (unmappedShare > 0.2 && 'whose font does not say what its characters are') ||
       (pictureShare > FIGURE_SHARE && 'with its pictures') ||
       (isMarkedUp && 'with a stamp or handwriting')

@@ -8,8 +8,6 @@ import { excerpt, type Part } from './excerpt'
 import { formatOf, type Source } from './formats'
 import type * as Pages from './pages.jobs'
 
-export { isPdf } from './formats'
-
 const DOCUMENT_LIMIT_MS = 60_000
 // Parsers take quadratic time over deeply nested tags.
 const PAGE_LIMIT_MS = 4_000

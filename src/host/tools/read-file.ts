@@ -31,8 +31,12 @@ export const readFileTool = (folders: Folders, documents: DocumentReader): Tool 
     input: { path: z.string(), ...PART_INPUT },
     async run({ path: given, ...wanted }, access, signal) {
       const path = await folders.admit(given, access)
-      if ((await statOf(path)).isDirectory()) return listFolder(path)
-      const bytes = await bytesOf(path)
+      const found = await statOf(path)
+      if (found.isDirectory()) return listFolder(path)
+      // Reading a pipe or a device could last for ever.
+      if (!found.isFile()) throw new InputError(`${path} is not a plain file.`)
+      checkAttachmentSize(basename(path), found.size)
+      const bytes = await readFile(path)
       if (bytes.length === 0) return 'The file is empty.'
       return outputOf(
         await documents.file({ name: basename(path), bytes }, wanted, signal),
@@ -40,21 +44,3 @@ export const readFileTool = (folders: Folders, documents: DocumentReader): Tool 
       )
     },
   })
-
-/** A file's text, or a folder's listing. */
-export async function readPath(
-  path: string,
-  documents: DocumentReader,
-  signal: AbortSignal,
-): Promise<string> {
-  if ((await statOf(path)).isDirectory()) return listFolder(path)
-  return documents.text(basename(path), await bytesOf(path), signal)
-}
-
-async function bytesOf(path: string): Promise<Buffer> {
-  const found = await statOf(path)
-  // Reading a pipe or a device could last for ever.
-  if (!found.isFile()) throw new InputError(`${path} is not a plain file.`)
-  checkAttachmentSize(basename(path), found.size)
-  return readFile(path)
-}

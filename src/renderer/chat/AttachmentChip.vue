@@ -3,7 +3,11 @@ import type { Attachment } from '@core/schema'
 import { plural } from '@core/util/format'
 import { FileText, TriangleAlert } from '@lucide/vue'
 
-defineProps<{ attachment: Attachment }>()
+const { attachment } = defineProps<{ attachment: Attachment }>()
+
+/** The name is on the line above. */
+const withoutName = (note: string): string =>
+  note.replace(`${attachment.name}: `, '').replace(`${attachment.name} `, 'It ')
 </script>
 
 <template>
@@ -13,7 +17,7 @@ defineProps<{ attachment: Attachment }>()
         v-if="attachment.kind === 'image'"
         :src="attachment.dataUrl"
         alt=""
-        class="-ml-1.5 size-8 rounded object-cover"
+        class="-ml-1.5 size-8 shrink-0 rounded object-cover"
       />
       <FileText v-else class="size-3.5 shrink-0 text-muted" />
       <span class="mr-auto max-w-56 truncate" :title="attachment.name">{{ attachment.name }}</span>
@@ -30,7 +34,7 @@ defineProps<{ attachment: Attachment }>()
       :key="note"
       class="flex max-w-96 gap-1.5 pb-0.5 text-xs text-warning wrap-anywhere"
     >
-      <TriangleAlert class="mt-0.5 size-3 shrink-0" />{{ note.replace(`${attachment.name}: `, '') }}
+      <TriangleAlert class="mt-0.5 size-3 shrink-0" />{{ withoutName(note) }}
     </p>
   </li>
 </template>

@@ -18,7 +18,7 @@ function detach(index: number): void {
 </script>
 
 <template>
-  <ul class="flex max-h-32 flex-wrap items-center gap-1.5 overflow-y-auto px-3 pt-3 empty:hidden">
+  <ul class="flex max-h-56 flex-wrap items-start gap-1.5 overflow-y-auto px-3 pt-3 empty:hidden">
     <li v-if="harness" class="chip text-primary">
       <Workflow class="size-3.5" />
       <span class="truncate">{{ harness.name }}</span>

@@ -39,7 +39,7 @@ const submit = (): unknown => useToasts().attempt(() => resend(props.message, ed
       <CalendarClock class="size-3.5" />From a task ·
       {{ formatDate(message.createdAt, Date.now()) }}
     </p>
-    <ul class="flex flex-wrap justify-end gap-1.5 empty:hidden">
+    <ul class="flex max-w-full flex-wrap items-start justify-end gap-1.5 empty:hidden">
       <AttachmentChip
         v-for="(file, index) in message.attachments"
         :key="index"

@@ -14,6 +14,6 @@ test('the app refuses a document past the memory limit, and reads the next one',
   await expect(page.getByText('Reading big.docx needed more than 800 MB of memory.')).toBeVisible({
     timeout: 60_000,
   })
-  await attach('small.docx', 0)
+  await attach('small.docx', 1)
   await expect(page.getByRole('button', { name: 'Remove small.docx' })).toBeVisible()
 })

@@ -25,7 +25,10 @@ test('the Linux package, in a folder with a space, launches at login and runs a 
     { name: 'calculator', arguments: { expression: '6 * 7' } },
     { name: 'fetch_url', arguments: { url: origin } },
   ]
-  provider.answer(({ toolResults: [result] }) => (result ? `It is ${result}.` : { toolCalls }))
+  provider.answer(({ messages }) => {
+    const result = messages.find(({ role }) => role === 'tool')
+    return result ? `It is ${result.content}.` : { toolCalls }
+  })
   const program = await buildPackage(join(profile.home, 'My Apps'))
   const env = { ...profile.env, XDG_CONFIG_HOME: join(profile.home, 'config') }
   const entry = join(env.XDG_CONFIG_HOME, 'autostart/zod.desktop')
