@@ -3,6 +3,7 @@ import { join } from 'node:path'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { callHost } from '@core/api/client'
+import { allowCommands, userCommandPermission } from '@core/policy/commands'
 import { compare } from '@host/watch/compare'
 import { serve } from '../core/serve'
 import { testWorld } from '../core/world'
@@ -112,6 +113,22 @@ test('a cut never hides a new value', async () => {
   await after(JSON.stringify({ terms: line.slice(0, 90_000) }))
   const terms = `${line.slice(0, 90_000)} and fees double`
   expect(await after(JSON.stringify({ terms }))).toMatch(/^\+.*fees double/m)
+})
+
+test("a change in the middle of a command's long output is seen, and endless output is refused", async () => {
+  const world = await testWorld()
+  const path = join(world.folder, 'list.txt')
+  const commands = [`cat '${path}'`, `yes ${'y'.repeat(99)}`]
+  await allowCommands(world.host.fetch, commands.map(userCommandPermission))
+  const [long, endless] = await Promise.all(
+    commands.map((command) => watching(world, { kind: 'command', command })),
+  )
+  const lines = Array.from({ length: 15_000 }, (_, n) => `Package ${n}`)
+  writeFileSync(path, lines.join('\n'))
+  await long!.check()
+  writeFileSync(path, lines.with(5_000, 'Updated').join('\n'))
+  expect(await long!.check()).toContain('-Package 5000\n+Updated')
+  await expect(endless!.check()).rejects.toThrow('more than 5 million characters')
 })
 
 test('what one report cannot hold comes at the next checks, each value once', async () => {

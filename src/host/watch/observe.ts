@@ -47,8 +47,10 @@ interface Check<Kind = WatchSource['kind']> {
 
 /** Comparing this much takes a few milliseconds, which is less than starting a process. */
 const SMALL_LENGTH = 250_000
+const SMALL_JSON_LENGTH = 25_000
 const SMALL_COUNT = 1_000
-const TIME_LIMIT_MS = 10_000
+const READ_LIMIT_MS = 10_000
+const COMPARE_LIMIT_MS = 60_000
 
 export function createObserver(context: HostContext, sources: Sources): Observe {
   const { folders, documents, commands, toolbox } = sources
@@ -56,7 +58,7 @@ export function createObserver(context: HostContext, sources: Sources): Observe 
   context.onClose(pool.close)
   const job = (signal: AbortSignal): JobOptions => ({
     what: 'Reading what is watched',
-    timeLimitMs: TIME_LIMIT_MS,
+    timeLimitMs: READ_LIMIT_MS,
     signal,
   })
 
@@ -169,7 +171,11 @@ export function createObserver(context: HostContext, sources: Sources): Observe 
       const content = await read({ source, access, signal, isUpgrade })
       return isLight(content, source, history)
         ? compare(content, source, history)
-        : await pool.run('compare', [content, source, history], job(signal))
+        : await pool.run('compare', [content, source, history], {
+            what: 'Comparing what is watched',
+            timeLimitMs: COMPARE_LIMIT_MS,
+            signal,
+          })
     } catch (error) {
       return failedRead(error)
     }
@@ -194,7 +200,6 @@ function isLight(content: Content, source: WatchSource, history?: WatchHistory):
   // A regular expression of the user's can take any time.
   if (content.kind === 'feed' || source.ignore?.some(isRegexRule)) return false
   if ((history?.reported?.snapshot.length ?? 0) > SMALL_LENGTH) return false
-  return content.kind === 'text'
-    ? content.text.length <= SMALL_LENGTH
-    : content.files.length <= SMALL_COUNT
+  if (content.kind === 'folder') return content.files.length <= SMALL_COUNT
+  return content.text.length <= (/^\s*[[{]/.test(content.text) ? SMALL_JSON_LENGTH : SMALL_LENGTH)
 }

@@ -1,6 +1,6 @@
 // What a watch remembers of its source: a list of values, as one string that runners store.
 
-import { createHash } from 'node:crypto'
+import { hash } from 'node:crypto'
 import { InputError } from '@core/util/errors'
 
 export interface Entry {
@@ -26,7 +26,7 @@ const DIGEST_LENGTH = 8
 export const isDigest = (text: string): boolean => text.startsWith(DIGEST_MARK)
 
 export const digestOf = (text: string): string =>
-  DIGEST_MARK + createHash('sha256').update(text).digest('base64').slice(0, DIGEST_LENGTH)
+  DIGEST_MARK + hash('sha256', text, 'base64').slice(0, DIGEST_LENGTH)
 
 /** Earlier releases stored the source's text as it was. */
 export const isLegacy = (snapshot: string): boolean => !snapshot.startsWith(PREFIX)

@@ -20,6 +20,7 @@ const DEFAULT_LIMIT_MS = 15 * MINUTE_MS
 const MAX_TIMER_MS = 2 ** 31 - 1
 /** A command ends this long before its run's deadline, so that its output is still saved. */
 const DEADLINE_MARGIN_MS = 2_000
+const MAX_READ_LENGTH = 5_000_000
 const RUN_CHECK_MS = 250
 const HOST_GRANT = /^(?:fetch_url|http_request):(.+)/
 
@@ -27,6 +28,7 @@ export interface CommandRequest {
   command: string
   /** Standard input. */
   input?: string
+  maxStdout?: ExecuteOptions['maxStdout']
   sandboxed: boolean
   access: Access
   signal: AbortSignal
@@ -130,7 +132,7 @@ export function createCommands(context: HostContext, folders: Folders): Commands
 
   async function run(request: CommandRequest): Promise<CommandResult> {
     if (closing.signal.aborted) throw new NotBegun('Zod is closing.')
-    const { step, input } = request
+    const { step, input, maxStdout } = request
     const leftMs = Math.min(Math.max(step?.leftMs ?? DEFAULT_LIMIT_MS, 0), MAX_TIMER_MS)
     const limitMs = Math.round(leftMs - Math.min(DEADLINE_MARGIN_MS, leftMs / 10))
     const ended = new AbortController()
@@ -140,6 +142,7 @@ export function createCommands(context: HostContext, folders: Folders): Commands
     const liveKey = `${step?.runId}/${step?.key}`
     const started = start(request, {
       input,
+      maxStdout,
       signal: AbortSignal.any([request.signal, closing.signal, ended.signal]),
       onStart: (output) => step && live.set(liveKey, output),
     })
@@ -175,7 +178,17 @@ export function createCommands(context: HostContext, folders: Folders): Commands
       throw new InputError(
         'This command has not been allowed on this computer. Give it again, in the task form or with `zod task edit`.',
       )
-    const result = await run({ command, sandboxed: false, access: ownFolders(access), signal })
+    const result = await run({
+      command,
+      sandboxed: false,
+      access: ownFolders(access),
+      signal,
+      maxStdout: MAX_READ_LENGTH,
+    })
+    if (result.stdout.isCut())
+      throw new InputError(
+        `The command wrote more than ${MAX_READ_LENGTH / 1e6} million characters.`,
+      )
     if (result.status !== 0) throw new InputError(`${result.ending} ${result.stderr.text()}`.trim())
     if (result.stdout.isCut())
       throw new InputError(

@@ -25,6 +25,8 @@ export interface ExecuteOptions {
   /** Standard input. */
   input?: string
   signal: AbortSignal
+  /** For output that is useless when cut: up to this much is kept, and more ends the program. */
+  maxStdout?: number
   /** Gets the output at the start, to read it while it grows. */
   onStart?(output: Capture): void
 }
@@ -32,10 +34,10 @@ export interface ExecuteOptions {
 /** Runs a program to its end. Nothing that it started in its process group is left. */
 export async function execute(
   program: Program,
-  { input = '', signal, onStart }: ExecuteOptions,
+  { input = '', signal, maxStdout, onStart }: ExecuteOptions,
 ): Promise<Execution> {
   const captures = {
-    stdout: createCapture(MAX_STDOUT_LENGTH),
+    stdout: createCapture(maxStdout ?? MAX_STDOUT_LENGTH),
     stderr: createCapture(MAX_STDERR_LENGTH),
     output: createCapture(MAX_OUTPUT_LENGTH),
   }
@@ -44,8 +46,10 @@ export async function execute(
   onStart?.(captures.output)
   for (const name of ['stdout', 'stderr'] as const)
     child[name].setEncoding('utf8').on('data', (text: string) => {
+      if (maxStdout && captures.stdout.isCut()) return
       captures[name].add(text)
       captures.output.add(text)
+      if (maxStdout && captures.stdout.isCut()) void end()
     })
   // A command need not read its input.
   child.stdin.on('error', () => {}).end(input)
