@@ -29,6 +29,7 @@ test('a SKILL.md as people save it gives what a clean one gives', () => {
   })
   for (const content of [
     `\ufeff\n${SKILL.replaceAll('\n', '\r\n')}`,
+    SKILL.replaceAll(': ', ':\u00a0'),
     Buffer.from(`\ufeff${SKILL}`, 'utf16le'),
     SKILL.replaceAll('---', '--- ').replace('Writes the ', '>-\n  Writes the\n  '),
     SKILL.replace('name: report', 'name: "report"\nmetadata:\n  version: 1.0').normalize('NFD'),

@@ -69,7 +69,11 @@ test('secrets and skills are kept in Settings, and show on a task', async ({ app
   await begin('Read api.example.com')
   await drawer.getByText('Model and tools').click()
   await drawer.getByRole('checkbox', { name: 'report', exact: true }).check()
+  await drawer.getByRole('checkbox', { name: 'Send any request to api.example.com' }).check()
   await save()
+  await expect
+    .poll(() => profile.rows('tasks'))
+    .toMatchObject([{ skills: ['report'], grants: ['http_request:api.example.com'] }])
   await button(app, 'Remove report').click()
   await expect(dialog).toContainText('will fail: "Read api.example.com"')
   await button(app, 'Remove').click()

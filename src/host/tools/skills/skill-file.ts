@@ -27,7 +27,7 @@ export function parseSkillFile(bytes: Uint8Array, path: string): SkillFile {
   const [head = '', yaml = ''] =
     FRONT_MATTER.exec(text) ??
     refuse('It must begin with a name and a description, between two lines of ---.')
-  const fields = fieldsIn(yaml, refuse)
+  const fields = fieldsIn(yaml.replaceAll('\u00a0', ' '), refuse)
   const field = (key: string): string =>
     typeof fields[key] === 'string' ? fields[key].replace(/\s+/g, ' ').trim().normalize() : ''
 

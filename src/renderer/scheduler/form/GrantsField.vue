@@ -1,11 +1,15 @@
 <script setup lang="ts">
 import { commandGrant } from '@core/policy/commands'
+import { typedHosts } from '@core/policy/hosts'
 import type { Grant } from '@core/schema'
+import { requestGrant } from '@core/schema/grant'
 import { computedAsync } from '@vueuse/core'
 import { computed, reactive, ref } from 'vue'
 import { useServices } from '../../state/services'
+import { useSecrets } from '../../tools/secrets'
 import { useToasts } from '../../ui/toasts'
 import { grantLabel } from '../grant-words'
+import { useForm } from './task-form'
 
 const grants = defineModel<Grant[]>({ required: true })
 const { hostTools } = useServices()
@@ -16,9 +20,22 @@ async function listGuarded(): Promise<Grant[]> {
 }
 const guarded = computedAsync(listGuarded, [], { onError: useToasts().fail })
 
+const { fields } = useForm()
+const secrets = useSecrets()
+void useToasts().attempt(secrets.refresh)
+
+/** The APIs that it may mean: the prompt's sites without their `www.` twins, and the secrets' hosts. */
+const apis = computed(() => {
+  const named = typedHosts(fields.prompt)
+  return [
+    ...named.filter((host) => !named.some((bare) => host === `www.${bare}`)),
+    ...secrets.all.flatMap(({ hosts }) => hosts.map((host) => host.replace('http://', ''))),
+  ].map(requestGrant)
+})
+
 // A grant for one site stays listed when unticked, as nothing else here could bring it back.
 const held = reactive([...grants.value])
-const offered = computed(() => new Set([...held, ...guarded.value]))
+const offered = computed(() => new Set([...held, ...guarded.value, ...apis.value, ...grants.value]))
 
 const command = ref('')
 function grantCommand(): void {
