@@ -250,6 +250,10 @@ test('a damaged picture or document is refused, and a large or turned picture is
   await expect(attach('a.pdf', half('chromium-statement.pdf'))).rejects.toThrow(
     'a.pdf is not a readable PDF.',
   )
+  const form = sample('form.pdf')
+  expect(await attach('a.pdf', form.subarray(0, form.indexOf('startxref')))).toMatchObject({
+    notes: ['a.pdf: The file ends early, so parts of it may be missing.'],
+  })
   expect(await attach('large-sideways.jpg')).toMatchObject({
     kind: 'image',
     dataUrl: JPEG,

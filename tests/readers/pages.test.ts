@@ -100,6 +100,11 @@ test.each([
     '1<sup>st</sup>, $5<sup>.99</sup>, 2<sup>n+1</sup>, H<sub>2</sub>O',
     '1st, $5.99, 2^(n+1), H_2O',
   ],
+  [
+    'classes that only look like an old price',
+    '<span class="gold-price hover:line-through">9</span> <span class="old-price">8</span>',
+    '9 [struck out: 8]',
+  ],
   ['hidden text', '<p>In stock</p><p hidden>Sold out</p>', 'In stock\n\n[Hidden: Sold out]'],
   [
     'controls and pictures',

@@ -30,6 +30,8 @@ const WRAPPERS = /<(\/?)w:(fldSimple|dir|bdo)\b/g
 /** Of what Mammoth does not know, these hold content. */
 const LOST = /unrecognised element was ignored: .*\b(altChunk|subDoc|ruby|contentPart|OLEObject)$/
 
+const EMUS_PER_INCH = 914_400
+
 const run = (text: string): string => `<w:r>${words(text)}</w:r>`
 const words = (text: string): string =>
   text
@@ -115,6 +117,11 @@ async function spellOut(
     const watermark =
       name === 'pict' && attribute(descendants(element, 'textpath').at(-1), 'string')
     if (watermark) return words(`[Watermark: ${watermark}]`)
+    // Sending a letterhead's logo would flag every run of a model that takes no images.
+    const isLogo =
+      name === 'drawing' && /:(hdr|ftr)$/.test(part.root.name) && isSmallPicture(element)
+    if (isLogo)
+      return words(collector.missing('A small picture in a header or footer is not shown.'))
     const isFigure =
       name === 'drawing' &&
       ['chart', 'relIds'].some((kind) => descendants(element, kind).length > 0)
@@ -142,6 +149,11 @@ async function spellOut(
 
   await visit(part.root)
   return (pieces.join('') + part.xml.slice(done)).replace(WRAPPERS, '<$1w:smartTag')
+}
+
+function isSmallPicture(drawing: Element): boolean {
+  const { cx, cy } = descendants(drawing, 'extent')[0]?.attribs ?? {}
+  return descendants(drawing, 'blip').length > 0 && Number(cx) * Number(cy) < 4 * EMUS_PER_INCH ** 2
 }
 
 /** Each header and footer that is shown, once, as XML for the body. Their links move with them. */

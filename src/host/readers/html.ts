@@ -15,7 +15,8 @@ export const NO_BASE = new URL('about:blank')
 
 const MAX_SPAN = 1_000
 const HIDDEN = /display:\s*none|visibility:\s*hidden/i
-const STRUCK = /line-through|strike|(was|old|compare-at)[-_]*price|price[-_]*(was|old)\b/i
+const STRUCK_CLASS =
+  /(?<!\S)(line-through|strike-?through|strike)(?!\S)|(?<![a-z])(was|old|compare-at)[-_]*price|price[-_]+(was|old)\b/i
 const RAISED = /vertical-align:\s*(super|top)|cents?\b|fraction|decimals?\b|\bsup/i
 
 const SELECTORS = {
@@ -156,7 +157,8 @@ function takeLook(element: Element): Look {
   element.attribs = rest
   if (/^(script|style|template|svg|input)$/.test(element.name)) return undefined
   if (hidden !== undefined || HIDDEN.test(style)) return 'hidden'
-  if (STRUCK.test(`${style} ${names}`) && !/^(del|s|strike)$/.test(element.name)) return 'struck'
+  const isStruck = style.includes('line-through') || STRUCK_CLASS.test(names)
+  if (isStruck && !/^(del|s|strike)$/.test(element.name)) return 'struck'
   // Shops set the cents in an element of their own, with no point before them.
   const { prev, name } = element
   if (!prev || !/^(span|small)$/.test(name) || !/^\d/.test(DomUtils.textContent(element))) return

@@ -4,6 +4,7 @@ import { init, type WrappedPdfiumModule } from '@embedpdf/pdfium'
 import { InputError } from '@core/util/errors'
 import { plural } from '@core/util/format'
 import type { Collector, Reader } from './collector'
+import { asBuffer } from './formats'
 import { layOut, type Cell, type Glyph, type LayoutMemory } from './pdf-layout'
 
 // Constants of PDFium's public headers.
@@ -31,6 +32,7 @@ const FIGURE_SHARE = 0.04
 /** A path with more than this is a drawing, such as a chart's curve, and no rounded frame. */
 const MAX_BOX_SEGMENTS = 40
 
+const SMALL_PICTURES = 'Small pictures, such as logos, are not shown.'
 const SCAN = 'a scan or a drawing'
 
 interface Box {
@@ -99,6 +101,9 @@ export const readPdf: Reader = async ({ name, bytes }, collector) => {
     parts.push(
       collector.missing('This is an XFA form, whose content cannot be read. Print it to a PDF.'),
     )
+  // PDFium repairs what it can, and gives the lost pages as blank.
+  if (!asBuffer(bytes).includes('%%EOF', -10_000))
+    parts.push(collector.missing('The file ends early, so parts of it may be missing.'))
   const count = pdfium.FPDF_GetPageCount(document)
   const memory: LayoutMemory = { columns: [] }
   for (let index = 0; index < count; index++) {
@@ -154,7 +159,7 @@ function pageText(place: Place, memory: LayoutMemory, collector: Collector): str
       (isMarkedUp && 'with a stamp or handwriting')
     const mark = reason
       ? collector.picture(`page ${number}, ${reason}`, () => drawPage(place))
-      : pictures > 0 && `[${plural(pictures, 'small picture')}, not shown]`
+      : pictures > 0 && collector.missing(SMALL_PICTURES)
     return [text, ...comments, mark].filter(Boolean).join('\n') || '[The page is blank.]'
   } finally {
     pdfium.FPDF_ClosePage(page)
