@@ -2,7 +2,7 @@ import { mkdirSync, rmSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { expect, test } from 'vitest'
 import { takeNotices } from '@core/delivery/channels/notification'
-import { runNow } from '@core/actions/runs'
+import { keepGoing, runNow } from '@core/actions/runs'
 import { allowCommands, userCommandPermission } from '@core/policy/commands'
 import { saveTask } from '@core/tasks/save'
 import { systemClock } from '@core/util/clock'
@@ -117,6 +117,19 @@ test('a file whose run hit the round limit is offered again', async () => {
   const told = await check()
   expect(namesIn(told)).toEqual(['+invoice.txt'])
   expect(told).toContain('did not finish')
+  expect(await check()).toBeNull()
+})
+
+test('a run that is told to keep going, and then finishes, has reported its change', async () => {
+  const { world, put, task, check } = await inbox(undefined, { rounds: 1 })
+  await check()
+  put('invoice.txt')
+  world.state.script = ENDLESS
+  const stopped = await world.runNow(task.id)
+  expect(stopped.notes).toContainEqual(expect.stringContaining('offer this change again'))
+  world.state.script = () => 'Filed.'
+  await keepGoing(world, stopped.id)
+  expect(await world.finish(stopped)).toMatchObject({ reply: 'Filed.', flags: [], notes: [] })
   expect(await check()).toBeNull()
 })
 

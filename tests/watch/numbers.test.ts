@@ -47,6 +47,15 @@ test('a number that is past its limit at the first check, or past a new limit, i
   expect((await world.progress(task.id)).finished).toBe(true)
 })
 
+test('a rehearsal shows the model the number, and does not use up a crossing', async () => {
+  const { world, task, page, check } = await watchingSite('12', { below: 10 })
+  await world.runNow(task.id, { rehearse: true })
+  expect(world.provider.requests[0]!.prompt).toContain('The number is 12, which is not below 10.')
+  page.body = '9'
+  await world.runNow(task.id, { rehearse: true })
+  expect(await check()).toContain('now below 10')
+})
+
 test('a crossing whose run failed is offered again', async () => {
   const { world, page, check } = await watchingSite('12', { below: 10 })
   await check()
