@@ -14,7 +14,7 @@ test('a 1 s task while a PDF of 3,000 pages is read', async ({ profile, provider
   await profile.zod('folder', 'add', folder)
   const toolCalls = [{ name: 'read_file', arguments: { path: 'long.pdf' } }]
   provider.answer(({ prompt, toolResults: [text] }) =>
-    prompt.startsWith('Beat') ? 'Beat.' : (text?.slice(0, 40) ?? { toolCalls }),
+    prompt.startsWith('Beat') ? 'Beat.' : (text?.slice(0, 50) ?? { toolCalls }),
   )
   const daemon = await startDaemon(profile.env)
   const reader = await profile.addTask({
