@@ -278,3 +278,11 @@ describe('allowing a command', PATIENT, () => {
     expect((await review('echo other', { grants })).question).toBeDefined()
   })
 })
+
+test("a user's command does not read ~/.bashrc, as under cron", PATIENT, async () => {
+  const { host, userHome, call } = await setUp()
+  write(join(userHome, '.bashrc'), 'echo Welcome')
+  const grants = ['command:echo done']
+  await allowCommands(host.fetch, grants)
+  expect((await call('echo done', { grants }, 60_000, 'command')).text.trim()).toBe('done')
+})

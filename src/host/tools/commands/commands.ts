@@ -112,10 +112,12 @@ export function createCommands(context: HostContext, folders: Folders): Commands
     }
     if (sandboxed) throw new InputError('There is no sandbox here.')
     const cwd = open[0] ?? (env.HOME || homedir())
+    // Node's pipes are sockets, so bash would take this for a remote login and read ~/.bashrc.
+    const flags = shell.endsWith('bash') ? ['--norc', '-c'] : ['-c']
     const program: Program =
       process.platform === 'win32'
         ? { command, args: [], shell: true, env, cwd }
-        : { command: shell, args: ['-c', command], env, cwd }
+        : { command: shell, args: [...flags, command], env, cwd }
     return (await import('./execute')).execute(program, options)
   }
 
