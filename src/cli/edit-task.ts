@@ -8,6 +8,7 @@ import {
   withSandboxStatus,
 } from '@core/policy/access'
 import { userCommandPermission, whyNoSandbox } from '@core/policy/commands'
+import { parseGrants } from '@core/policy/parse-grants'
 import type { Task } from '@core/schema'
 import { read } from '@core/store/transact'
 import { draftOfTask } from '@core/tasks/draft'
@@ -77,10 +78,12 @@ export async function editTask(
 
   const known = await readKnown(cli.store)
   const kept = Object.entries(specOfTask(saved, known)).filter(
-    ([key]) => !cleared.includes(key as TaskKey),
+    // Saved grants are exact, and are not read again as typed text.
+    ([key]) => key !== 'allow' && !cleared.includes(key as TaskKey),
   )
   const spec = { ...Object.fromEntries(kept), ...given }
   const { draft } = entryOf(spec, { id: saved.id, saved }, known, cli.clock.now())
+  if (!given.allow && !cleared.includes('allow')) draft.grants = saved.grants
   const chosen = given.folder?.map(folderPermission) ?? []
   if (given.command) chosen.push(userCommandPermission(given.command))
   draft.withheld = saved.withheld?.filter((id) => !chosen.includes(id))
@@ -141,7 +144,9 @@ async function noteUnwatchable({ hostFetch }: Cli, name: string | undefined): Pr
 
 /** A misspelt grant would show only when a run stops to ask. Checking MCP names starts servers. */
 async function noteUnknownTools(cli: Cli, { allow = [], tools = [] }: TaskSpec): Promise<void> {
-  const names = parseToolList([...allow, ...tools]).filter((name) => !/[/:]/.test(name))
+  const names = [...parseGrants(allow), ...parseToolList(tools)].filter(
+    (name) => !/[/:]/.test(name),
+  )
   if (names.length === 0) return
   const { OWN_TOOLS } = await import('@core/agent/tools')
   const hosted = await createHostTools(cli.hostFetch).list(names)

@@ -1,16 +1,15 @@
 import { runNow } from '@core/actions/runs'
 import { setWebhook } from '@core/api/calls'
-import { callHost } from '@core/api/client'
+import { createHostTools } from '@core/api/tools'
 import {
   describePermission,
   effectiveAccess,
   withheldAccess,
   withoutTwins,
-  withSandboxStatus,
-  withSecrets,
+  withHostAccess,
 } from '@core/policy/access'
-import { whyNoSandbox } from '@core/policy/commands'
 import { allowInHost, changeTaskGrants, type GrantChange } from '@core/policy/grants'
+import { parseGrant } from '@core/policy/parse-grants'
 import { HELD_MESSAGE, isHeld, watchedNumbers } from '@core/runs/carryover'
 import type { Task } from '@core/schema'
 import { read } from '@core/store/transact'
@@ -28,9 +27,7 @@ export async function show({ store, hostFetch }: Cli, task: Task): Promise<Resul
   const view = await viewOf(store, task)
   const settings = specOfTask(task, await readKnown(store))
   const harness = await read(store, 'harnesses', task.harnessId ?? '')
-  const secrets = await callHost(hostFetch, 'GET /api/secrets')
-  const own = withSecrets(effectiveAccess(task, harness), secrets)
-  const access = withSandboxStatus(own, await whyNoSandbox(hostFetch, own))
+  const access = await withHostAccess(createHostTools(hostFetch), effectiveAccess(task, harness))
   const withheld = withheldAccess(task, harness)
   const carryover = task.watch ? await read(store, 'carryover', task.id) : undefined
   const numbers = task.watch ? watchedNumbers(carryover, task.watch.source) : []
@@ -97,15 +94,16 @@ export async function grant(
     throw new InputError(`"${from}" is not a finished rehearsal of "${task.name}".`)
   }
   if (!rehearsal && named.length === 0) throw new InputError('Name a tool, or give --from RUN.')
-  const add = [...named, ...(rehearsal?.neededGrants ?? [])]
+  const add = [...named.map(parseGrant), ...(rehearsal?.neededGrants ?? [])]
   await allowInHost(cli.hostFetch, task, add)
   return withGrants(cli, task, { add })
 }
 
 export async function revoke(cli: Cli, task: Task, named: string[]): Promise<Result> {
-  const unknown = named.find((name) => !task.grants.includes(name))
+  const remove = named.map((name) => (task.grants.includes(name) ? name : parseGrant(name)))
+  const unknown = remove.find((name) => !task.grants.includes(name))
   if (unknown) throw new InputError(`"${task.name}" has no grant "${unknown}".`)
-  return withGrants(cli, task, { remove: named })
+  return withGrants(cli, task, { remove })
 }
 
 async function withGrants(cli: Cli, task: Task, change: GrantChange): Promise<Result> {

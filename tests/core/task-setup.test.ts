@@ -1,5 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest'
 import { decide } from '@core/actions/runs'
+import { callHost } from '@core/api/client'
 import { listen } from '../support/site'
 import { call, HOUR, rounds, testWorld } from './world'
 
@@ -78,4 +79,32 @@ test('a task cannot edit itself, even when it is given the tool', async () => {
   world.state.script = rounds(call('edit_task', { id: task.id, allow: ['write_file'] }), 'No.')
   expect((await world.runNow(task.id)).status).toBe('done')
   expect(await world.rows('tasks')).toEqual([task])
+})
+
+test('the request names the secrets that come with a host, and a path that is out of reach', async () => {
+  const input = {
+    ...{ prompt: 'Report.', when: 'every hour', watch: '/srv/prices.json' },
+    allow: ['http_request:https://API.example.com/'],
+  }
+  const world = await testWorld(rounds(call('schedule_task', input), 'Set up.'))
+  const secret = { name: 'KEY', hosts: ['api.example.com'], value: 'a-long-key' }
+  await callHost(world.host.fetch, 'POST /api/secrets/set', secret)
+  const { text } = (await world.chat('Set it up.')).waiting!.asks[0]!
+  expect(text).toMatch(/send any request to api\.example\.com, .*use the secret KEY\./)
+  expect(text).toContain('The watch cannot read its path. /srv/prices.json is outside')
+})
+
+test('the agent sees the command of a task that has one, and cannot give it a prompt', async () => {
+  const world = await testWorld()
+  const task = await world.addTask({ prompt: '', command: 'restic backup' })
+  world.state.script = rounds(
+    call('read_run', { task: task.id }),
+    call('edit_task', { id: task.id, prompt: 'Back up.' }),
+    'No.',
+  )
+  await world.chat('Change it.')
+  expect(world.provider.requests[2]!.toolResults).toEqual([
+    expect.stringContaining('has the command "restic backup"'),
+    expect.stringContaining('Only the user can change its command'),
+  ])
 })

@@ -157,3 +157,13 @@ test('a task file over the limit is refused unread', async () => {
   const { load } = await emptyProfile()
   await expect(load('['.repeat(5_000_001))).rejects.toThrow('the limit for a task file is 5 MB')
 })
+
+test("the preview shows a task's rounds and instructions", async () => {
+  const text = 'tasks: [{ prompt: Go, every: 1h, rounds: 12, instructions: Be brief. }]'
+  expect((await planImport(await emptyProfile(), text)).items).toMatchObject([
+    {
+      summary: 'Every hour, up to 12 rounds, with instructions',
+      prompt: 'Go\n\nInstructions: Be brief.',
+    },
+  ])
+})

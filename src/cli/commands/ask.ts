@@ -3,10 +3,11 @@ import type { Command } from 'commander'
 import { sendChat } from '@core/actions/chat'
 import { allowFolder, readAttachment } from '@core/api/calls'
 import { allowCommands } from '@core/policy/commands'
+import { parseGrants } from '@core/policy/parse-grants'
 import type { Attachment } from '@core/schema'
 import { requireSkills } from '@core/tasks/skills'
 import { readKnown, skillNames } from '@core/transfer/task-options'
-import { findNamed, modelFromSpec, splitNames, type ModelSpec } from '@core/transfer/values'
+import { findNamed, modelFromSpec, type ModelSpec } from '@core/transfer/values'
 import { checkAttachmentSize } from '@core/util/limits'
 import { action, type Cli, type Result } from '../action'
 import { fullPath, readBytes } from '../files'
@@ -36,7 +37,11 @@ export function register(program: Command): void {
 export const withChatOptions = (command: Command): Command =>
   command
     .option('--file <path>', 'attach a file (repeatable)', collect)
-    .option('--allow <tool>', 'grant TOOL, SERVER/TOOL or fetch_url:HOST (repeatable)', collect)
+    .option(
+      '--allow <tool>',
+      'grant TOOL, SERVER/TOOL, fetch_url:HOST, http_request:HOST or run_command:TEXT (repeatable)',
+      collect,
+    )
     .option('--folder <dir>', 'allow this folder, and keep this turn to it (repeatable)', collect)
     .option('--rounds <n>', 'how many times the model may call tools, up to 200', roundsFlag)
     .option('--instructions <text>', 'added to the system prompt, for this session')
@@ -50,6 +55,7 @@ export async function ask(cli: Cli, words: string[], options: AskOptions): Promi
   const { harness, file = [], allow = [], folder = [] } = options
   const harnessId = harness === undefined ? undefined : findNamed('harness', harnesses, harness).id
   const model = modelFromSpec(options, providers) ?? undefined
+  const grants = parseGrants(allow)
   const skills = skillNames(options.skill ?? [])
   await requireSkills(cli.hostFetch, skills)
   const attachments: Attachment[] = []
@@ -63,10 +69,10 @@ export async function ask(cli: Cli, words: string[], options: AskOptions): Promi
     folders.push(await allowFolder(cli.hostFetch, fullPath(path, process.cwd())))
   }
 
-  await allowCommands(cli.hostFetch, splitNames(allow))
+  await allowCommands(cli.hostFetch, grants)
 
   const { runToEnd } = await import('../runner')
-  const message = { text: words.join(' '), attachments, folders, skills, grants: splitNames(allow) }
+  const message = { text: words.join(' '), attachments, folders, skills, grants }
   const { session: sessionId, rounds, instructions } = options
   const run = await sendChat(cli, { ...message, sessionId, harnessId, model, rounds, instructions })
   // A harness's steps answer in parallel, which one stream of text cannot show.

@@ -5,7 +5,7 @@ import { mostSerious, Parked, permissionsOf, type RunContext } from '../runs/con
 import type { NewStep, StepPosition } from '../runs/journal'
 import { hostUnreachable, withRetries } from '../runs/retry'
 import type { Ask, Grant, ToolCall, ToolResult, ToolStep } from '../schema'
-import { siteGrant } from '../schema/grant'
+import { requestGrant, siteGrant } from '../schema/grant'
 import { InputError } from '../util/errors'
 import { newId } from '../util/ids'
 import { clip } from '../util/text'
@@ -140,7 +140,9 @@ function toolStep(
   async function review(approval?: Grant[]): Promise<{ question?: Question; error?: string }> {
     if (!tool || call.brokenArguments !== undefined) return {}
     if (tool.effect === 'own' || !tool.reviewed)
-      return approval ? {} : { question: await questionAbout(ctx, tool, call) }
+      return approval
+        ? {}
+        : questionAbout(ctx, tool, call).then((question) => ({ question }), asError)
     const { effect, question, error } = await hostTools
       .review(await hostCall(tool, approval), signal)
       .catch(hostUnreachable)
@@ -260,7 +262,7 @@ async function questionAbout(
 ): Promise<Question | undefined> {
   if (tool.effect === 'read') return undefined
   if (tool.effect === 'own') {
-    const text = await tool.confirm?.(call.arguments, ctx).catch(ignoreInputError)
+    const text = await tool.confirm?.(call.arguments, ctx)
     return text === undefined
       ? undefined
       : { kind: tool.makesTask ? 'task' : 'tool', text, grant: null }
@@ -274,7 +276,7 @@ async function questionAbout(
   // The host refuses a bad address. It also checks redirects, and the addresses behind a name.
   const url = String(call.arguments.url)
   const host = URL.canParse(url) ? new URL(url).host : ''
-  return host === '' || grants.includes(siteGrant(host))
+  return host === '' || grants.includes(siteGrant(host)) || grants.includes(requestGrant(host))
     ? undefined
     : fetchQuestion(siteGrant(host), url)
 }
@@ -288,8 +290,8 @@ export function unknownOutcome(label: string): Question {
   return { kind: 'unknown', text, grant: null }
 }
 
-/** A call with bad arguments needs no approval: running it gives the model the same error. */
-function ignoreInputError(error: unknown): undefined {
-  if (error instanceof InputError) return undefined
+/** A call with bad arguments needs no approval, and is not run. */
+function asError(error: unknown): { error: string } {
+  if (error instanceof InputError) return { error: error.message }
   throw error
 }

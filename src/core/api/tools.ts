@@ -1,6 +1,15 @@
 import type { ToolResult, WatchSource } from '../schema'
+import type { NamedSecret } from '../schema/secret'
 import { callHost, type HostFetch } from './client'
-import type { Access, HostCall, HostOutcome, Review, ToolList, WebhookPost } from './types'
+import type {
+  Access,
+  CommandStatus,
+  HostCall,
+  HostOutcome,
+  Review,
+  ToolList,
+  WebhookPost,
+} from './types'
 import type { Observation, WatchHistory } from './watch'
 
 /** The host as a run sees it. A method rejects only when the host itself cannot be reached. */
@@ -30,6 +39,8 @@ export interface HostTools {
     signal: AbortSignal,
     history?: WatchHistory,
   ): Promise<Observation>
+  secrets(): Promise<NamedSecret[]>
+  commandStatus(): Promise<CommandStatus>
   postWebhook(post: WebhookPost): Promise<{ error?: string; retry?: boolean }>
 }
 
@@ -49,6 +60,8 @@ export function createHostTools(hostFetch: HostFetch): HostTools {
         access,
         history,
       }),
+    secrets: () => callHost(hostFetch, 'GET /api/secrets'),
+    commandStatus: () => callHost(hostFetch, 'GET /api/commands/status'),
     postWebhook: (post) => callHost(hostFetch, 'POST /api/webhooks/post', post),
   }
 }

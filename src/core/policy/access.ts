@@ -1,3 +1,4 @@
+import type { HostTools } from '../api/tools'
 import type { Access } from '../api/types'
 import { fill, templatesOf } from '../harness/template'
 import {
@@ -116,6 +117,16 @@ export function withSecrets(permissions: Permission[], secrets: NamedSecret[]): 
   return distinct([...permissions, ...permissionsFrom('host', ids)])
 }
 
+/** For display: adds the secrets and the sandbox's status, as the host has them now. */
+export async function withHostAccess(
+  host: HostTools,
+  permissions: Permission[],
+): Promise<Permission[]> {
+  const all = withSecrets(permissions, await host.secrets())
+  const runsCommands = all.some(({ id }) => isCommandGrant(id))
+  return withSandboxStatus(all, runsCommands ? (await host.commandStatus()).noSandbox : null)
+}
+
 /** What the task would have, had the user not declined it when importing the task or its harness. */
 export function withheldAccess(task: AccessFields, harness: HarnessFields): Permission[] {
   const wanted = impliedAccess(task, harnessAccess(harness && { steps: harness.steps }))
@@ -180,13 +191,16 @@ export function describePermission(id: string): string {
   if (id === UNCONFINED)
     return 'run only the commands that are granted word for word, and with your rights, as there is no sandbox here'
   const [granted, written] = [grantedCommandIn(id), userCommandIn(id)]
-  if (granted !== undefined) return `run \`${showInvisible(granted)}\``
-  if (written !== undefined) return `run \`${showInvisible(written)}\` with your rights`
+  if (granted !== undefined) return `run ${quoteCommand(granted)}`
+  if (written !== undefined) return `run ${quoteCommand(written)} with your rights`
   if (id === WEBHOOK) return 'post its results to its webhook'
   if (folderIn(id)) return `read the files in ${folderIn(id)}`
   const site = siteGrant('')
   return id.startsWith(site) ? `fetch ${id.slice(site.length)}` : `use ${id}`
 }
+
+/** Lists are shown on one line, where a second command would pass for the arguments of the first. */
+const quoteCommand = (text: string): string => `\`${showInvisible(text).replaceAll('\n', ' ⏎\n')}\``
 
 /** For display: leaves out the `www.` twin that every named site has. */
 export const withoutTwins = (permissions: Permission[]): Permission[] =>

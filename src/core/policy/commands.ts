@@ -2,6 +2,7 @@
 import { callHost, type HostFetch } from '../api/client'
 import type { Decision, Grant, Run } from '../schema'
 import { InputError } from '../util/errors'
+import { parseGrant } from './parse-grants'
 
 /** The model's tool, and the grant for any command in the sandbox. */
 export const RUN_COMMAND = 'run_command'
@@ -60,7 +61,7 @@ export async function confirmApprovedCommands(
     const decision = typeof answer === 'string' ? answer : answer[stepKey]
     // A task that the agent sets up can come with grants.
     if (kind === 'task' && decision !== 'reject' && Array.isArray(input.allow))
-      await allowCommands(hostFetch, input.allow.map(String).filter(isCommandGrant))
+      await allowCommands(hostFetch, input.allow.map(String).map(parseGrant).filter(isCommandGrant))
     const isCommand = kind !== 'step' && isCommandTool(name)
     if (!isCommand || decision === 'reject' || decision === 'done') continue
     const promisedSandbox = sandboxed && decision !== 'unsandboxed'

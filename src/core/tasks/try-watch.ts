@@ -1,14 +1,13 @@
 import type { HostTools } from '../api/tools'
-import { effectiveAccess, hostAccess } from '../policy/access'
-import type { Task } from '../schema'
+import { effectiveAccess, hostAccess, type AccessFields } from '../policy/access'
 import { causeIn } from '../util/text'
 import { plainKeyWarning } from './watch'
 
 /** Saving a task does not wait longer than this for a slow site. */
 const TIME_LIMIT_MS = 10_000
 
-/** Makes one check of a watch that was just saved, and returns what its user should know. */
-export async function tryWatch(hostTools: HostTools, task: Task): Promise<string[]> {
+/** Makes one check of a new watch, and returns what its user should know. */
+export async function tryWatch(hostTools: HostTools, task: AccessFields): Promise<string[]> {
   const source = task.watch?.source
   // Saving must not start a command or an MCP server.
   if (!source || source.kind === 'command' || source.kind === 'tool') return []

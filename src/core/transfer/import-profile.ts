@@ -8,7 +8,6 @@ import { newProgress } from '../tasks/progress'
 import { countTasks } from '../tasks/save'
 import { skillNotes } from '../tasks/skills'
 import { describeTiming, withCursor } from '../tasks/triggers'
-import { watchSuffix } from '../tasks/watch'
 import { sleep, systemClock } from '../util/clock'
 import { InputError } from '../util/errors'
 import { plural } from '../util/format'
@@ -29,8 +28,8 @@ import {
   countsOf,
   ImportInterrupted,
   isCounted,
+  itemOfTask,
   type ImportPlan,
-  type PlanItem,
 } from './plan'
 import { readExport } from './read-export'
 import { dryRun } from './save-tasks'
@@ -99,17 +98,7 @@ export async function planExport(
 
   return {
     counts,
-    items: rows.tasks.map((task): PlanItem => {
-      const { name, id } = task
-      const prompt = task.command ?? task.prompt
-      return {
-        kind: 'task',
-        name,
-        prompt,
-        summary: describeTiming(task) + watchSuffix(task.watch),
-        update: known.has(id),
-      }
-    }),
+    items: rows.tasks.map((task) => itemOfTask(task, describeTiming(task), known.has(task.id))),
     access: [
       ...describeRequests(requests),
       ...(settingChanges.length > 0 ? [{ name: 'Settings', allows: settingChanges }] : []),

@@ -7,7 +7,6 @@ import { nameOf } from '../tasks/draft'
 import { putTask } from '../tasks/save'
 import { skillNotes } from '../tasks/skills'
 import { describeTiming } from '../tasks/triggers'
-import { watchSuffix } from '../tasks/watch'
 import { InputError } from '../util/errors'
 import { newId } from '../util/ids'
 import { MAX_TASKS } from '../util/limits'
@@ -20,7 +19,7 @@ import {
   type AccessChange,
 } from './consent'
 import type { HarnessSpec } from './harness-spec'
-import { countsOf, type ImportPlan, type PlanItem } from './plan'
+import { countsOf, itemOfTask, type ImportPlan, type PlanItem } from './plan'
 import { registerWithHost, dryRun, entryOf, unregisterWithHost, type Entry } from './save-tasks'
 import type { TaskFile } from './task-file'
 import { readKnown, type Known, type TaskSpec } from './task-options'
@@ -151,15 +150,8 @@ function inOrderOfNeed(entries: Entry[]): Set<Entry> {
 }
 
 function itemOf({ draft, spec, saved }: Entry, now: number): PlanItem {
-  const summary =
-    describeTiming({ ...draft, anchorAt: now }, { taskName: spec.after }) + watchSuffix(draft.watch)
-  return {
-    kind: 'task',
-    name: draft.name,
-    summary,
-    prompt: draft.command ?? draft.prompt,
-    update: Boolean(saved),
-  }
+  const timing = describeTiming({ ...draft, anchorAt: now }, { taskName: spec.after })
+  return itemOfTask(draft, timing, Boolean(saved))
 }
 
 function changeOf(

@@ -1,3 +1,5 @@
+import type { TaskDraft } from '../tasks/draft'
+import { watchSuffix } from '../tasks/watch'
 import { messageOf } from '../util/errors'
 import { plural } from '../util/format'
 
@@ -42,6 +44,18 @@ export interface PlanItem {
   prompt?: string
   /** It replaces one that is here already. */
   update: boolean
+}
+
+export function itemOfTask(task: TaskDraft, timing: string, update: boolean): PlanItem {
+  const { name, rounds, instructions } = task
+  const summary = [
+    timing + watchSuffix(task.watch),
+    rounds && `up to ${plural(rounds, 'round')}`,
+    instructions && 'with instructions',
+  ]
+  const prompt =
+    (task.command ?? task.prompt) + (instructions ? `\n\nInstructions: ${instructions}` : '')
+  return { kind: 'task', name, summary: summary.filter(Boolean).join(', '), prompt, update }
 }
 
 /** A file that has been read and checked whole. Nothing has changed until `apply`. */

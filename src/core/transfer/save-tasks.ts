@@ -1,13 +1,13 @@
 import { allowFolder, setWebhook } from '../api/calls'
 import type { HostFetch } from '../api/client'
 import { allowCommands, userCommandPermission } from '../policy/commands'
+import { parseGrants } from '../policy/parse-grants'
 import type { Task } from '../schema'
 import type { Store } from '../store/port'
 import { transact, type Transaction } from '../store/transact'
 import type { TaskDraft } from '../tasks/draft'
 import { InputError } from '../util/errors'
 import { draftFromSpec, type Known, type TaskSpec } from './task-options'
-import { splitNames } from './values'
 
 /** A task from flags or from a file, with what the host keeps for it. */
 export interface Entry {
@@ -48,7 +48,7 @@ export async function registerWithHost(hostFetch: HostFetch, entry: Entry): Prom
   const written = [spec.command, spec['watch-command']].flatMap((text) =>
     text ? userCommandPermission(text) : [],
   )
-  await allowCommands(hostFetch, [...splitNames(spec.allow ?? []), ...written])
+  await allowCommands(hostFetch, [...parseGrants(spec.allow ?? []), ...written])
   if (spec.webhook !== undefined) await setWebhook(hostFetch, draft.id, spec.webhook.trim())
   return spec.folder ? { ...entry, draft: { ...draft, folders } } : entry
 }

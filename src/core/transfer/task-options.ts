@@ -1,5 +1,6 @@
 // The options of a task. Each key is a flag of `zod task add` and a key of a task file.
 
+import { parseGrants } from '../policy/parse-grants'
 import { describeDuration } from '../schedule/describe'
 import { parseDuration } from '../schedule/words'
 import {
@@ -169,8 +170,8 @@ export const KEY_GROUPS = {
     allow: {
       takes: 'tool',
       repeats: true,
-      help: 'grant TOOL, SERVER/TOOL, fetch_url:HOST or run_command:TEXT',
-      field: field('grants', splitNames, unlessEmpty),
+      help: 'grant TOOL, SERVER/TOOL, fetch_url:HOST, http_request:HOST or run_command:TEXT',
+      field: field('grants', parseGrants, unlessEmpty),
     },
     folder: {
       takes: 'dir',

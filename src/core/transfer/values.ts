@@ -92,16 +92,10 @@ export function parseJsonObject(text: string): JsonObject {
 
 /** The names in a list whose items may themselves be separated by commas. */
 export const splitNames = (items: string[]): string[] => [
-  ...new Set(items.flatMap(namesIn).filter(Boolean)),
+  ...new Set(
+    items.flatMap((item) => item.split(/[,\n]/).map((name) => name.trim())).filter(Boolean),
+  ),
 ]
-
-/** A command's text runs to the end of the item, commas and all. */
-function namesIn(item: string): string[] {
-  const start = item.search(/(?<=^|[,\n])\s*(run_)?command:/)
-  const names = (start < 0 ? item : item.slice(0, start)).split(/[,\n]/)
-  const command = start < 0 ? [] : [item.slice(start).replace(/:\s*/, ':')]
-  return [...names, ...command].map((name) => name.trim())
-}
 
 export const parseToolList = (items: string[]): string[] =>
   splitNames(items).filter((name) => name !== 'none')

@@ -27,7 +27,7 @@ import type { WebSearch } from './web-search'
 
 const MAX_RESULT_LENGTH = 100_000
 
-export interface Toolbox extends Omit<HostTools, 'postWebhook' | 'observe'> {
+export interface Toolbox extends Pick<HostTools, 'list' | 'review' | 'call' | 'recall'> {
   /** Calls a read-only tool for a watch, which gets the result uncut. */
   read(name: string, input: JsonObject, access: Access, signal: AbortSignal): Promise<string>
 }

@@ -3,6 +3,8 @@ import { previewOf } from '../../runs/finish'
 import { finishedCalls, FLAG_MESSAGES, READ_RUN, reportOf } from '../../runs/report'
 import type { Run, Step } from '../../schema'
 import { queries } from '../../store/queries'
+import { describeTiming } from '../../tasks/triggers'
+import { watchSuffix } from '../../tasks/watch'
 import { InputError } from '../../util/errors'
 import { formatInZone } from '../../util/format'
 import { clip, oneLine } from '../../util/text'
@@ -50,8 +52,10 @@ async function listRuns(name: string, context: ToolContext): Promise<string> {
   if (!task) throw new InputError(`No task has the name or id "${name}". Call list_tasks.`)
   checkAccess(task.id, own)
   const runs = await tx.scan(queries.runsOfTask(task.id, { reverse: true, limit: RUNS_LISTED }))
+  const work = JSON.stringify(clip(task.command ?? task.prompt, 2_000))
   return [
-    `The task ${JSON.stringify(task.name)} (${task.id}) has the prompt ${JSON.stringify(clip(task.prompt, 2_000))}.`,
+    `The task ${JSON.stringify(task.name)} (${task.id}) has the ${task.command === undefined ? 'prompt' : 'command'} ${work}.`,
+    `${describeTiming(task)}${watchSuffix(task.watch)}${task.enabled ? '' : ', off'}.`,
     runs.length > 0 ? 'Its last runs, newest first:' : 'It has no runs.',
     ...runs.map((run) => `${headline(run, context)}: ${previewOf(run)}`),
   ].join('\n')

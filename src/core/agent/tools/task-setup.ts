@@ -1,11 +1,15 @@
 // Making and changing a task from a chat. The user confirms each, with the task's access in view.
 import * as z from 'zod/mini'
+import type { HostTools } from '../../api/tools'
 import {
   describePermission,
   effectiveAccess,
   exceptPermissions,
+  withHostAccess,
   withoutTwins,
 } from '../../policy/access'
+import { parseGrant } from '../../policy/parse-grants'
+import { hostUnreachable } from '../../runs/retry'
 import { upcoming } from '../../schedule/next'
 import { parseWhen } from '../../schedule/words'
 import type { Delivery, Harness, ModelRef, Run, Task, WatchSource } from '../../schema'
@@ -21,6 +25,7 @@ import {
 } from '../../tasks/draft'
 import { putTask } from '../../tasks/save'
 import { describeTiming } from '../../tasks/triggers'
+import { tryWatch } from '../../tasks/try-watch'
 import { describeWatch } from '../../tasks/watch'
 import { MINUTE_MS } from '../../util/clock'
 import { InputError } from '../../util/errors'
@@ -28,7 +33,7 @@ import { formatInZone } from '../../util/format'
 import { FREQUENT_MS, MAX_PROMPT_BYTES } from '../../util/limits'
 import { defineOwnTool, optionalText, requiredText } from './tool'
 
-/** A watch runs often and for a long time, so it never goes without a budget. */
+/** A watch runs often and for a long time, so a new task with one starts with a budget. */
 const WATCH_BUDGET = { tokens: 100_000 }
 /** These are not grants, but what a task's own fields or an approval give. */
 const NOT_A_GRANT = /^(command:|folder:|no_sandbox$|webhook$)/
@@ -81,8 +86,10 @@ export const scheduleTask = defineOwnTool({
   parametersInTask: basics.parameters,
   writes: true,
   makesTask: true,
-  async confirm(input, { run, plan }) {
-    return describeDraft(draftFrom(input, run, plan.timeZone), run.createdAt, undefined).join('\n')
+  async confirm(input, { hostTools, run, plan }) {
+    const draft = draftFrom(input, run, plan.timeZone)
+    const access = await describeAccess(hostTools, draft).catch(hostUnreachable)
+    return [...describeDraft(draft, run.createdAt), ...access].join('\n')
   },
   async run(input, { tx, run, now, timeZone }) {
     const draft = draftFrom(input, run, timeZone)
@@ -101,15 +108,17 @@ export const editTask = defineOwnTool({
   writes: true,
   makesTask: true,
   isUseful: ({ isChat, hasTasks }) => isChat && hasTasks,
-  async confirm({ id, ...changes }, { store, run }) {
+  async confirm({ id, ...changes }, { store, hostTools, run }) {
     const task = required(await read(store, 'tasks', id), id)
     const harness = await read(store, 'harnesses', task.harnessId ?? '')
     const draft = edited(task, changes, run)
-    const before = describeDraft(task, run.createdAt, harness)
-    const differences = describeDraft(draft, run.createdAt, harness).filter(
-      (line) => line.startsWith(ACCESS) || !before.includes(line),
-    )
-    return [`Change the task "${task.name}"?`, ...differences].join('\n')
+    const before = describeDraft(task, run.createdAt)
+    return [
+      `Change the task "${task.name}"?`,
+      ...describeDraft(draft, run.createdAt).filter((line) => !before.includes(line)),
+      ...(task.watch && !draft.watch ? ['It stops watching, and runs at every due time.'] : []),
+      ...(await describeAccess(hostTools, draft, harness).catch(hostUnreachable)),
+    ].join('\n')
   },
   async run({ id, ...changes }, { tx, run, now }) {
     const task = await putTask(
@@ -136,6 +145,13 @@ function draftFrom(input: Changes & { when: string }, run: Run, timeZone: string
 function edited(task: Task, changes: Changes, run: Run): TaskDraft {
   if (Object.values(changes).every((value) => value === undefined))
     throw new InputError('Nothing would change. Give the fields to change.')
+  if (
+    task.command !== undefined &&
+    (changes.prompt ?? changes.rounds ?? changes.allow) !== undefined
+  )
+    throw new InputError(
+      'This task runs a command with no model, so it takes no prompt, rounds or grants. Only the user can change its command.',
+    )
   const draft = draftOfTask(task)
   if (changes.prompt === undefined) return withChanges(draft, changes, run, task)
   // Sites in the agent's words are not trusted, so those that the user had named become grants.
@@ -159,7 +175,8 @@ function withChanges(draft: TaskDraft, changes: Changes, run: Run, saved?: Task)
     throw new InputError(
       'This run is already scheduled, and cannot make or change tasks. Do the work now instead.',
     )
-  const { prompt, name, enabled, rounds, when, session, allow = [], daily_usd: usd } = changes
+  const { prompt, name, enabled, rounds, when, session, daily_usd: usd } = changes
+  const allow = (changes.allow ?? []).map(parseGrant)
   const refused = allow.find((grant) => NOT_A_GRANT.test(grant))
   if (refused) throw new InputError(`"${refused}" is not a grant. Only the user can set that.`)
   const source = sourceFrom(draft.watch?.source, changes)
@@ -205,10 +222,23 @@ function sourceAt(address: string): WatchSource {
   throw new InputError('"watch" must be a URL that starts with https://, or a full path.')
 }
 
-const ACCESS = 'Without asking, it may'
+/** What it may do unasked, and whether that reaches the path that it watches. */
+async function describeAccess(
+  host: HostTools,
+  draft: TaskDraft,
+  harness?: Harness,
+): Promise<string[]> {
+  const access = await withHostAccess(host, effectiveAccess(draft, harness))
+  const words = withoutTwins(access).map(({ id }) => describePermission(id))
+  return [
+    ...(words.length > 0 ? [`Without asking, it may ${words.join(', ')}.`] : []),
+    // A site is not tried, as the user has not yet agreed to fetch it.
+    ...(draft.watch?.source.kind === 'path' ? await tryWatch(host, draft) : []),
+  ]
+}
 
-/** A line for each thing that the user agrees to, apart from the prompt. */
-function describeDraft(draft: TaskDraft, now: number, harness: Harness | undefined): string[] {
+/** A line for each thing that the user agrees to, apart from the prompt and the access. */
+function describeDraft(draft: TaskDraft, now: number): string[] {
   const { watch, timeZone } = draft
   const gap = gapOf(draft, now)
   const dates = upcoming({ ...draft, anchorAt: now }, now, 3).map(
@@ -216,20 +246,16 @@ function describeDraft(draft: TaskDraft, now: number, harness: Harness | undefin
       formatInZone(at, timeZone) +
       (gap < MINUTE_MS ? new Date(at).toISOString().slice(16, 19) : ''),
   )
-  const warning =
-    gap < FREQUENT_MS && !watch ? ' That is very often, and each run calls the model.' : ''
+  const work = draft.command === undefined ? 'calls the model' : 'runs its command'
+  const warning = gap < FREQUENT_MS && !watch ? ` That is very often, and each run ${work}.` : ''
   const next = dates.length > 0 ? ` Next: ${dates.join(' · ')}` : ''
-  const access = withoutTwins(effectiveAccess(draft, harness)).map(({ id }) =>
-    describePermission(id),
-  )
   const budgets = describeBudgets(draft)
   return [
     `${describeTiming({ ...draft, anchorAt: now })}.${warning}${next}`,
-    watch && `It calls the model only on a change in ${describeWatch(watch.source)}.`,
+    watch && `It ${work} only on a change in ${describeWatch(watch.source)}.`,
     draft.onlyIfNews && 'It stays quiet when there is no news.',
     DELIVERIES[draft.delivery.kind],
     budgets ? `Its budget is ${budgets}.` : 'It has no budget of its own.',
-    access.length > 0 && `${ACCESS} ${access.join(', ')}.`,
   ].filter((line) => typeof line === 'string')
 }
 

@@ -1,7 +1,8 @@
 import * as z from 'zod/mini'
-import type { Plan, Run, ToolSchema } from '../../schema'
+import type { RunContext } from '../../runs/context'
+import type { Run, ToolSchema } from '../../schema'
 import { toolInput, type InputOfShape } from '../../schema/tool-input'
-import type { AppContext, Transaction } from '../../store/transact'
+import type { Transaction } from '../../store/transact'
 import { InputError } from '../../util/errors'
 import type { JsonObject } from '../../util/json'
 
@@ -12,7 +13,7 @@ export interface ToolContext {
   timeZone: string
 }
 
-type ConfirmContext = AppContext & { run: Run; plan: Plan }
+type ConfirmContext = Pick<RunContext, 'store' | 'hostTools' | 'run' | 'plan'>
 
 /** What decides whether a tool is worth its tokens in a run. */
 export interface Situation {
