@@ -3,7 +3,7 @@ import { expect, test } from 'vitest'
 import { saveProvider } from '@core/llm/providers'
 import { systemClock as clock } from '@core/util/clock'
 import { anthropicError, anthropicStream, type Body, type Reply } from './api-server'
-import { afterCalls, withApi } from './setup'
+import { afterCalls, afterRounds, withApi } from './setup'
 
 const MODEL = 'claude-sonnet-4-6'
 /** As a released version saved it: with no protocol. */
@@ -259,4 +259,17 @@ test.each(['max_tokens', 'model_context_window_exceeded', 'refusal'] as const)(
 test('a call that is cut off before its arguments does not run with none', async () => {
   const { call } = await withClaude(() => anthropicStream(BLOCKS.slice(4), { stop: 'max_tokens' }))
   expect((await call()).toolCalls[0]!.brokenArguments).toBe('(cut off)')
+})
+
+test('in a long run, an old call is shortened and keeps its signed thinking', async () => {
+  const call = { ...BLOCKS[3]!, input: { city: 'word '.repeat(10_000) } }
+  const { sent, ...world } = await withClaude(
+    () => anthropicStream([BLOCKS[0]!, call]),
+    [{ id: MODEL, max_input_tokens: 100_000, max_tokens: 4_000 }],
+  )
+  await world.call({ turns: afterRounds(await world.call(), 20) })
+  expect(sent()[1].messages[1].content).toEqual([
+    BLOCKS[0],
+    { ...call, input: { city: expect.stringMatching(/^.{200} \[Shortened\.\]$/) } },
+  ])
 })

@@ -3,7 +3,7 @@ import type { ResponseOutputItem } from 'openai/resources/responses/responses'
 import { expect, test } from 'vitest'
 import type { Provider } from '@core/schema'
 import { openAiError, outputText, responsesStream, type Body, type Reply } from './api-server'
-import { afterCalls, withApi } from './setup'
+import { afterCalls, afterRounds, withApi } from './setup'
 
 /** As a released version saved it: with no protocol. */
 const SAVED = {
@@ -259,4 +259,16 @@ test.each([
     flags: ['answer-cut'],
     notes: [expect.stringMatching(note)],
   })
+})
+
+test('in a long run, an old call is shortened and keeps its reasoning', async () => {
+  const call = { ...ITEMS[2]!, arguments: JSON.stringify({ city: 'word '.repeat(10_000) }) }
+  const world = await withOpenAi(() => responsesStream([ITEMS[0]!, call]), {
+    models: [{ id: 'gpt-5.2', contextTokens: 100_000 }],
+  })
+  await world.call({ turns: afterRounds(await world.call(), 20) })
+  expect(world.sent()[1].input.slice(1, 3)).toMatchObject([
+    ITEMS[0],
+    { id: 'fc_1', arguments: expect.stringMatching(/^.{209} \[Shortened\.\]"}$/) },
+  ])
 })

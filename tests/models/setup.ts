@@ -110,3 +110,9 @@ export const afterCalls = (reply: ModelReply, result = 'Rain'): Turn[] => [
   { role: 'assistant', text: reply.text, reply },
   ...reply.toolCalls.map(({ id }): Turn => ({ role: 'tool', callId: id, text: result })),
 ]
+
+/** A run that made the reply's calls in each of many rounds. */
+export const afterRounds = (reply: ModelReply, count: number): Turn[] => [
+  ...afterCalls(reply),
+  ...Array.from({ length: count - 1 }, () => afterCalls(reply).slice(2)).flat(),
+]

@@ -161,8 +161,12 @@ function countWithin<T>(
 }
 
 function shorten(turn: Turn): Turn {
-  if (turn.role === 'assistant' && turn.reply)
-    return { ...turn, reply: { ...turn.reply, toolCalls: turn.reply.toolCalls.map(shortenCall) } }
+  if (turn.role === 'assistant' && turn.reply) {
+    const { reply } = turn
+    const toolCalls = reply.toolCalls.map(shortenCall)
+    const shortened = toolCalls.some((call, index) => call !== reply.toolCalls[index])
+    return { ...turn, shortened, reply: { ...reply, toolCalls } }
+  }
   if (turn.role !== 'tool' || (turn.text.length <= 2 * SHORTENED_LENGTH && !turn.images))
     return turn
   const mark = ['Shortened.', turn.rest].filter(Boolean).join(' ')

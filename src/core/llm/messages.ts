@@ -1,5 +1,5 @@
 // Translates a conversation for the model that gets it, whichever models wrote it.
-import type { Turn } from './port'
+import type { AssistantTurn, Turn } from './port'
 import type { Attachment, ModelReply, ToolCall } from '../schema'
 import { argumentsJson, type AssistantMessage, type PromptMessage } from './protocols/protocol'
 import { CALL_ID_LENGTH } from './tool-calls'
@@ -22,7 +22,7 @@ export function toMessages(turns: Turn[], reader: Reader): PromptMessage[] {
   const sent = new Map<string, ToolCall>()
   let callCount = 0
 
-  function assistantMessage(text: string, reply?: ModelReply): AssistantMessage {
+  function assistantMessage({ text, reply, shortened }: AssistantTurn): AssistantMessage {
     if (!reply?.toolCalls.length) return { role: 'assistant', text, calls: [] }
     if (!reader.tools) {
       const told = reply.toolCalls.map(
@@ -40,7 +40,7 @@ export function toMessages(turns: Turn[], reader: Reader): PromptMessage[] {
       sent.set(call.id, translated)
       return translated
     })
-    return { role: 'assistant', text, calls, ...(echoes && { echo: reply.echo }) }
+    return { role: 'assistant', text, calls, ...(echoes && { echo: reply.echo, shortened }) }
   }
 
   function toolMessage(callId: string, text: string): PromptMessage {
@@ -54,7 +54,7 @@ export function toMessages(turns: Turn[], reader: Reader): PromptMessage[] {
   const images: Attachment[] = []
   for (const [index, turn] of turns.entries()) {
     if (turn.role === 'user') append(messages, userMessage(turn.text, turn.attachments, reader))
-    if (turn.role === 'assistant') append(messages, assistantMessage(turn.text, turn.reply))
+    if (turn.role === 'assistant') append(messages, assistantMessage(turn))
     if (turn.role !== 'tool') continue
     const notice = turn.notice ? `[Zod: ${turn.notice}]` : ''
     append(messages, toolMessage(turn.callId, paragraphs([turn.text, notice])))

@@ -15,8 +15,16 @@ import type {
 export type Turn =
   | { role: 'system'; text: string }
   | { role: 'user'; text: string; attachments?: Attachment[] }
-  | { role: 'assistant'; text: string; reply?: ModelReply }
+  | AssistantTurn
   | ToolTurn
+
+export interface AssistantTurn {
+  role: 'assistant'
+  text: string
+  reply?: ModelReply
+  /** Its calls' arguments were shortened, so they differ from those in its echo. */
+  shortened?: boolean
+}
 
 export interface ToolTurn extends Pick<ToolResult, 'text' | 'images'> {
   role: 'tool'

@@ -78,7 +78,12 @@ function blocksOf(message: PromptMessage): Api.ContentBlockParam[] {
     return [...images, { type: 'text', text: message.text }]
   }
   // Thinking is accepted back only unchanged and in its place among the other blocks.
-  if (message.echo?.blocks) return message.echo.blocks as Api.ContentBlockParam[]
+  if (message.echo?.blocks)
+    return (message.echo.blocks as Api.ContentBlockParam[]).map((block) => {
+      if (block.type !== 'tool_use' || !message.shortened) return block
+      const call = message.calls.find(({ id }) => id === block.id)
+      return call ? { ...block, input: call.arguments } : block
+    })
   const calls = message.calls.map(({ id, name, arguments: input }): Api.ToolUseBlockParam => ({
     type: 'tool_use',
     id,

@@ -49,6 +49,8 @@ export interface AssistantMessage {
   calls: ToolCall[]
   /** What this protocol's decoder kept, when the same model wrote the message. */
   echo?: JsonObject
+  /** Where the echo repeats the calls, it must go with the arguments in `calls`. */
+  shortened?: boolean
 }
 
 /** Compatible servers leave out, or set to null, almost any field of what they send back. */

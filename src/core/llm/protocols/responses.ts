@@ -59,7 +59,12 @@ function itemsOf(message: PromptMessage): Api.ResponseInputItem[] {
     return [{ type: 'message', role: 'user', content }]
   }
   // A reasoning item is accepted only with the items that followed it, ids and phases included.
-  if (message.echo?.items) return message.echo.items as Api.ResponseInputItem[]
+  if (message.echo?.items)
+    return (message.echo.items as Api.ResponseInputItem[]).map((item) => {
+      if (item.type !== 'function_call' || !message.shortened) return item
+      const call = message.calls.find(({ id }) => id === item.call_id)
+      return call ? { ...item, arguments: argumentsJson(call) } : item
+    })
   const calls = message.calls.map((call): Api.ResponseFunctionToolCall => ({
     type: 'function_call',
     call_id: call.id,
