@@ -6,6 +6,18 @@ import { openShell } from './shell'
 const ADD = ['task', 'add', '--name', 'job', '--prompt', 'Go', '--daily', '9am']
 
 describe.concurrent('watches from the command line', () => {
+  test("a task reads a calendar in its own zone, and not in the computer's", async (context) => {
+    const { json, site, provider } = await openShell(context, () => 'Done.')
+    const url = await site((_, response) =>
+      response.end(
+        'BEGIN:VCALENDAR\nBEGIN:VEVENT\nUID:a\nDTSTART:20200106T200000Z\nSUMMARY:Call\nEND:VEVENT\nEND:VCALENDAR\n',
+      ),
+    )
+    await json(...ADD, '--tz', 'Asia/Kathmandu', '--watch', url)
+    await json('task', 'run', 'job')
+    expect(provider.requests[0]!.prompt).toContain('Tue 2020-01-07 01:45: Call')
+  })
+
   test("a command's output is watched for a number", async (context) => {
     const { json, write, folder, provider } = await openShell(context, () => 'Nearly full.')
     const command = `cat '${join(folder, 'disk.json')}'`
@@ -57,4 +69,16 @@ describe.concurrent('watches from the command line', () => {
       'Invalid regular expression',
     )
   })
+})
+
+test('zod ask says on standard error what it could not read of a file', async (context) => {
+  const { zod, write, provider } = await openShell(context, () => 'Noted.')
+  const file = write(
+    'a.ics',
+    'BEGIN:VCALENDAR\nBEGIN:VEVENT\nDTSTART;TZID=Office:20200106T090000\nEND:VEVENT\nEND:VCALENDAR\n',
+  )
+  const { stdout, stderr } = await zod('ask', 'When?', '--file', file)
+  expect(stdout).toBe('Noted.\n')
+  expect(stderr).toContain('a.ics: The time zone "Office" is unknown')
+  expect(provider.requests[0]!.prompt).toContain('[The time zone "Office" is unknown')
 })

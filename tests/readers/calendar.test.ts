@@ -174,3 +174,20 @@ test('both tools take a span of days', async () => {
       '[1 event from 2027-03-17 to 2027-03-17]\nWed 2027-03-17, all day: Birthday',
     )
 })
+
+test.each(['20270303', '20270303T180000'])('a series until %s includes that day', async (until) => {
+  const rule = `RRULE:FREQ=DAILY;UNTIL=${until}`
+  const source = calendar(
+    event('UID:a', `DTSTART;${NEW_YORK}:20270302T120000`, rule, 'SUMMARY:Dose'),
+  )
+  const late = source.replace('T120000', 'T170000')
+  for (const each of [source, late])
+    expect(await eventsIn(each, '2027-03-01..2027-03-09')).toHaveLength(2)
+})
+
+test('a calendar is read in the encoding that its server names', async () => {
+  const { fetch } = await startReading()
+  const source = calendar(event('UID:a', 'DTSTART:20270104T090000Z', 'SUMMARY:Müll'))
+  const type = 'text/calendar; charset=iso-8859-1'
+  expect((await fetch('bins', Buffer.from(source, 'latin1'), { type })).text).toContain('Müll')
+})

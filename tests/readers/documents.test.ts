@@ -325,3 +325,52 @@ test('a mail gives its headers, its body in any encoding, and its attachments', 
     })
   }
 })
+
+test('a negative number keeps its sign, a chart its dates, and hidden text its mark', async () => {
+  const { read } = await startReading()
+  const red = await edited('xlsxwriter-budget.xlsx', {
+    'xl/styles.xml': () =>
+      '<styleSheet><numFmts><numFmt numFmtId="164" formatCode="0.00;[Red]0.00"/></numFmts><cellXfs><xf numFmtId="164"/></cellXfs></styleSheet>',
+    'xl/worksheets/sheet1.xml': () =>
+      '<worksheet><sheetData><row><c><v>5</v></c><c><v>-5</v></c></row></sheetData></worksheet>',
+  })
+  expect((await read('red.xlsx', red)).text).toContain('5.00 | 5.00 (-5)')
+
+  const deck = await JSZip.loadAsync(sample('libreoffice-plan.pptx'))
+  const dated = await edited('libreoffice-plan.pptx', {
+    [deck.file(/charts\/chart\d+\.xml$/)[0]!.name]: (xml) =>
+      xml.replace(
+        /<c:cat>.*?<\/c:cat>/gs,
+        '<c:cat><c:formatCode>m/d/yy</c:formatCode><c:pt idx="0"><c:v>46388</c:v></c:pt></c:cat>',
+      ),
+  })
+  expect((await read('dated.pptx', dated)).text).toContain('"" | 2027-01-01')
+
+  const hidden = await edited('clauses.docx', {
+    'word/document.xml': (xml) =>
+      xml.replace('</w:p>', '<w:r><w:rPr><w:vanish/></w:rPr><w:t>900</w:t></w:r>$&'),
+  })
+  expect((await read('hidden.docx', hidden)).text).toContain('[Hidden: 900]')
+})
+
+test('a watch sees that a picture was replaced, and says that it does not show it', async () => {
+  const { watch } = await startReading()
+  const zip = await JSZip.loadAsync(sample('scanned.docx'))
+  const save = async () => watch('scan.docx', await zip.generateAsync({ type: 'nodebuffer' }))
+  const first = await watch('scan.docx', sample('scanned.docx'))
+  expect(first.notes).toEqual([expect.stringContaining('Not shown: 1 of its 1 picture')])
+  expect((await save()).text).toBe(first.text)
+  zip.file(zip.file(/media\//)[0]!.name, sample('meter.jpg'))
+  expect((await save()).text).not.toBe(first.text)
+
+  const captioned = async (pixel: string) => {
+    // As long as the line that it replaces, so that the file's index stays right.
+    const picture = `ET q 500 0 0 500 0 0 cm BI /W 1 /H 1 /CS /G /BPC 8 ID ${pixel} EI Q BT`
+    const pdf = makePdf(1, 3)
+      .toString()
+      .replace(/(\(This[^']*' ){2}/, (two) => picture.padEnd(two.length))
+    return (await watch('figure.pdf', pdf)).text
+  }
+  expect(await captioned('a')).toContain('with its pictures, checksum')
+  expect(await captioned('a')).not.toBe(await captioned('z'))
+})

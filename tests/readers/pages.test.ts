@@ -222,3 +222,25 @@ test('items keep their ids in any order, also when they share a link or have non
   expect(new Set(idsOf(items)).size).toBe(3)
   expect(idsOf(items.toReversed()).reverse()).toEqual(idsOf(items))
 })
+
+test('neighbours stay apart, a disabled button says so, and a page says where it leads', async () => {
+  const { fetch } = await startReading()
+  const text = async (body: string, type = 'text/html') => (await fetch('a', body, { type })).text
+  expect(await text('<div class="flex gap-2"><span>Qty 2</span><span>19.99</span></div>')).toBe(
+    'Qty 2 19.99',
+  )
+  expect(await text('<p style="display:flex"><b>$</b><b>24</b><span class="cents">99</span>')).toBe(
+    '$24^99',
+  )
+  expect(await text('<p><button disabled>Buy</button><button>Save</button>')).toBe(
+    'Buy (disabled) Save',
+  )
+  expect(await text('<meta http-equiv="refresh" content="0; URL=/new">')).toMatch(
+    /^\[The page leads on to http:.*\/new\]$/,
+  )
+  expect(await text('<frameset><frame src="/menu"></frameset>')).toMatch(/not read: http:.*\/menu/)
+  const item = '<item><title>A</title><description>If x&lt;y, sell.</description></item>'
+  expect(
+    await text(`<rss version="2.0"><channel><title>F</title>${item}</channel></rss>`, 'text/xml'),
+  ).toContain('If x<y, sell.')
+})

@@ -211,3 +211,15 @@ test("a task's access lists the secrets that it names, and those of its hosts", 
 test("a harness keeps its own placeholder, but not one in a step's output", () => {
   expect(fill('{{secret.A}} {{previous}}', () => '{{secret.A}}')).toBe('{{secret.A}} [secret.A]')
 })
+
+test('a body is read in the encoding that it declares, and a wrong character is not silent', async () => {
+  const { site, send } = await withApi(({ url }, reply) =>
+    reply
+      .writeHead(201, { 'content-type': `text/csv${url === '/named' ? '; charset=latin1' : ''}` })
+      .end(Buffer.from('Müller\r\n1', 'latin1')),
+  )
+  expect(await send({ url: `${site.url}/named` })).toMatch(/latin1\n\nMüller\r\n1$/)
+  expect(await send({ method: 'POST' })).toMatch(
+    /^HTTP 201\n[^]*is not UTF-8 text\. Some characters/,
+  )
+})

@@ -87,6 +87,8 @@ test.each([
   ['Rs.450', 450],
   ['24,99', 24.99],
   ['24,- €', 24],
+  ['1.299,-', 1299],
+  ['–5 °C', -5],
   ['0,125', 0.125],
   ['1.085', 1.085],
   ['$.99', 0.99],
@@ -101,5 +103,6 @@ test.each([
   ['Sold out', 'There is no number in "Sold out"'],
   ['Was $120, now $99', 'there is more in'],
   ['1,799 €', 'thousands or decimals'],
+  ['($5.00)', 'negative amount'],
   ['04.03.2027', 'cannot be read as a number'],
 ])('%j is not guessed at', (text, message) => expect(() => numberIn(text)).toThrow(message))

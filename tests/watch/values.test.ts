@@ -4,7 +4,10 @@ import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { callHost } from '@core/api/client'
 import { allowCommands, userCommandPermission } from '@core/policy/commands'
+import type { DrawPage } from '@host/base/context'
+import { createBlanker } from '@host/tools/blank-secrets'
 import { compare } from '@host/watch/compare'
+import { draw } from '@host/watch/draw'
 import { serve } from '../core/serve'
 import { testWorld } from '../core/world'
 import { notice, sample, watching, watchingSite } from './support'
@@ -189,4 +192,39 @@ test('a page that needs scripts says so, and only the desktop can draw it', asyn
   expect(notes).toEqual([expect.stringContaining('seems to need scripts')])
   const drawn = await watching(world, { kind: 'url', url, draw: true })
   await expect(drawn.check()).rejects.toThrow('Only the desktop app can draw a page')
+})
+
+test('a drawn page posts only with a grant, and neither sends nor sees a secret', async () => {
+  const methods: string[] = []
+  const url = new URL(
+    await serve(({ method }, response) => {
+      methods.push(method!)
+      response.end('Key: hunter2-key')
+    }),
+  )
+  const page = {
+    url,
+    status: 200,
+    headers: {},
+    contentType: 'text/html',
+    bytes: Buffer.from('<p>'),
+  }
+  const drawPage: DrawPage = async (address, fetch) => {
+    await fetch(new Request(address))
+    const answers = [
+      await fetch(new Request(address)),
+      await fetch(new Request(address, { method: 'POST' })),
+      await fetch(new Request(`${address}?key={{secret.BANK}}`)),
+    ]
+    return (await Promise.all(answers.map((answer) => answer.text()))).join('|')
+  }
+  const drawWith = (...grants: string[]) =>
+    draw(drawPage, page, grants, createBlanker(['hunter2-key']), new AbortController().signal)
+  expect(await drawWith(`fetch_url:${url.host}`)).toEqual({
+    html: 'Key: [secret]||',
+    notes: [expect.stringContaining(`grant http_request:${url.host}`)],
+  })
+  expect(methods).toEqual(['GET'])
+  expect((await drawWith(`http_request:${url.host}`)).html).toBe('Key: [secret]|Key: [secret]|')
+  expect(methods).toEqual(['GET', 'GET', 'POST'])
 })

@@ -95,7 +95,12 @@ async function observe(
     )
   }
   const result = await ctx.hostTools
-    .observe(source, hostAccess(permissions), ctx.signal, history)
+    .observe(
+      source,
+      { ...hostAccess(permissions), timeZone: ctx.plan.timeZone },
+      ctx.signal,
+      history,
+    )
     .catch(hostUnreachable)
   ctx.signal.throwIfAborted()
   if (result.status === 'ok') return result

@@ -42,6 +42,8 @@ export interface Access {
   noFolders?: boolean
   /** The user approved this very call. */
   approved?: boolean
+  /** The run's, for the times in a calendar. Without it, the computer's is used. */
+  timeZone?: string
 }
 
 export interface HostCall {

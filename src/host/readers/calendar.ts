@@ -7,9 +7,11 @@ import { InputError, messageOf } from '@core/util/errors'
 import { plural } from '@core/util/format'
 import { oneLine } from '@core/util/text'
 import type { Collector, Reader } from './collector'
+import type { Source } from './formats'
 import { decodeText } from './text'
 
 type Time = InstanceType<typeof ICAL.Time>
+type Recur = InstanceType<typeof ICAL.Recur>
 type Component = InstanceType<typeof ICAL.Component>
 
 const DAYS_BACK = 1
@@ -30,12 +32,12 @@ interface Span {
   lastDay: number
 }
 
-export const readCalendar: Reader = async ({ name, bytes }, collector) => {
-  const zone = localZone()
+export const readCalendar: Reader = async (source, collector) => {
+  const zone = collector.timeZone ?? localZone()
   collector.onEnd(() => clocks.clear())
   const span =
     collector.days === 'all' ? undefined : spanOf(collector.days, dayAt(Date.now(), zone))
-  const calendars = parse(name, bytes)
+  const calendars = parse(source)
   const marks = calendars.flatMap((calendar) => registerZones(calendar, collector))
   const components = calendars.flatMap((calendar) => calendar.getAllSubcomponents())
   const events = components.filter((component) => component.name === 'vevent')
@@ -105,7 +107,7 @@ export const readCalendar: Reader = async ({ name, bytes }, collector) => {
     .join('\n')
 }
 
-function parse(name: string, bytes: Uint8Array): Component[] {
+function parse({ name, bytes, type }: Source): Component[] {
   // Lines are folded by bytes, so a fold can lie inside a character.
   const unfolded = Buffer.from(
     Buffer.from(bytes)
@@ -113,7 +115,7 @@ function parse(name: string, bytes: Uint8Array): Component[] {
       .replace(/\r?\n[ \t]/g, ''),
     'latin1',
   )
-  const text = decodeText(unfolded, name)
+  const text = decodeText(unfolded, name, type)
     .replace(/(?<![ \t])[ \t]+$/gm, '')
     // Many programs write a whole day without saying that it is one.
     .replace(/^(DTSTART|DTEND|DUE|EXDATE|RDATE|RECURRENCE-ID)(?=:\d{8}(,|$))/gm, '$1;VALUE=DATE')
@@ -214,7 +216,7 @@ function* occurrences(
   const extra = valuesOf(component, 'rdate').sort((a, b) => wallOf(a) - wallOf(b))
   const series = component
     .getAllProperties('rrule')
-    .map((rule) => (rule.getFirstValue() as InstanceType<typeof ICAL.Recur>).iterator(first.start))
+    .map((rule) => ruleFor(rule.getFirstValue() as Recur, first.start).iterator(first.start))
   const given = [first.start, ...extra]
   let count = 0
   for (const next of [...series.map((each) => () => each.next()), () => given.shift()]) {
@@ -231,6 +233,17 @@ function* occurrences(
       if (isInSpan(each) && ++count) yield each
     }
   }
+}
+
+/** An end with no zone is on the series' own clock, and an end with no time includes its day. */
+function ruleFor(written: Recur, start: Time): Recur {
+  const rule = written.clone()
+  const { until } = rule
+  if (!until || start.isDate || until.zone === ICAL.Timezone.utcTimezone) return rule
+  const { year, month, day } = until
+  const { hour, minute, second } = until.isDate ? { hour: 23, minute: 59, second: 59 } : until
+  rule.until = new ICAL.Time({ year, month, day, hour, minute, second, isDate: false }, start.zone)
+  return rule
 }
 
 const valuesOf = (component: Component, name: string): Time[] =>

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto'
 import { messageOf } from '@core/util/errors'
 import { plural } from '@core/util/format'
 import { oneLine } from '@core/util/text'
@@ -19,12 +20,17 @@ export interface ReadOptions {
   part?: Part
   /** A calendar's span, as `FROM..TO`. With `all`, each event is listed once, with its rule. */
   days?: string
+  /** For a calendar's times and days. The default is the computer's. */
+  timeZone?: string
 }
 
 /** What a reader has besides its source. The first two return a mark to put in the text. */
 export interface Collector {
-  /** `draw` gives a data URL. It is called only if the mark is in the part that was asked for. */
-  picture(label: string, draw: () => Promise<string>): string
+  /**
+   * `draw` gives a data URL. It is called only if the mark is in the part that was asked for.
+   * Where only text is read, the mark gets a checksum of `content`, so that a watch sees it change.
+   */
+  picture(label: string, draw: () => Promise<string>, content?: Content): string
   missing(note: string): string
   /** Reads a file that this one contains. */
   read(source: Source): Promise<string>
@@ -33,12 +39,18 @@ export interface Collector {
   /** No picture will be given, as when a watch compares the text. */
   textOnly: boolean
   days?: string
+  timeZone?: string
 }
+
+type Content = () => Promise<Uint8Array>
 
 export type Reader = (source: Source, collector: Collector) => Promise<string>
 
 const IMAGE_MARK = /\[Image \d+: [^\]\n]*\]/g
 const MAX_NOTES = 10
+
+export const checksumOf = (bytes: Uint8Array): string =>
+  createHash('sha256').update(bytes).digest('hex').slice(0, 16)
 
 export async function collect(
   source: Source,
@@ -46,13 +58,15 @@ export async function collect(
   read: Reader,
 ): Promise<Reading> {
   const pictures = new Map<string, () => Promise<string>>()
+  const contents = new Map<string, Content>()
   const notes = new Set<string>()
   const releases: (() => void)[] = []
   const collector: Collector = {
-    picture(words, draw) {
+    picture(words, draw, content) {
       const label = oneLine(words.replace(/[[\]|]/g, ' '), 200)
       const mark = `[Image ${pictures.size + 1}: ${label}]`
       pictures.set(mark, draw)
+      if (content && collector.textOnly) contents.set(mark, content)
       return mark
     },
     missing: (note) => (notes.add(note), `[${note}]`),
@@ -60,15 +74,19 @@ export async function collect(
     onEnd: (release) => void releases.push(release),
     textOnly: options.maxImages === 0,
     days: options.days,
+    timeZone: options.timeZone,
   }
 
   async function withPictures(text: string, whole: string): Promise<Omit<Reading, 'notes'>> {
     const marks = [...new Set(text.match(IMAGE_MARK))].filter((mark) => pictures.has(mark))
     const images: Reading['images'] = []
     const failures = new Map<string, string>()
+    const checksums = new Map<string, string>()
     for (const mark of marks) {
       const draw = images.length < options.maxImages && pictures.get(mark)
       try {
+        const content = await contents.get(mark)?.()
+        if (content) checksums.set(mark, `, checksum ${checksumOf(content)}`)
         if (!draw) failures.set(mark, '')
         else
           images.push({
@@ -81,7 +99,9 @@ export async function collect(
       }
     }
     const marked = text.replace(IMAGE_MARK, (mark) =>
-      failures.has(mark) ? `${mark.slice(0, -1)}, not shown${failures.get(mark)}]` : mark,
+      failures.has(mark)
+        ? `${mark.slice(0, -1)}${checksums.get(mark) ?? ''}, not shown${failures.get(mark)}]`
+        : mark,
     )
     const next = marks.find((mark) => failures.get(mark) === '')
     if (!next) return { text: marked, images }

@@ -18,11 +18,15 @@ const READERS: Record<Format, () => Promise<Reader>> = {
 }
 
 const readPicture: Reader = async ({ name, bytes }, collector) =>
-  collector.picture(name, async () => {
-    const { dataUrl, changes } = await image('It', bytes)
-    for (const change of changes) collector.missing(`${name} ${change}.`)
-    return dataUrl
-  })
+  collector.picture(
+    name,
+    async () => {
+      const { dataUrl, changes } = await image('It', bytes)
+      for (const change of changes) collector.missing(`${name} ${change}.`)
+      return dataUrl
+    },
+    async () => bytes,
+  )
 
 /** A page that came by mail is read as a page. A file on disk is given as its source. */
 const readText: Reader = async (source, collector) => {

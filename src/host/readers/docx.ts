@@ -13,6 +13,7 @@ import {
   descendants,
   drawingLines,
   equationText,
+  isOn,
   localName,
   numeral,
   pictureMark,
@@ -114,6 +115,9 @@ async function spellOut(
     if (name === 'dstrike') return `<w:strike w:val="${attribute(element) ?? 'true'}"/>`
     if (name === 'del' && element.children.length > 0)
       return run(struckText(textOf(descendants(element, 'delText'))))
+    const vanish = name === 'r' && child(element, 'rPr', 'vanish')
+    const hidden = vanish && isOn(attribute(vanish) ?? 'true') && textOf(children(element, 't'))
+    if (hidden) return run(`[Hidden: ${hidden}]`)
     const watermark =
       name === 'pict' && attribute(descendants(element, 'textpath').at(-1), 'string')
     if (watermark) return words(`[Watermark: ${watermark}]`)

@@ -147,8 +147,12 @@ const atomText = (text: { value?: string; type?: string } | undefined, base: Opt
 const mediaText = ({ media }: Pick<AtomEntry, 'media'>): Optional =>
   (media?.description ?? media?.groups?.[0]?.description)?.value
 
-const markupText = (html: Optional, base: Optional): Optional =>
-  html && /[<&]/.test(html) ? htmlText(html, { linksFrom: URL.parse(base ?? '') ?? NO_BASE }) : html
+function markupText(html: Optional, base: Optional): Optional {
+  if (!html || !/[<&]/.test(html)) return html
+  // Many feeds hold plain text, where "x<y" would open a tag that swallows the rest.
+  const escaped = html.includes('>') ? html : html.replaceAll('<', '&lt;')
+  return htmlText(escaped, { linksFrom: URL.parse(base ?? '') ?? NO_BASE })
+}
 
 /** A feed may have a teaser and the whole text, under any of several names. */
 const fullest = (...texts: Optional[]): string =>

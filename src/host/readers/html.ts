@@ -1,4 +1,4 @@
-import { isTag, isText, type AnyNode, type Element } from 'domhandler'
+import { isTag, isText, Text, type AnyNode, type Element } from 'domhandler'
 import { compile, type FormatCallback } from 'html-to-text'
 import { DomUtils } from 'htmlparser2'
 import { mergedText, rowText, scriptText, struckText } from './marks'
@@ -17,6 +17,7 @@ const MAX_SPAN = 1_000
 const HIDDEN = /display:\s*none|visibility:\s*hidden/i
 const STRUCK_CLASS =
   /(?<!\S)(line-through|strike-?through|strike)(?!\S)|(?<![a-z])(was|old|compare-at)[-_]*price|price[-_]+(was|old)\b/i
+const FLEX = /display:\s*(inline-)?(flex|grid)|(?<!\S)(d-|inline-)?flex(?!\S)/i
 const RAISED = /vertical-align:\s*(super|top)|cents?\b|fraction|decimals?\b|\bsup/i
 
 const SELECTORS = {
@@ -24,12 +25,14 @@ const SELECTORS = {
   raised: 'sup',
   lowered: 'sub',
   struck: 'del s strike',
-  styled: '[hidden] [style] span[class] small[class]',
+  styled: '[hidden] [style] span[class] small[class] [class*=flex]',
   grid: 'table [role=table] [role=grid] [role=treegrid]',
-  block: 'tr td th caption dt dd figcaption summary details fieldset legend address',
+  block:
+    'tr td th caption dt dd figcaption summary details fieldset legend address noscript textarea',
   picture: 'img',
-  embedded: 'iframe',
+  embedded: 'iframe frame',
   control: 'input select',
+  button: 'button',
   formula: 'math',
   around: 'nav footer [role=navigation]',
 }
@@ -56,6 +59,12 @@ const formatters = {
     if (src) return ` [Embedded page, not read${linksFrom ? `: ${resolve(src, linksFrom)}` : ''}] `
   }),
   control: format(controlText),
+  // A shop often shows that something is sold out only by disabling its button.
+  button: format((element, _reading, walk, builder) => {
+    builder.addInline(' ')
+    walk(element.children)
+    return 'disabled' in element.attribs ? ' (disabled) ' : ' '
+  }),
   formula: format((element) => element.attribs.alttext ?? formulaText(element)),
   link: format((element, { linksFrom }, walk) => {
     walk(element.children)
@@ -66,6 +75,7 @@ const formatters = {
     if (![address, address.replace(/^mailto:|\/$/g, '')].includes(words)) return ` [${address}]`
   }),
   styled: format((element, reading, walk, builder) => {
+    spaceOutFlexItems(element)
     const look = takeLook(element)
     if (!look) return void walk([element])
     const marked = withLook(inlineText([element], reading), look)
@@ -164,6 +174,19 @@ function takeLook(element: Element): Look {
   if (!prev || !/^(span|small)$/.test(name) || !/^\d/.test(DomUtils.textContent(element))) return
   if (!/\d/.test(DomUtils.textContent(prev).slice(-1))) return
   return RAISED.test(`${style} ${names}`) ? 'raised' : undefined
+}
+
+/** A browser sets them side by side, so 2 and 19.99 are not 219.99. */
+function spaceOutFlexItems(element: Element): void {
+  const { style = '', class: names = '' } = element.attribs
+  if (!FLEX.test(`${style} ${names}`)) return
+  element.children = element.children.flatMap((child) => {
+    if (!isTag(child) || !child.prev || child.name === 'sup') return child
+    const { style = '', class: names = '' } = child.attribs
+    const seam = DomUtils.textContent(child.prev).slice(-1) + DomUtils.textContent(child).charAt(0)
+    const isGlued = /^[\p{L}\d][\p{L}\d]$/u.test(seam) && !RAISED.test(`${style} ${names}`)
+    return isGlued ? [new Text(' '), child] : child
+  })
 }
 
 function isInContent({ parent }: Element): boolean {

@@ -3,6 +3,7 @@ import { posix } from 'node:path'
 import { isTag, type AnyNode, type Element } from 'domhandler'
 import { DomUtils, parseDocument } from 'htmlparser2'
 import JSZip from 'jszip'
+import { format, getFormatDateInfo, isDateFormat } from 'numfmt'
 import { InputError } from '@core/util/errors'
 import type { Collector } from './collector'
 import type { Source } from './formats'
@@ -131,10 +132,14 @@ export function pictureMark(
   label: string | undefined,
   bytes: () => Promise<Uint8Array>,
 ): string {
-  return collector.picture(label || 'a picture', async () => {
-    const { readImage } = await import('./image')
-    return (await readImage('It', await bytes())).dataUrl
-  })
+  return collector.picture(
+    label || 'a picture',
+    async () => {
+      const { readImage } = await import('./image')
+      return (await readImage('It', await bytes())).dataUrl
+    },
+    bytes,
+  )
 }
 
 /** An equation on one line, as it would be typed. */
@@ -278,13 +283,22 @@ function tableLines(table: Element, part: Part): string[] {
   )
 }
 
+/** A chart stores a date as a count of days. */
+function pointText(value: string, pattern: string): string {
+  if (!value || !pattern || !isDateFormat(pattern)) return value
+  const { year, month, day, hours } = getFormatDateInfo(pattern)
+  const iso = year || month || day ? `yyyy-mm-dd${hours ? ' hh:mm' : ''}` : pattern
+  return format(iso, Number(value), { throws: false, invalid: value, overflow: value }) || value
+}
+
 /** A chart keeps a copy of the numbers that it draws. */
 function chartLines(chart: Element, collector: Collector): string[] {
   const points = (series: Element, ...roles: string[]): string[] => {
     const values: string[] = []
     const holder = roles.map((role) => child(series, role)).find(Boolean)
+    const pattern = textOf(descendants(holder, 'formatCode')[0])
     for (const point of descendants(holder, 'pt'))
-      values[Number(point.attribs.idx)] ??= textOf(point).trim()
+      values[Number(point.attribs.idx)] ??= pointText(textOf(point).trim(), pattern)
     return values
   }
   const title = textOf(descendants(child(chart, 'chart', 'title'), 't'))

@@ -10,7 +10,16 @@ export async function pageText(source: string, address?: string): Promise<string
   const linksFrom = address === undefined ? undefined : baseOf(head, address)
   const body = htmlText(html, { linksFrom, onAside: (text) => aside.push(text) })
   const around = aside.filter(Boolean).join('\n')
-  return [title, body, linksFrom && around && `[Navigation and footer]\n${around}`]
+  const refresh = /<meta\b[^<>]*\bcontent=["']\s*\d+\s*[;,]\s*url\s*=\s*'?([^"'>]+)/i.exec(
+    head,
+  )?.[1]
+  const next = linksFrom && refresh && URL.parse(htmlText(refresh), linksFrom)
+  return [
+    title,
+    next && `[The page leads on to ${next.href}]`,
+    body,
+    linksFrom && around && `[Navigation and footer]\n${around}`,
+  ]
     .filter(Boolean)
     .join('\n\n')
 }

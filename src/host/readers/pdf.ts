@@ -1,9 +1,8 @@
-import { createHash } from 'node:crypto'
 import { readFile } from 'node:fs/promises'
 import { init, type WrappedPdfiumModule } from '@embedpdf/pdfium'
 import { InputError } from '@core/util/errors'
 import { plural } from '@core/util/format'
-import type { Collector, Reader } from './collector'
+import { checksumOf, type Collector, type Reader } from './collector'
 import { asBuffer } from './formats'
 import { layOut, type Cell, type Glyph, type LayoutMemory } from './pdf-layout'
 
@@ -34,6 +33,9 @@ const MAX_BOX_SEGMENTS = 40
 
 const SMALL_PICTURES = 'Small pictures, such as logos, are not shown.'
 const SCAN = 'a scan or a drawing'
+const UNMAPPED = 'whose font does not say what its characters are'
+const MARKED_UP = 'with a stamp or handwriting'
+const NOT_IN_TEXT = [SCAN, UNMAPPED, MARKED_UP]
 
 interface Box {
   left: number
@@ -115,10 +117,11 @@ export const readPdf: Reader = async ({ name, bytes }, collector) => {
     parts.push(count > 1 ? `[Page ${index + 1}${numbered}]\n${text}` : text)
   }
   // One scan has the same mark as any other, so a watch would miss the change.
-  if (collector.textOnly && parts.some((part) => part.includes(`, ${SCAN}]`)))
-    parts.push(
-      `[The file's checksum: ${createHash('sha256').update(bytes).digest('hex').slice(0, 16)}]`,
-    )
+  if (
+    collector.textOnly &&
+    parts.some((part) => NOT_IN_TEXT.some((why) => part.includes(`, ${why}]`)))
+  )
+    parts.push(`[The file's checksum: ${checksumOf(bytes)}]`)
   const attached = pdfium.FPDFDoc_GetAttachmentCount(document)
   if (attached > 0)
     parts.push(
@@ -154,11 +157,15 @@ function pageText(place: Place, memory: LayoutMemory, collector: Collector): str
 
     const reason =
       (!text && objects > 0 && SCAN) ||
-      (unmappedShare > 0.2 && 'whose font does not say what its characters are') ||
+      (unmappedShare > 0.2 && UNMAPPED) ||
       (pictureShare > FIGURE_SHARE && 'with its pictures') ||
-      (isMarkedUp && 'with a stamp or handwriting')
+      (isMarkedUp && MARKED_UP)
     const mark = reason
-      ? collector.picture(`page ${number}, ${reason}`, () => drawPage(place))
+      ? collector.picture(
+          `page ${number}, ${reason}`,
+          () => drawPage(place),
+          async () => picturesOf(place),
+        )
       : pictures > 0 && collector.missing(SMALL_PICTURES)
     return [text, ...comments, mark].filter(Boolean).join('\n') || '[The page is blank.]'
   } finally {
@@ -335,10 +342,32 @@ function holdsPicture(object: number): boolean {
   const type = pdfium.FPDFPageObj_GetType(object)
   if (type === OBJECT.path) return pdfium.FPDFPath_CountSegments(object) > MAX_BOX_SEGMENTS
   if (type !== OBJECT.form) return type === OBJECT.image
-  const length = pdfium.FPDFFormObj_CountObjects(object)
-  return Array.from({ length }, (_, n) => pdfium.FPDFFormObj_GetObject(object, n)).some(
-    holdsPicture,
+  return partsOf(object).some(holdsPicture)
+}
+
+const partsOf = (form: number): number[] =>
+  Array.from({ length: pdfium.FPDFFormObj_CountObjects(form) }, (_, n) =>
+    pdfium.FPDFFormObj_GetObject(form, n),
   )
+
+/** The stored bytes of a page's pictures. */
+function picturesOf({ document, index }: Place): Buffer {
+  function dataOf(object: number): Uint8Array[] {
+    const type = pdfium.FPDFPageObj_GetType(object)
+    if (type === OBJECT.form) return partsOf(object).flatMap(dataOf)
+    if (type !== OBJECT.image) return []
+    const length = pdfium.FPDFImageObj_GetImageDataRaw(object, 0, 0)
+    const buffer = allocate(length)
+    pdfium.FPDFImageObj_GetImageDataRaw(object, buffer, length)
+    const data = heap().HEAPU8.slice(buffer, buffer + length)
+    free(buffer)
+    return [data]
+  }
+  const page = pdfium.FPDF_LoadPage(document, index)
+  const length = pdfium.FPDFPage_CountObjects(page)
+  const data = Array.from({ length }, (_, n) => dataOf(pdfium.FPDFPage_GetObject(page, n)))
+  pdfium.FPDF_ClosePage(page)
+  return Buffer.concat(data.flat())
 }
 
 async function drawPage({ document, form, index }: Place): Promise<string> {

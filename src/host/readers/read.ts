@@ -17,7 +17,7 @@ const IMAGES_IN_A_RESULT = 8
 const IMAGES_IN_AN_ATTACHMENT = 20
 
 /** What a tool's caller may ask for. */
-export type Wanted = Part & Pick<ReadOptions, 'days'>
+export type Wanted = Part & Pick<ReadOptions, 'days' | 'timeZone'>
 
 export interface DocumentReader {
   /** The whole of a file, for a message. */
@@ -34,7 +34,7 @@ export interface DocumentReader {
   /** Checks the images in a tool's result. One that cannot be shown becomes a note, and no error. */
   pictures(sources: Source[], signal: AbortSignal): Promise<Reading>
   /** For comparing: all the text, the same on any day, with marks for the pictures. */
-  text(name: string, bytes: Buffer, signal: AbortSignal): Promise<string>
+  text(source: Source, timeZone: string | undefined, signal: AbortSignal): Promise<Reading>
 }
 
 export function createDocumentReader(context: HostContext): DocumentReader {
@@ -79,8 +79,8 @@ export function createDocumentReader(context: HostContext): DocumentReader {
     return { text, images: [], notes: note ? [note] : [] }
   }
 
-  const file: DocumentReader['file'] = (source, { days, offset, find }, signal) =>
-    read(source, { maxImages: IMAGES_IN_A_RESULT, part: { offset, find }, days }, signal)
+  const file: DocumentReader['file'] = (source, { offset, find, ...calendar }, signal) =>
+    read(source, { maxImages: IMAGES_IN_A_RESULT, part: { offset, find }, ...calendar }, signal)
 
   return {
     file,
@@ -118,8 +118,8 @@ export function createDocumentReader(context: HostContext): DocumentReader {
         notes.push(`Only ${IMAGES_IN_A_RESULT} of a tool's ${sources.length} images are shown.`)
       return { text: notes.map((note) => `[${note}]`).join('\n'), images, notes }
     },
-    text: async (name, bytes, signal) =>
-      (await read({ name, bytes }, { maxImages: 0, days: 'all' }, signal)).text,
+    text: (source, timeZone, signal) =>
+      read(source, { maxImages: 0, days: 'all', timeZone }, signal),
   }
 }
 

@@ -294,6 +294,9 @@ function numberText(value: number, pattern: string | undefined, { from1904 }: Wo
   const date = isDateFormat(pattern) ? getFormatDateInfo(pattern) : undefined
   const serial = from1904 && (date?.day || date?.year) ? value + DAYS_FROM_1900_TO_1904 : value
   const shown = format(pattern, serial, options).trim().replace(/ {2,}/g, ' ') || plain
+  // Some formats set a negative number apart by its colour alone.
+  if (!date && value < 0 && /[1-9]/.test(shown) && !/[-−(]/.test(shown))
+    return `${shown} (${plain})`
   if (!date?.day) return shown
   const iso = format('yyyy-mm-dd', serial, options)
   const isClear = shown.includes(iso) || (/mmm/i.test(pattern) && /yyy/i.test(pattern))

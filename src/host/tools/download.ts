@@ -104,7 +104,10 @@ function redirected(from: Filled, location: string, blank: Blank): Filled {
   return { ...from, url, headers: Object.fromEntries(kept) }
 }
 
-function blanked({ url, status, headers, contentType, bytes }: Download, blank: Blank): Download {
+export function blanked(
+  { url, status, headers, contentType, bytes }: Download,
+  blank: Blank,
+): Download {
   const entries = Object.entries(headers).map(([name, value]) => [name, blank(value)])
   return {
     url: new URL(url.origin + blank(url.pathname + url.search)),

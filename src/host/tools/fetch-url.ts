@@ -15,10 +15,10 @@ export const fetchUrl = (documents: DocumentReader): Tool =>
     description: 'Get a web page, feed, JSON or document as text.',
     effect: 'fetch',
     input: { url: z.string(), ...PART_INPUT },
-    async run({ url: address, ...wanted }, { grants }, signal) {
+    async run({ url: address, ...wanted }, { grants, timeZone }, signal) {
       const { download, ResponseError } = await import('./download')
       const read = ({ url, contentType: type, bytes }: Download, part: Wanted): Promise<Reading> =>
-        documents.download(url, { type, bytes }, part, signal)
+        documents.download(url, { type, bytes }, { ...part, timeZone }, signal)
       try {
         return outputOf(
           await read(await download(address, grants, signal), wanted),

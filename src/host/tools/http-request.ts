@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import type { Access, Review } from '@core/api/types'
-import type { Grant } from '@core/schema'
+import type { Grant, ToolResult } from '@core/schema'
 import { ANY_PUBLIC_REQUEST, ANY_PUBLIC_SITE, requestGrant, siteGrant } from '@core/schema/grant'
 import { secretPlaceholder, secretsNamedIn } from '@core/schema/secret'
 import { InputError } from '@core/util/errors'
@@ -57,7 +57,8 @@ export const httpRequest = (secrets: NamedSecrets): Tool =>
       } catch (error) {
         if (!(error instanceof ResponseError)) throw error
         const fault = request.method === 'GET' ? faultOf(error) : undefined
-        return { status: 'error', fault, text: `Error: ${await describe(error.response)}` }
+        const answer = await describe(error.response)
+        return { ...answer, status: 'error', fault, text: `Error: ${answer.text}` }
       }
     },
   })
@@ -95,16 +96,29 @@ async function reviewRequest(request: WebRequest, access: Access): Promise<Revie
   return { effect, question }
 }
 
-async function describe({ status, headers, contentType, bytes }: Download): Promise<string> {
-  const { decodeBuffer } = await import('encoding-sniffer')
-  const body = decodeBuffer(bytes, {
-    transportLayerEncodingLabel: /charset="?([\w-]+)/i.exec(contentType)?.[1],
-    defaultEncoding: 'utf-8',
+/** A body that cannot be read is no error, because the status says whether an action took effect. */
+async function describe({
+  url,
+  status,
+  headers,
+  contentType,
+  bytes,
+}: Download): Promise<Pick<ToolResult, 'text' | 'notes'>> {
+  const { text: body, problem } = (await import('../readers/text')).decode({
+    bytes,
+    type: contentType,
   })
   const head = Object.entries(headers).flatMap(([name, value]) =>
     SHOWN_HEADERS.test(name) ? `${name}: ${value}` : [],
   )
   if (status >= 300 && headers.location) head.push('The redirect was not followed.')
-  const shown = body.includes('\0') ? `[${bytes.length} bytes that are not text.]` : body
-  return [`HTTP ${status}`, ...head, '', shown].join('\n').trimEnd()
+  const isText = !body.includes('\0')
+  const note =
+    isText &&
+    problem &&
+    `The answer from ${url.host} ${problem}. Some characters are shown as \uFFFD.`
+  if (note) head.push(`[${note}]`)
+  const shown = isText ? body : `[${bytes.length} bytes that are not text.]`
+  const text = [`HTTP ${status}`, ...head, '', shown].join('\n').trimEnd()
+  return { text, ...(note && { notes: [note] }) }
 }

@@ -39,7 +39,11 @@ export const readFileTool = (folders: Folders, documents: DocumentReader): Tool 
       const bytes = await readFile(path)
       if (bytes.length === 0) return 'The file is empty.'
       return outputOf(
-        await documents.file({ name: basename(path), bytes }, wanted, signal),
+        await documents.file(
+          { name: basename(path), bytes },
+          { ...wanted, timeZone: access.timeZone },
+          signal,
+        ),
         'The file has no text.',
       )
     },

@@ -21,6 +21,7 @@ export const AccessSchema = z.object({
   folders: z.array(z.string()),
   noFolders: z.boolean().optional(),
   approved: z.boolean().optional(),
+  timeZone: z.string().optional(),
 })
 const List = z.object({
   only: z.array(z.string()).nullable(),

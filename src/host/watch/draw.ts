@@ -2,7 +2,8 @@ import type { Grant } from '@core/schema'
 import { InputError } from '@core/util/errors'
 import type { DrawPage } from '../base/context'
 import { faultOf } from '../base/web'
-import { download, ResponseError, type Download } from '../tools/download'
+import type { Blank } from '../tools/blank-secrets'
+import { blanked, download, ResponseError, type Download } from '../tools/download'
 import { NeedsGrant } from '../tools/tool'
 
 const MAX_REQUESTS = 300
@@ -14,6 +15,7 @@ export async function draw(
   drawPage: DrawPage,
   page: Download,
   grants: Grant[],
+  blank: Blank,
   stop: AbortSignal,
 ): Promise<{ html: string; notes: string[] }> {
   const done = new AbortController()
@@ -37,18 +39,22 @@ export async function draw(
       [...request.headers].filter(([name]) => SENT_HEADER.test(name)),
     )
     const body = method === 'GET' ? undefined : (await request.text()) || undefined
+    // With no `secrets`, so that a page cannot have one filled in.
     return download(url, grants, signal, { method, headers, body })
   }
+
+  // Its scripts could pass on a secret that a server repeats.
+  const respond = (download: Download): Response => responseOf(blanked(download, blank))
 
   function failure(error: unknown, { url }: Request): Response {
     if (error instanceof NeedsGrant) refused.add(error.grant)
     if (faultOf(error) && new URL(url).host === page.url.host) outage ??= error
-    return error instanceof ResponseError ? responseOf(error.response) : Response.error()
+    return error instanceof ResponseError ? respond(error.response) : Response.error()
   }
 
   try {
     const fetch = (request: Request): Promise<Response> =>
-      answer(request).then(responseOf, (error) => failure(error, request))
+      answer(request).then(respond, (error) => failure(error, request))
     const html = await drawPage(page.url.href, fetch, stop)
     // A page whose data did not come is no change.
     if (outage) throw outage

@@ -5,9 +5,9 @@ import type { Values } from './snapshot'
 const MAX_LENGTH = 200
 /** Digits with their separators. A space or an apostrophe belongs to it only before three digits. */
 const NUMBER =
-  /(?:(?<![\p{L}\d])[-−]\p{Sc}?)?(?:\d+|(?<![\p{L}.])(?=\.\d))(?:[.,]\d+|[ '’\u00a0\u202f]\d{3}(?!\d))*(?:e[-+]?\d+)?/gu
-/** Where these are the currency, a full stop before three digits marks thousands. */
-const COMMA_CURRENCY = /€|₺|R\$|(?<!\p{L})(EUR|kr|zł|Kč|Ft|TL)(?!\p{L})/iu
+  /(?:(?<![\p{L}\d])[-−–]\p{Sc}?)?(?:\d+|(?<![\p{L}.])(?=\.\d))(?:[.,]\d+|[ '’\u00a0\u202f]\d{3}(?!\d))*(?:e[-+]?\d+)?/gu
+/** With these currencies, or a price written as 24,- a full stop before three digits marks thousands. */
+const COMMA_CURRENCY = /€|₺|\d,[-–—]|R\$|(?<!\p{L})(EUR|kr|zł|Kč|Ft|TL)(?!\p{L})/iu
 
 /** The one number in what is watched, or why there is not exactly one. */
 export function numberIn({ kind, entries }: Values): number | InputError {
@@ -36,14 +36,17 @@ export function numberIn({ kind, entries }: Values): number | InputError {
   // "1,799 €" can be a laptop in Dublin or a litre of petrol in Berlin. "€1,799" is the laptop.
   if (/(?<![\d.,])[1-9]\d{0,2},\d{3}\s?(€|EUR)/.test(current))
     return new InputError(`In ${quoted}, the comma could mark thousands or decimals.`)
+  // Accounts write a negative amount in brackets.
+  if (/^\s*"?(\(\p{Sc}|\p{Sc} ?\()[\d.,]+\)"?\s*$/u.test(current))
+    return new InputError(`In ${quoted}, the brackets could mark a negative amount.`)
   const number = parseNumber(match[0], COMMA_CURRENCY.test(current))
   if (!Number.isFinite(number)) return new InputError(`${quoted} cannot be read as a number.`)
   return scale ? Number(`${number}e${{ M: 6, bn: 9 }[scale] ?? 3}`) : number
 }
 
 function parseNumber(written: string, commaIsDecimal: boolean): number {
-  const sign = /^[-−]/.test(written) ? -1 : 1
-  const digits = written.replace(/^[-−]\p{Sc}?|[ '’\u00a0\u202f]/gu, '')
+  const sign = /^[-−–]/.test(written) ? -1 : 1
+  const digits = written.replace(/^[-−–]\p{Sc}?|[ '’\u00a0\u202f]/gu, '')
   if (/^[1-9]\d{0,2}(\.\d{3})+(,\d+)?$/.test(digits) && (commaIsDecimal || /\..*[.,]/.test(digits)))
     return sign * Number(digits.replaceAll('.', '').replace(',', '.'))
   if (/^[1-9]\d{0,2}(,\d{2,3})*,\d{3}(\.\d+)?$/.test(digits))

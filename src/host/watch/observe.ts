@@ -78,8 +78,9 @@ export function createObserver(context: HostContext, sources: Sources): Observe 
     const name = basename(path)
     checkAttachmentSize(name, stats.size)
     const bytes = await readFile(path)
-    const text = await documents.text(name, bytes, signal)
+    const { text, notes } = await documents.text({ name, bytes }, access.timeZone, signal)
     const content: Content = source.json ? { kind: 'text', text } : await contentOf(text, signal)
+    content.notes = notes
     content.file = { name, size: stats.size, modifiedAt: stats.mtime.getTime() }
     if (!isUpgrade) return content
     return wasReadAsText(formatOf({ name, bytes }))
@@ -93,9 +94,10 @@ export function createObserver(context: HostContext, sources: Sources): Observe 
     if (source.draw && !drawPage) throw new InputError(CANNOT_DRAW)
     const grants = [...access.grants, siteGrant(parseWebAddress(source.url).host)]
     const { download } = await import('../tools/download')
+    const secrets = createNamedSecrets(context)
     const page = await download(source.url, grants, signal, {
       headers: Object.fromEntries(source.headers?.map(parseHeader) ?? []),
-      secrets: createNamedSecrets(context),
+      secrets,
     })
     const { bytes, contentType: type } = page
     const name = nameOf(page.url)
@@ -104,8 +106,10 @@ export function createObserver(context: HostContext, sources: Sources): Observe 
     const linksFrom = check.links ? page.url.href : undefined
 
     async function readNow(): Promise<Content> {
-      if (format !== 'text')
-        return { kind: 'text', text: await documents.text(name, bytes, signal) }
+      if (format !== 'text') {
+        const { text, notes } = await documents.text({ name, bytes, type }, access.timeZone, signal)
+        return { kind: 'text', text, notes }
+      }
       const { text, isPage, note } = decodeFetched({ name, bytes, type })
       const notes = note ? [note] : []
       const content: Content =
@@ -114,7 +118,8 @@ export function createObserver(context: HostContext, sources: Sources): Observe 
           : await contentOf(text, signal, page.url.href)
       if (content.kind === 'feed' || !(isPage || selector)) return { ...content, notes }
       if (source.draw && drawPage) {
-        const drawn = await (await import('./draw')).draw(drawPage, page, grants, signal)
+        const { draw } = await import('./draw')
+        const drawn = await draw(drawPage, page, grants, await secrets.blanker(), signal)
         return pool.run('pageContent', [drawn.html, { selector, notes: drawn.notes }], job(signal))
       }
       const ifUndrawn = `${NEEDS_SCRIPTS} ${drawPage ? DRAW_IT : WATCH_ITS_DATA}`
@@ -122,6 +127,8 @@ export function createObserver(context: HostContext, sources: Sources): Observe 
     }
 
     const content = await readNow()
+    // `download` blanks bytes, but a secret can also come out of a document or another encoding.
+    if (content.kind === 'text') content.text = (await secrets.blanker())(content.text)
     if (!isUpgrade) return content
     if (wasReadAsText(format))
       return {

@@ -29,7 +29,7 @@ async function observe({ source } = props): Promise<Observation> {
   )
   return hostTools.observe(
     source,
-    hostAccess(effectiveAccess(draft.value, null)),
+    { ...hostAccess(effectiveAccess(draft.value, null)), timeZone: draft.value.timeZone },
     leaving.signal,
     {},
   )
