@@ -183,5 +183,11 @@ test('a one-line request is under 8 kB as installed, and under 14 kB with everyt
     value: 'long-secret',
   })
   await saveMemory(world, { text: 'Always answer in French.' })
+  writeFileSync(
+    join(world.folder, 'SKILL.md'),
+    '---\nname: report\ndescription: Writes the weekly report.\n---\nBe brief.\n',
+  )
+  await callHost(fetch, 'POST /api/skills/add', { path: world.folder })
   expect(await largest()).toBeLessThan(14_000)
+  expect(system(world)).toContain('Writes the weekly report.')
 })

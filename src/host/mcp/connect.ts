@@ -30,7 +30,10 @@ export interface Dialing {
 /** A client that has finished the handshake. After a failure nothing is left running. */
 export async function connect(launch: Launch, dialing: Dialing): Promise<Client> {
   if (launch.transport === 'stdio') {
-    return greet(stdioTransport(await startServer(launch, dialing.env), dialing.log), dialing.signal)
+    return greet(
+      stdioTransport(await startServer(launch, dialing.env), dialing.log),
+      dialing.signal,
+    )
   }
   try {
     return await greet(remoteTransport(launch, dialing), dialing.signal)
