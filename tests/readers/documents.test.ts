@@ -88,7 +88,7 @@ test('a watch tells one scan from another', async () => {
   const scan = sample('part-scan.pdf')
   const other = Buffer.from(scan.toString('latin1').replace('q 595 0', 'q 300 0'), 'latin1')
   const { text } = await watch('a.pdf', scan)
-  expect(text).toContain('[Image 1: page 2, a scan or a drawing, not shown]')
+  expect(text).toMatch(/\[Image 1: page 2, a scan or a drawing, checksum [0-9a-f]{16}, not shown\]/)
   expect((await watch('a.pdf', scan)).text).toBe(text)
   expect((await watch('a.pdf', other)).text).not.toBe(text)
 })
