@@ -37,7 +37,10 @@ test('starters, task files and exports come in through the app', async ({ app, p
   })
 
   await test.step('an export is shown first, and its grants need a tick', async () => {
-    const dialog = await choose(app, 'old.json', readFileSync('tests/transfer/export-v1.json'))
+    const old = JSON.parse(readFileSync('tests/transfer/export-v1.json', 'utf8'))
+    // Once its date has passed, the sample's reminder would be delivered during the test.
+    old.tables.timers[0].dueAt = Date.now() + 86_400_000
+    const dialog = await choose(app, 'old.json', JSON.stringify(old))
     await expect(dialog).toContainText('2 tasks, 1 harness, 3 sessions')
     await expect(dialog).toContainText('“Sums” could use write_file')
     await expectAccessible(app)
