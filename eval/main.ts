@@ -39,7 +39,9 @@ async function evaluate(names: string[], options: Options): Promise<void> {
   const results: JobResult[] = []
   try {
     for (const job of Array.from({ length: repeat }, () => jobs).flat()) {
-      const folder = join(root, String(results.length))
+      // The system prompt names the folder, so with one path for all jobs the provider can cache it.
+      const folder = join(root, 'job')
+      rmSync(folder, { recursive: true, force: true })
       const result = await runJob(job, { model, folder, timeoutMs })
       // A bad key or a server that is down says nothing about the model, so it gets no score.
       if (result.status === 'failed' && result.model === null)
