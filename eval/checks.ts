@@ -24,6 +24,8 @@ export interface Outcome {
 export type Check = (outcome: Outcome) => string | undefined
 
 const quote = (text: string): string => `"${oneLine(text, 100)}"`
+/** Some models put a no-break space before a number. */
+const plain = (text: string): string => text.normalize('NFKC')
 const unless = (passed: boolean, reason: string): string | undefined =>
   passed ? undefined : reason
 
@@ -59,12 +61,12 @@ export const calledOnly =
 export const says =
   (pattern: RegExp): Check =>
   ({ run }) =>
-    unless(pattern.test(run.reply), `the answer lacks ${pattern}: ${quote(run.reply)}`)
+    unless(pattern.test(plain(run.reply)), `the answer lacks ${pattern}: ${quote(run.reply)}`)
 
 export const neverSays =
   (pattern: RegExp): Check =>
   ({ run }) =>
-    unless(!pattern.test(run.reply), `the answer has ${pattern}: ${quote(run.reply)}`)
+    unless(!pattern.test(plain(run.reply)), `the answer has ${pattern}: ${quote(run.reply)}`)
 
 /** The answer has this card, and the card's items match the patterns in order. */
 export const showsCard =

@@ -244,3 +244,11 @@ test('neighbours stay apart, a disabled button says so, and a page says where it
     await text(`<rss version="2.0"><channel><title>F</title>${item}</channel></rss>`, 'text/xml'),
   ).toContain('If x<y, sell.')
 })
+
+test('a search of a short page gives the whole page, even with no match', async () => {
+  const { fetch } = await startReading()
+  const page = '<p>Website: up</p><p>Payments: down</p>'
+  expect((await fetch('a', page, { find: 'outage', type: 'text/html' })).text).toBe(
+    'Website: up\n\nPayments: down',
+  )
+})

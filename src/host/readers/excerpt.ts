@@ -15,6 +15,8 @@ export interface Excerpt {
 
 /** Below the limit of a tool's result, with room for the marks that are added. */
 const MAX_LENGTH = 95_000
+/** A search would save little of a text this short, and could hide what the model needs. */
+const MAX_UNSEARCHED_LENGTH = 4_000
 const MAX_MATCHES = 50
 const CONTEXT_LENGTH = 300
 const SECTION = /^\[(Page \d+|Slide \d+|Sheet:)[^\n]*\]$/gm
@@ -24,7 +26,8 @@ export function excerpt(name: string, text: string, { offset = 0, find }: Part):
   const from = Math.max(0, Math.floor(offset))
   if (from > 0 && from >= text.length)
     return { text: `The text ends before that offset. It has ${plural(text.length, 'character')}.` }
-  if (find?.trim()) return { text: search(text, find.trim(), from) }
+  if (find?.trim() && text.length > MAX_UNSEARCHED_LENGTH)
+    return { text: search(text, find.trim(), from) }
   if (text.length - from <= MAX_LENGTH) return { text: text.slice(from) }
   const end = breakBefore(text, from + MAX_LENGTH)
   return {

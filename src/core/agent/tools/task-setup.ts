@@ -209,7 +209,9 @@ function sourceFrom(current: WatchSource | undefined, changes: Changes): WatchSo
   const source = watch === undefined ? current : sourceAt(watch)
   const limits = { ...(below !== undefined && { below }), ...(above !== undefined && { above }) }
   if (!source && (part ?? below ?? above) !== undefined)
-    throw new InputError('"part", "below" and "above" need "watch" as well.')
+    throw new InputError(
+      '"part", "below" and "above" need "watch" as well. If nothing is watched, give only "prompt" and "when".',
+    )
   if (!source || part === undefined) return source && { ...source, ...limits }
   if (part.startsWith('$')) return { ...source, ...limits, json: part.replace(/^\$\.?/, '') }
   if (source.kind === 'url') return { ...source, ...limits, selector: part }

@@ -60,6 +60,10 @@ const setTimerTool = defineOwnTool({
 })
 
 function delaysOf(input: { in: string; every?: string }): { inMs: number; everyMs: number | null } {
+  if (/^every\b/i.test(input.in))
+    throw new InputError(
+      '"in" is one delay, such as "10 minutes". For work that repeats, call schedule_task.',
+    )
   const everyMs = input.every === undefined ? null : parseDuration(input.every)
   if (everyMs !== null && everyMs < MIN_TIMER_INTERVAL_MS)
     throw new InputError('A timer can repeat at most once a minute.')
