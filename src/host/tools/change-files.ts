@@ -135,7 +135,7 @@ export function changeTools(folders: Folders, undo: Undo, jobs: FileJobs): Tool[
 
   const move = defineTool({
     name: 'move_file',
-    description: 'Move or rename a file or folder. Makes missing folders, and never overwrites.',
+    description: 'Move or rename a file or folder. Makes folders, never overwrites.',
     effect: 'act',
     input: { from: z.string(), to: z.string() },
     ...{ brief, isUsable },

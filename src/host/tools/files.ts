@@ -70,7 +70,7 @@ export function findTools(home: string, folders: Folders, jobs: FileJobs): Tool[
 
   const search = defineTool({
     name: 'search_files',
-    description: 'Find the lines of text files that contain the query, ignoring case.',
+    description: 'Find lines in text files, ignoring case.',
     effect: 'read',
     input: {
       query: z.string(),

@@ -31,8 +31,7 @@ const input = {
 export const httpRequest = (secrets: NamedSecrets): Tool =>
   defineTool({
     name: 'http_request',
-    description:
-      'Call an HTTP API with any method, for its status and raw body. To read a page, use fetch_url.',
+    description: 'Call an HTTP API with any method. For a page, use fetch_url.',
     // So that nothing takes a call for a read until `review` has said so.
     effect: 'act',
     input,
