@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from 'node:fs'
+import { existsSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { decide } from '@core/actions/runs'
@@ -264,4 +264,14 @@ test('a repeating timer outlives its runner, and reminds with no model call unti
     'Cancelled.',
   ])
   expect(await world.rows('timers')).toEqual([])
+})
+
+test("a task's tools read a calendar in the task's zone", async () => {
+  const world = await testWorld(rounds(call('read_file', { path: 'a.ics' }), 'Done.'))
+  writeFileSync(
+    join(world.folder, 'a.ics'),
+    'BEGIN:VCALENDAR\nBEGIN:VEVENT\nUID:a\nDTSTART:20200106T200000Z\nSUMMARY:Call\nEND:VEVENT\nEND:VCALENDAR\n',
+  )
+  await world.runNow((await world.addTask({ timeZone: 'Asia/Kathmandu' })).id)
+  expect(world.provider.requests[1]!.toolResults[0]).toContain('Tue 2020-01-07 01:45: Call')
 })

@@ -130,7 +130,8 @@ function toolStep(
     journal.save(finished({ status: 'error', text: `Error: ${message}` }))
 
   async function hostCall({ name }: HostTool, approval?: Grant[]): Promise<HostCall> {
-    const access = hostAccess(await permissionsOf(ctx), approval)
+    const { timeZone } = ctx.plan
+    const access = { ...hostAccess(await permissionsOf(ctx), approval), timeZone }
     const leftMs = ctx.plan.deadlineMs - ctx.lease.runningMs()
     const step = { runId: ctx.run.id, key: position.key, leftMs }
     return { name, arguments: call.arguments, exactJson: call.exactJson, access, step }
