@@ -16,6 +16,7 @@ export default defineConfig({
   projects: [
     { name: 'browser', testDir: 'tests/e2e/browser' },
     { name: 'desktop', testDir: 'tests/e2e/desktop' },
+    { name: 'servers', testDir: 'tests/servers', testMatch: '**/*.spec.ts' },
     {
       name: 'real',
       testDir: 'tests/real',

@@ -5,7 +5,7 @@ export default defineConfig({
   resolve: { alias },
   test: {
     include: ['tests/**/*.test.ts'],
-    exclude: ['tests/real/**'],
+    exclude: ['tests/{real,servers}/**'],
     globalSetup: 'scripts/build-jobs.js',
     testTimeout: 60_000,
     hookTimeout: 60_000,

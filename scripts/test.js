@@ -1,7 +1,8 @@
 // Builds, then runs vitest and Playwright. With `--no-skips`, a skipped test fails the run.
 // With `--real` it runs tests/real instead, which needs a downloaded model and real model servers.
+// With `--servers` it runs tests/servers, which needs real mail, ntfy and proxy servers.
 import { spawnSync } from 'node:child_process'
-import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs'
+import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { runnerImport } from 'vite'
@@ -84,17 +85,17 @@ function hasSqlite() {
   return spawnSync(process.execPath, ['bin/zod.js', 'runs', '--json'], { env, stdio }).status === 0
 }
 
-/** Gets the model before any test starts, so that a refused download is not a failing test. */
-async function realSetup() {
-  const { module } = await runnerImport('./tests/real/support/model.ts')
+/** Finds the programs, and runs `prepare`, before any test: what cannot be had is not a failing test. */
+async function setUp(what, programs, prepare) {
+  const { module } = await runnerImport('./tests/support/program.ts')
   try {
-    for (const server of module.SERVERS) module.findProgram(server)
-    console.log(`The model is ${await module.realModel()}`)
+    programs.forEach(module.findProgram)
+    await prepare?.()
     return {}
   } catch (error) {
-    if (!(error instanceof module.Unavailable)) throw error
+    if (error.name !== 'Unavailable') throw error
     const rule = '!'.repeat(80)
-    skips.add(`${rule}\nNOTHING WAS TESTED ON A REAL MODEL: ${error.message}.\n${rule}`)
+    skips.add(`${rule}\nNOTHING WAS TESTED ON ${what}: ${error.message}.\n${rule}`)
     return { problem: error.message }
   }
 }
@@ -106,15 +107,24 @@ async function runScriptedSuites() {
 }
 
 async function runRealSuites() {
-  const setup = await realSetup()
+  const setup = await setUp('A REAL MODEL', ['llama-server', 'ollama'], async () => {
+    const { module } = await runnerImport('./tests/real/support/model.ts')
+    console.log(`The model is ${await module.realModel()}`)
+  })
   runVitest('tests/real/vitest.config.ts', setup)
-  if (readdirSync('tests/real', { recursive: true }).some((name) => name.endsWith('.spec.ts'))) {
-    runPlaywright('real', setup.problem ? setup : await desktopSetup())
-  }
+  runPlaywright('real', setup.problem ? setup : await desktopSetup())
+}
+
+async function runServerSuites() {
+  const setup = await setUp('REAL SERVERS', ['dovecot', 'mailpit', 'ntfy', 'caddy', 'firefox-esr'])
+  runVitest('tests/servers/vitest.config.ts', setup)
+  runPlaywright('servers', setup.problem ? setup : browserSetup())
 }
 
 if (run([process.execPath, 'scripts/build.js']).status === 0 && hasSqlite()) {
-  await (process.argv.includes('--real') ? runRealSuites() : runScriptedSuites())
+  if (process.argv.includes('--real')) await runRealSuites()
+  else if (process.argv.includes('--servers')) await runServerSuites()
+  else await runScriptedSuites()
 } else {
   total.failed += 1
 }

@@ -1,35 +1,16 @@
 import { execFile } from 'node:child_process'
 import { existsSync } from 'node:fs'
 import { mkdir, mkdtemp, rename, rm, writeFile } from 'node:fs/promises'
-import { homedir } from 'node:os'
-import { delimiter, join } from 'node:path'
+import { join } from 'node:path'
 import { promisify } from 'node:util'
-import which from 'which'
+import { CACHE, findProgram, Unavailable } from '../../support/program'
 import { convertToGguf, SOURCE_FILES } from './gguf'
 
 /** Small, Apache-2.0, and trained to call tools. */
 export const MODEL_NAME = 'granite-4.0-350m'
 
-export const SERVERS = ['llama-server', 'ollama']
-
 const SOURCE = `${process.env.HF_ENDPOINT ?? 'https://huggingface.co'}/ibm-granite/${MODEL_NAME}`
-const CACHE = process.env.XDG_CACHE_HOME || join(homedir(), '.cache')
 const MODELS = join(CACHE, 'zod-test-models')
-/** Where scripts/install-model-servers.sh puts what is not on PATH. */
-const INSTALLED = SERVERS.map((name) => join(CACHE, 'zod-test-servers', name, 'bin'))
-
-/** This machine cannot get the model or a server. Any other error is a bug. */
-export class Unavailable extends Error {}
-
-export function findProgram(name: string) {
-  const path = which.sync(name, {
-    nothrow: true,
-    path: [...INSTALLED, process.env.PATH].join(delimiter),
-  })
-  if (!path)
-    throw new Unavailable(`${name} is not on PATH (scripts/install-model-servers.sh installs it)`)
-  return path
-}
 
 /** The path of the test model's GGUF file. The first call downloads 700 MB and converts it. */
 export async function realModel() {

@@ -1,17 +1,14 @@
 // Real model servers on loopback, each serving the test model with greedy sampling.
-import { execFile, spawn } from 'node:child_process'
-import { once } from 'node:events'
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs'
-import { setPriority, tmpdir } from 'node:os'
+import { execFile } from 'node:child_process'
+import { writeFileSync } from 'node:fs'
+import { setPriority } from 'node:os'
 import { join } from 'node:path'
-import { setTimeout as sleep } from 'node:timers/promises'
 import { promisify } from 'node:util'
-import { listen } from '../../support/site'
-import { findProgram, MODEL_NAME, realModel } from './model'
+import { findProgram, startProgram } from '../../support/program'
+import { MODEL_NAME, realModel } from './model'
 
 /** More threads are slower than one as soon as anything else uses a core. */
 const THREADS = process.env.ZOD_TEST_THREADS ?? '1'
-const START_TIMEOUT_MS = 120_000
 
 /** Answers Chat Completions, Responses and Messages. `args` are further flags for the server. */
 export async function startLlamaServer({ contextTokens = 8192, args = [] as string[] } = {}) {
@@ -93,61 +90,19 @@ export async function startOllama({ contextTokens = 4096 } = {}) {
   }
 }
 
-/**
- * Runs its arguments, and kills the process group once standard input closes. That also happens
- * when the test process is killed, and the group includes the runners that Ollama starts.
- */
-const SUPERVISOR = 'exec 3<&0; { read -r _ <&3; kill -KILL 0; } >/dev/null 2>&1 & exec "$@"'
-
 async function startServer(
   name: string,
   healthPath: string,
-  command: (port: number, folder: string) => { args: string[]; env?: Record<string, string> },
+  command: Parameters<typeof startProgram>[1],
 ) {
-  const program = findProgram(name)
-  const { port, origin, close: freePort } = await listen()
-  await freePort()
-  const folder = mkdtempSync(join(tmpdir(), 'zod-server-'))
-  const { args, env } = command(port, folder)
-  // Only PATH is inherited, so the user's own settings for these servers do not apply.
-  const child = spawn('sh', ['-c', SUPERVISOR, 'sh', program, ...args], {
-    env: { PATH: process.env.PATH, HOME: folder, ...env },
-    detached: true,
-  })
-  setPriority(child.pid!, 10)
-  const closed = once(child, 'close')
-  let log = ''
-  for (const stream of [child.stdout, child.stderr]) {
-    stream.setEncoding('utf8').on('data', (text) => (log += text))
-  }
-
-  async function close() {
-    child.stdin.destroy()
-    await closed
-    rmSync(folder, { recursive: true, force: true, maxRetries: 5 })
-  }
-
-  const isReady = async () => (await fetch(origin + healthPath).catch(() => null))?.ok
-  const deadline = Date.now() + START_TIMEOUT_MS
-  while (!(await isReady())) {
-    if (child.exitCode !== null || child.signalCode || Date.now() > deadline) {
-      await close()
-      throw new Error(`${name} did not start:\n${log}`)
-    }
-    await sleep(100)
-  }
-
-  const baseUrl = `${origin}/v1`
+  const server = await startProgram(name, command, { healthPath })
+  setPriority(server.pid, 10)
+  const baseUrl = `${server.origin}/v1`
   return {
-    origin,
+    ...server,
     baseUrl,
     model: MODEL_NAME,
     /** Makes this the default provider of a process or a host. */
     env: { OPENAI_BASE_URL: baseUrl, OPENAI_API_KEY: 'test-key', ZOD_MODEL: MODEL_NAME },
-    /** The server's home, which `close` removes. */
-    folder,
-    /** All that the server has printed so far. */
-    log: () => log,
-    close,
   }
 }

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs llama.cpp and Ollama from conda-forge where `npm run test:real` looks for them.
+# Installs servers from conda-forge where `npm run test:real` and `npm run test:servers` look for them.
 set -uo pipefail
 cache="${XDG_CACHE_HOME:-$HOME/.cache}/zod-test-servers"
 
@@ -17,3 +17,5 @@ install() {
 
 install llama-server 'llama.cpp=*=cpu*'
 install ollama 'ollama=*=cpu*'
+install ntfy ntfy
+install mailpit mailpit
