@@ -1,5 +1,6 @@
 import { open, readFile, stat } from 'node:fs/promises'
 import { resolve } from 'node:path'
+import { buffer as readAll } from 'node:stream/consumers'
 import { InputError, messageOf } from '@core/util/errors'
 import { blobFile, CHUNK_BYTES, type ImportFile } from '@core/transfer/import-file'
 import type { TaskSpec } from '@core/transfer/task-options'
@@ -44,7 +45,9 @@ export async function readText(path: string, checkSize: (bytes: number) => void)
   return decodeText(await readBytes(path, checkSize), path)
 }
 
+/** `-` is standard input. */
 export async function importFileAt(path: string): Promise<ImportFile> {
+  if (path === '-') return blobFile(new Blob([await readAll(process.stdin)]))
   const refuse = (error: unknown): never => {
     throw fileProblem(`read ${path}`, error)
   }

@@ -1,8 +1,14 @@
-import { dirname } from 'node:path'
+import { dirname, resolve } from 'node:path'
 import type { Command } from 'commander'
 import { streamExport } from '@core/transfer/export'
-import { addCount, countsOf, describeCounts, type ImportPlan } from '@core/transfer/plan'
-import { within } from '@core/transfer/values'
+import {
+  addCount,
+  countsOf,
+  describeCounts,
+  JOB_FORMATS,
+  type ImportPlan,
+} from '@core/transfer/plan'
+import { oneOf, within } from '@core/transfer/values'
 import { replaceFile } from '@host/base/atomic-file'
 import { action, noteIfNothingRuns, type Cli, type Result } from '../action'
 import { fileProblem, importFileAt, withFullPaths } from '../files'
@@ -18,8 +24,9 @@ export function register(program: Command): void {
     .action(action(exportTo))
   program
     .command('import')
-    .description('read an export, or a task file in YAML or JSON')
-    .argument('<file>')
+    .description("read an export, a task file in YAML or JSON, or another scheduler's jobs")
+    .argument('<file>', 'or - for standard input')
+    .option('--from <scheduler>', `${JOB_FORMATS.join(' or ')} (default: by the content)`)
     .option('--yes', 'also give the access that the file asks for')
     .option('--dry-run', 'check it and show what it holds, but change nothing')
     .action(action(importFrom))
@@ -50,17 +57,26 @@ async function exportTo({ store, clock }: Cli, file: string): Promise<Result> {
 async function importFrom(
   cli: Cli,
   file: string,
-  { yes, dryRun }: { yes?: boolean; dryRun?: boolean },
+  { from, yes, dryRun }: { from?: string; yes?: boolean; dryRun?: boolean },
 ): Promise<Result> {
   const { planImport } = await import('@core/transfer/import')
+  const format = from === undefined ? from : within('--from', () => oneOf(from, JOB_FORMATS))
   const source = await importFileAt(file)
-  const plan = await within(file, () =>
-    planImport(cli, source, (spec) => withFullPaths(spec, dirname(file))),
+  const plan = await within(file === '-' ? 'standard input' : file, () =>
+    planImport(cli, source, {
+      from: format,
+      path: resolve(file),
+      adjust: (spec) => withFullPaths(spec, dirname(file)),
+    }),
   )
+  plan.differences?.map(inline).forEach(note)
   for (const { name, allows } of plan.access) {
     note(inline(`"${name}" asks to ${allows.join(', ')}.`))
   }
-  if (dryRun) return planResult(plan, 'Would import')
+  if (dryRun) {
+    plan.notes.forEach(note)
+    return planResult(plan, 'Would import')
+  }
   const withAccess = plan.access.length === 0 || yes || (await agrees('Allow this?'))
   const result = await applyPlan(cli, plan, withAccess)
   if (!withAccess) note('That access was not given. To give it, import again with --yes.')
@@ -74,12 +90,15 @@ export async function applyPlan(cli: Cli, plan: ImportPlan, withAccess: boolean)
   return planResult(plan, 'Imported')
 }
 
-function planResult({ counts, items }: ImportPlan, verb: string): Result {
+function planResult({ counts, items, differences }: ImportPlan, verb: string): Result {
   const rows = items.map(({ kind, name, summary, update }) => [
     `${update ? 'updated' : 'new'} ${kind}`,
     name,
     summary,
   ])
   const heading = `${verb} ${describeCounts(counts) || 'nothing new'}.`
-  return { json: counts, text: () => `${heading}\n${table([], rows)}`.trimEnd() }
+  return {
+    json: { ...counts, differences },
+    text: () => `${heading}\n${table([], rows)}`.trimEnd(),
+  }
 }

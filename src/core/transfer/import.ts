@@ -6,7 +6,8 @@ import { EXPORT_FORMAT } from './export'
 import { blobFile, textOf, type ImportFile } from './import-file'
 import { planExport } from './import-profile'
 import { planTaskFile } from './import-tasks'
-import type { ImportPlan } from './plan'
+import { jobFormatOf, planJobs } from './jobs'
+import type { ImportPlan, JobFormat } from './plan'
 import { readTaskFile } from './task-file'
 import { readKnown, type TaskSpec } from './task-options'
 
@@ -15,11 +16,20 @@ const FORMAT_FIRST = `[^]{0,200}"format"\\s*:\\s*"${EXPORT_FORMAT}"`
 const TABLES_FIRST = '(\\s*"(version|exportedAt)"[^,]{1,60},)*\\s*"tables"\\s*:'
 const EXPORT_MARK = new RegExp(`^\\s*\\{(${FORMAT_FIRST}|${TABLES_FIRST})`)
 
-/** Reads an export or a task file. `adjust` can change each task first, such as its paths. */
+interface ImportOptions {
+  /** If absent, the content decides. */
+  from?: JobFormat
+  /** Where the file is, if that is known. */
+  path?: string
+  /** Changes each task of a task file first, such as its paths. */
+  adjust?: (spec: TaskSpec) => TaskSpec
+}
+
+/** Reads an export, a task file, or another scheduler's jobs. */
 export async function planImport(
   ctx: ApiContext,
   source: ImportFile | string,
-  adjust: (spec: TaskSpec) => TaskSpec = (spec) => spec,
+  { from, path, adjust = (spec) => spec }: ImportOptions = {},
 ): Promise<ImportPlan> {
   const file = typeof source === 'string' ? blobFile(new Blob([source])) : source
   let text = ''
@@ -27,13 +37,15 @@ export async function planImport(
     text += piece
     if (EXPORT_MARK.test(text) || file.bytes > MAX_TASK_FILE_BYTES) break
   }
-  if (EXPORT_MARK.test(text)) return planExport(ctx, file)
+  if (!from && EXPORT_MARK.test(text)) return planExport(ctx, file)
   if (file.bytes > MAX_TASK_FILE_BYTES) {
     throw new InputError(
       `This file is ${formatBytes(file.bytes)}, and the limit for a task file is ${formatBytes(MAX_TASK_FILE_BYTES)}.`,
     )
   }
   text = text.replace(/\r\n?/g, '\n')
+  const format = from ?? jobFormatOf(text)
+  if (format) return planJobs(ctx, format, text, path)
   const { harnesses, tasks } = readTaskFile(text, (await readKnown(ctx.store)).providers)
   return planTaskFile(ctx, { harnesses, tasks: tasks.map(adjust) })
 }

@@ -3,6 +3,10 @@ import { watchSuffix } from '../tasks/watch'
 import { messageOf } from '../util/errors'
 import { plural } from '../util/format'
 
+/** The other schedulers whose jobs can be imported. */
+export const JOB_FORMATS = ['crontab', 'openclaw'] as const
+export type JobFormat = (typeof JOB_FORMATS)[number]
+
 const NOUNS = {
   tasks: ['task'],
   harnesses: ['harness', 'harnesses'],
@@ -65,6 +69,8 @@ export interface ImportPlan {
   /** What the file would let a task, a harness or a session do unasked, beyond what it may now, and
    * the settings that it would change. */
   access: { name: string; allows: string[] }[]
+  /** For another scheduler's file: what has no equal in Zod, by line or by job. */
+  differences?: string[]
   notes: string[]
   /**
    * Without `withAccess`, all that `access` lists is left out. A task file takes one commit. An

@@ -5,12 +5,11 @@ import nightlyRecap from '../../../examples/nightly-recap.yaml?raw'
 import nightlyRepository from '../../../examples/nightly-repository.yaml?raw'
 import pageWatcher from '../../../examples/page-watcher.yaml?raw'
 import type { ApiContext } from '../api/client'
-import { queries } from '../store/queries'
+import { everyRow } from '../store/transact'
 import { InputError } from '../util/errors'
-import { oneLine } from '../util/text'
 import type { ImportPlan } from './plan'
 import type { TaskSpec } from './task-options'
-import { parseWebUrl, sameName } from './values'
+import { freeName, parseWebUrl, sameName } from './values'
 
 export interface Starter {
   id: string
@@ -92,21 +91,14 @@ export async function planStarter(
   const { readKnown } = await import('./task-options')
   const known = await readKnown(ctx.store)
   const content = readTaskFile(file, known.providers)
-  const tasks: TaskSpec[] = []
-  for (const spec of content.tasks) {
-    tasks.push({ ...spec, ...filled, name: await freeName(ctx, filled?.name ?? name) })
-  }
+  const taken = new Set((await everyRow(ctx.store, 'tasks')).map((task) => task.name.toLowerCase()))
+  const tasks = content.tasks.map((spec) => ({
+    ...spec,
+    ...filled,
+    name: freeName(filled?.name ?? name, taken),
+  }))
   const harnesses = content.harnesses.filter(
     (harness) => !known.harnesses.some((here) => sameName(here.name, harness.name)),
   )
   return planTaskFile(ctx, { harnesses, tasks })
-}
-
-async function freeName({ store }: ApiContext, wanted: string): Promise<string> {
-  for (let number = 1; ; number++) {
-    const name = oneLine(wanted, 100) + (number > 1 ? ` ${number}` : '')
-    if ((await store.scan(queries.tasksNamed(name, { limit: 1 }))).length === 0) {
-      return name
-    }
-  }
 }

@@ -2,6 +2,7 @@ import type { Budget, ModelRef, Provider } from '../schema'
 import { InputError } from '../util/errors'
 import { parseObject, type JsonObject } from '../util/json'
 import { roundsProblem } from '../util/limits'
+import { oneLine } from '../util/text'
 
 // Readers for the values of flags and task files. Each refuses what it does not understand.
 
@@ -102,6 +103,16 @@ export const parseToolList = (items: string[]): string[] =>
 
 export const sameName = (a: string, b: string): boolean =>
   a.trim().toLowerCase() === b.trim().toLowerCase()
+
+/** `wanted`, with a number if it is taken. The name is added to `taken`, which is in lower case. */
+export function freeName(wanted: string, taken: Set<string>): string {
+  for (let number = 1; ; number++) {
+    const name = oneLine(wanted, 100) + (number > 1 ? ` ${number}` : '')
+    if (taken.has(name.toLowerCase())) continue
+    taken.add(name.toLowerCase())
+    return name
+  }
+}
 
 export function findNamed<T extends { id: string; name: string }>(
   what: string,

@@ -20,6 +20,7 @@ const error = shallowRef<unknown>()
 const busy = ref(false)
 const progress = ref(0)
 const contents = computed(() => plan.value && describeCounts(plan.value.counts))
+const isEmptyJobFile = computed(() => plan.value?.differences && !contents.value)
 
 let stop = new AbortController()
 watch(open, (isOpen) => isOpen || stop.abort(new Error('The import was cancelled.')))
@@ -36,7 +37,8 @@ async function working(work: () => Promise<void>): Promise<void> {
   if (signal === stop.signal) busy.value = false
 }
 
-const picker = useFileDialog({ accept: '.yaml,.yml,.json', multiple: false, reset: true })
+// Any file, since a crontab's name has no ending.
+const picker = useFileDialog({ multiple: false, reset: true })
 picker.onChange((files) => {
   const file = files?.[0]
   if (!file) return
@@ -83,8 +85,15 @@ const confirm = (): Promise<void> =>
     </p>
     <template #actions>
       <button class="btn btn-ghost" @click="open = false">Cancel</button>
-      <button v-if="plan" class="btn btn-primary" :disabled="busy" @click="confirm">Import</button>
-      <button v-else-if="error" class="btn" @click="picker.open()">Choose a file</button>
+      <button
+        v-if="plan && !isEmptyJobFile"
+        class="btn btn-primary"
+        :disabled="busy"
+        @click="confirm"
+      >
+        Import
+      </button>
+      <button v-else-if="error || plan" class="btn" @click="picker.open()">Choose a file</button>
     </template>
   </AppDialog>
 </template>

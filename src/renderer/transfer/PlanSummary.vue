@@ -44,6 +44,18 @@ const MOST_LISTED = 100
       and {{ plan.items.length - MOST_LISTED }} more
     </li>
   </ul>
+  <section v-if="plan.differences?.length" class="flex flex-col gap-1.5">
+    <h3 class="font-medium">What has no equal in Zod</h3>
+    <ul
+      class="frame max-h-40 divide-y overflow-y-auto text-xs"
+      tabindex="0"
+      aria-label="What has no equal"
+    >
+      <li v-for="(text, index) in plan.differences" :key="index" class="px-3 py-1.5 wrap-anywhere">
+        {{ text }}
+      </li>
+    </ul>
+  </section>
   <section v-if="plan.access.length > 0" class="tinted flex flex-col gap-2 p-3 text-warning">
     <h3 class="font-medium">This file asks for access</h3>
     <ul

@@ -32,7 +32,7 @@ async function save(): Promise<void> {
     </SettingRow>
     <SettingRow
       label="Import a file"
-      hint="An export, or a task file in YAML or JSON. You see what it adds first."
+      hint="An export, a task file in YAML or JSON, a crontab, or OpenClaw's jobs. You see what it adds first."
     >
       <ImportButton outlined />
     </SettingRow>
