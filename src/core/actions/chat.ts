@@ -31,46 +31,54 @@ export interface ChatInput {
   replaceFrom?: number
 }
 
+/** The session takes one turn at a time. */
+export class TurnUnderWay extends InputError {}
+
 /** Saves the message and queues its answer, which `scheduler.start` then runs. */
-export async function sendChat({ store, clock }: AppContext, input: ChatInput): Promise<Run> {
+export const sendChat = ({ store, clock }: AppContext, input: ChatInput): Promise<Run> =>
+  transact(store, (tx) => addTurn(tx, input, clock.now()))
+
+/** `sendChat` as a part of a commit. `given` has fields for the turn's run. */
+export async function addTurn(
+  tx: Transaction,
+  input: ChatInput,
+  now: number,
+  given: Partial<Pick<Run, 'id' | 'replyTo'>> = {},
+): Promise<Run> {
   const { text, origin = 'typed', attachments = [] } = input
   if (!text.trim() && attachments.length === 0)
     throw new InputError('The message is empty.', 'prompt')
   const [problem] = inputProblems(text, input)
   if (problem) throw problem
 
-  return transact(store, async (tx) => {
-    const now = clock.now()
-    const found = await sessionFor(tx, input, now)
-    const harness =
-      input.harnessId === undefined ? null : await tx.get('harnesses', input.harnessId)
-    if (harness === undefined) throw new InputError('That harness no longer exists.')
-    const changed: Session = {
-      ...found,
-      written: true,
-      model: input.model === undefined ? found.model : input.model,
-      rounds: input.rounds ?? found.rounds,
-      instructions: input.instructions ?? found.instructions,
-      skills: input.skills ?? found.skills,
-      grants: [...new Set([...found.grants, ...(input.grants ?? [])])],
-      typedHosts: [
-        ...new Set([...found.typedHosts, ...(origin === 'typed' ? typedHosts(text) : [])]),
-      ],
-    }
-    const session = append(
-      tx,
-      changed,
-      [{ id: newId(), role: 'user', origin, text, attachments }],
-      now,
-    )
-    const plan = { ...chatPlan(session, text, harness), folders: input.folders ?? [] }
-    const run = newRun(
-      { id: newId(), trigger: 'chat', title: session.title, sessionId: session.id, plan },
-      now,
-    )
-    tx.put('runs', run)
-    return run
-  })
+  const found = await sessionFor(tx, input, now)
+  const harness = input.harnessId === undefined ? null : await tx.get('harnesses', input.harnessId)
+  if (harness === undefined) throw new InputError('That harness no longer exists.')
+  const changed: Session = {
+    ...found,
+    written: true,
+    model: input.model === undefined ? found.model : input.model,
+    rounds: input.rounds ?? found.rounds,
+    instructions: input.instructions ?? found.instructions,
+    skills: input.skills ?? found.skills,
+    grants: [...new Set([...found.grants, ...(input.grants ?? [])])],
+    typedHosts: [
+      ...new Set([...found.typedHosts, ...(origin === 'typed' ? typedHosts(text) : [])]),
+    ],
+  }
+  const session = append(
+    tx,
+    changed,
+    [{ id: newId(), role: 'user', origin, text, attachments }],
+    now,
+  )
+  const plan = { ...chatPlan(session, text, harness), folders: input.folders ?? [] }
+  const run = newRun(
+    { id: newId(), trigger: 'chat', title: session.title, sessionId: session.id, plan, ...given },
+    now,
+  )
+  tx.put('runs', run)
+  return run
 }
 
 async function sessionFor(tx: Transaction, input: ChatInput, now: number): Promise<Session> {
@@ -90,7 +98,8 @@ async function sessionFor(tx: Transaction, input: ChatInput, now: number): Promi
   ])
   for (const run of open.flat()) {
     if (run.trigger !== 'chat' || run.sessionId !== sessionId) continue
-    if (run.status !== 'waiting') throw new InputError('The last message is still being answered.')
+    if (run.status !== 'waiting')
+      throw new TurnUnderWay('The last message is still being answered.')
     if (replaceFrom === undefined) await cancelOpenRun(tx, run.id, 'You wrote again instead.', now)
     else await removeRun(tx, run.id)
   }

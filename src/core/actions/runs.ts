@@ -126,21 +126,38 @@ export function decide(
     const run = await requireRun(tx, runId)
     if (!run.waiting)
       throw new InputError(`That run is not waiting for an answer: it is ${run.status}.`)
-    const now = clock.now()
+    let answered = run
     for (const ask of run.waiting.asks) {
       const decision = typeof answer === 'string' ? answer : answer[ask.stepKey]
       if (!decision) throw new InputError(`"${ask.name}" has no answer yet.`)
-      if (decision === 'done' && ask.kind !== 'unknown')
-        throw new InputError(`"${ask.name}" has not been tried, so it cannot be treated as done.`)
-      if (decision === 'reject' && (ask.kind === 'unknown' || ask.kind === 'step'))
-        return (await cancelOpenRun(tx, runId, `You stopped it at "${ask.name}".`, now)) ?? run
-      await recordDecision(tx, run, ask, decision)
-      if (decision === 'always' && ask.grant !== null) await keepGrant(tx, run, ask.grant, now)
+      answered = await answerAsk(tx, answered, ask, decision, clock.now())
+      if (!answered.waiting) break
     }
-    const queued = requeued(run, now)
-    await putRun(tx, queued, now)
-    return queued
+    return answered
   })
+}
+
+/** Answers one of a waiting run's questions. The run goes on once none is left. */
+export async function answerAsk(
+  tx: Transaction,
+  run: Run,
+  ask: Ask,
+  decision: Decision,
+  now: number,
+): Promise<Run> {
+  if (decision === 'done' && ask.kind !== 'unknown')
+    throw new InputError(`"${ask.name}" has not been tried, so it cannot be treated as done.`)
+  if (decision === 'reject' && (ask.kind === 'unknown' || ask.kind === 'step'))
+    return (await cancelOpenRun(tx, run.id, `You stopped it at "${ask.name}".`, now)) ?? run
+  await recordDecision(tx, run, ask, decision)
+  if (decision === 'always' && ask.grant !== null) await keepGrant(tx, run, ask.grant, now)
+  const asks = run.waiting?.asks.filter(({ stepKey }) => stepKey !== ask.stepKey) ?? []
+  const answered =
+    run.waiting && asks.length > 0
+      ? { ...run, waiting: { ...run.waiting, asks } }
+      : requeued(run, now)
+  await putRun(tx, answered, now)
+  return answered
 }
 
 export async function markRunsRead({ store }: AppContext, ids: string[]): Promise<void> {

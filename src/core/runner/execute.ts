@@ -22,6 +22,7 @@ import { nested, type Transaction } from '../store/transact'
 import { triggerFollowers } from '../tasks/triggers'
 import { isBug, messageOf } from '../util/errors'
 import { formatDuration } from '../util/format'
+import { newId } from '../util/ids'
 import { ANSWER_WITHIN_MS } from './approvals'
 import type { Outgoing } from './due-work'
 
@@ -250,7 +251,7 @@ function outcomeOf(error: unknown, plan: Plan, reply: string): Ending | Parked {
 async function park(tx: Transaction, run: Run, { until }: Parked, now: number): Promise<void> {
   await dropLease(tx, run)
   if ('backoffMs' in until) return putRun(tx, requeued(run, now, until.backoffMs), now)
-  const waiting = { asks: until.asks, expiresAt: now + ANSWER_WITHIN_MS }
+  const waiting = { id: newId(), asks: until.asks, expiresAt: now + ANSWER_WITHIN_MS }
   await putRun(tx, { ...run, status: 'waiting', leaseId: null, waiting }, now)
   await announceWaiting(tx, run, until.asks, now)
 }

@@ -134,7 +134,12 @@ export const RunSchema = z
     backoffMs: z._default(z.number(), 0),
     /** Set while it is running. */
     leaseId: orNull(z.string()),
-    waiting: orNull(z.object({ asks: z.array(AskSchema), expiresAt: instant })),
+    /** `id` is new each time that the run waits, so that an old button answers no later question. */
+    waiting: orNull(
+      z.object({ id: z.optional(z.string()), asks: z.array(AskSchema), expiresAt: instant }),
+    ),
+    /** The channel that the user started it from. Its answer and its questions go back there. */
+    replyTo: z.optional(z.string()),
     /** Only the latest are kept. */
     retries: listOf(RetrySchema),
     /** The user retried it after it had ended. */
