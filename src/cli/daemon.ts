@@ -7,6 +7,7 @@ import { createScheduler } from '@core/runner/scheduler'
 import { systemClock as clock } from '@core/util/clock'
 import { detailsOf } from '@core/util/errors'
 import { openHost } from '@host/host'
+import { startEvents } from '@host/listeners'
 import { startUpkeep } from '@host/upkeep'
 import { hostOptions } from './action'
 import { stopSignal } from './lifetime'
@@ -52,6 +53,8 @@ export async function runDaemon({ takeOver }: { takeOver?: boolean }): Promise<v
   const isTicking = (): Promise<boolean> => scheduler.tick().then(scheduler.isWorking)
 
   const stopUpkeep = startUpkeep(host, { onError, isTicking })
+  const events = startEvents(host, { wake: scheduler.nudge })
+  await events.started
   // A timer counts elapsed time, so neither a sleep nor a change of the clock disturbs it.
   const ticking = setInterval(tick, TICK_MS)
   log.info(`Zod is ready, and runs the tasks in ${options.home}. Stop it with Ctrl-C.`)
@@ -59,6 +62,7 @@ export async function runDaemon({ takeOver }: { takeOver?: boolean }): Promise<v
 
   const loss = await Promise.race([stopped.then(() => undefined), host.lost])
   clearInterval(ticking)
+  await events.close()
   await stopUpkeep()
   await scheduler.close()
   if (!loss) await logNotices().catch(onError)

@@ -30,7 +30,7 @@ import {
   type TaskKey,
   type TaskSpec,
 } from '@core/transfer/task-options'
-import { SCHEDULE_NAMES } from '@core/transfer/timing-spec'
+import { replacedBy, SCHEDULE_NAMES } from '@core/transfer/timing-spec'
 import { parseToolList, splitNames } from '@core/transfer/values'
 import { SOURCE_KEYS, WATCH_KEYS } from '@core/transfer/watch-spec'
 import { InputError } from '@core/util/errors'
@@ -46,7 +46,7 @@ import { inline, note } from './output/text'
 const SOURCE_AND_KEYS = Object.entries(SOURCE_KEYS).flat(2) as TaskKey[]
 /** Keys that only make sense together. A new first key, or its removal, clears the others. */
 const CLEARED_WITH: Partial<Record<TaskKey, TaskKey[]>> = {
-  ...Object.fromEntries(SCHEDULE_NAMES.map((key) => [key, SCHEDULE_NAMES])),
+  ...Object.fromEntries(SCHEDULE_NAMES.map((key) => [key, replacedBy(key)])),
   ...Object.fromEntries(Object.keys(SOURCE_KEYS).map((key) => [key, SOURCE_AND_KEYS])),
   model: ['provider'],
   prompt: ['command'],

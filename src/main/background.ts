@@ -2,6 +2,7 @@ import { setTimeout as delay } from 'node:timers/promises'
 import { readSettings } from '@core/store/settings'
 import { systemClock as clock } from '@core/util/clock'
 import type { Host } from '@host/host'
+import { startEvents } from '@host/listeners'
 import { startUpkeep } from '@host/upkeep'
 import type { Requests } from '../preload/api'
 import { afterCommits, createBridge } from './bridge'
@@ -61,6 +62,7 @@ export function startBackground(host: Host, window: MainWindow, quickAsk: QuickA
     (await isAlwaysOn()) ? runner.isWorking() : window.isOpen()
 
   const stopUpkeep = startUpkeep(host, { onError: log.error, isTicking })
+  const events = startEvents(host)
   // A timer counts elapsed time, so neither a sleep nor a change of the clock disturbs it.
   const ticking = setInterval(() => void tick().catch(log.error), TICK_MS)
   changed()
@@ -83,6 +85,7 @@ export function startBackground(host: Host, window: MainWindow, quickAsk: QuickA
     async close() {
       statusSync.stop()
       clearInterval(ticking)
+      await events.close()
       await stopUpkeep()
       await runner.close()
       const giveUpAt = performance.now() + REQUEUE_MS

@@ -5,6 +5,7 @@ import { createAdaptorServer } from '@hono/node-server'
 import type { Store } from '@core/store/port'
 import { InputError, messageOf } from '@core/util/errors'
 import { openHost } from '@host/host'
+import { startEvents } from '@host/listeners'
 import { startUpkeep } from '@host/upkeep'
 import open from 'open'
 import { WebSocketServer } from 'ws'
@@ -58,6 +59,7 @@ export async function serveWeb(options: { port?: number; open: boolean }): Promi
     isTicking: () => tabs.size > 0,
     onError: (error) => log.error(messageOf(error)),
   })
+  const events = startEvents(host)
   try {
     const token = profileToken(terminal.home)
     const port = await listen(server, options.port ?? DEFAULT_PORT)
@@ -68,6 +70,7 @@ export async function serveWeb(options: { port?: number; open: boolean }): Promi
     await show(url)
     await stopped
   } finally {
+    await events.close()
     await stopUpkeep()
     for (const socket of sockets.clients) socket.terminate()
     server.close()

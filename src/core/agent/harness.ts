@@ -3,14 +3,22 @@ import { fill, mapStrings, templatesOf, variablesIn } from '../harness/template'
 import { ModelError } from '../llm/port'
 import { mostSerious, Parked, RunFailure, type RunContext } from '../runs/context'
 import { END_RUN, finishedCalls } from '../runs/report'
-import type { Attachment, Condition, Harness, HarnessStep, StageStep, ToolResult } from '../schema'
+import type {
+  Attachment,
+  Condition,
+  Harness,
+  HarnessStep,
+  RunEvent,
+  StageStep,
+  ToolResult,
+} from '../schema'
 import { formatInZone } from '../util/format'
 import { causeIn } from '../util/text'
 import { runAgentChat, type Answer } from './loop'
 import { systemTurn } from './prompt'
 import { runCalls } from './tool-step'
 import { offerFor, openToolbox } from './toolbox'
-import { runUserCommand, textsOf } from './user-command'
+import { runUserCommand } from './user-command'
 
 interface HarnessInput {
   /** Goes with `{{input}}`: the message's files, a watch's change, the result of the task before. */
@@ -18,6 +26,11 @@ interface HarnessInput {
   /** Goes to every agent step. */
   context: Attachment[]
   lastRun: string
+  /** `{{input}}`: what the user typed for this run, or else the prompt. */
+  prompt: string
+  event?: RunEvent
+  /** For a command that follows no step. */
+  stdin: string
 }
 
 type Ended = Extract<StageStep, { output: string }>
@@ -57,7 +70,7 @@ export async function runHarness(
   }
 
   function valueOf(step: HarnessStep, variable: string): string {
-    if (variable === 'input') return plan.prompt
+    if (variable === 'input') return input.prompt
     if (variable === 'previous') return previousOf(step.name).join('\n\n')
     if (variable === 'now') return `${formatInZone(clock.now(), plan.timeZone)} (${plan.timeZone})`
     if (variable === 'lastRun') return input.lastRun
@@ -82,10 +95,7 @@ export async function runHarness(
         fill: (template) => fill(template, (variable) => valueOf(step, variable)),
         attachments: [...(takesInput ? input.material : []), ...input.context],
         isLast: step === last,
-        stdin: () =>
-          needs.get(name)?.length === 0
-            ? textsOf(input.material) || plan.prompt
-            : valueOf(step, 'previous'),
+        stdin: () => (needs.get(name)?.length === 0 ? input.stdin : valueOf(step, 'previous')),
       })
       await end('done', output)
     } catch (error) {

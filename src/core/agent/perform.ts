@@ -1,20 +1,22 @@
 import { runAgentChat, type Answer } from './loop'
 import { runBriefing } from './briefing'
+import { eventData, readEvent, withEvent } from './event-input'
 import { readHistory, systemTurn, textFile, turnsOf } from './prompt'
 import { offerFor, openToolbox } from './toolbox'
 import { runHarness } from './harness'
 import type { Turn } from '../llm/port'
 import { read } from '../store/transact'
 import type { RunContext } from '../runs/context'
-import { commandTask } from './user-command'
+import { commandTask, textsOf } from './user-command'
 import { checkWatch } from './watch'
 
 /** Does a run's work from the start. Steps that are in the journal are replayed, not repeated. */
 export async function perform(ctx: RunContext): Promise<Answer> {
   const { store, run, plan } = ctx
-  const [messages, carryover] = await Promise.all([
+  const [messages, carryover, event] = await Promise.all([
     readHistory(ctx),
     run.taskId === null ? undefined : read(store, 'carryover', run.taskId),
+    readEvent(ctx),
   ])
   const change = plan.watch && (await checkWatch(ctx, plan.watch.source, carryover))
   if (plan.watch && !change) return { text: '', quiet: true }
@@ -25,11 +27,17 @@ export async function perform(ctx: RunContext): Promise<Answer> {
     ...(change ? [change] : []),
     ...(run.input === undefined ? [] : [textFile('Result of the task before', run.input)]),
   ]
-  if (plan.command !== undefined) return commandTask(ctx, plan.command, inputs)
+  const data = [...inputs, ...eventData(event)]
+  if (plan.command !== undefined) return commandTask(ctx, plan.command, data)
+  const { prompt, attachments } = withEvent(plan, event)
+  inputs.push(...attachments)
   const briefing = runBriefing(ctx, carryover)
   if (plan.harness)
     return runHarness(ctx, plan.harness, {
       material: inputs,
+      prompt,
+      event,
+      stdin: textsOf(data) || prompt,
       context: await briefing,
       lastRun: carryover?.result ?? '',
     })
@@ -39,10 +47,7 @@ export async function perform(ctx: RunContext): Promise<Answer> {
   const [context, toolbox] = await Promise.all([briefing, openToolbox(ctx, 'main', offer, rounds)])
   const turns: Turn[] = chatMessage
     ? turnsOf(messages, context)
-    : [
-        ...turnsOf(messages),
-        { role: 'user', text: plan.prompt, attachments: [...inputs, ...context] },
-      ]
+    : [...turnsOf(messages), { role: 'user', text: prompt, attachments: [...inputs, ...context] }]
   return runAgentChat(ctx, {
     scope: 'main',
     turns: [systemTurn(ctx, { offer, toolbox, rounds }), ...turns],

@@ -176,5 +176,6 @@ export async function removeRun(tx: Transaction, id: string): Promise<void> {
   const run = await tx.get('runs', id)
   if (run) await dropLease(tx, run)
   for (const step of await tx.scan(queries.stepsOf(id))) tx.delete('steps', step.id)
+  if (run?.event) tx.delete('events', id)
   tx.delete('runs', id)
 }

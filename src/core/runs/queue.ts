@@ -31,15 +31,28 @@ export function requeued(run: Run, now: number, backoffMs = 0): Run {
 /** Every change of status goes through here, so that only one run of a task is ready at a time. */
 export async function putRun(tx: Transaction, run: Run, now: number): Promise<void> {
   tx.put('runs', run)
-  const progress = run.taskId !== null && !run.rehearsal && (await tx.get('progress', run.taskId))
+  if (run.taskId !== null && !run.rehearsal) await updateQueue(tx, run.taskId, now, run.id)
+}
+
+/** Lists a task's open runs in its progress, and makes the next one ready. */
+export async function updateQueue(
+  tx: Transaction,
+  taskId: string,
+  now: number,
+  ...added: string[]
+): Promise<void> {
+  const progress = await tx.get('progress', taskId)
   if (!progress) return
 
-  const ids = new Set([...progress.open.map(({ runId }) => runId), run.id])
+  const ids = new Set([...progress.open.map(({ runId }) => runId), ...added])
   const rows = await Promise.all([...ids].map((id) => tx.get('runs', id)))
   const open = rows.filter((row): row is Run => row !== undefined && isOpen(row.status))
   tx.put('progress', { ...progress, open: open.map(({ id, status }) => ({ runId: id, status })) })
 
-  const next = nextToRun(open)
+  // Events wait while failures have paused the task, and run once it is turned on again.
+  const isHeld = ({ trigger, startedAt }: Run): boolean =>
+    progress.pausedByFailures && trigger === 'event' && startedAt === null
+  const next = nextToRun(open.filter((run) => !isHeld(run)))
   for (const other of open) {
     if (other.status !== 'queued' || (other === next) === (other.readyAt !== null)) continue
     tx.put('runs', { ...other, readyAt: other === next ? now : null, backoffMs: 0 })
@@ -96,13 +109,10 @@ export async function skip(
     return
   }
   if (await tx.get('runs', occurrence.id)) return
-  const skipped = { status: 'skipped', readyAt: null, finishedAt: now, error: { message } } as const
-  const run = newTaskRun(task, { ...occurrence, ...skipped }, now)
-  tx.put('runs', run)
-  tx.put('progress', withRecent(progress, run))
+  await recordSkipped(tx, newTaskRun(task, occurrence, now), message, now)
 }
 
-/** Skips a task's runs that have not started, except those that the user asked for. */
+/** Skips a task's runs that have not started, except events and what the user asked for. */
 export async function skipQueued(
   tx: Transaction,
   taskId: string,
@@ -111,18 +121,23 @@ export async function skipQueued(
 ): Promise<void> {
   for (const { runId } of (await tx.get('progress', taskId))?.open ?? []) {
     const run = await tx.get('runs', runId)
-    if (run?.startedAt !== null || run.trigger === 'manual') continue
-    const skipped: Run = {
-      ...run,
-      status: 'skipped',
-      readyAt: null,
-      finishedAt: now,
-      error: { message },
-    }
-    await putRun(tx, skipped, now)
-    const progress = await tx.get('progress', taskId)
-    if (progress) tx.put('progress', withRecent(progress, skipped))
+    if (run?.startedAt === null && run.trigger !== 'manual' && run.trigger !== 'event')
+      await recordSkipped(tx, run, message, now)
   }
+  await updateQueue(tx, taskId, now)
+}
+
+export async function recordSkipped(
+  tx: Transaction,
+  run: Run,
+  message: string,
+  now: number,
+): Promise<void> {
+  const ended = { status: 'skipped', readyAt: null, finishedAt: now, error: { message } } as const
+  const skipped = { ...run, ...ended }
+  tx.put('runs', skipped)
+  const progress = await tx.get('progress', run.taskId ?? '')
+  if (progress) tx.put('progress', withRecent(progress, skipped))
 }
 
 export function withRecent(progress: Progress, run: Run): Progress {

@@ -1,4 +1,5 @@
 export { defaultsOf, jsonObject } from './common'
+export * from './event'
 export * from './grant'
 export * from './harness'
 export * from './progress'

@@ -39,6 +39,8 @@ export const ProgressSchema = z.object({
   finished: z._default(z.boolean(), false),
   failuresInARow: z._default(z.number(), 0),
   pausedByFailures: z._default(z.boolean(), false),
+  /** Why the listener for the task's events does not work. */
+  trouble: z.optional(z.string()),
   keptSessionId: orNull(z.string()),
   /** The latest runs that ended, newest last. */
   recent: listOf(

@@ -1,5 +1,6 @@
 import * as z from 'zod/mini'
 import { id } from './common'
+import { RunEventSchema } from './event'
 import { HarnessSchema } from './harness'
 import { CarryoverSchema, ProgressSchema } from './progress'
 import { ProviderSchema, SpendSchema } from './provider'
@@ -23,6 +24,7 @@ export const RECORDS = {
   memory: MemorySchema,
   timers: TimerSchema,
   runs: RunSchema,
+  events: RunEventSchema,
   steps: StepSchema,
   spend: SpendSchema,
   notices: NoticeSchema,

@@ -105,10 +105,16 @@ const RetrySchema = z.object({
   tries: z.optional(z.number()),
 })
 
+/** What a list shows of a run's event. */
+export const RunEventLabelSchema = z.object({
+  source: z.enum(['manual', 'webhook', 'file', 'mail']),
+  summary: z.string(),
+})
+
 export const RunSchema = z
   .object({
     id,
-    trigger: z.enum(['chat', 'schedule', 'manual', 'after']),
+    trigger: z.enum(['chat', 'schedule', 'manual', 'after', 'event']),
     rehearsal: z._default(z.boolean(), false),
     taskId: orNull(z.string()),
     /** Set from the start if the session exists already, otherwise on delivery. */
@@ -127,6 +133,8 @@ export const RunSchema = z
     runner: orNull(RunnerKindSchema),
     /** The result of the task that triggered this one. */
     input: z.optional(z.string()),
+    /** Set if the table `events` has a row for this run. */
+    event: z.optional(RunEventLabelSchema),
     plan: orNull(PlanSchema),
     /** A queued run may start from this time. Null while another run of its task is ahead of it. */
     readyAt: orNull(instant),

@@ -52,6 +52,9 @@ export const TaskSchema = z.object({
   delivery: z._default(DeliverySchema, { kind: 'new' }),
   catchUp: z._default(z.enum(['latest', 'skip', 'all']), 'latest'),
   overlap: z._default(z.enum(['skip', 'queue']), 'skip'),
+  /** The limits on events. If absent, the defaults in `util/limits.ts` apply. */
+  eventsPerMinute: z.optional(z.int().check(z.gte(1))),
+  maxQueued: z.optional(z.int().check(z.gte(1))),
   notify: z._default(z.enum(['always', 'failures', 'never']), 'always'),
   /** Tell the user when no run has succeeded for this long. */
   alertAfterMs: z.optional(z.nullable(z.number().check(z.gte(MIN_INTERVAL_MS)))),

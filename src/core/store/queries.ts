@@ -27,6 +27,8 @@ export const queries = {
   tasksNamed: (name: string, range?: ScanRange): Scan<'tasks'> =>
     grouped('tasks', 'name')(name.toLowerCase(), range),
   tasksAfter: grouped('tasks', 'after'),
+  /** By the kind of event. */
+  tasksWithEvents: sorted('tasks', 'events'),
   tasksWithHarness: grouped('tasks', 'harness'),
   progressByDueTime: sorted('progress', 'due'),
   progressByCursorSetTime: sorted('progress', 'cursorSet'),

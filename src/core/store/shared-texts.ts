@@ -3,7 +3,7 @@
 import type { Table, Tables } from '../schema'
 
 const MIN_SHARED_LENGTH = 200
-const SHARING_TABLES: Table[] = ['runs', 'steps', 'messages', 'carryover']
+const SHARING_TABLES: Table[] = ['runs', 'steps', 'messages', 'carryover', 'events']
 /** Starts a placeholder. A real string that starts with it is taken out too, so none is ambiguous. */
 const MARK = '\u0000'
 

@@ -1,4 +1,11 @@
-import { isOpen, silenceDueAt, silenceOf, type Table, type Tables } from '../schema'
+import {
+  isEventSchedule,
+  isOpen,
+  silenceDueAt,
+  silenceOf,
+  type Table,
+  type Tables,
+} from '../schema'
 
 type KeyPart = string | number
 /** A row is in an index only if that index's function returns key parts for it. */
@@ -13,6 +20,7 @@ const INDEXES = {
   tasks: {
     name: (task) => [task.name.toLowerCase()],
     after: ({ schedule }) => schedule.kind === 'after' && [schedule.taskId],
+    events: ({ schedule }) => isEventSchedule(schedule) && [schedule.kind],
     harness: ({ harnessId }) => harnessId !== null && [harnessId],
   },
   progress: {
@@ -46,12 +54,16 @@ const INDEXES = {
     open: (run) => isOpen(run.status) && [run.status, run.createdAt],
     ready: ({ status, readyAt, trigger }) =>
       status === 'queued' &&
-      readyAt !== null && [trigger === 'after' ? 'schedule' : trigger, readyAt],
+      readyAt !== null && [
+        trigger === 'chat' || trigger === 'manual' ? trigger : 'schedule',
+        readyAt,
+      ],
     resumable: ({ status, readyAt, startedAt, backoffMs }) =>
       status === 'queued' && readyAt !== null && startedAt !== null && backoffMs === 0 && [readyAt],
     expiry: ({ waiting }) => waiting !== null && [waiting.expiresAt],
     webhook: ({ webhook }) => webhook?.state === 'pending' && [webhook.nextAt],
   },
+  events: {},
   steps: { run: (step) => [step.runId] },
   spend: { day: (spend) => [spend.day] },
   notices: { created: (notice) => [notice.createdAt] },

@@ -1,4 +1,5 @@
 import { cancelOpenRun } from '../runs/finish'
+import { updateQueue } from '../runs/queue'
 import type { Task } from '../schema'
 import { mergeOrRefuse } from '../store/merge-edit'
 import type { Store } from '../store/port'
@@ -121,11 +122,12 @@ async function restart(
     if (run?.status === 'queued' && run.trigger !== 'manual')
       await cancelOpenRun(tx, runId, reason, now)
   }
-  const { silence, reachedAt, ...progress } =
+  const { silence, reachedAt, trouble, ...progress } =
     (await tx.get('progress', task.id)) ?? newProgress(task.id)
   const fresh = { ...progress, finished: false, pausedByFailures: false, failuresInARow: 0 }
   tx.put('tasks', task)
   tx.put('progress', withCursor(task, fresh, now))
+  if (progress.pausedByFailures) await updateQueue(tx, task.id, now)
   return task
 }
 

@@ -19,6 +19,7 @@ export const EXPORTED_TABLES = [
   'memory',
   'timers',
   'runs',
+  'events',
   'steps',
   'spend',
 ] as const satisfies Table[]

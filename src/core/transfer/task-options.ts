@@ -16,7 +16,7 @@ import type { Store } from '../store/port'
 import { queries } from '../store/queries'
 import { list } from '../store/transact'
 import { newDraft, type TaskDraft } from '../tasks/draft'
-import { SCHEDULE_KEYS, specOfTiming, timingFromSpec } from './timing-spec'
+import { SCHEDULE_KEYS, specOfTiming, timingFromSpec, TRIGGER_KEYS } from './timing-spec'
 import {
   findNamed,
   modelFromSpec,
@@ -144,6 +144,19 @@ export const KEY_GROUPS = {
     },
   },
   Schedule: TIMING_KEYS,
+  'Events, in place of a schedule': {
+    ...TRIGGER_KEYS,
+    'rate-limit': {
+      takes: 'n',
+      help: 'take at most this many events a minute (default: 1000)',
+      field: field('eventsPerMinute', parseCount, (count) => count?.toString()),
+    },
+    'queue-limit': {
+      takes: 'n',
+      help: 'let at most this many events wait (default: 1000)',
+      field: field('maxQueued', parseCount, (count) => count?.toString()),
+    },
+  },
   Running: {
     'catch-up': {
       takes: 'policy',
@@ -221,6 +234,7 @@ export const KEY_GROUPS = {
 type Groups = typeof KEY_GROUPS
 type AllKeys = Groups['Task'] &
   Groups['Schedule'] &
+  Groups['Events, in place of a schedule'] &
   Groups['Running'] &
   Groups['Access'] &
   Groups['Watch'] &

@@ -7,6 +7,8 @@ export const MIN_INTERVAL_MS = 1_000
 export const MAX_ATTACHMENT_BYTES = 25_000_000
 export const MAX_TASK_FILE_BYTES = 5_000_000
 export const MAX_HARNESS_STEPS = 50
+export const DEFAULT_EVENTS_PER_MINUTE = 1_000
+export const DEFAULT_QUEUED_EVENTS = 1_000
 export const DEFAULT_ROUNDS = 6
 export const MAX_ROUNDS = 200
 /** The most that one model call may write: its text, its reasoning and its tool calls together. */

@@ -16,8 +16,13 @@ const EXCLUDE = 'PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE'
  * The lock is a transaction left open on an empty database. SQLite's file locks can be shared or
  * exclusive on every platform, and the system frees them however the process ends.
  */
-function tryLock(home: string, statements: string, timeout: number): Database | undefined {
-  const db = openSqlite(join(home, 'run', 'holder.lock'), { timeout })
+function tryLock(
+  home: string,
+  statements: string,
+  timeout: number,
+  name = 'holder',
+): Database | undefined {
+  const db = openSqlite(join(home, 'run', `${name}.lock`), { timeout })
   try {
     return db.exec(statements)
   } catch (error) {
@@ -44,4 +49,10 @@ export function lockProfile(home: string, holder: Holder): () => void {
       ? `\`zod daemon\` is running on this profile (${home}). Stop it, then start Zod again.`
       : `Zod is already open on this profile (${home}), as the desktop app or \`zod web\`. Quit it first.`,
   )
+}
+
+/** Of the daemons that share a profile, one listens for events. Undefined if another does. */
+export function lockListeners(home: string): (() => void) | undefined {
+  const lock = tryLock(home, EXCLUDE, 0, 'listeners')
+  return lock && (() => void lock.close())
 }

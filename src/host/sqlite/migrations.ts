@@ -44,4 +44,29 @@ export const MIGRATIONS = [
   INSERT INTO search (rowid, words) SELECT rowid, words FROM old_search;
   DROP TABLE old_search;
   `,
+  `
+  -- Each accepted event, in order. "run" is made of the task and the event's key.
+  CREATE TABLE inbox (n INTEGER PRIMARY KEY, task TEXT NOT NULL, run TEXT NOT NULL UNIQUE, at INTEGER NOT NULL);
+  CREATE INDEX inbox_by_time ON inbox (task, at);
+  -- Those that are no run yet.
+  CREATE TABLE waiting (n INTEGER PRIMARY KEY, task TEXT NOT NULL, bytes INTEGER NOT NULL, summary TEXT NOT NULL, payload TEXT NOT NULL);
+  CREATE INDEX waiting_by_task ON waiting (task, n, bytes);
+  -- The last requests that were filtered out or refused.
+  CREATE TABLE declined (n INTEGER PRIMARY KEY, task TEXT NOT NULL, at INTEGER NOT NULL, status TEXT NOT NULL, summary TEXT NOT NULL, reason TEXT NOT NULL);
+
+  CREATE TABLE listeners (
+    id TEXT PRIMARY KEY,
+    title TEXT NOT NULL,
+    config TEXT NOT NULL,
+    since INTEGER NOT NULL,
+    address TEXT,
+    problem TEXT,
+    alerted INTEGER NOT NULL DEFAULT 0
+  ) WITHOUT ROWID;
+  CREATE TABLE cursors (listener TEXT NOT NULL, name TEXT NOT NULL, value TEXT NOT NULL, UNIQUE (listener, name));
+
+  -- An event from before this time may have run without this file knowing of it.
+  CREATE TABLE event_record (complete_since INTEGER NOT NULL);
+  INSERT INTO event_record VALUES (CAST(unixepoch('subsec') * 1000 AS INTEGER));
+  `,
 ]

@@ -13,6 +13,7 @@ import { CLOCK_SLACK_MS, wasMissed } from '../../util/clock'
 import { isEnabled } from '../progress'
 import { withSilence, withSilenceRewound } from '../silence'
 import { afterTrigger } from './after'
+import { fileTrigger, mailTrigger, manualTrigger, webhookTrigger } from './events'
 import { scheduleTrigger } from './schedule'
 import type { Trigger } from './trigger'
 
@@ -23,6 +24,10 @@ const TRIGGERS: Record<Schedule['kind'], Trigger> = {
   weekly: scheduleTrigger,
   cron: scheduleTrigger,
   after: afterTrigger,
+  manual: manualTrigger,
+  webhook: webhookTrigger,
+  file: fileTrigger,
+  mail: mailTrigger,
 }
 
 export const ALL_TRIGGERS = [...new Set(Object.values(TRIGGERS))]

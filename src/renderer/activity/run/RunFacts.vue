@@ -17,6 +17,7 @@ const RUNNERS: Record<RunnerKind, string> = {
 const DUE_LABELS: Record<Run['trigger'], string> = {
   schedule: 'Due',
   after: 'Triggered',
+  event: 'Arrived',
   manual: 'Asked for',
   chat: 'Asked for',
 }

@@ -1,5 +1,6 @@
 import { fromWallTime, toWallTime } from '@core/schedule/zone'
 import type { Schedule, Timing } from '@core/schema'
+import { filled } from '@core/transfer/timing-spec'
 import { decimalOf, decimalText } from '@core/transfer/values'
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '@core/util/clock'
 
@@ -17,6 +18,14 @@ export interface ScheduleFields {
   days: number[]
   cron: string
   after: string
+  hookHeaders: string[]
+  hookFields: string[]
+  fileFolder: string
+  fileMatch: string
+  mailAccount: string
+  mailbox: string
+  mailFrom: string
+  mailSubject: string
 }
 
 export interface TimingFields extends ScheduleFields {
@@ -58,6 +67,18 @@ export function scheduleFields(schedule: Schedule, zone: string): Partial<Schedu
       return { mode: 'cron', cron: schedule.expression }
     case 'after':
       return { mode: 'after', after: schedule.taskId }
+    case 'manual':
+      return { mode: 'manual' }
+    case 'webhook': {
+      const { headers = [], fields = [] } = schedule
+      return { mode: 'webhook', hookHeaders: [...headers], hookFields: [...fields] }
+    }
+    case 'file':
+      return { mode: 'file', fileFolder: schedule.folder, fileMatch: schedule.match ?? '' }
+    case 'mail': {
+      const { account, mailbox = '', from = '', subject = '' } = schedule
+      return { mode: 'mail', mailAccount: account, mailbox, mailFrom: from, mailSubject: subject }
+    }
   }
 }
 
@@ -72,6 +93,8 @@ export function timingFields(timing: Unanchored, now: number): TimingFields {
     days: [1],
     cron: '0 9 * * 1-5',
     after: '',
+    ...{ hookHeaders: [], hookFields: [], fileFolder: '', fileMatch: '' },
+    ...{ mailAccount: '', mailbox: '', mailFrom: '', mailSubject: '' },
     ...scheduleFields(schedule, timeZone),
     timeZone,
     activeFrom: activeHours?.from ?? '',
@@ -95,6 +118,21 @@ function scheduleOf(fields: TimingFields): Schedule {
       return { kind, expression: fields.cron.trim() }
     case 'after':
       return { kind, taskId: fields.after }
+    case 'manual':
+      return { kind }
+    case 'webhook':
+      return {
+        kind,
+        ...filled({ headers: [...fields.hookHeaders], fields: [...fields.hookFields] }),
+      }
+    case 'file':
+      return { kind, folder: fields.fileFolder, ...filled({ match: fields.fileMatch.trim() }) }
+    case 'mail': {
+      const [mailbox, from, subject] = [fields.mailbox, fields.mailFrom, fields.mailSubject].map(
+        (text) => text.trim(),
+      )
+      return { kind, account: fields.mailAccount, ...filled({ mailbox, from, subject }) }
+    }
   }
 }
 

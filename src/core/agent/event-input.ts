@@ -1,0 +1,42 @@
+// How a run's event reaches its work: as data, and never as part of a command line.
+import { eventText } from '../harness/event-values'
+import type { RunContext } from '../runs/context'
+import type { Attachment, RunEvent } from '../schema'
+import { read } from '../store/transact'
+import { textFile } from './prompt'
+
+const INPUT = /\{\{\s*input\s*\}\}/g
+
+const NAMES: Record<RunEvent['source'], string> = {
+  manual: 'Input',
+  webhook: 'The webhook that started this run',
+  file: 'The file that started this run',
+  mail: 'The mail that started this run',
+}
+
+export async function readEvent({ store, run }: RunContext): Promise<RunEvent | undefined> {
+  return run.event && read(store, 'events', run.id)
+}
+
+/**
+ * What the user typed is a harness's `{{input}}`, and fills that in a plain prompt. Any other text
+ * of an event is an attachment.
+ */
+export function withEvent(
+  { prompt, harness }: RunContext['plan'],
+  event: RunEvent | undefined,
+): { prompt: string; attachments: Attachment[] } {
+  if (!event) return { prompt, attachments: [] }
+  const { source, text, attachments } = event
+  if (source === 'manual' && text && (harness || prompt.match(INPUT)))
+    return { prompt: harness ? text : prompt.replace(INPUT, () => text), attachments }
+  const whole = eventText(event)
+  return {
+    prompt,
+    attachments: [...(whole ? [textFile(NAMES[source], whole)] : []), ...attachments],
+  }
+}
+
+/** For a command's standard input: a body as it was sent, with nothing around it. */
+export const eventData = (event: RunEvent | undefined): Attachment[] =>
+  event ? [...(event.text ? [textFile('', event.text)] : []), ...event.attachments] : []

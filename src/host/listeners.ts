@@ -1,0 +1,179 @@
+// The events side of a long-lived host. With nothing to listen to, it reads two rows a second.
+import type { Store } from '@core/store/port'
+import { queries } from '@core/store/queries'
+import { list, read } from '@core/store/transact'
+import type { Schedule, Task } from '@core/schema'
+import { whyNoEvents } from '@core/tasks/triggers/events'
+import { SECOND_MS, sleep, systemClock, type Clock } from '@core/util/clock'
+import { messageOf } from '@core/util/errors'
+import { dispatch } from './events/dispatch'
+import { admit, tasksWithWaiting, type Admission, type Offer } from './events/inbox'
+import type { Listener, Source, TaskListener, Wanted } from './events/listener'
+import { listenerRows } from './events/listener-state'
+import type { Supervisor } from './events/supervisor'
+import type { Host } from './host'
+import { lockListeners } from './profile/lock'
+import { readOwnership } from './profile/owner'
+import { createSqliteStore } from './sqlite/store'
+
+/** Each is imported when a task first needs it. */
+const TASK_LISTENERS: {
+  [Kind in Schedule['kind']]?: () => Promise<{
+    listen(listener: TaskListener<Kind>): Promise<void>
+  }>
+} = {}
+
+/** The listeners that belong to no task. */
+const SOURCES: Source[] = []
+
+const POLL_MS = SECOND_MS
+/** While events wait, a run that ends makes room for the next this soon. */
+const BUSY_POLL_MS = 50
+
+export interface EventOptions {
+  /** Ticks the scheduler. An app's store does that by itself. */
+  wake?(): void
+  /** A port of their own for webhooks, or the address of a server that calls `handleHook`. */
+  hooks?: { port?: number; address?: string } | { servedAt: string }
+  clock?: Clock
+}
+
+export interface Events {
+  /** Resolves once the listeners that are wanted now have been started. */
+  started: Promise<void>
+  /** Answers a request to `/hooks/…`. */
+  handleHook(request: Request): Promise<Response>
+  close(): Promise<void>
+}
+
+export function startEvents(host: Host, options: EventOptions = {}): Events {
+  const { context, fetch: hostFetch } = host
+  const { wake = () => undefined, clock = systemClock } = options
+  const { db, log } = context
+  const archive = createSqliteStore(db)
+  const closing = new AbortController()
+  let supervisor: Supervisor | undefined
+  let unlock: (() => void) | undefined
+  let wanted: Wanted[] = []
+  let seen = { rev: -1, until: 0 }
+  let lastError = ''
+
+  /** A tab can stay away for days, so the same failure is logged once. */
+  function failed(error: unknown): void {
+    if (closing.signal.aborted || messageOf(error) === lastError) return
+    lastError = messageOf(error)
+    log.warn(`Events are waiting: ${lastError}`)
+  }
+
+  /** For each task whose events are being dispatched: whether more have come meanwhile. */
+  const dispatching = new Map<string, { again: boolean; done: Promise<void> }>()
+  function dispatchSoon(taskId: string): void {
+    const current = dispatching.get(taskId)
+    if (current || closing.signal.aborted) return void (current && (current.again = true))
+    const entry = { again: false, done: Promise.resolve() }
+    dispatching.set(taskId, entry)
+    entry.done = dispatch({ ...context, clock, wake }, taskId)
+      .catch(failed)
+      .then(() => {
+        dispatching.delete(taskId)
+        if (entry.again) dispatchSoon(taskId)
+      })
+  }
+
+  function offer(given: Offer): Admission {
+    const admission = admit(db(), given, clock.now())
+    if (admission.status === 'accepted') dispatchSoon(given.task.id)
+    return admission
+  }
+
+  async function listenFor(task: Task, listener: Listener): Promise<void> {
+    const { listen } = (await TASK_LISTENERS[task.schedule.kind]?.()) ?? {}
+    const { signal } = listener
+    const accept: TaskListener<never>['accept'] = async (event, more) => {
+      for (;;) {
+        signal.throwIfAborted()
+        const admission = offer({ task, event, ...more })
+        if (admission.status !== 'over-limit') return admission.status
+        await sleep(clock, Math.min(admission.retryMs, POLL_MS), signal)
+      }
+    }
+    await listen?.({ ...listener, task, schedule: task.schedule as never, accept })
+  }
+
+  function listenersOf(tasks: Task[]): Wanted[] {
+    return tasks
+      .filter(({ schedule }) => schedule.kind in TASK_LISTENERS)
+      .map((task) => ({
+        id: task.id,
+        title: task.name,
+        config: JSON.stringify(Object.entries(task.schedule).sort()),
+        version: task.updatedAt,
+        since: task.anchorAt,
+        taskIds: [task.id],
+        listen: (listener) => listenFor(task, listener),
+      }))
+  }
+
+  async function supervise(): Promise<void> {
+    const { rev, state } = readOwnership(db())
+    // An archive that is being filled again lacks tasks, whose cursors must not be dropped for that.
+    if (state === 'lost') return
+    const hasChanged = rev !== seen.rev || clock.now() > seen.until
+    if (hasChanged) {
+      const tasks = await tasksTakingEvents(archive, clock.now())
+      const others = await Promise.all(SOURCES.map((source) => source(archive)))
+      wanted = [...listenersOf(tasks), ...others.flat()]
+      seen = { rev, until: Math.min(...tasks.map(({ endsAt = Infinity }) => endsAt)) }
+    }
+    if (!supervisor && wanted.length + listenerRows(db()).length === 0) return
+    supervisor ??= (await import('./events/supervisor')).createSupervisor({
+      ...{ context, hostFetch, clock, wake },
+    })
+    const wasLeader = !!unlock
+    unlock ??= lockListeners(context.home)
+    if (hasChanged || wasLeader !== !!unlock) await supervisor.update(wanted, !!unlock)
+    await supervisor.showTrouble()
+  }
+
+  async function repeat(work: () => Promise<number> | number): Promise<void> {
+    while (!closing.signal.aborted) {
+      const restMs = await (async () => work())().catch((error) => (failed(error), POLL_MS))
+      await sleep(clock, restMs, closing.signal).catch(() => undefined)
+    }
+  }
+
+  let dispatchedAt = -1
+  /** Quickly while the profile changes, since each run that ends makes room. */
+  function dispatchAll(): number {
+    const taskIds = tasksWithWaiting(db())
+    if (taskIds.length === 0) return POLL_MS
+    taskIds.forEach(dispatchSoon)
+    const { rev } = readOwnership(db())
+    const isBusy = rev !== dispatchedAt
+    dispatchedAt = rev
+    return isBusy ? BUSY_POLL_MS : POLL_MS
+  }
+
+  const started = supervise().catch(failed)
+  const loops = [
+    started.then(() => repeat(() => supervise().then(() => POLL_MS))),
+    repeat(dispatchAll),
+  ]
+
+  return {
+    started,
+    handleHook: async () => new Response(null, { status: 404 }),
+    async close() {
+      closing.abort()
+      await Promise.all([...loops, ...[...dispatching.values()].map(({ done }) => done)])
+      await supervisor?.update([], false)
+      unlock?.()
+    },
+  }
+}
+
+async function tasksTakingEvents(archive: Store, now: number): Promise<Task[]> {
+  const tasks = await list(archive, queries.tasksWithEvents())
+  const progress = await Promise.all(tasks.map(({ id }) => read(archive, 'progress', id)))
+  return tasks.filter((task, index) => !whyNoEvents(task, progress[index], now))
+}
