@@ -19,6 +19,7 @@ const MODULES: [heading: string, commands: string[], load: Load][] = [
   ['Tools and cost', ['command'], () => import('./commands/command')],
   ['Tools and cost', ['web-search'], () => import('./commands/web-search')],
   ['Tools and cost', ['secret'], () => import('./commands/secret')],
+  ['Tools and cost', ['mail'], () => import('./commands/mail')],
   ['Tools and cost', ['skill'], () => import('./commands/skill')],
   ['Tools and cost', ['model'], () => import('./commands/model')],
   ['Tools and cost', ['usage', 'budget'], () => import('./commands/usage')],

@@ -7,6 +7,9 @@ import { InputError, messageOf } from '@core/util/errors'
 import type { HostContext } from './base/context'
 import { describeIssues } from './base/issues'
 import type { Router } from './base/serve'
+import { createMailAccounts } from './mail/accounts'
+import { serveMail } from './mail/routes'
+import { mailTools } from './mail/tools'
 import { createRegistry } from './mcp/registry'
 import { serveMcp } from './mcp/routes'
 import { createServers } from './mcp/servers'
@@ -39,7 +42,13 @@ export function createRouter(
   serveProviders(router, context)
   serveOnDevice(router, context)
   const documents = createDocumentReader(context)
-  const tools = serveTools(router, context, documents, createMcpTools(registry, servers, documents))
+  const accounts = createMailAccounts(context)
+  serveMail(router, accounts)
+  const tools = serveTools(router, context, {
+    documents,
+    mcp: createMcpTools(registry, servers, documents),
+    mail: mailTools(accounts, documents),
+  })
   serveWatches(router, context, { ...tools, documents })
   serveMcp(router, context, registry, servers)
   serveWebhooks(router, context)

@@ -119,6 +119,7 @@ test('a file that asks for nothing is imported with no question, and with nothin
   expect((await load(world, { tasks: [{ prompt: 'Go', every: '1h' }] }, false)).access).toEqual([])
   expect(effectiveAccess((await world.rows('tasks'))[0]!, null)).toEqual([
     { id: 'folder:*', source: 'setting' },
+    { id: 'read_mail', source: 'setting' },
   ])
 })
 

@@ -7,14 +7,16 @@ import { action, type Cli, type Result } from '../action'
 import { table } from '../output/table'
 
 export function register(program: Command): void {
-  const secret = program.command('secret').description('keep API keys that no model gets to see')
+  const secret = program
+    .command('secret')
+    .description('keep API keys and private addresses that no model gets to see')
   secret
     .command('set')
     .description('save the secret on standard input, for {{secret.NAME}}')
     .argument('<name>')
-    .requiredOption(
+    .option(
       '--host <host>',
-      'a host that may get it; repeatable',
+      'a host that may get it; repeatable, and not needed if the secret is an address',
       (host: string, earlier: string[] = []) => [...earlier, host],
     )
     .action(action(set))
@@ -36,7 +38,7 @@ export function register(program: Command): void {
 async function set(
   { hostFetch }: Cli,
   name: string,
-  { host }: { host: string[] },
+  { host = [] }: { host?: string[] },
 ): Promise<Result> {
   // As an argument, the value would show in the shell's history and in the list of processes.
   const value = process.stdin.isTTY ? '' : await text(process.stdin)

@@ -1,5 +1,6 @@
 import type { ModelInfo, Table, ToolResult, WatchSource } from '../schema'
 import type { UndoState } from '../schema/file-change'
+import type { MailAccount, MailAccountInput } from '../schema/mail'
 import type { NamedSecret } from '../schema/secret'
 import type { Change } from '../store/archive'
 import type { Row } from '../store/port'
@@ -77,6 +78,15 @@ export interface Routes {
   'POST /api/skills/remove'(input: Named): Skill[]
   'GET /api/web-search'(): SearchChoice
   'POST /api/web-search'(input: SearchChoice & { key?: string }): SearchChoice
+
+  'GET /api/mail'(): MailAccount[]
+  /** With `test`, a login that is refused saves nothing. `problems` are servers that gave no answer. */
+  'POST /api/mail/add'(input: MailAccountInput & { test: boolean }): {
+    account: MailAccount
+    problems: string[]
+  }
+  'POST /api/mail/test'(input: Named): { problems: string[] }
+  'POST /api/mail/remove'(input: Named): MailAccount[]
 
   'GET /api/commands/status'(): CommandStatus
   /** The host's list of commands that may run. */

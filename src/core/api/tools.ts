@@ -1,4 +1,5 @@
 import type { ToolResult, WatchSource } from '../schema'
+import type { MailAccount } from '../schema/mail'
 import type { NamedSecret } from '../schema/secret'
 import { callHost, type HostFetch } from './client'
 import type {
@@ -40,6 +41,7 @@ export interface HostTools {
     history?: WatchHistory,
   ): Promise<Observation>
   secrets(): Promise<NamedSecret[]>
+  mailAccounts(): Promise<MailAccount[]>
   commandStatus(): Promise<CommandStatus>
   postWebhook(post: WebhookPost): Promise<{ error?: string; retry?: boolean }>
 }
@@ -61,6 +63,7 @@ export function createHostTools(hostFetch: HostFetch): HostTools {
         history,
       }),
     secrets: () => callHost(hostFetch, 'GET /api/secrets'),
+    mailAccounts: () => callHost(hostFetch, 'GET /api/mail'),
     commandStatus: () => callHost(hostFetch, 'GET /api/commands/status'),
     postWebhook: (post) => callHost(hostFetch, 'POST /api/webhooks/post', post),
   }

@@ -11,7 +11,8 @@ import {
   type WatchSource,
 } from '../schema'
 import { ANY_PUBLIC_REQUEST, requestGrant } from '../schema/grant'
-import { secretGrant, secretsNamedIn, type NamedSecret } from '../schema/secret'
+import type { MailAccount } from '../schema/mail'
+import { secretAddressIn, secretGrant, secretsNamedIn, type NamedSecret } from '../schema/secret'
 import { showInvisible } from '../util/text'
 import {
   grantedCommandIn,
@@ -21,6 +22,7 @@ import {
   userCommandPermission,
 } from './commands'
 import { typedHosts } from './hosts'
+import { describeMailPermission, isMailReading, MAIL_READING_TOOLS, READ_MAIL } from './mail'
 
 /** One thing that a task or a chat may do without asking. */
 export interface Permission {
@@ -103,8 +105,12 @@ export function withSandboxStatus(
   return withAnything([...permissions, { id: UNCONFINED, source: 'setting' }])
 }
 
-/** A model cannot run the user's own commands, and needs no hint about changing what they run. */
-export const concernsModel = (id: string): boolean => id !== ANYTHING && !userCommandIn(id)
+/**
+ * A model cannot run the user's own commands, and needs no hint about changing what they run. The
+ * mail tools name their accounts themselves.
+ */
+export const concernsModel = (id: string): boolean =>
+  id !== ANYTHING && !userCommandIn(id) && !isMailReading(id)
 
 /** Adds the secrets that come with a host that is granted by name. Only the host knows of them. */
 export function withSecrets(permissions: Permission[], secrets: NamedSecret[]): Permission[] {
@@ -117,12 +123,18 @@ export function withSecrets(permissions: Permission[], secrets: NamedSecret[]): 
   return distinct([...permissions, ...permissionsFrom('host', ids)])
 }
 
+/** For display: the default access to mail means nothing while there is no account. */
+export const withMail = (permissions: Permission[], accounts: MailAccount[]): Permission[] =>
+  permissions.filter(
+    ({ id, source }) => accounts.length > 0 || id !== READ_MAIL || source !== 'setting',
+  )
+
 /** For display: adds the secrets and the sandbox's status, as the host has them now. */
 export async function withHostAccess(
   host: HostTools,
   permissions: Permission[],
 ): Promise<Permission[]> {
-  const all = withSecrets(permissions, await host.secrets())
+  const all = withMail(withSecrets(permissions, await host.secrets()), await host.mailAccounts())
   const runsCommands = all.some(({ id }) => isCommandGrant(id))
   return withSandboxStatus(all, runsCommands ? (await host.commandStatus()).noSandbox : null)
 }
@@ -144,17 +156,22 @@ export function chatAccess(
     ...permissionsFrom('prompt', session.typedHosts.map(siteGrant)),
     ...harnessAccess(harness),
     ...folderAccess(folders),
+    ...permissionsFrom('setting', [READ_MAIL]),
   ])
 }
 
-/** The sites that a harness's steps name, and its commands. */
+/** The sites that a harness's steps name, its commands, and the mail if a step reads it. */
 export function harnessAccess(harness: HarnessFields): Permission[] {
   // Variables are blanked first, because `{{ steps.news }}` would read as a site.
   const texts = harness?.steps.flatMap(templatesOf).map((template) => fill(template, () => '{}'))
   const commands = harness?.steps.flatMap((step) =>
     step.kind === 'command' ? userCommandPermission(step.command) : [],
   )
+  const tools = harness?.steps.flatMap((step) =>
+    step.kind === 'tool' ? step.tool : step.kind === 'agent' ? (step.tools ?? []) : [],
+  )
   return distinct([
+    ...mailAccess('harness', tools ?? []),
     ...sitesIn('harness', texts ?? []),
     ...permissionsFrom('harness', commands ?? []),
   ]).filter(({ id }) => !harness?.withheld?.includes(id))
@@ -196,7 +213,9 @@ export function describePermission(id: string): string {
   if (id === WEBHOOK) return 'post its results to its webhook'
   if (folderIn(id)) return `read the files in ${folderIn(id)}`
   const site = siteGrant('')
-  return id.startsWith(site) ? `fetch ${id.slice(site.length)}` : `use ${id}`
+  return id.startsWith(site)
+    ? `fetch ${id.slice(site.length)}`
+    : (describeMailPermission(id) ?? `use ${id}`)
 }
 
 /** Lists are shown on one line, where a second command would pass for the arguments of the first. */
@@ -222,6 +241,7 @@ function impliedAccess(task: AccessFields, ofHarness: Permission[]): Permission[
     ...watchAccess(source),
     ...ofHarness,
     ...(usesFiles || task.folders.length > 0 ? folderAccess(task.folders) : []),
+    ...mailAccess('setting', task.command === undefined ? task.tools : []),
     ...permissionsFrom('setting', task.webhook ? [WEBHOOK] : []),
   ]
 }
@@ -230,11 +250,24 @@ function impliedAccess(task: AccessFields, ofHarness: Permission[]): Permission[
 export function watchAccess(source: WatchSource | undefined): Permission[] {
   if (source?.kind === 'command')
     return permissionsFrom('watch', [userCommandPermission(source.command)])
-  if (source?.kind === 'tool') return sitesIn('watch', [JSON.stringify(source.arguments)])
-  if (source?.kind !== 'url' || !URL.canParse(source.url)) return []
+  if (source?.kind === 'tool')
+    return [
+      ...sitesIn('watch', [JSON.stringify(source.arguments)]),
+      ...mailAccess('watch', [source.tool]),
+    ]
+  if (source?.kind !== 'url') return []
   const secrets = secretsIn('watch', [JSON.stringify(source)])
-  return [...sitesIn('watch', [new URL(source.url).origin]), ...secrets]
+  if (secretAddressIn(source.url)) return secrets
+  return URL.canParse(source.url)
+    ? [...sitesIn('watch', [new URL(source.url).origin]), ...secrets]
+    : []
 }
+
+/** Null stands for every tool. */
+const mailAccess = (source: Permission['source'], tools: string[] | null): Permission[] =>
+  (tools?.some((tool) => MAIL_READING_TOOLS.includes(tool)) ?? true)
+    ? permissionsFrom(source, [READ_MAIL])
+    : []
 
 const folderAccess = (folders: string[]): Permission[] =>
   permissionsFrom('setting', folders.length > 0 ? folders.map(folderPermission) : [ALL_FOLDERS])

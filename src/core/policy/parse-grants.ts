@@ -1,10 +1,11 @@
 // Grants as people and models type them. A grant is matched exactly, so a near miss would do nothing.
 import type { Grant } from '../schema'
 import { InputError } from '../util/errors'
+import { parseRecipientGrant, SEND_MAIL } from './mail'
 
 const COMMAND_START = /(?<=^|[,\n])\s*(run_)?command:/
 const GRANT_AFTER_COMMAND =
-  /[,\n]\s*((?:run_command|fetch_url|http_request|(?:write|edit|move)_file)(?=\s*(?:[,\n]|$))|(?:run_command|fetch_url|http_request|secret):)/
+  /[,\n]\s*((?:run_command|fetch_url|http_request|(?:write|edit|move)_file|(?:send|draft)_mail)(?=\s*(?:[,\n]|$))|(?:run_command|fetch_url|http_request|secret|(?:read|send)_mail):)/
 
 /** An item may hold several grants, separated by commas. A command runs to the end of its item. */
 export const parseGrants = (items: string[]): Grant[] => [
@@ -25,9 +26,12 @@ function grantsIn(item: string): string[] {
 
 export function parseGrant(text: string): Grant {
   const [, kind, rest] =
-    /^((?:run_)?command|fetch_url|http_request|secret):\s*(.*)$/s.exec(text.trim()) ?? []
+    /^((?:run_)?command|fetch_url|http_request|secret|(?:read|send)_mail):\s*(.*)$/s.exec(
+      text.trim(),
+    ) ?? []
   if (kind === undefined) return text.trim()
   if (!rest) throw new InputError(`Something must follow "${kind}:".`)
+  if (kind === SEND_MAIL) return parseRecipientGrant(rest)
   return `${kind}:${kind === 'fetch_url' || kind === 'http_request' ? hostIn(rest) : rest}`
 }
 

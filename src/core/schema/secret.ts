@@ -5,6 +5,8 @@ export interface NamedSecret {
   name: string
   /** As `URL.host` gives them. One that may be reached without TLS starts with `http://`. */
   hosts: string[]
+  /** Its value is a whole address at one of those hosts, such as a private calendar's. */
+  isAddress?: boolean
 }
 
 export const SECRET_NAME = /^[A-Za-z][\w-]{0,63}$/
@@ -21,3 +23,9 @@ export const replaceSecrets = (text: string, valueOf: (name: string) => string):
 export const secretsNamedIn = (text: string): string[] => [
   ...new Set([...text.matchAll(PLACEHOLDER)].map(([, name = '']) => name)),
 ]
+
+/** The secret's name, if an address is nothing but its placeholder. */
+export function secretAddressIn(address: string): string | undefined {
+  const names = secretsNamedIn(address)
+  return replaceSecrets(address.trim(), () => '\0') === '\0' ? names[0] : undefined
+}

@@ -6,12 +6,14 @@ import {
   exceptPermissions,
   folderIn,
   harnessAccess,
+  withMail,
   withoutTwins,
   withSandboxStatus,
   withSecrets,
   type Permission,
 } from '../policy/access'
 import { allowCommands, isCommandPermission, userCommandIn } from '../policy/commands'
+import { isMailReading } from '../policy/mail'
 import { siteGrant, type Harness, type Session, type Task } from '../schema'
 import { secretGrant } from '../schema/secret'
 import type { ImportPlan } from './plan'
@@ -35,6 +37,7 @@ export async function accessRequests(
 ): Promise<AccessRequest[]> {
   const { allowed } = await callHost(hostFetch, 'GET /api/folders')
   const secrets = await callHost(hostFetch, 'GET /api/secrets')
+  const accounts = await callHost(hostFetch, 'GET /api/mail')
   const { missing, noSandbox } = await commandsInHost(hostFetch, changes)
   // Agreeing to a folder or a command also allows it in the host, so one that is not there is new.
   const isHeld = ({ id }: Permission): boolean =>
@@ -45,7 +48,7 @@ export async function accessRequests(
     .map(({ before, after, ...change }) => ({
       ...change,
       permissions: exceptPermissions(
-        withSandboxStatus(withSecrets(after, secrets), noSandbox),
+        withSandboxStatus(withSecrets(withMail(after, accounts), secrets), noSandbox),
         withSandboxStatus(withSecrets(before, secrets).filter(isHeld), noSandbox),
       ),
     }))
@@ -131,6 +134,7 @@ export function withholder(
       (id) =>
         folderIn(id) ||
         userCommandIn(id) ||
+        isMailReading(id) ||
         id.startsWith(siteGrant('')) ||
         id.startsWith(secretGrant('')),
     )

@@ -1,6 +1,7 @@
 // A watch as flags of `zod task add`, which are also keys of a task file.
 
 import type { Task, WatchSource } from '../schema'
+import { secretAddressIn } from '../schema/secret'
 import { InputError } from '../util/errors'
 import { decimalOf, decimalText, parseJsonObject, parseWebUrl, within } from './values'
 
@@ -85,7 +86,7 @@ function sourceFrom(spec: WatchSpec): WatchSource | undefined {
   if (url !== undefined)
     return {
       kind: 'url',
-      url: within('watch', () => parseWebUrl(url)),
+      url: within('watch', () => (secretAddressIn(url) ? url.trim() : parseWebUrl(url))),
       selector: spec.selector,
       headers: unlessEmpty(spec['watch-header']),
       draw: spec['watch-draw'] || undefined,

@@ -4,7 +4,12 @@ import ipaddr from 'ipaddr.js'
 import { Agent, fetch, type Response } from 'undici'
 import { InputError, messageOf } from '@core/util/errors'
 import { ANY_PUBLIC_SITE, requestGrant, siteGrant } from '@core/schema/grant'
-import { secretGrant, secretsNamedIn } from '@core/schema/secret'
+import {
+  secretAddressIn,
+  secretGrant,
+  secretPlaceholder,
+  secretsNamedIn,
+} from '@core/schema/secret'
 import type { Grant } from '@core/schema'
 import type { Blank } from './blank-secrets'
 import type { NamedSecrets } from './named-secrets'
@@ -66,11 +71,54 @@ export function reachOf(url: URL, grants: Grant[]): 'any address' | 'public addr
  * Makes a request, checking the grants at every redirect. Throws `NeedsGrant` where they end, and
  * `ResponseError` for an error status. Only a GET follows redirects.
  */
-export async function download(
+export function download(
   address: string,
   grants: Grant[],
   stop: AbortSignal,
-  { secrets, method = 'GET', headers = {}, body }: DownloadOptions = {},
+  options: DownloadOptions = {},
+): Promise<Download> {
+  const name = secretAddressIn(address)
+  const { secrets } = options
+  return name && secrets
+    ? downloadSecretAddress(name, grants, stop, { ...options, secrets })
+    : follow(address, grants, stop, options)
+}
+
+/**
+ * Its host may send it on to any public site, as calendar services do, since no model chose any of
+ * the request. Only origins come out: the address that a redirect gives is as private as the first.
+ */
+async function downloadSecretAddress(
+  name: string,
+  grants: Grant[],
+  stop: AbortSignal,
+  { secrets, headers }: DownloadOptions & { secrets: NamedSecrets },
+): Promise<Download> {
+  const url = await secrets.addressFor(name)
+  if (!grants.includes(secretGrant(name)) && !grantsHost(url, grants)) {
+    const shown = { host: url.host, href: `${secretPlaceholder(name)} from ${url.host}` }
+    throw new NeedsGrant(shown, secretGrant(name))
+  }
+  const reach = [...grants, siteGrant(url.host), ANY_PUBLIC_SITE]
+  const hidden = (response: Download): Download => ({
+    ...response,
+    url: new URL(response.url.origin),
+  })
+  try {
+    return hidden(await follow(url.href, reach, stop, { secrets, headers }, true))
+  } catch (error) {
+    if (error instanceof ResponseError) throw new ResponseError(hidden(error.response))
+    if (error instanceof NeedsGrant) throw new NeedsGrant(new URL('/', error.url.href))
+    throw error
+  }
+}
+
+async function follow(
+  address: string,
+  grants: Grant[],
+  stop: AbortSignal,
+  { secrets, method = 'GET', headers = {}, body }: DownloadOptions,
+  isSecretAddress = false,
 ): Promise<Download> {
   const signal = AbortSignal.any([stop, AbortSignal.timeout(TIME_LIMIT_MS)])
   const wanted = { method, url: address, headers, body }
@@ -84,17 +132,23 @@ export async function download(
     if (response.status >= 400) throw new ResponseError(blanked(response, blank))
     if (method !== 'GET' || response.status < 300) return blanked(response, blank)
     if (!location) throw new ResponseError(blanked(response, blank))
-    request = redirected(request, location, blank)
+    request = redirected(request, location, blank, isSecretAddress)
   }
   throw new InputError(`${request.url.host} redirected more than ${MAX_REDIRECTS} times.`)
 }
 
-function redirected(from: Filled, location: string, blank: Blank): Filled {
+function redirected(
+  from: Filled,
+  location: string,
+  blank: Blank,
+  isSecretAddress: boolean,
+): Filled {
   const isReadable = URL.canParse(location, from.url.href)
   if (!isReadable) throw new InputError(`${from.url.host} redirected to an invalid address.`)
   const url = parseWebAddress(new URL(location, from.url).href)
   if (url.origin === from.url.origin) return { ...from, url }
-  if (blank(location) !== location)
+  const mayCarrySecret = isSecretAddress && ['https:', from.url.protocol].includes(url.protocol)
+  if (blank(location) !== location && !mayCarrySecret)
     throw new InputError(
       `${from.url.host} redirected to another host with a secret in the address, so Zod did not follow.`,
     )

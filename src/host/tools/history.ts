@@ -39,11 +39,11 @@ export function searchHistory({ db }: Pick<HostContext, 'db'>): Tool {
   })
 }
 
-function parseSince(given: string, now: number): number {
+export function parseSince(given: string, now: number, zone = localZone()): number {
   const text = given.trim().replace(/^(the )?(last|past) | ago$/gi, '')
   try {
-    if (/^yesterday$/i.test(text)) return parseInstant('today', now - DAY_MS, localZone(), 'start')
-    if (/^(today|\d{4}-)/i.test(text)) return parseInstant(text, now, localZone(), 'start')
+    if (/^yesterday$/i.test(text)) return parseInstant('today', now - DAY_MS, zone, 'start')
+    if (/^(today|\d{4}-)/i.test(text)) return parseInstant(text, now, zone, 'start')
     return now - parseDuration(text)
   } catch {
     throw new InputError(`"${given}" is not a time. Use "today", "24 hours" or an ISO time.`)

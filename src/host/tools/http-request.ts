@@ -39,6 +39,7 @@ export const httpRequest = (secrets: NamedSecrets): Tool =>
     brief() {
       const all = secrets
         .list()
+        .filter(({ isAddress }) => !isAddress)
         .map((s) => `${secretPlaceholder(s.name)} for ${s.hosts.join(', ')}`)
       if (all.length === 0) return undefined
       return `In http_request, write a secret's placeholder where its value belongs, and Zod fills it in: ${all.join('; ')}.`

@@ -10,17 +10,24 @@ import { createBlanker, type Blank } from './blank-secrets'
 /** A shorter value could not be blanked without garbling everything else. */
 const MIN_LENGTH = 4
 const MAX_LENGTH = 8_000
+const MIN_PART_LENGTH = 8
+const MIN_TOKEN_LENGTH = 12
 const PLAIN_HTTP = 'http://'
 
 type Sealed = Pick<NamedSecret, 'hosts'> & { value: string }
 
 export interface NamedSecrets {
   list(): NamedSecret[]
-  /** Always takes the value, so that whoever lacks it cannot send it to another host. */
+  /**
+   * Always takes the value, so that whoever lacks it cannot send it to another host. An address
+   * needs no hosts, and is tied to its own.
+   */
   set(secret: NamedSecret, value: string): Promise<void>
   remove(name: string): Promise<void>
   /** The value for a request to `url`, or a refusal if the secret is not tied to that host. */
   valueFor(name: string, url: URL): Promise<string>
+  /** The value as an address to fetch, or a refusal if it is none. */
+  addressFor(name: string): Promise<URL>
   /** Blanks all of them, since a server can repeat what an earlier request gave it. */
   blanker(): Promise<Blank>
 }
@@ -34,7 +41,15 @@ export function createNamedSecrets({
   const index = jsonFile(
     join(home, 'secrets', 'names.json'),
     z.object({
-      all: z.array(z.object({ name: z.string(), hosts: z.array(z.string()) })).default([]),
+      all: z
+        .array(
+          z.object({
+            name: z.string(),
+            hosts: z.array(z.string()),
+            isAddress: z.boolean().optional(),
+          }),
+        )
+        .default([]),
     }),
   )
   const list = (): NamedSecret[] => index.read().all
@@ -52,6 +67,22 @@ export function createNamedSecrets({
     return new InputError(`There is no secret named ${name}. ${known}`)
   }
 
+  async function valueFor(name: string, url: URL): Promise<string> {
+    const sealed = await open(name)
+    if (!sealed) throw missing(name)
+    const { hosts, value } = sealed
+    if (hosts.includes(PLAIN_HTTP + url.host)) return value
+    const placeholder = secretPlaceholder(name)
+    if (!hosts.includes(url.host))
+      throw new InputError(
+        `${placeholder} may go only to ${hosts.join(', ')}, not to ${url.host}. Nothing was sent.`,
+      )
+    if (url.protocol === 'https:' || (await isNearby(url))) return value
+    throw new InputError(
+      `${placeholder} is not sent unencrypted. Use https://, or ask the user to tie it to ${PLAIN_HTTP}${url.host}.`,
+    )
+  }
+
   return {
     list,
     async set({ name, hosts: typed }, given) {
@@ -61,9 +92,15 @@ export function createNamedSecrets({
           'name',
         )
       const hosts = [...new Set(typed.flatMap((text) => text.match(/[^\s,]+/g) ?? []).map(hostIn))]
-      if (hosts.length === 0) throw new InputError('Name a host that may get the secret.', 'hosts')
+      const address = addressIn(given.trim())
+      if (hosts.length === 0 && address) hosts.push(hostIn(address.origin))
+      if (hosts.length === 0)
+        throw new InputError('Name a host that may get the secret (--host).', 'hosts')
       await secrets.set(keyOf(name), JSON.stringify({ value: checkValue(given), hosts }))
-      const all = [...others(name), { name, hosts }].sort((a, b) => a.name.localeCompare(b.name))
+      const isAddress = (address && isOwnHost(address, hosts)) || undefined
+      const all = [...others(name), { name, hosts, isAddress }].sort((a, b) =>
+        a.name.localeCompare(b.name),
+      )
       index.update((file) => (file.all = all))
     },
     async remove(name) {
@@ -71,24 +108,21 @@ export function createNamedSecrets({
       await secrets.set(keyOf(name), null)
       index.update((file) => (file.all = others(name)))
     },
-    async valueFor(name, url) {
+    valueFor,
+    async addressFor(name) {
       const sealed = await open(name)
       if (!sealed) throw missing(name)
-      const { hosts, value } = sealed
-      if (hosts.includes(PLAIN_HTTP + url.host)) return value
-      const placeholder = secretPlaceholder(name)
-      if (!hosts.includes(url.host))
+      const url = addressIn(sealed.value)
+      if (!url || !isOwnHost(url, sealed.hosts))
         throw new InputError(
-          `${placeholder} may go only to ${hosts.join(', ')}, not to ${url.host}. Nothing was sent.`,
+          `${secretPlaceholder(name)} is not an address. It belongs in a request of http_request.`,
         )
-      if (url.protocol === 'https:' || (await isNearby(url))) return value
-      throw new InputError(
-        `${placeholder} is not sent unencrypted. Use https://, or ask the user to tie it to ${PLAIN_HTTP}${url.host}.`,
-      )
+      await valueFor(name, url)
+      return url
     },
     async blanker() {
       const opened = await Promise.all(list().map(({ name }) => open(name).catch(ignoreLocked)))
-      return createBlanker(opened.flatMap((sealed) => sealed?.value ?? []))
+      return createBlanker(opened.flatMap((sealed) => (sealed ? privateParts(sealed) : [])))
     },
   }
 }
@@ -97,6 +131,29 @@ export function createNamedSecrets({
 function ignoreLocked(error: unknown): undefined {
   if (error instanceof LockedSecretError) return undefined
   throw error
+}
+
+/** `webcal:` is HTTPS by another name, or plain HTTP for a server on this computer. */
+function addressIn(value: string): URL | undefined {
+  const isHere = /^webcal:\/\/(localhost|127(\.\d+){3}|\[::1\])(:\d+)?\//i.test(value)
+  const address = value.replace(/^webcals?:/i, isHere ? 'http:' : 'https:')
+  return /^https?:\/\//i.test(address) && URL.canParse(address) ? new URL(address) : undefined
+}
+
+const isOwnHost = ({ host }: URL, hosts: string[]): boolean =>
+  hosts.includes(host) || hosts.includes(PLAIN_HTTP + host)
+
+/** A server can repeat an address's path, or only the token in it. Ordinary words are no tokens. */
+function privateParts({ value }: Sealed): string[] {
+  const url = addressIn(value)
+  if (!url) return [value]
+  const rest = url.pathname + url.search
+  const tokens = rest
+    .split(/[/?&=.]/)
+    .flatMap((part) => [part, ...part.split('-')])
+    .filter((part) => part.length >= MIN_TOKEN_LENGTH && !/^[a-z_-]+$|@|%40/.test(part))
+  const others = [rest, url.password].filter((part) => part.length >= MIN_PART_LENGTH)
+  return [...new Set([value, ...others, ...tokens])]
 }
 
 /** People paste a whole address as often as a host. */

@@ -11,7 +11,7 @@ import { createFolders, type Folders } from './folders'
 import { createNamedSecrets } from './named-secrets'
 import { createSkills } from './skills/library'
 import { serveSkills } from './skills/routes'
-import type { McpTools } from './tool'
+import type { McpTools, Tool } from './tool'
 import { createToolbox, type Toolbox } from './toolbox'
 import { createUndo } from './undo'
 import { createWebSearch, SearchChoiceSchema } from './web-search'
@@ -49,8 +49,7 @@ const FOLDER_NOT_CONFIRMED =
 export function serveTools(
   router: Router,
   context: HostContext,
-  documents: DocumentReader,
-  mcp: McpTools,
+  { documents, mcp, mail }: { documents: DocumentReader; mcp: McpTools; mail: Tool[] },
 ): { folders: Folders; commands: Commands; toolbox: Toolbox } {
   const folders = createFolders(context.home)
   const secrets = createNamedSecrets(context)
@@ -67,6 +66,7 @@ export function serveTools(
     skills,
     search,
     mcp,
+    mail,
   })
 
   /** Asks outside the page, where a script cannot answer. */

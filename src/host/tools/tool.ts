@@ -25,6 +25,8 @@ export interface Tool<Input = JsonObject> {
    * What it throws goes to the model, and the user is not asked.
    */
   review?(input: Input, access: Access): Promise<Review>
+  /** Until then it is in no list, unless a task names it. */
+  isSetUp?(): boolean
   /** A tool that could do nothing is not offered, which saves its tokens. */
   isUsable?(access: Access): Promise<boolean> | boolean
   /** What a model must know to use it, such as the names of its folders. */
@@ -35,11 +37,12 @@ export interface Tool<Input = JsonObject> {
 
 /** A fetch came to a site that no grant covers, and sent nothing there. */
 export class NeedsGrant extends Error {
-  readonly grant: Grant
-
-  constructor(readonly url: URL) {
-    super(`${url.host} is not allowed here. It needs the grant ${siteGrant(url.host)}.`)
-    this.grant = siteGrant(url.host)
+  /** `url` is shown to the user, so it holds no secret. */
+  constructor(
+    readonly url: Pick<URL, 'host' | 'href'>,
+    readonly grant: Grant = siteGrant(url.host),
+  ) {
+    super(`${url.host} is not allowed here. It needs the grant ${grant}.`)
   }
 }
 

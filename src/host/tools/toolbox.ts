@@ -42,6 +42,7 @@ export function createToolbox(
     skills,
     search,
     mcp,
+    mail,
     commands,
   }: {
     commands: Commands
@@ -51,6 +52,7 @@ export function createToolbox(
     skills: Skills
     search: WebSearch
     mcp: McpTools
+    mail: Tool[]
   },
 ): Toolbox {
   const actions = createActions(context)
@@ -59,7 +61,7 @@ export function createToolbox(
   const secrets = createNamedSecrets(context)
   const always = [
     calculator(context),
-    withoutSecrets(fetchUrl(documents), secrets),
+    withoutSecrets(fetchUrl(documents, secrets), secrets),
     withoutSecrets(httpRequest(secrets), secrets),
     searchHistory(context),
     readFileTool(folders, documents),
@@ -67,6 +69,7 @@ export function createToolbox(
     ...changeTools(folders, undo, fileJobs),
     skillTool,
     runCommandTool(commands),
+    ...mail,
   ]
   const unlisted = userCommandTool(commands)
   const builtIn = (): Tool[] => (search.choice().engine ? [...always, search.tool] : always)
@@ -81,7 +84,7 @@ export function createToolbox(
   async function list(only: string[] | null, access?: Access): Promise<ToolList> {
     const { tools: fromServers, problems } = await mcp.list(only)
     const wanted = [...builtIn(), ...fromServers].filter(
-      ({ schema }) => !only || only.includes(schema.label),
+      ({ schema, isSetUp }) => only?.includes(schema.label) ?? isSetUp?.() ?? true,
     )
     const tools: Tool[] = []
     const briefing = new Set<string>()

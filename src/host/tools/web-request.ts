@@ -1,4 +1,4 @@
-import { replaceSecrets, secretsNamedIn } from '@core/schema/secret'
+import { replaceSecrets, secretAddressIn, secretsNamedIn } from '@core/schema/secret'
 import { InputError } from '@core/util/errors'
 import { parseWebAddress } from '../base/web'
 import type { NamedSecrets } from './named-secrets'
@@ -21,6 +21,8 @@ const RESERVED_HEADER =
 /** Checks a request and fills in its secrets, each escaped for where it stands. */
 export async function fillRequest(request: WebRequest, secrets?: NamedSecrets): Promise<Filled> {
   const { method, body } = request
+  if (secretAddressIn(request.url))
+    throw new InputError('Use fetch_url for a secret that is a whole address.')
   const target = parseWebAddress(request.url)
   const values = new Map<string, string>()
   for (const name of secretsNamedIn(JSON.stringify(request))) {

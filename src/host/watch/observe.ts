@@ -7,6 +7,7 @@ import type { Access } from '@core/api/types'
 import type { WatchHistory } from '@core/api/watch'
 import type { WatchSource } from '@core/schema'
 import { siteGrant } from '@core/schema/grant'
+import { secretAddressIn } from '@core/schema/secret'
 import { isRegexRule, parseHeader } from '@core/tasks/watch'
 import { InputError } from '@core/util/errors'
 import { checkAttachmentSize } from '@core/util/limits'
@@ -92,7 +93,9 @@ export function createObserver(context: HostContext, sources: Sources): Observe 
     const { source, access, signal, isUpgrade } = check
     const { drawPage } = context
     if (source.draw && !drawPage) throw new InputError(CANNOT_DRAW)
-    const grants = [...access.grants, siteGrant(parseWebAddress(source.url).host)]
+    const grants = secretAddressIn(source.url)
+      ? access.grants
+      : [...access.grants, siteGrant(parseWebAddress(source.url).host)]
     const { download } = await import('../tools/download')
     const secrets = createNamedSecrets(context)
     const page = await download(source.url, grants, signal, {

@@ -4,6 +4,7 @@ import {
   Globe,
   KeyRound,
   LockKeyhole,
+  Mail,
   Send,
   SquareTerminal,
   TriangleAlert,
@@ -18,6 +19,7 @@ import {
   type Permission,
 } from '@core/policy/access'
 import { isCommandPermission } from '@core/policy/commands'
+import { isMailReading } from '@core/policy/mail'
 import { secretGrant } from '@core/schema/secret'
 import { grantLabel } from './grant-words'
 
@@ -36,6 +38,7 @@ function iconOf({ id, source }: Permission): Component {
   if (id.startsWith(secretGrant(''))) return LockKeyhole
   if (isWarning(id)) return TriangleAlert
   if (isCommandPermission(id)) return SquareTerminal
+  if (isMailReading(id)) return Mail
   if (source === 'grant') return KeyRound
   return folderIn(id) ? Folder : id === WEBHOOK ? Send : Globe
 }

@@ -5,6 +5,7 @@ export const SECTIONS: Record<SettingsSection, { title: string; views: Component
   general: { title: 'General', views: [lazy(() => import('./GeneralSettings.vue'))] },
   providers: { title: 'Models', views: [lazy(() => import('../providers/ProviderSettings.vue'))] },
   tools: { title: 'Tools', views: [lazy(() => import('../tools/ToolsSettings.vue'))] },
+  mail: { title: 'Mail', views: [lazy(() => import('../mail/MailSettings.vue'))] },
   background: {
     title: 'Background',
     views: [lazy(() => import('../desktop/BackgroundSettings.vue'))],

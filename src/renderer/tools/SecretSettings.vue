@@ -17,8 +17,8 @@ const problem = ref('')
 const removing = ref('')
 void attempt(secrets.refresh)
 
-function open({ name, hosts }: NamedSecret): void {
-  form.value = { name, hosts: hosts.join(', '), value: '' }
+function open({ name, hosts, isAddress }: NamedSecret): void {
+  form.value = { name, hosts: isAddress ? '' : hosts.join(', '), value: '' }
   problem.value = ''
 }
 
@@ -39,7 +39,7 @@ async function remove(): Promise<void> {
 <template>
   <SettingGroup
     title="Secrets"
-    description="Keys for APIs. Zod sends each to its own hosts only, and no model sees it."
+    description="Keys for APIs, and private addresses such as a calendar's. Zod sends each to its own hosts only, and no model sees it."
   >
     <template #actions>
       <button type="button" class="btn" @click="open({ name: '', hosts: [] })">Add secret</button>
@@ -48,7 +48,9 @@ async function remove(): Promise<void> {
       <LockKeyhole aria-hidden="true" class="shrink-0 text-muted" />
       <div class="min-w-0 flex-1 wrap-anywhere">
         <p class="font-mono text-xs">{{ secretPlaceholder(secret.name) }}</p>
-        <p class="text-xs text-muted">{{ secret.hosts.join(', ') }}</p>
+        <p class="text-xs text-muted">
+          {{ secret.isAddress ? 'An address at ' : '' }}{{ secret.hosts.join(', ') }}
+        </p>
       </div>
       <IconButton :icon="Pencil" :label="`Replace ${secret.name}`" @click="open(secret)" />
       <IconButton :icon="X" :label="`Remove ${secret.name}`" @click="removing = secret.name" />
@@ -71,7 +73,11 @@ async function remove(): Promise<void> {
       >
         <input v-bind="control" v-model="form.name" class="input w-full" placeholder="GITHUB" />
       </FormField>
-      <FormField v-slot="{ control }" label="Hosts" hint="Separate several with commas.">
+      <FormField
+        v-slot="{ control }"
+        label="Hosts"
+        hint="Separate several with commas. Leave it empty if the value is an address."
+      >
         <input
           v-bind="control"
           v-model="form.hosts"

@@ -13,6 +13,7 @@ import { hostUnreachable } from '../../runs/retry'
 import { upcoming } from '../../schedule/next'
 import { parseWhen } from '../../schedule/words'
 import type { Delivery, Harness, ModelRef, Run, Task, WatchSource } from '../../schema'
+import { secretAddressIn } from '../../schema/secret'
 import { toolInput, type InputOfShape } from '../../schema/tool-input'
 import { queries } from '../../store/queries'
 import { read, type Transaction } from '../../store/transact'
@@ -219,7 +220,8 @@ function sourceFrom(current: WatchSource | undefined, changes: Changes): WatchSo
 }
 
 function sourceAt(address: string): WatchSource {
-  if (/^https?:\/\//i.test(address) && URL.canParse(address)) return { kind: 'url', url: address }
+  if (secretAddressIn(address) || (/^https?:\/\//i.test(address) && URL.canParse(address)))
+    return { kind: 'url', url: address }
   if (/^([/~]|[a-z]:\\)/i.test(address)) return { kind: 'path', path: address }
   throw new InputError('"watch" must be a URL that starts with https://, or a full path.')
 }

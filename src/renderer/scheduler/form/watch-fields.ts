@@ -1,4 +1,5 @@
 import type { Task, WatchSource } from '@core/schema'
+import { secretAddressIn } from '@core/schema/secret'
 import { decimalText, orError } from '@core/transfer/values'
 import { parseWatchLimit } from '@core/transfer/watch-spec'
 import { InputError } from '@core/util/errors'
@@ -99,7 +100,9 @@ export function watchChecks(
   const { watch } = fields
   return [
     [
-      watch === 'url' && !/^https?:\/\/\S+$/i.test(fields.url.trim()),
+      watch === 'url' &&
+        !/^https?:\/\/\S+$/i.test(fields.url.trim()) &&
+        !secretAddressIn(fields.url),
       'watch',
       'Give a full address, such as https://example.com/prices.',
     ],

@@ -4,12 +4,14 @@ import { computed } from 'vue'
 import {
   effectiveAccess,
   withheldAccess,
+  withMail,
   withSandboxStatus,
   withSecrets,
 } from '@core/policy/access'
 import { whyNoSandbox } from '@core/policy/commands'
 import { allowInHost, changeTaskGrants } from '@core/policy/grants'
 import type { Task } from '@core/schema'
+import { useMailAccounts } from '../../mail/accounts'
 import { useData } from '../../state/data'
 import { useServices } from '../../state/services'
 import { useSecrets } from '../../tools/secrets'
@@ -22,14 +24,16 @@ const services = useServices()
 const data = useData()
 const { attempt } = useToasts()
 const secrets = useSecrets()
+const accounts = useMailAccounts()
 void attempt(secrets.refresh)
+void attempt(accounts.refresh)
 
 const harness = computed(() => data.harnesses.find(({ id }) => id === task.harnessId))
 const own = computed(() => withSecrets(effectiveAccess(task, harness.value), secrets.all))
 const noSandbox = computedAsync(() => whyNoSandbox(services.hostFetch, own.value), null, {
   onError: useToasts().fail,
 })
-const access = computed(() => withSandboxStatus(own.value, noSandbox.value))
+const access = computed(() => withSandboxStatus(withMail(own.value, accounts.all), noSandbox.value))
 const withheld = computed(() => withheldAccess(task, harness.value))
 
 const takeBack = (id: string): Promise<Task> =>

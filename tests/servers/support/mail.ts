@@ -1,0 +1,178 @@
+// A real IMAP server and a real SMTP server.
+import { execFileSync } from 'node:child_process'
+import { once } from 'node:events'
+import { chmodSync, mkdirSync, writeFileSync } from 'node:fs'
+import { connect, createServer, type AddressInfo, type Socket } from 'node:net'
+import { userInfo } from 'node:os'
+import { join } from 'node:path'
+import { ImapFlow } from 'imapflow'
+import MailComposer from 'nodemailer/lib/mail-composer'
+import { findProgram, freePort, startProgram } from '../../support/program'
+
+export const PASSWORD = 'pässword 7f3a'
+
+/** Dovecot refuses to keep mail as root, and without root it cannot switch users. */
+function dovecotUsers() {
+  const idOf = (...args: string[]) => execFileSync('id', args, { encoding: 'utf8' }).trim()
+  const user = process.getuid!() === 0 ? 'nobody' : userInfo().username
+  return { user, group: idOf('-gn', user), uid: idOf('-u', user), gid: idOf('-g', user) }
+}
+
+function dovecotConfig(port: number, folder: string) {
+  const { user, group, uid, gid } = dovecotUsers()
+  const isOld = execFileSync(findProgram('dovecot'), ['--version']).toString().startsWith('2.3')
+  const byVersion = isOld
+    ? `disable_plaintext_auth = no
+       mail_location = maildir:${folder}/mail/%u
+       passdb {\n driver = static\n args = password={PLAIN.b64}${btoaUtf8(PASSWORD)}\n }`
+    : `auth_allow_cleartext = yes
+       mail_driver = maildir
+       mail_path = ${folder}/mail/%{user}
+       passdb static {\n password = {PLAIN.b64}${btoaUtf8(PASSWORD)}\n }`
+  return `${isOld ? '' : 'dovecot_config_version = 2.4.0\ndovecot_storage_version = 2.4.0'}
+    base_dir = ${folder}/run
+    state_dir = ${folder}/state
+    log_path = /dev/stderr
+    protocols = imap
+    listen = 127.0.0.1
+    ssl = no
+    auth_verbose = yes
+    auth_failure_delay = 0
+    mail_fsync = never
+    mail_uid = ${uid}
+    mail_gid = ${gid}
+    first_valid_uid = 1
+    first_valid_gid = 1
+    default_login_user = ${user}
+    default_internal_user = ${user}
+    default_internal_group = ${group}
+    ${byVersion}
+    service anvil {\n chroot =\n unix_listener anvil-auth-penalty {\n mode = 0\n }\n }
+    service imap-login {\n chroot =\n inet_listener imap {\n port = ${port}\n }\n inet_listener imaps {\n port = 0\n }\n }
+    namespace inbox {
+      inbox = yes
+      mailbox "Sent Items" {\n special_use = \\Sent\n auto = create\n }
+      mailbox Drafts {\n special_use = \\Drafts\n auto = create\n }
+    }
+  `
+}
+
+const btoaUtf8 = (text: string) => Buffer.from(text).toString('base64')
+
+/** Any user name logs in with `PASSWORD`, so each test can have a mailbox of its own. */
+export async function startDovecot() {
+  const server = await startProgram('dovecot', (port, folder) => {
+    chmodSync(folder, 0o755)
+    mkdirSync(join(folder, 'mail'))
+    chmodSync(join(folder, 'mail'), 0o777)
+    writeFileSync(join(folder, 'dovecot.conf'), dovecotConfig(port, folder))
+    return { args: ['-F', '-c', join(folder, 'dovecot.conf')] }
+  })
+
+  function mailbox(address = `u${crypto.randomUUID().slice(0, 8)}@example.com`) {
+    async function use<T>(work: (client: ImapFlow) => Promise<T>) {
+      const auth = { user: address, pass: PASSWORD }
+      const client = new ImapFlow({ host: '127.0.0.1', port: server.port, auth, logger: false })
+      await client.connect()
+      return work(client).finally(() => client.logout())
+    }
+    return {
+      address,
+      url: `imap://${address}@127.0.0.1:${server.port}`,
+      /** Its Maildir. */
+      path: join(server.folder, 'mail', address),
+      use,
+      /** Puts a message into a folder, as if it had arrived `at`. */
+      async deliver(
+        mail: MailComposer.Options | Buffer,
+        { folder = 'INBOX', at, flags }: { folder?: string; at?: Date; flags?: string[] } = {},
+      ) {
+        const usual = { from: 'Shop <billing@shop.example>', to: address, text: 'Hello.' }
+        const source = Buffer.isBuffer(mail)
+          ? mail
+          : await new MailComposer({ ...usual, ...mail }).compile().build()
+        await use((client) => client.append(folder, source, flags, at))
+      },
+      messages: (folder = 'INBOX') =>
+        use(async (client) => {
+          const { exists } = await client.mailboxOpen(folder, { readOnly: true })
+          return exists ? client.fetchAll('1:*', { flags: true, source: true, envelope: true }) : []
+        }),
+    }
+  }
+
+  return { ...server, mailbox }
+}
+
+/** It takes any mail, with no login unless `flags` ask for one. `origin` serves its web pages. */
+export async function startMailpit(...flags: string[]) {
+  const smtpPort = await freePort()
+  const server = await startProgram(
+    'mailpit',
+    (port, folder) => ({
+      args: [
+        ...['--listen', `127.0.0.1:${port}`, '--smtp', `127.0.0.1:${smtpPort}`],
+        ...[
+          '--database',
+          join(folder, 'mail.db'),
+          '--disable-version-check',
+          '--smtp-disable-rdns',
+        ],
+        ...flags,
+      ],
+    }),
+    { healthPath: '/readyz' },
+  )
+  const get = (path: string) => fetch(`${server.origin}/api/v1/${path}`)
+  return {
+    ...server,
+    smtpPort,
+    url: `smtp://127.0.0.1:${smtpPort}`,
+    /** Oldest first, as Mailpit's API gives each, with its source as `raw`. */
+    async messages(from = '') {
+      const { messages } = await (await get('messages?limit=1000')).json()
+      const wanted = messages.filter(({ From }: any) => From.Address.includes(from)).reverse()
+      return Promise.all<any>(
+        wanted.map(async ({ ID }: any) => ({
+          ...(await (await get(`message/${ID}`)).json()),
+          raw: await (await get(`message/${ID}/raw`)).text(),
+        })),
+      )
+    },
+  }
+}
+
+/** A network between Zod and a server on loopback, which a test can take down. */
+export async function startRelay(targetPort: number) {
+  const open = new Set<Socket>()
+  const state = {
+    isDown: false,
+    connections: 0,
+    /** All that clients have sent. */
+    sent: '',
+    /** Changes an answer of the server. Null drops the connection in its place. */
+    onAnswer: (text: string): string | null => text,
+  }
+  const server = createServer((client) => {
+    state.connections++
+    if (state.isDown) return void client.destroy()
+    const target = connect(targetPort, '127.0.0.1')
+    const end = () => (open.delete(client), client.destroy(), target.destroy())
+    open.add(client)
+    for (const socket of [client, target]) socket.on('error', end).on('close', end)
+    client.on('data', (bytes) => (state.sent += bytes.toString('latin1'))).pipe(target)
+    target.on('data', (bytes) => {
+      const answer = state.onAnswer(bytes.toString('latin1'))
+      if (answer === null) end()
+      else client.write(answer, 'latin1')
+    })
+  })
+  await once(server.listen(0, '127.0.0.1'), 'listening')
+  const drop = () => open.forEach((socket) => socket.destroy())
+  return Object.assign(state, {
+    port: (server.address() as AddressInfo).port,
+    openCount: () => open.size,
+    drop,
+    close: () => (drop(), new Promise<void>((closed) => server.close(() => closed()))),
+  })
+}
