@@ -5,15 +5,20 @@ const stroke = (path, colour, width) =>
   `<path d="${path}" fill="none" stroke="${colour}" stroke-width="${width}"
     stroke-linecap="round" stroke-linejoin="round"/>`
 
-/** A Z on a dial, whose hand has nearly come round. The margin is the one that macOS expects. */
-const APP = `
+/** A Z on a dial, whose hand has nearly come round. */
+const onTile = (tile) => `
   <linearGradient id="dusk" x2="0" y2="1">
     <stop stop-color="#6a74e8"/><stop offset="1" stop-color="#3a42a8"/>
   </linearGradient>
-  <rect x="3" y="3" width="26" height="26" rx="6" fill="url(#dusk)"/>
+  <rect ${tile} fill="url(#dusk)"/>
   ${stroke('M16 7a9 9 0 1 0 8.7 6.67', '#b9befa', 1.3)}
   <circle cx="21.6" cy="8.95" r="1.6" fill="#ffd27a"/>
   ${stroke('M12.4 12.2h7.2l-7.2 7.6h7.2', '#fff', 2.1)}`
+
+/** The margin is the one that macOS expects. */
+const APP = onTile('x="3" y="3" width="26" height="26" rx="6"')
+/** A phone cuts its own shape out of this. */
+const FULL = onTile('width="32" height="32"')
 
 /** Each state has its own shape, because a template image has no colour. */
 const TRAY = {
@@ -36,6 +41,9 @@ async function draw(path, size, shapes) {
 await draw('build/icon.png', 1024, APP)
 await draw('resources/icon.png', 256, APP)
 for (const size of [32, 64, 128, 256, 512]) await draw(`build/icons/${size}x${size}.png`, size, APP)
+const INSTALL = 'src/renderer/public/install'
+for (const size of [192, 512]) await draw(`${INSTALL}/icon-${size}.png`, size, APP)
+for (const size of [180, 512]) await draw(`${INSTALL}/full-${size}.png`, size, FULL)
 
 for (const [state, { colour, mark }] of Object.entries(TRAY)) {
   await draw(`resources/tray/${state}.png`, 32, disc(colour) + stroke(mark, '#fff', 3.4))

@@ -8,6 +8,7 @@ import { useData } from '../state/data'
 import { useServices } from '../state/services'
 import AppMenu from '../ui/AppMenu.vue'
 import IconButton from '../ui/IconButton.vue'
+import { isPhone, isTouch } from '../ui/screen'
 import { useToasts } from '../ui/toasts'
 import { useComposer } from './composer'
 import DraftExtras from './DraftExtras.vue'
@@ -21,7 +22,10 @@ const navigation = useNavigation()
 const { text, model, answering, canSend, submit } = useComposer(props.draftKey, () => props.session)
 const field = useTemplateRef('field')
 const picker = useTemplateRef('picker')
-watch([field, () => navigation.page], () => field.value?.focus(), { flush: 'post' })
+// On a touch screen, the focus would raise the keyboard over what the user came to read.
+watch([field, () => navigation.page], () => isTouch.value || field.value?.focus(), {
+  flush: 'post',
+})
 
 const harnesses = computed(() => [
   ...data.harnesses.map(({ id, name }) => ({
@@ -62,12 +66,14 @@ const stop = (runId: string): unknown =>
       ref="field"
       v-model="text"
       aria-label="Message"
-      placeholder="Ask anything, or describe something to schedule"
-      class="block field-sizing-content max-h-[35vh] min-h-12 w-full resize-none px-3.5 pt-3 pb-1 text-base outline-none"
+      :placeholder="
+        isPhone ? 'Ask, or schedule something' : 'Ask anything, or describe something to schedule'
+      "
+      class="block field-sizing-content max-h-[35vh] min-h-12 w-full resize-none px-3.5 pt-3 pb-1 text-base outline-none phone:max-h-36 phone:min-h-10"
       @keydown="onEnter(submit)($event)"
       @paste="attachPasted"
     />
-    <div class="flex items-center gap-0.5 p-2">
+    <div class="flex items-center gap-0.5 p-2 phone:p-1.5 phone:pt-0">
       <input ref="picker" type="file" multiple hidden @change="attachPicked" />
       <IconButton :icon="Paperclip" label="Attach files" @click="picker?.click()" />
       <AppMenu label="Use a harness" :items="harnesses">

@@ -32,7 +32,7 @@ watch(
   <div ref="page" class="relative flex h-full flex-col">
     <div v-if="session" class="relative min-h-0 flex-1"><MessageList :session="session" /></div>
     <WelcomeView v-else />
-    <div class="mx-auto w-full max-w-3xl px-6 pb-4">
+    <div class="mx-auto w-full max-w-3xl px-6 pb-4 phone:px-2 phone:pb-2">
       <ChatBar :draft-key="draftKey" :session="session" />
     </div>
     <div

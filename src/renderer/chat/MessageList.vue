@@ -83,7 +83,7 @@ watch(
     class="relative h-full overflow-y-auto"
   >
     <h1 class="sr-only">{{ session.title }}</h1>
-    <div ref="content" class="mx-auto max-w-3xl px-3 py-4 text-base">
+    <div ref="content" class="mx-auto max-w-3xl px-3 py-4 text-base phone:px-1">
       <article
         v-for="{ id, said, answer, run, question, fromTask } in turns"
         :id="id"
@@ -106,7 +106,7 @@ watch(
     v-if="anchor !== 'end' && hasMoreBelow"
     :icon="ArrowDown"
     label="Go to the latest"
-    class="floating absolute bottom-3 left-1/2 -ml-3.5 rounded-full"
+    class="floating absolute bottom-3 left-1/2 -ml-3.5 rounded-full touch:-ml-5"
     @click="toEnd"
   />
 </template>

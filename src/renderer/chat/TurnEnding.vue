@@ -54,7 +54,7 @@ const facts = computed(() => {
     </button>
 
     <div
-      class="-ml-1.5 flex items-center text-xs text-muted group-hover/turn:opacity-100 focus-within:opacity-100"
+      class="-ml-1.5 flex items-center text-xs text-muted group-hover/turn:opacity-100 focus-within:opacity-100 touch:opacity-100"
       :class="{ 'opacity-0': !question }"
     >
       <CopyButton v-if="message.text" :text="() => markdownOf(message.text)" />

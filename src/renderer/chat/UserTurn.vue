@@ -46,8 +46,10 @@ const submit = (): unknown => useToasts().attempt(() => resend(props.message, ed
         :attachment="file"
       />
     </ul>
-    <div class="flex max-w-full items-end gap-1">
-      <div class="flex shrink-0 opacity-0 group-hover/turn:opacity-100 focus-within:opacity-100">
+    <div class="flex max-w-full items-end gap-1 phone:flex-col-reverse phone:gap-0">
+      <div
+        class="flex shrink-0 opacity-0 group-hover/turn:opacity-100 focus-within:opacity-100 touch:opacity-100"
+      >
         <CopyButton :text="message.text" />
         <IconButton
           v-if="message.origin !== 'task'"
@@ -58,7 +60,7 @@ const submit = (): unknown => useToasts().attempt(() => resend(props.message, ed
       </div>
       <p
         v-if="message.text"
-        class="min-w-0 rounded-xl bg-hover px-3.5 py-2 whitespace-pre-wrap wrap-anywhere"
+        class="max-w-full min-w-0 rounded-xl bg-hover px-3.5 py-2 whitespace-pre-wrap wrap-anywhere"
       >
         {{ message.text }}
       </p>

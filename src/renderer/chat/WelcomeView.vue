@@ -23,7 +23,7 @@ const send = (text: string): unknown =>
 
 <template>
   <div class="relative flex min-h-0 flex-1 overflow-y-auto">
-    <div class="@container m-auto flex w-full max-w-3xl flex-col gap-6 px-6 py-6">
+    <div class="@container m-auto flex w-full max-w-3xl flex-col gap-6 px-6 py-6 phone:px-4">
       <div>
         <h1 class="text-2xl font-semibold tracking-tight">What should Zod take care of?</h1>
         <p class="mt-1 text-base text-muted">

@@ -18,6 +18,14 @@ const savedId = ref<string>()
 const filter = ref('')
 const isFloating = useMediaQuery('(max-width: 1099px)')
 
+/** After a reload, the form waits for its task. Once open it stays, even if the task is deleted. */
+const formKey = computed((shown?: string) => {
+  if (place.value?.drawer !== 'form') return undefined
+  const { taskId } = place.value
+  const key = JSON.stringify(place.value)
+  return !taskId || data.taskById.has(taskId) || key === shown ? key : undefined
+})
+
 function showSaved(taskId: string): void {
   savedId.value = taskId
   navigation.go({ drawer: 'tasks' })
@@ -43,9 +51,10 @@ function giveWay(): void {
   if (place.value?.drawer !== 'form') navigation.closeDrawer()
 }
 
+// Back can bring a page together with the drawer that was over it.
 watch(
-  () => navigation.page,
-  () => isFloating.value && giveWay(),
+  [() => navigation.page, place],
+  ([, now], [, before]) => isFloating.value && now === before && giveWay(),
 )
 </script>
 
@@ -54,17 +63,21 @@ watch(
     ref="panel"
     aria-label="Scheduler"
     tabindex="-1"
-    class="flex h-full w-105 max-w-full shrink-0 flex-col border-l bg-surface outline-none"
+    class="flex h-full w-105 max-w-full shrink-0 flex-col border-l bg-surface outline-none phone:w-full phone:border-l-0 phone:shadow-none"
     :class="{ 'absolute right-0 z-30 shadow-2xl': isFloating }"
     @keydown.esc="giveWay"
   >
     <TaskForm
-      v-if="place?.drawer === 'form'"
-      :key="JSON.stringify(place)"
+      v-if="place?.drawer === 'form' && formKey"
+      :key="formKey"
       :start="place"
       @saved="showSaved"
     />
-    <TaskDetail v-else-if="place?.drawer === 'task'" :key="place.taskId" :task-id="place.taskId" />
+    <TaskDetail
+      v-else-if="place && 'taskId' in place && place.taskId"
+      :key="place.taskId"
+      :task-id="place.taskId"
+    />
     <RunDetail v-else-if="place?.drawer === 'run'" :key="place.runId" :run-id="place.runId" />
     <TaskList v-else v-model:saved-id="savedId" v-model:filter="filter" />
     <!-- For a first task that came from a starter, a file or a chat. The form has its own. -->

@@ -3,6 +3,7 @@ import { Search } from '@lucide/vue'
 import { DialogContent, DialogOverlay, DialogPortal, DialogRoot, DialogTitle } from 'reka-ui'
 import { ref, watch } from 'vue'
 import { isComposing } from '../chat/keys'
+import { useBackToClose } from '../ui/screen'
 import { useToasts } from '../ui/toasts'
 import { useCommands, type Command } from './commands'
 
@@ -11,6 +12,10 @@ const query = ref('')
 const active = ref(0)
 const { commands, remark } = useCommands(query)
 watch(query, () => (active.value = 0))
+useBackToClose(
+  () => true,
+  () => emit('close'),
+)
 
 let chosen = false
 
@@ -39,9 +44,9 @@ function onKey(event: KeyboardEvent): void {
 <template>
   <DialogRoot open @update:open="emit('close')">
     <DialogPortal>
-      <DialogOverlay class="fixed inset-0 z-40 bg-black/40 px-6 pt-[12vh]">
+      <DialogOverlay class="visible-area z-40 bg-black/40 px-6 pt-[12vh] phone:p-2 phone:pb-12">
         <DialogContent
-          class="floating mx-auto max-w-xl overflow-hidden"
+          class="floating mx-auto flex max-h-full max-w-xl flex-col overflow-hidden"
           :aria-describedby="undefined"
           @close-auto-focus="keepFocus"
         >
@@ -56,7 +61,7 @@ function onKey(event: KeyboardEvent): void {
               :aria-expanded="commands.length > 0"
               :aria-activedescendant="commands.length ? `command-${active}` : undefined"
               placeholder="Search everything, or type a command"
-              class="h-12 flex-1 text-base outline-none"
+              class="h-12 min-w-0 flex-1 text-base outline-none"
               @keydown="onKey"
             />
           </div>
@@ -72,7 +77,7 @@ function onKey(event: KeyboardEvent): void {
               :key="index"
               role="option"
               :aria-selected="index === active"
-              class="flex cursor-pointer gap-2.5 rounded-field px-2.5 py-1.5 aria-selected:bg-hover"
+              class="flex cursor-pointer gap-2.5 rounded-field px-2.5 py-1.5 aria-selected:bg-hover touch:py-2.5"
               @pointermove="active = index"
               @click="choose(command)"
             >

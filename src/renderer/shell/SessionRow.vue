@@ -6,6 +6,7 @@ import { useDrafts } from '../chat/drafts'
 import { menuFor } from '../chat/session-actions'
 import { useData } from '../state/data'
 import AppMenu from '../ui/AppMenu.vue'
+import { isPhone, isTouch } from '../ui/screen'
 import StatusMark from '../ui/StatusMark.vue'
 import { useNavigation } from '../state/navigation'
 import SideRow from './SideRow.vue'
@@ -29,7 +30,7 @@ const approached = ref(false)
       :label="label ?? session.title"
       :current="current"
       :title="session.title"
-      class="group-focus-within:pr-8 group-hover:pr-8 group-has-aria-expanded:pr-8"
+      class="group-focus-within:pr-8 group-hover:pr-8 group-has-aria-expanded:pr-8 touch:pr-11!"
       :class="{ 'font-medium': session.unread }"
       @click="navigation.go({ page: 'chat', sessionId: session.id })"
     >
@@ -48,10 +49,10 @@ const approached = ref(false)
       />
     </SideRow>
     <AppMenu
-      v-if="approached"
+      v-if="approached || isTouch || isPhone"
       label="Actions"
       :items="menuFor(session)"
-      class="absolute top-px right-px opacity-0 group-focus-within:opacity-100 group-hover:opacity-100 aria-expanded:opacity-100"
+      class="absolute top-px right-px opacity-0 group-focus-within:opacity-100 group-hover:opacity-100 aria-expanded:opacity-100 touch:opacity-100"
     />
   </div>
 </template>

@@ -6,7 +6,7 @@ defineProps<{ label: string; icon?: Component; current?: boolean }>()
 
 <template>
   <button
-    class="flex h-7.5 w-full shrink-0 items-center gap-2 rounded-field px-2 text-left hover:bg-hover"
+    class="flex h-7.5 w-full shrink-0 items-center gap-2 rounded-field px-2 text-left hover:bg-hover touch:h-11"
     :class="{ 'bg-hover font-medium': current }"
     :aria-current="current ? 'page' : undefined"
   >

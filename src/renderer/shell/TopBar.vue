@@ -1,11 +1,12 @@
 <script setup lang="ts">
 import type { Session } from '@core/schema'
-import { CalendarClock, LoaderCircle, PanelLeft } from '@lucide/vue'
+import { CalendarClock, LoaderCircle, PanelLeft, SquarePen } from '@lucide/vue'
 import { computed, defineAsyncComponent } from 'vue'
 import { menuFor } from '../chat/session-actions'
 import { useData } from '../state/data'
 import AppMenu from '../ui/AppMenu.vue'
 import IconButton from '../ui/IconButton.vue'
+import { isPhone } from '../ui/screen'
 import { useNavigation } from '../state/navigation'
 import { keysOf } from './shortcuts'
 
@@ -21,7 +22,7 @@ const busy = computed(() => data.openRuns.some((run) => run.taskId && run.status
 </script>
 
 <template>
-  <header class="flex h-12 shrink-0 items-center gap-1 border-b px-2.5">
+  <header class="flex h-12 shrink-0 items-center gap-1 border-b px-2.5 phone:px-1.5">
     <IconButton
       :icon="PanelLeft"
       :label="sidebar ? 'Hide the sidebar' : 'Show the sidebar'"
@@ -39,7 +40,15 @@ const busy = computed(() => data.openRuns.some((run) => run.taskId && run.status
         Open task
       </button>
     </template>
+    <IconButton
+      v-if="isPhone"
+      :icon="SquarePen"
+      label="New chat"
+      class="ml-auto"
+      @click="navigation.go({ page: 'chat' })"
+    />
     <button
+      v-else
       class="btn ml-auto btn-sm"
       :aria-expanded="navigation.drawer !== null"
       :title="keysOf('scheduler')"

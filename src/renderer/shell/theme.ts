@@ -1,3 +1,4 @@
+import { usePreferredDark } from '@vueuse/core'
 import { watchEffect } from 'vue'
 import { useData } from '../state/data'
 
@@ -11,8 +12,15 @@ export const THEMES = [
 export function useTheme(): void {
   const data = useData()
   const { dataset } = document.documentElement
+  const isSystemDark = usePreferredDark()
   watchEffect(() => {
-    if (data.settings.theme === 'system') delete dataset.theme
-    else dataset.theme = data.settings.theme
+    const { theme } = data.settings
+    if (theme === 'system') delete dataset.theme
+    else dataset.theme = theme
+    // A phone paints its status bar in this colour, which is the canvas of `themes.css`.
+    const isDark = theme === 'system' ? isSystemDark.value : theme === 'dark'
+    document
+      .querySelector('meta[name=theme-color]')
+      ?.setAttribute('content', isDark ? '#111214' : '#fafafa')
   })
 }

@@ -26,13 +26,13 @@ const { attempt } = useToasts()
         align="end"
         :side-offset="4"
         :collision-padding="8"
-        class="floating z-50 max-h-80 max-w-80 min-w-44 overflow-y-auto p-1 outline-none"
+        class="floating z-50 max-h-80 max-w-80 min-w-44 overflow-y-auto p-1 outline-none touch:max-h-(--reka-popper-available-height)"
       >
         <DropdownMenuItem
           v-for="item in items"
           :key="item.label"
           :disabled="item.disabled"
-          class="flex h-8 cursor-pointer items-center gap-2 rounded-field px-2 outline-none data-disabled:opacity-50 data-highlighted:bg-hover"
+          class="flex h-8 cursor-pointer items-center gap-2 rounded-field px-2 outline-none data-disabled:opacity-50 data-highlighted:bg-hover touch:h-11"
           :class="{ 'text-error': item.danger }"
           @select="attempt(item.run)"
         >

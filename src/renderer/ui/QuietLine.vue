@@ -9,7 +9,7 @@ const open = ref(false)
   <div class="text-sm">
     <button
       type="button"
-      class="flex min-h-7 max-w-full items-center gap-2 rounded-field text-left text-muted hover:text-base-content"
+      class="flex min-h-7 max-w-full items-center gap-2 rounded-field text-left text-muted hover:text-base-content touch:min-h-9"
       :aria-expanded="open"
       @click="open = !open"
     >

@@ -31,9 +31,10 @@ test('a hostile reply runs nothing, navigates nowhere and requests nothing', asy
 
   const app = await launch()
   const page = await windowOf(app)
-  const address = page.url()
   await say(page, 'Hello')
   await expect(page.getByRole('button', { name: 'Retry' })).toBeVisible()
+  const address = page.url()
+  expect(address).toMatch(/^app:\/\/zod\/#\/chat\//)
   const frame = page.frameLocator('iframe')
   await expect(frame.getByText('Cover')).toHaveCSS('position', 'fixed')
 

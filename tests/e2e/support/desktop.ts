@@ -27,7 +27,7 @@ export async function killPage(app: ElectronApplication, url: string) {
     ({ webContents }, url) =>
       webContents
         .getAllWebContents()
-        .find((page) => page.getURL() === url)!
+        .find((page) => page.getURL().split('#')[0] === url)!
         .getOSProcessId(),
     url,
   )
