@@ -40,11 +40,11 @@ const preview = computed(() => props.run.waiting?.asks[0]?.text ?? previewOf(pro
           aria-label="Unread"
           class="size-1.5 shrink-0 rounded-full bg-primary"
         />
-        <span class="ml-auto shrink-0 text-xs text-muted tabular-nums">
+        <span class="ml-auto shrink-0 text-xs text-muted tabular-nums phone:hidden">
           {{ formatUsage({ ...run.usage, cachedTokens: 0 }) }}
         </span>
         <time
-          class="w-10 shrink-0 text-right text-xs text-muted"
+          class="w-10 shrink-0 text-right text-xs text-muted phone:ml-auto"
           :title="formatExact(run.createdAt)"
         >
           {{ formatClock(run.createdAt) }}

@@ -69,7 +69,7 @@ async function answer(answered: Ask[], decision: Decision): Promise<void> {
           </details>
         </template>
         <AskArguments v-else :values="ask.arguments" />
-        <div class="flex flex-wrap gap-2">
+        <div class="flex flex-wrap gap-2 phone:*:grow">
           <button
             v-for="({ decision, label, title }, place) in choicesFor(ask, run)"
             :key="decision"

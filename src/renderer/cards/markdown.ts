@@ -21,6 +21,8 @@ markdown.renderer.rules.image = (tokens, index) => {
   const image = tokens[index]
   return `${openLink(image?.attrGet('src'))}${escapeHtml(image?.content || 'Image')}</a>`
 }
+// A wide table scrolls inside itself, which a keyboard must be able to do too.
+markdown.renderer.rules.table_open = () => '<table tabindex="0">'
 
 const TASK_BOX = /(<li>(?:\n<p>)?)\[([ xX])\] /g
 

@@ -30,7 +30,7 @@ const trouble = computed(() => {
   <div v-if="trouble" class="flex items-start gap-3">
     <p class="line-clamp-3 min-w-0 flex-1 break-words">{{ trouble.text }}</p>
     <button
-      class="relative shrink-0 font-medium text-primary hover:underline"
+      class="relative shrink-0 font-medium text-primary hover:underline touch:-m-3 touch:p-3"
       @click="navigation.go(trouble.to)"
     >
       {{ trouble.label }}

@@ -29,15 +29,15 @@ const bar = computed(() => {
 
 <template>
   <li class="group/entry relative">
-    <span class="absolute top-5.5 -bottom-1.5 left-[7.5px] w-px bg-line group-last/entry:hidden" />
+    <span class="absolute top-5.5 -bottom-1.5 left-[7.5px] w-px bg-line group-last/entry:hidden touch:top-7.5 touch:-bottom-2.5 touch:left-[8.5px]" />
     <button
-      class="group flex h-7 w-full items-center gap-2 text-left"
+      class="group flex h-7 w-full items-center gap-2 text-left touch:h-10"
       :aria-expanded="isOpen"
       @click="choice = !isOpen"
     >
       <StatusMark :status="entry.status" icon-only />
       <span class="min-w-0 flex-1 truncate group-hover:underline">{{ entry.title }}</span>
-      <span class="relative h-1.5 w-36 shrink-0 overflow-hidden rounded-full bg-hover">
+      <span class="relative h-1.5 w-36 shrink-0 overflow-hidden rounded-full bg-hover phone:w-20">
         <span
           class="absolute h-full min-w-0.75 rounded-full bg-current"
           :class="STATUSES[entry.status].colour"
