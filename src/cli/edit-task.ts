@@ -12,6 +12,7 @@ import { parseGrants } from '@core/policy/parse-grants'
 import type { Task } from '@core/schema'
 import { read } from '@core/store/transact'
 import { draftOfTask } from '@core/tasks/draft'
+import { prepareMailTrigger } from '@core/tasks/mail-trigger'
 import { findTask, putTask, saveTask } from '@core/tasks/save'
 import { requireSkills } from '@core/tasks/skills'
 import { tryWatch } from '@core/tasks/try-watch'
@@ -111,6 +112,7 @@ async function save(cli: Cli, entry: Entry): Promise<Task> {
   const { store, clock, hostFetch } = cli
   if (entry.spec.skill) await requireSkills(hostFetch, entry.draft.skills)
   await dryRun(store, (tx) => putTask(tx, entry.draft, clock.now()))
+  await prepareMailTrigger(hostFetch, entry.draft, entry.saved)
   const base = entry.saved && draftOfTask(entry.saved)
   const task = await saveTask(cli, (await registerWithHost(hostFetch, entry)).draft, base)
   await unregisterWithHost(hostFetch, entry)

@@ -21,7 +21,9 @@ const TASK_LISTENERS: {
   [Kind in Schedule['kind']]?: () => Promise<{
     listen(listener: TaskListener<Kind>): Promise<void>
   }>
-} = {}
+} = {
+  mail: () => import('./mail/listener'),
+}
 
 /** The listeners that belong to no task. */
 const SOURCES: Source[] = []

@@ -43,7 +43,7 @@ export function createRouter(
   serveOnDevice(router, context)
   const documents = createDocumentReader(context)
   const accounts = createMailAccounts(context)
-  serveMail(router, accounts)
+  serveMail(router, context.home, accounts)
   const tools = serveTools(router, context, {
     documents,
     mcp: createMcpTools(registry, servers, documents),

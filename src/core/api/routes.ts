@@ -86,6 +86,12 @@ export interface Routes {
     problems: string[]
   }
   'POST /api/mail/test'(input: Named): { problems: string[] }
+  /** Notes which mail a task's mailbox has now. Gives the reason if there is no such mailbox. */
+  'POST /api/mail/mark'(input: {
+    taskId: string
+    account: string
+    mailbox?: string
+  }): { message: string; field: string } | null
   'POST /api/mail/remove'(input: Named): MailAccount[]
 
   'GET /api/commands/status'(): CommandStatus

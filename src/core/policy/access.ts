@@ -22,7 +22,13 @@ import {
   userCommandPermission,
 } from './commands'
 import { typedHosts } from './hosts'
-import { describeMailPermission, isMailReading, MAIL_READING_TOOLS, READ_MAIL } from './mail'
+import {
+  accountPermission,
+  describeMailPermission,
+  isMailReading,
+  MAIL_READING_TOOLS,
+  READ_MAIL,
+} from './mail'
 
 /** One thing that a task or a chat may do without asking. */
 export interface Permission {
@@ -43,6 +49,7 @@ export type AccessFields = Pick<
   | 'tools'
   | 'folders'
   | 'watch'
+  | 'schedule'
   | 'webhook'
 >
 type HarnessFields = Pick<Harness, 'steps' | 'withheld'> | null | undefined
@@ -241,7 +248,9 @@ function impliedAccess(task: AccessFields, ofHarness: Permission[]): Permission[
     ...watchAccess(source),
     ...ofHarness,
     ...(usesFiles || task.folders.length > 0 ? folderAccess(task.folders) : []),
-    ...mailAccess('setting', task.command === undefined ? task.tools : []),
+    ...(task.schedule.kind === 'mail'
+      ? permissionsFrom('setting', [accountPermission(task.schedule.account)])
+      : mailAccess('setting', task.command === undefined ? task.tools : [])),
     ...permissionsFrom('setting', task.webhook ? [WEBHOOK] : []),
   ]
 }

@@ -15,6 +15,8 @@ import { explain, isLoopback, parseServer } from './servers'
 
 const CONNECT_MS = 20_000
 const SILENCE_MS = 60_000
+/** A command that lists more UIDs can pass a server's limit on a line. */
+const UIDS_IN_A_COMMAND = 500
 
 /** Logs in for the time of `work`. Its errors come out in words for the user. */
 export async function withImap<T>(
@@ -66,7 +68,7 @@ export async function openFolder(client: ImapFlow, wanted = 'INBOX'): Promise<Ma
     folders.find(({ specialUse }) => specialUse?.slice(1).toLowerCase() === lower)
   if (folder) return client.mailboxOpen(folder.path, { readOnly: true })
   const paths = folders.map(({ path }) => path).join(', ')
-  throw new InputError(`There is no mail folder "${wanted}". These exist: ${paths}.`)
+  throw new InputError(`There is no mail folder "${wanted}". These exist: ${paths}.`, 'mailbox')
 }
 
 export async function folderFor(
@@ -83,16 +85,21 @@ export async function searchUids(client: ImapFlow, query: SearchObject): Promise
   return uids.sort((a, b) => a - b)
 }
 
+/** In ascending order, each with its size. A message that is gone is left out. */
 export async function fetchUids(
   client: ImapFlow,
   uids: number[],
   query: FetchQueryObject,
 ): Promise<FetchMessageObject[]> {
-  if (uids.length === 0) return []
-  const messages = await client.fetchAll(uids, query, { uid: true })
+  const wanted = new Set(uids)
+  const messages: FetchMessageObject[] = []
+  for (let start = 0; start < uids.length; start += UIDS_IN_A_COMMAND) {
+    const some = uids.slice(start, start + UIDS_IN_A_COMMAND)
+    messages.push(...(await client.fetchAll(some, { ...query, size: true }, { uid: true })))
+  }
   // A server may also report another message, whose flags have changed meanwhile.
   return messages
-    .filter(({ uid, size }) => uids.includes(uid) && (!query.size || size !== undefined))
+    .filter(({ uid, size }) => wanted.has(uid) && size !== undefined)
     .sort((a, b) => a.uid - b.uid)
 }
 

@@ -15,8 +15,6 @@ import { fetchUids, openFolder, peopleText, receivedAt, searchUids, withImap } f
 import { formatRef, type MessageRef } from './message-ref'
 
 const PAGE = 25
-/** A command that lists more UIDs can pass a server's limit on a line. */
-const UIDS_IN_A_COMMAND = 500
 
 export interface MailQuery {
   folder?: string
@@ -43,7 +41,7 @@ export function searchMail(
     if (uids.length === 0) return `No message in ${where} matches.`
     const start = Math.max(0, Math.floor(query.offset ?? 0))
     const page = await fetchUids(client, uids.slice(start, start + PAGE), {
-      ...{ envelope: true, flags: true, internalDate: true, bodyStructure: true, size: true },
+      ...{ envelope: true, flags: true, internalDate: true, bodyStructure: true },
     })
     const place = { account: login.name, folder: path, uidValidity: String(uidValidity) }
     const lines = page
@@ -76,12 +74,9 @@ async function matchingUids(client: ImapFlow, query: MailQuery): Promise<number[
   // IMAP compares whole days in the server's zone, so what is near a limit is checked here.
   const inside = new Set(await between(-2 * DAY_MS))
   const near = wide.filter((uid) => !inside.has(uid))
-  for (let start = 0; start < near.length; start += UIDS_IN_A_COMMAND) {
-    const some = near.slice(start, start + UIDS_IN_A_COMMAND)
-    for (const message of await fetchUids(client, some, { internalDate: true })) {
-      const at = receivedAt(message)
-      if (at >= (since ?? 0) && at < (before ?? Infinity)) inside.add(message.uid)
-    }
+  for (const message of await fetchUids(client, near, { internalDate: true })) {
+    const at = receivedAt(message)
+    if (at >= (since ?? 0) && at < (before ?? Infinity)) inside.add(message.uid)
   }
   return wide.filter((uid) => inside.has(uid))
 }
@@ -132,9 +127,9 @@ export function downloadMail(
   signal: AbortSignal,
 ): Promise<Buffer> {
   return withImap(login, signal, async (client) => {
-    const problem = sizeProblem(await fetchMessage(client, ref, { size: true }))
+    const problem = sizeProblem(await fetchMessage(client, ref, {}))
     if (problem) throw new InputError(problem)
-    const [message] = await fetchUids(client, [ref.uid], { source: true, size: true })
+    const [message] = await fetchUids(client, [ref.uid], { source: true })
     if (!message?.source) throw new InputError('The message was deleted while it was being read.')
     return message.source
   })

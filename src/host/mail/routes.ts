@@ -2,6 +2,7 @@ import { z } from 'zod'
 import { InputError, messageOf } from '@core/util/errors'
 import { serve, type Router } from '../base/serve'
 import { checkLogin, type MailAccounts, type MailLogin } from './accounts'
+import { saveStartMark } from './start-marks'
 
 const Named = z.object({ name: z.string() })
 const Account = Named.extend({
@@ -12,7 +13,15 @@ const Account = Named.extend({
   test: z.boolean(),
 })
 
-export function serveMail(router: Router, accounts: MailAccounts): void {
+const Watched = z.object({
+  taskId: z.string(),
+  account: z.string(),
+  mailbox: z.string().optional(),
+})
+/** Saving a task does not wait longer for its mail server. */
+const MARK_WITHIN_MS = 5_000
+
+export function serveMail(router: Router, home: string, accounts: MailAccounts): void {
   serve(router, 'GET /api/mail', null, accounts.list)
   serve(router, 'POST /api/mail/add', Account, async ({ test, ...input }, { signal }) => {
     const login = checkLogin(input)
@@ -26,6 +35,22 @@ export function serveMail(router: Router, accounts: MailAccounts): void {
   serve(router, 'POST /api/mail/test', Named, async ({ name }, { signal }) => {
     const login = await accounts.open(name)
     return { problems: (await tryServers(login, signal)).map(messageOf) }
+  })
+  serve(router, 'POST /api/mail/mark', Watched, async ({ taskId, account, mailbox }) => {
+    try {
+      const login = await accounts.open(account)
+      const { openFolder, withImap } = await import('./imap')
+      const signal = AbortSignal.timeout(MARK_WITHIN_MS)
+      const found = await withImap(login, signal, (client) => openFolder(client, mailbox))
+      const { uidValidity, uidNext } = found
+      saveStartMark(home, { taskId, at: Date.now(), uidValidity: String(uidValidity), uidNext })
+    } catch (error) {
+      const field = error instanceof InputError && error.field
+      if (field === 'mailAccount' || field === 'mailbox')
+        return { message: messageOf(error), field }
+      // The listener reports any other trouble, and can start by the messages' dates.
+    }
+    return null
   })
   serve(router, 'POST /api/mail/remove', Named, ({ name }) =>
     accounts.remove(name).then(accounts.list),
