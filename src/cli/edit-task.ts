@@ -12,6 +12,7 @@ import { parseGrants } from '@core/policy/parse-grants'
 import type { Task } from '@core/schema'
 import { read } from '@core/store/transact'
 import { draftOfTask } from '@core/tasks/draft'
+import { noteExistingFiles } from '@core/tasks/file-trigger'
 import { prepareMailTrigger } from '@core/tasks/mail-trigger'
 import { findTask, putTask, saveTask } from '@core/tasks/save'
 import { requireSkills } from '@core/tasks/skills'
@@ -85,7 +86,7 @@ export async function editTask(
   const spec = { ...Object.fromEntries(kept), ...given }
   const { draft } = entryOf(spec, { id: saved.id, saved }, known, cli.clock.now())
   if (!given.allow && !cleared.includes('allow')) draft.grants = saved.grants
-  const chosen = given.folder?.map(folderPermission) ?? []
+  const chosen = [given.folder ?? [], given['on-file'] ?? []].flat().map(folderPermission)
   if (given.command) chosen.push(userCommandPermission(given.command))
   draft.withheld = saved.withheld?.filter((id) => !chosen.includes(id))
   if ((given.prompt ?? given.command) === undefined) draft.author = saved.author
@@ -116,6 +117,8 @@ async function save(cli: Cli, entry: Entry): Promise<Task> {
   const base = entry.saved && draftOfTask(entry.saved)
   const task = await saveTask(cli, (await registerWithHost(hostFetch, entry)).draft, base)
   await unregisterWithHost(hostFetch, entry)
+  const unlisted = await noteExistingFiles(hostFetch, task, entry.saved)
+  if (unlisted) note(inline(unlisted))
 
   if (Object.keys(entry.spec).some((key) => key in WATCH_KEYS))
     for (const warning of await tryWatch(createHostTools(hostFetch), task)) note(inline(warning))

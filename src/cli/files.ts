@@ -9,10 +9,11 @@ import { expandTilde } from '@host/base/paths'
 
 /** Makes paths absolute, because the task will run from another folder. */
 export function withFullPaths(spec: TaskSpec, from: string): TaskSpec {
-  const { folder, 'watch-path': watched } = spec
+  const { folder, 'watch-path': watched, 'on-file': inbox } = spec
   return {
     ...spec,
     ...(folder && { folder: folder.map((path) => fullPath(path, from)) }),
+    ...(inbox !== undefined && { 'on-file': fullPath(inbox, from) }),
     ...(watched && { 'watch-path': fullPath(watched, from) }),
   }
 }

@@ -13,6 +13,7 @@ import { parseGrant } from '@core/policy/parse-grants'
 import { HELD_MESSAGE, isHeld, watchedNumbers } from '@core/runs/carryover'
 import type { Task } from '@core/schema'
 import { read } from '@core/store/transact'
+import { noteExistingFiles } from '@core/tasks/file-trigger'
 import { deleteTask, setTaskEnabled } from '@core/tasks/save'
 import { missingSkills, skillIsMissing } from '@core/tasks/skills'
 import { InputError } from '@core/util/errors'
@@ -79,6 +80,7 @@ export const disable = (cli: Cli, task: Task): Promise<Result> => turn(cli, task
 
 async function turn(cli: Cli, task: Task, on: boolean): Promise<Result> {
   const changed = await setTaskEnabled(cli, task.id, on)
+  await noteExistingFiles(cli.hostFetch, changed, task)
   if (on) await noteIfNothingRuns(cli)
   return taskResult(cli.store, changed, on ? 'Enabled' : 'Disabled')
 }

@@ -9,7 +9,7 @@ import { messageOf } from '@core/util/errors'
 import { dispatch } from './events/dispatch'
 import { admit, tasksWithWaiting, type Admission, type Offer } from './events/inbox'
 import type { Listener, Source, TaskListener, Wanted } from './events/listener'
-import { listenerRows } from './events/listener-state'
+import { configOf, listenerRows } from './events/listener-state'
 import type { Supervisor } from './events/supervisor'
 import type { Host } from './host'
 import { lockListeners } from './profile/lock'
@@ -22,6 +22,7 @@ const TASK_LISTENERS: {
     listen(listener: TaskListener<Kind>): Promise<void>
   }>
 } = {
+  file: () => import('./events/files/listen'),
   mail: () => import('./mail/listener'),
 }
 
@@ -108,7 +109,7 @@ export function startEvents(host: Host, options: EventOptions = {}): Events {
       .map((task) => ({
         id: task.id,
         title: task.name,
-        config: JSON.stringify(Object.entries(task.schedule).sort()),
+        config: configOf(task),
         version: task.updatedAt,
         since: task.anchorAt,
         taskIds: [task.id],

@@ -7,6 +7,8 @@ import { InputError, messageOf } from '@core/util/errors'
 import type { HostContext } from './base/context'
 import { describeIssues } from './base/issues'
 import type { Router } from './base/serve'
+import { serveBaseline } from './events/files/baseline'
+import { createOutputTracker } from './events/files/own-output'
 import { createMailAccounts } from './mail/accounts'
 import { serveMail } from './mail/routes'
 import { mailTools } from './mail/tools'
@@ -47,9 +49,11 @@ export function createRouter(
   const tools = serveTools(router, context, {
     documents,
     mcp: createMcpTools(registry, servers, documents),
+    outputs: createOutputTracker(context),
     mail: mailTools(accounts, documents),
   })
   serveWatches(router, context, { ...tools, documents })
+  serveBaseline(router, context)
   serveMcp(router, context, registry, servers)
   serveWebhooks(router, context)
   serveSearch(router, file.whole)

@@ -40,3 +40,9 @@ export function withEvent(
 /** For a command's standard input: a body as it was sent, with nothing around it. */
 export const eventData = (event: RunEvent | undefined): Attachment[] =>
   event ? [...(event.text ? [textFile('', event.text)] : []), ...event.attachments] : []
+
+/** For the user: what was left out of the event's files, or why its file is not attached. */
+export const eventNotes = (event: RunEvent | undefined): string[] => [
+  ...(event?.source === 'file' && event.fields.problem ? [event.fields.problem] : []),
+  ...(event?.attachments.flatMap(({ notes }) => notes ?? []) ?? []),
+]

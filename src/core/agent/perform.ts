@@ -1,6 +1,6 @@
 import { runAgentChat, type Answer } from './loop'
 import { runBriefing } from './briefing'
-import { eventData, readEvent, withEvent } from './event-input'
+import { eventData, eventNotes, readEvent, withEvent } from './event-input'
 import { readHistory, systemTurn, textFile, turnsOf } from './prompt'
 import { offerFor, openToolbox } from './toolbox'
 import { runHarness } from './harness'
@@ -18,6 +18,7 @@ export async function perform(ctx: RunContext): Promise<Answer> {
     run.taskId === null ? undefined : read(store, 'carryover', run.taskId),
     readEvent(ctx),
   ])
+  for (const note of eventNotes(event)) ctx.notes.add(note)
   const change = plan.watch && (await checkWatch(ctx, plan.watch.source, carryover))
   if (plan.watch && !change) return { text: '', quiet: true }
 

@@ -116,6 +116,9 @@ export interface Routes {
   'POST /api/mcp/sign-in'(input: Named & { clientId?: string; clientSecret?: string }): McpServer[]
   'POST /api/mcp/sign-out'(input: Named): McpServer[]
 
+  /** Notes the files in a task's watched folder, or says why it could not. */
+  'POST /api/events/baseline'(input: { taskId: string }): string | null
+
   'POST /api/webhooks/set'(input: { taskId: string; url: string | null }): null
   'POST /api/webhooks/has'(input: { taskId: string }): boolean
   'POST /api/webhooks/post'(input: WebhookPost): { error?: string; retry?: boolean }

@@ -248,6 +248,7 @@ function impliedAccess(task: AccessFields, ofHarness: Permission[]): Permission[
     ...watchAccess(source),
     ...ofHarness,
     ...(usesFiles || task.folders.length > 0 ? folderAccess(task.folders) : []),
+    ...watchedFolderAccess(task),
     ...(task.schedule.kind === 'mail'
       ? permissionsFrom('setting', [accountPermission(task.schedule.account)])
       : mailAccess('setting', task.command === undefined ? task.tools : [])),
@@ -276,6 +277,12 @@ export function watchAccess(source: WatchSource | undefined): Permission[] {
 const mailAccess = (source: Permission['source'], tools: string[] | null): Permission[] =>
   (tools?.some((tool) => MAIL_READING_TOOLS.includes(tool)) ?? true)
     ? permissionsFrom(source, [READ_MAIL])
+    : []
+
+/** A file trigger's folder joins those that the task is kept to. It narrows no other task. */
+const watchedFolderAccess = ({ schedule, folders }: AccessFields): Permission[] =>
+  schedule.kind === 'file'
+    ? permissionsFrom(folders.length > 0 ? 'setting' : 'watch', [folderPermission(schedule.folder)])
     : []
 
 const folderAccess = (folders: string[]): Permission[] =>

@@ -4,6 +4,7 @@ import { describePermission, effectiveAccess, WEBHOOK } from '../policy/access'
 import type { Harness, Task } from '../schema'
 import { everyRow, transact, type Transaction } from '../store/transact'
 import { nameOf } from '../tasks/draft'
+import { noteExistingFiles } from '../tasks/file-trigger'
 import { putTask } from '../tasks/save'
 import { skillNotes } from '../tasks/skills'
 import { describeTiming } from '../tasks/triggers'
@@ -90,6 +91,7 @@ export async function planTaskFile(ctx: ApiContext, file: TaskFile): Promise<Imp
       }
       await transact(store, (tx) => write(tx, ready, harnesses.map(withhold)))
       for (const entry of ready) await unregisterWithHost(hostFetch, entry)
+      for (const { draft, saved } of ready) await noteExistingFiles(hostFetch, draft, saved)
     },
   }
 }

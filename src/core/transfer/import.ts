@@ -8,7 +8,7 @@ import { planExport } from './import-profile'
 import { planTaskFile } from './import-tasks'
 import { jobFormatOf, planJobs } from './jobs'
 import type { ImportPlan, JobFormat } from './plan'
-import { readTaskFile } from './task-file'
+import { readTaskFile, withoutFence } from './task-file'
 import { readKnown, type TaskSpec } from './task-options'
 
 const FORMAT_FIRST = `[^]{0,200}"format"\\s*:\\s*"${EXPORT_FORMAT}"`
@@ -43,7 +43,7 @@ export async function planImport(
       `This file is ${formatBytes(file.bytes)}, and the limit for a task file is ${formatBytes(MAX_TASK_FILE_BYTES)}.`,
     )
   }
-  text = text.replace(/\r\n?/g, '\n')
+  text = withoutFence(text.replace(/\r\n?/g, '\n'))
   const format = from ?? jobFormatOf(text)
   if (format) return planJobs(ctx, format, text, path)
   const { harnesses, tasks } = readTaskFile(text, (await readKnown(ctx.store)).providers)

@@ -6,6 +6,7 @@ import type { Task } from '../schema'
 import type { Store } from '../store/port'
 import { transact, type Transaction } from '../store/transact'
 import type { TaskDraft } from '../tasks/draft'
+import { allowWatchedFolder } from '../tasks/file-trigger'
 import { InputError } from '../util/errors'
 import { draftFromSpec, type Known, type TaskSpec } from './task-options'
 
@@ -41,7 +42,8 @@ export function dryRun<R>(store: Store, work: (tx: Transaction) => Promise<R>): 
 
 /** Comes before the task's commit, so that a run due at once finds its folders and its webhook. */
 export async function registerWithHost(hostFetch: HostFetch, entry: Entry): Promise<Entry> {
-  const { draft, spec } = entry
+  const { spec } = entry
+  const draft = spec['on-file'] ? await allowWatchedFolder(hostFetch, entry.draft) : entry.draft
   const folders: string[] = []
   for (const folder of spec.folder ?? []) folders.push(await allowFolder(hostFetch, folder))
   // Only what was given: another edit must not allow a command that came with a restore.
@@ -50,7 +52,7 @@ export async function registerWithHost(hostFetch: HostFetch, entry: Entry): Prom
   )
   await allowCommands(hostFetch, [...parseGrants(spec.allow ?? []), ...written])
   if (spec.webhook !== undefined) await setWebhook(hostFetch, draft.id, spec.webhook.trim())
-  return spec.folder ? { ...entry, draft: { ...draft, folders } } : entry
+  return { ...entry, draft: spec.folder ? { ...draft, folders } : draft }
 }
 
 /** Comes after the commit, so that a save that fails has lost no address. */

@@ -32,7 +32,7 @@ export function harnessToYaml(harness: HarnessSpec, providers: Provider[] = []):
 }
 
 /** A file copied from a chat often keeps its Markdown fence. Lines keep their numbers. */
-function withoutFence(text: string): string {
+export function withoutFence(text: string): string {
   // A fence inside a prompt is indented.
   const fences = [...text.matchAll(/^\uFEFF?(`{3,}|~{3,})[^\n]*/gm)]
   const [open, close] = fences

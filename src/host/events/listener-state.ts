@@ -1,6 +1,7 @@
 // What the listeners keep in SQLite: where each has got to, and what is wrong with it.
 import type { Database } from 'better-sqlite3'
 import type { ListenerStatus } from '@core/api/events'
+import type { Task } from '@core/schema'
 import { inTransaction, sql } from '../sqlite/statements'
 import type { CursorChanges, Wanted } from './listener'
 
@@ -43,6 +44,21 @@ export function keepListeners(
          ON CONFLICT (id) DO UPDATE SET title = excluded.title`,
       ).run(id, title, config, since)
   })
+}
+
+/** What a task's listener listens to. */
+export const configOf = ({ schedule }: Task): string =>
+  JSON.stringify(Object.entries(schedule).sort())
+
+/** Starts a listener's record anew, before the listener itself runs. Needs a transaction. */
+export function resetListener(
+  db: Database,
+  { id, title, config }: Pick<Wanted, 'id' | 'title' | 'config'>,
+  since: number,
+): void {
+  const insert = 'INSERT OR REPLACE INTO listeners (id, title, config, since) VALUES (?, ?, ?, ?)'
+  sql(db, insert).run(id, title, config, since)
+  sql(db, 'DELETE FROM cursors WHERE listener = ?').run(id)
 }
 
 export function readCursor(db: Database, listener: string, name: string): string | undefined {

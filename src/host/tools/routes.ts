@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import type { HostCall, HostOutcome } from '@core/api/types'
 import { jsonObject } from '@core/schema'
 import { InputError } from '@core/util/errors'
 import { checkAttachmentSize } from '@core/util/limits'
@@ -46,10 +47,22 @@ const Search = SearchChoiceSchema.extend({ key: z.string().optional() })
 const FOLDER_NOT_CONFIRMED =
   'That folder was not confirmed. From a terminal, use: zod folder add PATH'
 
+/** Is told what runs do to files, so that a task which watches a folder knows its own. */
+export interface OutputTracker {
+  during(call: HostCall, act: () => Promise<HostOutcome>): Promise<HostOutcome>
+  /** Undo has put these files back. */
+  restored(runId: string, paths: string[]): Promise<void>
+}
+
 export function serveTools(
   router: Router,
   context: HostContext,
-  { documents, mcp, mail }: { documents: DocumentReader; mcp: McpTools; mail: Tool[] },
+  {
+    documents,
+    mcp,
+    mail,
+    outputs,
+  }: { documents: DocumentReader; mcp: McpTools; mail: Tool[]; outputs: OutputTracker },
 ): { folders: Folders; commands: Commands; toolbox: Toolbox } {
   const folders = createFolders(context.home)
   const secrets = createNamedSecrets(context)
@@ -80,7 +93,9 @@ export function serveTools(
     toolbox.list(only, signal, access, skills),
   )
   serve(router, 'POST /api/tools/review', Call, (call, { signal }) => toolbox.review(call, signal))
-  serve(router, 'POST /api/tools/call', Call, (call, { signal }) => toolbox.call(call, signal))
+  serve(router, 'POST /api/tools/call', Call, (call, { signal }) =>
+    outputs.during(call, () => toolbox.call(call, signal)),
+  )
   serve(router, 'POST /api/tools/recall', Recall, ({ key, intendedAt }) =>
     toolbox.recall(key, intendedAt),
   )
@@ -102,7 +117,14 @@ export function serveTools(
   })
 
   serve(router, 'GET /api/undo', OfRun, ({ runId }) => undo.stateOf(runId))
-  serve(router, 'POST /api/undo', OfRun, ({ runId }) => undo.undo(runId))
+  serve(router, 'POST /api/undo', OfRun, async ({ runId }) => {
+    const states = await undo.undo(runId)
+    await outputs.restored(
+      runId,
+      states.flatMap(({ undone, path, from = path }) => (undone ? from : [])),
+    )
+    return states
+  })
 
   serve(router, 'GET /api/secrets', null, secrets.list)
   serve(router, 'POST /api/secrets/set', Secret, ({ value, ...secret }) =>

@@ -14,7 +14,7 @@ const isDuring = (at: number, { from, to }: OwnAction, slackMs: number): boolean
   at >= from - slackMs && at <= to + SLACK_MS
 
 /** Whether the file's name stands in the text, other than as a part of a longer name. */
-function names({ text }: OwnAction, path: string): boolean {
+export function namesFile(text: string, path: string): boolean {
   const around = text.split(posix.basename(path))
   return around
     .slice(1)
@@ -30,7 +30,9 @@ function namesFolderOf(action: OwnAction, path: string): boolean {
 }
 
 const isNamedWrite = ({ name, modifiedAt }: FileState, actions: OwnAction[]): boolean =>
-  actions.some((action) => isDuring(modifiedAt, action, NAMED_SLACK_MS) && names(action, name))
+  actions.some(
+    (action) => isDuring(modifiedAt, action, NAMED_SLACK_MS) && namesFile(action.text, name),
+  )
 
 const commandAt = (at: number, actions: OwnAction[]): OwnAction | undefined =>
   actions.find((action) => action.unnamed && isDuring(at, action, SLACK_MS))
@@ -58,7 +60,9 @@ export function sortOut(
     ({ before, now }) =>
       before &&
       !now &&
-      (actions.some((action) => names(action, before.key) || namesFolderOf(action, before.key)) ||
+      (actions.some(
+        (action) => namesFile(action.text, before.key) || namesFolderOf(action, before.key),
+      ) ||
         commandAt(folderTime(before.key), actions)),
   )
   // A file that is moved keeps its size and its time.

@@ -37,8 +37,13 @@ export const fileTrigger: Trigger = {
       ? `When ${schedule.match ?? 'a file'} lands in ${schedule.folder}`
       : '',
   async checkSave(_, { schedule }) {
-    if (schedule.kind === 'file' && !schedule.folder.trim())
-      throw new InputError('Choose the folder to watch.', 'fileFolder')
+    if (schedule.kind !== 'file') return
+    if (!schedule.folder.trim()) throw new InputError('Choose the folder to watch.', 'fileFolder')
+    if (/^([/!]|~\/|\.\.\/|[a-z]:\\)|^[a-z\d]{1,4}$/i.test(schedule.match ?? ''))
+      throw new InputError(
+        `"${schedule.match}" is not a pattern for the files in the folder. Write one such as *.pdf or **/*.pdf.`,
+        'fileMatch',
+      )
   },
 }
 

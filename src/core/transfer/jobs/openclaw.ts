@@ -131,7 +131,7 @@ type Tell = (difference: string) => void
 
 function scheduleOf(schedule: OpenClawJob['schedule'], tell: Tell): TaskSpec {
   const { at, atMs, everyMs, anchorMs, expr, tz } = schedule
-  const kind = schedule.kind?.toLowerCase() ?? (expr ? 'cron' : everyMs ? 'every' : 'at')
+  const kind = schedule.kind?.trim().toLowerCase() ?? (expr ? 'cron' : everyMs ? 'every' : 'at')
   switch (kind) {
     case 'at':
       return { at: instantOf(at ?? atMs ?? '') }
@@ -156,7 +156,7 @@ function instantOf(at: string | number): string {
   const written = String(at).trim()
   if (/^\d{10,15}$/.test(written)) return new Date(Number(written)).toISOString()
   if (/^\d{4}-\d\d-\d\d$/.test(written)) return `${written}T00:00:00Z`
-  return /(z|[+-]\d\d:?\d\d)$/i.test(written) || !written ? written : `${written}Z`
+  return /^\d{4}-\d\d-\d\d[T ][\d:.]+$/.test(written) ? `${written}Z` : written
 }
 
 function workOf(payload: OpenClawJob['payload'], providers: Provider[], tell: Tell): TaskSpec {

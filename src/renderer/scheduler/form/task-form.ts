@@ -7,6 +7,7 @@ import { parseWhen } from '@core/schedule/words'
 import type { Schedule, Task, Timing } from '@core/schema'
 import type { Destination } from '@core/schema/destination'
 import { draftOfTask, draftProblems, newDraft, sameTiming, type TaskDraft } from '@core/tasks/draft'
+import { allowWatchedFolder } from '@core/tasks/file-trigger'
 import { saveTask } from '@core/tasks/save'
 import { HOUR_MS } from '@core/util/clock'
 import { InputError } from '@core/util/errors'
@@ -129,7 +130,8 @@ export function provideForm(start: FormStart): TaskForm {
         throw error instanceof InputError ? new InputError(error.message, 'webhookUrl') : error
       })
     }
-    const task = await saveTask(services, draft.value, edit && draftOfTask(edit.base))
+    const allowed = await allowWatchedFolder(hostFetch, draft.value, stored.value)
+    const task = await saveTask(services, allowed, edit && draftOfTask(edit.base))
     if (isUnhooked) await setWebhook(hostFetch, id, null)
     return task
   }
