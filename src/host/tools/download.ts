@@ -158,13 +158,17 @@ function redirected(
   return { ...from, url, headers: Object.fromEntries(kept) }
 }
 
+/** A secret may include the slash with which the path starts. */
+const blankedUrl = ({ origin, pathname, search }: URL, blank: Blank): URL =>
+  new URL(origin + blank(pathname + search).replace(/^\/?/, '/'))
+
 export function blanked(
   { url, status, headers, contentType, bytes }: Download,
   blank: Blank,
 ): Download {
   const entries = Object.entries(headers).map(([name, value]) => [name, blank(value)])
   return {
-    url: new URL(url.origin + blank(url.pathname + url.search)),
+    url: blankedUrl(url, blank),
     status,
     headers: Object.fromEntries(entries),
     contentType: blank(contentType),
@@ -180,7 +184,7 @@ async function send(
   blank: Blank,
 ): Promise<Download> {
   const reach = reachOf(url, grants)
-  const refusal = new NeedsGrant(new URL(url.origin + blank(url.pathname + url.search)))
+  const refusal = new NeedsGrant(blankedUrl(url, blank))
   // Not even a lookup goes out, because a host name can carry data.
   if (reach === 'nowhere') throw refusal
   const dispatcher = new Agent(
