@@ -1,5 +1,6 @@
 // The events side of a long-lived host. With nothing to listen to, it reads two rows a second.
 import type { Store } from '@core/store/port'
+import { readSettings } from '@core/store/settings'
 import { queries } from '@core/store/queries'
 import { list, read } from '@core/store/transact'
 import type { Schedule, Task } from '@core/schema'
@@ -134,7 +135,11 @@ export function startEvents(host: Host, options: EventOptions = {}): Events {
     })
     const wasLeader = !!unlock
     unlock ??= lockListeners(context.home)
-    if (hasChanged || wasLeader !== !!unlock) await supervisor.update(wanted, !!unlock)
+    if (hasChanged || wasLeader !== !!unlock) {
+      // After a move the other computer listens, and a Telegram bot allows only one poller.
+      const { moved } = await readSettings(archive)
+      await supervisor.update(wanted, !!unlock && !moved)
+    }
     await supervisor.showTrouble()
   }
 

@@ -16,6 +16,7 @@ import { createRegistry } from './mcp/registry'
 import { serveMcp } from './mcp/routes'
 import { createServers } from './mcp/servers'
 import { createMcpTools } from './mcp/tools'
+import { serveMove } from './move/routes'
 import { serveOnDevice } from './on-device/routes'
 import { isDamaged, type ArchiveFile } from './profile/archive-file'
 import { serveArchive } from './profile/archive-routes'
@@ -56,6 +57,7 @@ export function createRouter(
   serveBaseline(router, context)
   serveMcp(router, context, registry, servers)
   serveWebhooks(router, context)
+  serveMove(router, context)
   serveSearch(router, file.whole)
   const handover = createHandover()
   serveBackups(router, context, file, handover)

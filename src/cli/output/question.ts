@@ -1,10 +1,19 @@
+import { Writable } from 'node:stream'
 import { printable } from './text'
 
-/** False where there is no terminal to ask in. */
-export async function agrees(question: string): Promise<boolean> {
-  if (!process.stdin.isTTY) return false
+/** Empty where there is no terminal to ask in. What is typed for a secret is not shown. */
+export async function ask(question: string, { isSecret = false } = {}): Promise<string> {
+  if (!process.stdin.isTTY) return ''
   const { createInterface } = await import('node:readline/promises')
-  const terminal = createInterface({ input: process.stdin, output: process.stderr })
+  const hidden = {
+    output: new Writable({ write: (_text, _encoding, done) => done() }),
+    terminal: true,
+  }
+  const terminal = createInterface({
+    input: process.stdin,
+    ...(isSecret ? hidden : { output: process.stderr }),
+  })
+  if (isSecret) process.stderr.write(question)
   // The prompt swallows Ctrl-C, which means "stop" and not "go on without it".
   terminal.once('SIGINT', () => {
     terminal.close()
@@ -13,10 +22,12 @@ export async function agrees(question: string): Promise<boolean> {
   })
   // Ctrl-D closes the prompt without an answer.
   const closed = new Promise<string>((done) => terminal.once('close', () => done('')))
-  const answer = await Promise.race([
-    terminal.question(`${printable(question)} [y/N] `).catch(() => ''),
-    closed,
-  ])
+  const answer = await Promise.race([terminal.question(question).catch(() => ''), closed])
   terminal.close()
-  return /^y(es)?$/i.test(answer.trim())
+  if (isSecret) process.stderr.write('\n')
+  return answer
 }
+
+/** False where there is no terminal to ask in. */
+export const agrees = async (question: string): Promise<boolean> =>
+  /^y(es)?$/i.test((await ask(`${printable(question)} [y/N] `)).trim())

@@ -32,6 +32,7 @@ import type {
   ToolList,
   WebhookPost,
 } from './types'
+import type { MoveRoutes } from './move'
 import type { Observation, WatchHistory } from './watch'
 
 type Named = { name: string }
@@ -45,7 +46,7 @@ type Switches = { enabled?: boolean; trustMarks?: boolean }
  * Two routes are not JSON both ways: `/api/providers/chat` streams its response, and
  * `/api/attachments` takes a file's bytes.
  */
-export interface Routes {
+export interface Routes extends MoveRoutes {
   'POST /api/tools/list'(input: {
     only: string[] | null
     access?: Access

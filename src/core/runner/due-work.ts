@@ -53,6 +53,8 @@ export interface Queue {
   runs: Run[]
 }
 
+const NOTHING_DUE = { ids: [], nextAt: Infinity }
+
 /** When nothing is due this reads one row of each index, however large the profile is. */
 export async function findDueWork({
   store,
@@ -78,11 +80,13 @@ export async function findDueWork({
   const paused = isPaused(settings, now)
   const nextDueAt = Math.max(tasks.nextAt, settings.pausedUntil ?? 0)
   const dueTasks = paused ? [] : tasks.ids
+  // The computer that the profile moved to rings its timers, and notices a silent task.
+  const [reminders, alerts] = settings.moved ? [NOTHING_DUE, NOTHING_DUE] : [timers, silent]
   const work = {
     tasks: dueTasks,
     // A task that is due in a later batch is about to catch up.
-    silent: dueTasks.length < DUE_BATCH ? silent.ids : [],
-    timers: timers.ids,
+    silent: dueTasks.length < DUE_BATCH ? alerts.ids : [],
+    timers: reminders.ids,
     abandoned: running
       .filter((run) => !held.some(({ runId }) => runId === run.id))
       .map(({ id }) => id),
@@ -97,8 +101,8 @@ export async function findDueWork({
     outgoing: outboxes.flatMap(({ sender, ids }) => ids.map((id) => ({ sender, id }))),
     nextAt: Math.min(
       nextDueAt,
-      silent.nextAt,
-      timers.nextAt,
+      alerts.nextAt,
+      reminders.nextAt,
       unanswered.nextAt,
       ...outboxes.map(({ nextAt }) => nextAt),
       ...held.map(({ expiresAt }) => expiresAt),

@@ -17,6 +17,8 @@ export async function healthProblem({ store, clock }: AppContext): Promise<strin
       readQueue(store),
     ])
     const now = clock.now()
+    // Its pings would hide that the other computer has stopped.
+    if (settings.moved) return 'The profile has moved to another computer.'
     if (isPaused(settings, now)) return undefined
     if (wasMissed(next?.nextDueAt ?? now, now))
       return 'A task is overdue, and nothing has started it.'

@@ -21,6 +21,8 @@ const SettingsSchema = z.object({
   firstPickMs: z._default(z.number().check(z.gte(0)), 3_000),
   /** No scheduled run starts before this. */
   pausedUntil: orNull(z.number()),
+  /** The pause is because the profile has moved, so timers and listeners rest too. */
+  moved: z.optional(z.boolean()),
   dailyBudget: z._default(BudgetSchema, {}),
   /** Null keeps them for ever. */
   keepRunsDays: z._default(days, 90),

@@ -1,5 +1,6 @@
 // What an imported file asks for, and how that is withheld when the user declines.
 import { callHost, type HostFetch } from '../api/client'
+import type { SealedPreview } from '../api/move'
 import {
   ALL_FOLDERS,
   describePermission,
@@ -30,14 +31,17 @@ export interface AccessRequest extends Pick<AccessChange, 'id' | 'name'> {
   permissions: Permission[]
 }
 
-/** The permissions that the user must agree to. */
+/** The permissions that the user must agree to. `coming` is added to the host by the same import. */
 export async function accessRequests(
   hostFetch: HostFetch,
   changes: AccessChange[],
+  coming?: Pick<SealedPreview, 'secrets' | 'mailAccounts'>,
 ): Promise<AccessRequest[]> {
   const { allowed } = await callHost(hostFetch, 'GET /api/folders')
   const secrets = await callHost(hostFetch, 'GET /api/secrets')
   const accounts = await callHost(hostFetch, 'GET /api/mail')
+  const allSecrets = [...secrets, ...(coming?.secrets ?? [])]
+  accounts.push(...(coming?.mailAccounts ?? []))
   const { missing, noSandbox } = await commandsInHost(hostFetch, changes)
   // Agreeing to a folder or a command also allows it in the host, so one that is not there is new.
   const isHeld = ({ id }: Permission): boolean =>
@@ -48,13 +52,14 @@ export async function accessRequests(
     .map(({ before, after, ...change }) => ({
       ...change,
       permissions: exceptPermissions(
-        withSandboxStatus(withSecrets(withMail(after, accounts), secrets), noSandbox),
+        withSandboxStatus(withSecrets(withMail(after, accounts), allSecrets), noSandbox),
         withSandboxStatus(withSecrets(before, secrets).filter(isHeld), noSandbox),
       ),
     }))
     .filter(({ permissions }) => permissions.length > 0)
   // With no folder allowed and no site to send to, the default access to folders needs no question.
   const asksForNothing =
+    !coming &&
     allowed.length === 0 &&
     requests.every(({ permissions }) => permissions.every(({ id }) => id === ALL_FOLDERS))
   return asksForNothing ? [] : requests

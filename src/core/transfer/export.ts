@@ -1,3 +1,4 @@
+import type { Sealed } from '../api/move'
 import type { Table } from '../schema'
 import type { Store } from '../store/port'
 import { queries } from '../store/queries'
@@ -32,15 +33,18 @@ const MAX_PAGE_ROWS = 100
 
 /**
  * An export's text, in pieces. Tasks may run meanwhile, so it is not a snapshot of one moment.
- * Secrets are kept by the host and never reach the store, so an export cannot hold one.
+ * Secrets are kept by the host and never reach the store, so only `sealed` can hold one.
  */
 export async function* streamExport(
   store: Store,
   now: number,
   onRows?: (table: ExportedTable, count: number) => void,
+  sealed?: Sealed,
 ): AsyncGenerator<string> {
   const exportedAt = new Date(now).toISOString()
-  yield `{"format":"${EXPORT_FORMAT}","version":${EXPORT_VERSION},"exportedAt":"${exportedAt}","tables":{`
+  yield `{"format":"${EXPORT_FORMAT}","version":${EXPORT_VERSION},"exportedAt":"${exportedAt}",`
+  if (sealed) yield `"sealed":${JSON.stringify(sealed)},`
+  yield '"tables":{'
   for (const [index, table] of EXPORTED_TABLES.entries()) {
     yield `${index > 0 ? ',' : ''}"${table}":[`
     let separator = ''

@@ -1,4 +1,5 @@
-import type { ApiContext } from '../api/client'
+import { callHost, type ApiContext, type HostFetch } from '../api/client'
+import type { Sealed, SealedPreview } from '../api/move'
 import { ENVIRONMENT_ID } from '../llm/presets'
 import { effectiveAccess, type Permission } from '../policy/access'
 import { DEFAULT_SETTINGS, type Harness, type Settings, type Tables, type Task } from '../schema'
@@ -29,6 +30,7 @@ import {
   ImportInterrupted,
   isCounted,
   itemOfTask,
+  type Counts,
   type ImportPlan,
 } from './plan'
 import { readExport } from './read-export'
@@ -48,14 +50,40 @@ const isSetup = (table: string): table is SetupTable => SETUP_TABLES.some((name)
 const byId = <T extends { id: string }>(rows: T[]): Map<string, T> =>
   new Map(rows.map((row) => [row.id, row]))
 
+/** An export that has been checked whole. */
+interface CheckedExport {
+  source: ImportFile
+  file: Setup
+  /** Of its history. */
+  counts: Counts
+  sessionChanges: AccessChange[]
+  sealed?: Sealed
+}
+
+/** Its sealed part, once the passphrase has opened it. */
+interface Unlocked extends SealedPreview {
+  unseal(): Promise<unknown>
+}
+
 /**
  * Merges an export into the profile. Nothing is deleted, and of two versions the newer stays. The
  * file is read twice: here to check it, and by `apply` to save its history.
  */
-export async function planExport(
-  { store, clock, hostFetch }: ApiContext,
-  source: ImportFile,
-): Promise<ImportPlan> {
+export async function planExport(ctx: ApiContext, source: ImportFile): Promise<ImportPlan> {
+  const checked = await checkExport(ctx.store, source)
+  const { sealed } = checked
+  const plan = await planChecked(ctx, checked)
+  if (!sealed?.contents.length) return plan
+
+  async function unlock(locked: { sealed: Sealed; passphrase: string }): Promise<ImportPlan> {
+    const preview = await callHost(ctx.hostFetch, 'POST /api/move/preview', locked)
+    const unseal = (): Promise<unknown> => callHost(ctx.hostFetch, 'POST /api/move/unseal', locked)
+    return planChecked(ctx, checked, { ...preview, unseal })
+  }
+  return { ...plan, sealed: { unlock: (passphrase) => unlock({ sealed, passphrase }) } }
+}
+
+async function checkExport(store: Store, source: ImportFile): Promise<CheckedExport> {
   const file: Setup = {
     settings: [],
     providers: [],
@@ -66,7 +94,8 @@ export async function planExport(
   }
   const counts = countsOf({})
   const sessionChanges: AccessChange[] = []
-  for await (const batch of readExport(source)) {
+  let sealed: Sealed | undefined
+  for await (const batch of readExport(source, (found) => (sealed = found))) {
     if (isSetup(batch.table)) (file[batch.table] as unknown[]).push(...batch.rows)
     else if (isCounted(batch.table)) {
       const { count, changes } = await previewHistory(store, batch)
@@ -74,16 +103,30 @@ export async function planExport(
       sessionChanges.push(...changes)
     }
   }
+  // A profile that was exported again after its move must not arrive paused.
+  file.settings = file.settings.map(({ moved, ...rest }) =>
+    moved ? { ...rest, pausedUntil: null } : rest,
+  )
+  return { source, file, counts, sessionChanges, sealed }
+}
+
+async function planChecked(
+  { store, clock, hostFetch }: ApiContext,
+  { source, file, sessionChanges, sealed, ...history }: CheckedExport,
+  unlocked?: Unlocked,
+): Promise<ImportPlan> {
+  const counts = { ...history.counts }
   const here = await readSetup(store)
   const rows = missingFrom(here, file)
   for (const table of SETUP_TABLES) addCount(counts, table, rows[table].length)
   await dryRun(store, (tx) => putTasks(tx, rows, clock.now()))
 
   const known = byId(here.tasks)
-  const requests = await accessRequests(hostFetch, [
-    ...accessChanges(here, rows),
-    ...sessionChanges,
-  ])
+  const requests = await accessRequests(
+    hostFetch,
+    [...accessChanges(here, rows), ...sessionChanges],
+    unlocked,
+  )
   const settings: Partial<Settings> = file.settings[0] ?? {}
   const newSettings = SENSITIVE_SETTINGS.filter(
     ({ key }) =>
@@ -102,11 +145,18 @@ export async function planExport(
     access: [
       ...describeRequests(requests),
       ...(settingChanges.length > 0 ? [{ name: 'Settings', allows: settingChanges }] : []),
+      ...(unlocked?.allows.length ? [{ name: 'Secrets', allows: unlocked.allows }] : []),
     ],
-    notes: [...notesOn(rows), ...(await skillNotes(hostFetch, rows.tasks))],
+    notes: [
+      ...(unlocked?.notes ?? (sealed ? leftOut(sealed) : notesOn(rows))),
+      ...(await missingPathNotes(hostFetch, rows.tasks)),
+      ...(sealed ? [] : await skillNotes(hostFetch, rows.tasks)),
+    ],
     async apply({ withAccess }) {
       const withhold = withholder(withAccess ? [] : requests)
       if (withAccess) await allowRequestedCommands(hostFetch, requests)
+      // Before the tasks, so that one that is due at once finds its key and its channel.
+      if (withAccess) await unlocked?.unseal()
       const accepted = { ...settings }
       for (const { key } of withAccess ? [] : newSettings) Reflect.deleteProperty(accepted, key)
       await inSmallCommits(store, async (commit) => {
@@ -288,4 +338,23 @@ function notesOn({ providers, tasks }: Setup): string[] {
     tasks.some(({ folders }) => folders.length > 0) &&
       'The folders that tasks use must be allowed again on another computer.',
   ].filter((note) => note !== false)
+}
+
+const leftOut = ({ contents }: Sealed): string[] =>
+  contents.length > 0 ? [`Without the passphrase, these are left out: ${contents.join(', ')}.`] : []
+
+async function missingPathNotes(hostFetch: HostFetch, tasks: Task[]): Promise<string[]> {
+  const pathsOf = ({ folders, schedule, watch }: Task): string[] => [
+    ...folders,
+    ...(schedule.kind === 'file' ? [schedule.folder] : []),
+    ...(watch?.source.kind === 'path' ? [watch.source.path] : []),
+  ]
+  const paths = [...new Set(tasks.flatMap(pathsOf))]
+  if (paths.length === 0) return []
+  const missing = new Set(await callHost(hostFetch, 'POST /api/move/missing', { paths }))
+  return tasks.flatMap((task) => {
+    const lacked = new Set(pathsOf(task).filter((path) => missing.has(path)))
+    if (lacked.size === 0) return []
+    return `"${task.name}" needs what does not exist on this computer: ${[...lacked].join(', ')}.`
+  })
 }

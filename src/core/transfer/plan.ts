@@ -72,6 +72,8 @@ export interface ImportPlan {
   /** For another scheduler's file: what has no equal in Zod, by line or by job. */
   differences?: string[]
   notes: string[]
+  /** An export with secrets. `unlock` gives the plan that includes them, and changes nothing. */
+  sealed?: { unlock(passphrase: string): Promise<ImportPlan> }
   /**
    * Without `withAccess`, all that `access` lists is left out. A task file takes one commit. An
    * export takes many, and throws `ImportInterrupted` if it fails after the first.

@@ -1,6 +1,7 @@
 import { JSONParser } from '@streamparser/json'
 import * as z from 'zod/mini'
 import { en } from 'zod/locales'
+import { SealedSchema, type Sealed } from '../api/move'
 import { harnessProblems } from '../harness/check'
 import { malformedTiming } from '../schedule/check'
 import { RECORDS, type Tables } from '../schema'
@@ -14,6 +15,7 @@ const ENGLISH = en().localeError
 const Envelope = z.object({
   format: z.literal(EXPORT_FORMAT),
   version: z.int().check(z.gte(1)),
+  sealed: z.optional(SealedSchema),
   tables: z.record(z.string(), z.array(z.unknown())),
 })
 
@@ -32,13 +34,17 @@ const MAX_BATCH_ROWS = 100
  * Parses an export piece by piece, and checks each row against the schema of its record. The file
  * is known to be whole only when this ends.
  */
-export async function* readExport(file: ImportFile): AsyncGenerator<RowBatch> {
+export async function* readExport(
+  file: ImportFile,
+  onSealed?: (sealed: Sealed) => void,
+): AsyncGenerator<RowBatch> {
   const batches: { table: ExportedTable; rows: unknown[] }[] = []
   let ended = false
   const parser = createParser(['$', '$.version', '$.tables.*.*'])
   parser.onValue = ({ value, key, parent, stack }) => {
     if (stack.length === 0) {
-      check(Envelope, value, 'its heading')
+      const { sealed } = check(Envelope, value, 'its heading')
+      if (sealed) onSealed?.(sealed)
       ended = true
     } else if (stack.length === 1) checkVersion(value)
     else if (Array.isArray(parent)) {

@@ -34,3 +34,5 @@ export const showInvisible = (text: string): string =>
     /(?![\n\t])[\p{Cc}\p{Cf}]/gu,
     (unseen) => `\\u{${unseen.codePointAt(0)?.toString(16)}}`,
   )
+
+export const capitalise = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1)

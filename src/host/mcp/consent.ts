@@ -28,7 +28,7 @@ export async function confirmCommands(
   configs: ServerConfig[],
 ): Promise<boolean> {
   const lines = configs.flatMap(({ name, launch }) =>
-    launch.transport === 'stdio' ? [`${name}: ${describe(launch)}`] : [],
+    launch.transport === 'stdio' ? [`${name}: ${describeCommand(launch)}`] : [],
   )
   if (lines.length === 0) return true
   const question = `Let Zod run ${lines.length === 1 ? 'this command' : 'these commands'}?`
@@ -39,7 +39,7 @@ export async function confirmCommands(
 }
 
 /** Variables are named, since one such as NODE_OPTIONS changes what a command does. */
-function describe(launch: Command): string {
+export function describeCommand(launch: Command): string {
   const variables = Object.keys(launch.env).map((name) => JSON.stringify(name))
   const where = launch.cwd ? `\n  in ${JSON.stringify(launch.cwd)}` : ''
   return `${commandLine(launch)}${where}${variables.length > 0 ? `\n  with ${variables.join(', ')} set` : ''}`

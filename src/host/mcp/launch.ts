@@ -1,22 +1,28 @@
 import { isAbsolute } from 'node:path'
+import { z } from 'zod'
 
-export interface Command {
-  transport: 'stdio'
-  command: string
-  args: string[]
-  env: Record<string, string>
-  cwd?: string
-}
+const Words = z.record(z.string(), z.string())
 
-export interface Remote {
+const Command = z.object({
+  transport: z.literal('stdio'),
+  command: z.string(),
+  args: z.array(z.string()),
+  env: Words,
+  cwd: z.string().optional(),
+})
+export type Command = z.infer<typeof Command>
+
+const Remote = z.object({
   /** `http` falls back to `sse` for a server that knows only that. */
-  transport: 'http' | 'sse'
-  url: string
-  headers: Record<string, string>
-}
+  transport: z.enum(['http', 'sse']),
+  url: z.url(),
+  headers: Words,
+})
+export type Remote = z.infer<typeof Remote>
 
 /** How to reach a server. Keys turn up in every part of it, so all of it is kept as a secret. */
-export type Launch = Command | Remote
+export const LaunchSchema = z.union([Command, Remote])
+export type Launch = z.infer<typeof LaunchSchema>
 
 const SECRET_NAME = /key|token|secret|passw|auth|credential|cookie/i
 const HIDDEN = '[secret]'

@@ -15,7 +15,7 @@ const ServerTool = z.object({
 })
 export type ServerTool = z.infer<typeof ServerTool>
 
-const Server = z.object({
+export const Server = z.object({
   /** New whenever the launch changes. Its secrets are kept under it. */
   id: z.string(),
   name: z.string(),

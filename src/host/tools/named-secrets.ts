@@ -24,6 +24,8 @@ export interface NamedSecrets {
    */
   set(secret: NamedSecret, value: string): Promise<void>
   remove(name: string): Promise<void>
+  /** Only for sealing it in an export. A request uses `valueFor`, which checks the host. */
+  open(name: string): Promise<Sealed | undefined>
   /** The value for a request to `url`, or a refusal if the secret is not tied to that host. */
   valueFor(name: string, url: URL): Promise<string>
   /** The value as an address to fetch, or a refusal if it is none. */
@@ -108,6 +110,7 @@ export function createNamedSecrets({
       await secrets.set(keyOf(name), null)
       index.update((file) => (file.all = others(name)))
     },
+    open,
     valueFor,
     async addressFor(name) {
       const sealed = await open(name)

@@ -7,7 +7,7 @@ import { jsonFile } from '../base/json-file'
 import { parseWebAddress, whyUnreachable } from '../base/web'
 import { defineTool, type Tool } from './tool'
 
-const KEY = 'web-search'
+export const SEARCH_KEY = 'web-search'
 const RESULTS = 8
 const TIME_LIMIT_MS = 20_000
 
@@ -45,8 +45,8 @@ export function createWebSearch(context: HostContext): WebSearch {
 
   async function choose({ engine, url = '' }: SearchChoice, key = ''): Promise<void> {
     const address = engine === 'searxng' ? parseWebAddress(url, 'url').href : undefined
-    if (engine === null || engine === 'searxng') await context.secrets.set(KEY, null)
-    else if (/^[!-~]+$/.test(key.trim())) await context.secrets.set(KEY, key.trim())
+    if (engine === null || engine === 'searxng') await context.secrets.set(SEARCH_KEY, null)
+    else if (/^[!-~]+$/.test(key.trim())) await context.secrets.set(SEARCH_KEY, key.trim())
     else if (key || engine !== file.read().engine) throw new InputError('Enter the API key.', 'key')
     file.update((choice) => Object.assign(choice, { engine, url: address }))
   }
@@ -57,7 +57,11 @@ export function createWebSearch(context: HostContext): WebSearch {
     effect: 'read',
     input: { query: z.string() },
     async run({ query }, _access, stop) {
-      const [url, init] = searchRequest(file.read(), query, (await context.secrets.get(KEY)) ?? '')
+      const [url, init] = searchRequest(
+        file.read(),
+        query,
+        (await context.secrets.get(SEARCH_KEY)) ?? '',
+      )
       const signal = AbortSignal.any([stop, AbortSignal.timeout(TIME_LIMIT_MS)])
       const response = await (context.fetch ?? fetch)(url.href, {
         ...init,

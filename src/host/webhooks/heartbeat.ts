@@ -12,7 +12,7 @@ import { parseWebAddress } from '../base/web'
 import { callUrl } from './request'
 
 /** Whoever knows the address can make a dead machine look alive. */
-const HEARTBEAT_SECRET = 'heartbeat'
+export const HEARTBEAT_SECRET = 'heartbeat'
 const CHECK_MS = 1_000
 const DEFAULT_EVERY_MS = 5 * MINUTE_MS
 /** After a ping that failed or was held back, as just after waking. */
@@ -42,25 +42,36 @@ export function serveHeartbeat(router: Router, context: HostContext): void {
   }
 
   serve(router, 'GET /api/heartbeat', null, status)
-  // Null turns it off, and an empty address keeps the saved one.
-  serve(router, 'POST /api/heartbeat', Change, async ({ url, everyMs }) => {
-    if (url === null) {
-      await secrets.set(HEARTBEAT_SECRET, null)
-      return null
-    }
-    if (everyMs !== undefined && (everyMs < MIN_INTERVAL_MS || everyMs > DAY_MS))
-      throw new InputError("The heartbeat's interval must be from 1 second to 1 day.")
-    const address = url.trim() ? parseWebAddress(url) : undefined
-    if (!address && !secrets.has(HEARTBEAT_SECRET))
-      throw new InputError('The heartbeat has no address yet.')
-    if (address) await secrets.set(HEARTBEAT_SECRET, address.href)
-    file.update((state) => {
-      state.everyMs = everyMs ?? state.everyMs
-      state.changedAt = clock.now()
-      if (address) Object.assign(state, { host: address.host, last: undefined })
-    })
-    return status()
+  serve(router, 'POST /api/heartbeat', Change, (change) =>
+    setHeartbeat(context, change).then(status),
+  )
+}
+
+/** Null turns it off, and an empty address keeps the saved one. */
+export async function setHeartbeat(
+  context: HostContext,
+  { url, everyMs }: z.infer<typeof Change>,
+): Promise<void> {
+  const { secrets } = context
+  if (url === null) return secrets.set(HEARTBEAT_SECRET, null)
+  if (everyMs !== undefined && (everyMs < MIN_INTERVAL_MS || everyMs > DAY_MS))
+    throw new InputError("The heartbeat's interval must be from 1 second to 1 day.")
+  const address = url.trim() ? parseWebAddress(url) : undefined
+  if (!address && !secrets.has(HEARTBEAT_SECRET))
+    throw new InputError('The heartbeat has no address yet.')
+  if (address) await secrets.set(HEARTBEAT_SECRET, address.href)
+  stateFile(context).update((state) => {
+    state.everyMs = everyMs ?? state.everyMs
+    state.changedAt = clock.now()
+    if (address) Object.assign(state, { host: address.host, last: undefined })
   })
+}
+
+export async function readHeartbeat(
+  context: HostContext,
+): Promise<{ url: string; everyMs: number } | undefined> {
+  const url = await context.secrets.get(HEARTBEAT_SECRET)
+  return url ? { url, everyMs: stateFile(context).read().everyMs } : undefined
 }
 
 /** Returns a function to call often. It pings when that is due, and records the outcome. */

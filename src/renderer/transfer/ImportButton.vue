@@ -9,6 +9,7 @@ import AppDialog from '../ui/AppDialog.vue'
 import { useToasts } from '../ui/toasts'
 import { planFile } from './files'
 import PlanSummary from './PlanSummary.vue'
+import SealedPart from './SealedPart.vue'
 
 defineProps<{ outlined?: boolean }>()
 
@@ -54,6 +55,12 @@ picker.onChange((files) => {
   })
 })
 
+function showUnlocked(unlocked: ImportPlan): void {
+  plan.value = unlocked
+  // The list of access has grown since the box was ticked.
+  withAccess.value = false
+}
+
 const confirm = (): Promise<void> =>
   working(async () => {
     await plan.value?.apply({ withAccess: withAccess.value })
@@ -73,6 +80,7 @@ const confirm = (): Promise<void> =>
     description="Nothing changes until you confirm."
     wide
   >
+    <SealedPart v-if="plan?.sealed && !busy" :sealed="plan.sealed" @unlocked="showUnlocked" />
     <PlanSummary v-if="plan" v-model:with-access="withAccess" :plan :locked="busy" />
     <div v-if="busy" role="status" class="flex flex-col gap-2 text-muted">
       {{ plan ? 'Importing…' : 'Reading the file…' }}

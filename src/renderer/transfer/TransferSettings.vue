@@ -1,14 +1,16 @@
 <script setup lang="ts">
-import { Download } from '@lucide/vue'
+import { Download, KeyRound } from '@lucide/vue'
 import { ref } from 'vue'
 import { formatBytes } from '@core/util/format'
 import SettingGroup from '../ui/SettingGroup.vue'
 import SettingRow from '../ui/SettingRow.vue'
 import { useToasts } from '../ui/toasts'
 import ImportButton from './ImportButton.vue'
+import MoveDialog from './MoveDialog.vue'
 import { downloadExport } from './files'
 
 const exporting = ref(false)
+const isMoving = ref(false)
 const bytes = ref(0)
 
 async function save(): Promise<void> {
@@ -29,6 +31,13 @@ async function save(): Promise<void> {
         >{{ formatBytes(bytes) }} so far</span
       >
       <button class="btn btn-sm" :disabled="exporting" @click="save"><Download />Export</button>
+    </SettingRow>
+    <SettingRow
+      label="Move to another computer"
+      hint="The same, with your keys, channels and MCP servers under a passphrase."
+    >
+      <button class="btn btn-sm" @click="isMoving = true"><KeyRound />Move</button>
+      <MoveDialog v-if="isMoving" @close="isMoving = false" />
     </SettingRow>
     <SettingRow
       label="Import a file"

@@ -1,3 +1,4 @@
+import type { Sealed } from '@core/api/move'
 import { streamExport } from '@core/transfer/export'
 import { blobFile } from '@core/transfer/import-file'
 import type { ImportPlan } from '@core/transfer/plan'
@@ -26,9 +27,13 @@ export async function planFile(
   })
 }
 
-export async function downloadExport(onProgress: (bytes: number) => void): Promise<void> {
+/** Returns the file's name. */
+export async function downloadExport(
+  onProgress: (bytes: number) => void,
+  sealed?: Sealed,
+): Promise<string> {
   const { store, clock } = useServices()
-  const pieces = streamExport(store, clock.now())
+  const pieces = streamExport(store, clock.now(), undefined, sealed)
   let bytes = 0
   let failure: unknown
   const body = new ReadableStream<Uint8Array>({
@@ -51,5 +56,7 @@ export async function downloadExport(onProgress: (bytes: number) => void): Promi
       )
     )
   })
-  download(`zod-${dayOf(clock.now())}.json`, file, 'application/json')
+  const name = `zod-${dayOf(clock.now())}.json`
+  download(name, file, 'application/json')
+  return name
 }

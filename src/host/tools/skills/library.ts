@@ -29,6 +29,10 @@ export interface Skills {
   list(): Skill[]
   /** Copies the folder, and replaces a skill of the same name. `confirm` throws to refuse it. */
   add(folder: string, confirm?: (skill: Skill) => Promise<void>): Promise<Skill>
+  /** Where the profile keeps it, and all of its files. */
+  copyOf(name: string): { folder: string; files: string[] }
+  /** Adds such a copy from another computer, under the name and the source that it had there. */
+  addCopy(folder: string, origin: Pick<Skill, 'name' | 'source'>): Promise<void>
   remove(name: string): Promise<void>
   /** Its instructions with the names of its other files, or one of those files. */
   read(name: string, file?: string): Promise<string>
@@ -53,7 +57,7 @@ export function createSkills(home: string): Skills {
     throw new InputError(`There is no skill named ${name}. ${known}`)
   }
 
-  async function add(given: string, confirm?: (skill: Skill) => Promise<void>): Promise<Skill> {
+  async function inspect(given: string): Promise<{ skill: Skill; main: string }> {
     const typed = expandTilde(given.trim())
     if (!isAbsolute(typed)) throw new InputError("Give the full path of the skill's folder.")
     const source = await fs.realpath(isMain(basename(typed)) ? dirname(typed) : typed)
@@ -67,19 +71,23 @@ export function createSkills(home: string): Skills {
     const { name, description, notes } = await readSkillFile(join(source, main))
     if (others(name).length >= MAX_SKILLS)
       throw new InputError(`The limit is ${MAX_SKILLS} skills.`)
-    const skill = { name, description, source, files, notes: [...notes, ...skipped] }
+    return { skill: { name, description, source, files, notes: [...notes, ...skipped] }, main }
+  }
+
+  async function add(given: string, confirm?: (skill: Skill) => Promise<void>): Promise<Skill> {
+    const { skill, main } = await inspect(given)
     await confirm?.(skill)
-    await mutex(() => install(skill, main))
+    await mutex(() => install(skill, main, skill.source))
     return skill
   }
 
-  async function install(skill: Skill, main: string): Promise<void> {
+  async function install(skill: Skill, main: string, from: string): Promise<void> {
     const draft = join(root, `.${newId()}`)
     try {
       for (const file of [main, ...skill.files]) {
         const copy = join(draft, file === main ? MAIN : file)
         await fs.mkdir(dirname(copy), { recursive: true, mode: 0o700 })
-        await fs.copyFile(join(skill.source, file), copy)
+        await fs.copyFile(join(from, file), copy)
       }
       await fs.rm(join(root, skill.name), { recursive: true, force: true })
       await fs.rename(draft, join(root, skill.name))
@@ -109,6 +117,12 @@ export function createSkills(home: string): Skills {
     list,
     add: (folder, confirm) => add(folder, confirm).catch(explain(`add the skill in ${folder}`)),
     read: (name, file) => read(name, file).catch(explain(`read the skill ${name}`)),
+    copyOf: (name) => ({ folder: join(root, name), files: [MAIN, ...find(name).files] }),
+    async addCopy(folder, { name, source }) {
+      const { skill, main } = await inspect(folder)
+      if (skill.name !== name) throw new InputError(`Its ${MAIN} calls it ${skill.name}.`)
+      await mutex(() => install({ ...skill, source }, main, folder))
+    },
     async remove(given) {
       const { name } = find(given)
       index.update((file) => (file.all = others(name)))

@@ -21,6 +21,7 @@ const { attempt } = useToasts()
 const pause = computed(() => {
   const until = data.settings.pausedUntil ?? 0
   if (until <= now.value) return undefined
+  if (data.settings.moved) return 'Paused, since your tasks moved to another computer'
   return `Paused until ${until === UNTIL_RESUMED ? 'you resume' : formatDate(until, now.value)}`
 })
 
