@@ -11,7 +11,7 @@ const common = { configFile: false, logLevel: 'warn' }
 const { config } = await resolveConfig({ logLevel: 'warn' }, 'build', 'production')
 
 /** One classic script. It lists the shell's hashed files, so each new build is a new worker. */
-function buildWorker() {
+function buildWorker(input, name) {
   const assets = readdirSync('out/renderer/assets').map((name) => `/assets/${name}`)
   return build({
     ...common,
@@ -23,8 +23,8 @@ function buildWorker() {
       modulePreload: false,
       target: 'es2023',
       rolldownOptions: {
-        input: 'src/renderer/background/worker.ts',
-        output: { format: 'iife', entryFileNames: 'sw.js' },
+        input,
+        output: { format: 'iife', entryFileNames: name },
       },
     },
   })
@@ -79,7 +79,11 @@ async function buildEngine() {
 const parts = {
   main: () => build(config.main),
   preload: () => build(config.preload),
-  renderer: () => build(config.renderer).then(buildWorker),
+  async renderer() {
+    await build(config.renderer)
+    await buildWorker('src/renderer/background/worker.ts', 'sw.js')
+    await buildWorker('src/renderer/server/worker.ts', 'server-sw.js')
+  },
   cli: buildCli,
   engine: buildEngine,
   jobs: buildJobs,

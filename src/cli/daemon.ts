@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs'
 import { setImmediate } from 'node:timers/promises'
 import { setFlagsFromString } from 'node:v8'
 import { createHostTools } from '@core/api/tools'
@@ -6,12 +7,20 @@ import { createModels } from '@core/llm'
 import { createScheduler } from '@core/runner/scheduler'
 import { systemClock as clock } from '@core/util/clock'
 import { detailsOf } from '@core/util/errors'
+import { webRequestPath } from '@host/base/paths'
 import { openHost } from '@host/host'
-import { startEvents } from '@host/listeners'
+import { startEvents, type Events } from '@host/listeners'
 import { startUpkeep } from '@host/upkeep'
 import { hostOptions } from './action'
 import { stopSignal } from './lifetime'
 import { inline, note, printable } from './output/text'
+import type { AddressOptions } from './server/address'
+import type { AppServer } from './server/serve'
+
+export interface DaemonOptions extends AddressOptions {
+  takeOver?: boolean
+  web?: boolean
+}
 
 const TICK_MS = 1_000
 
@@ -25,12 +34,21 @@ const onError = (error: unknown): void =>
   note(`${new Date().toISOString()} ${printable(detailsOf(error))}`)
 
 /** Runs tasks until a signal arrives or the archive is lost. Unfinished runs return to the queue. */
-export async function runDaemon({ takeOver }: { takeOver?: boolean }): Promise<void> {
+export async function runDaemon({ takeOver, web, ...address }: DaemonOptions): Promise<void> {
+  if (web) (await import('./server/address')).checkAddress(address)
   // V8 would let the heap reach four times what is live before it collects, and keep that memory.
   setFlagsFromString('--heap-growing-percent=50')
   const stopped = stopSignal()
   const options = hostOptions(log)
-  const host = await openHost({ ...options, holder: 'daemon', takeOver })
+  let server: AppServer | undefined
+  let lastTickAt: number | null = null
+  const host = await openHost({
+    ...options,
+    holder: 'daemon',
+    takeOver,
+    confirm: (question, detail) => (server ?? options).confirm(question, detail),
+    openExternal: (url) => (server ?? options).openExternal(url),
+  })
   const { store, fetch: hostFetch } = host
   const scheduler = createScheduler({
     store,
@@ -41,19 +59,43 @@ export async function runDaemon({ takeOver }: { takeOver?: boolean }): Promise<v
     isPreferred: () => true,
     gather: setImmediate,
     onError,
+    onLive: (event) => server?.publishLive(event),
+    showsCards: () => server !== undefined,
   })
 
+  async function serve(at: AddressOptions, handleHook?: Events['handleHook']): Promise<void> {
+    const { serveApp } = await import('./server/serve')
+    const daemon = { host, scheduler, onError, lastTickAt: () => lastTickAt }
+    server = await serveApp(daemon, at, handleHook)
+  }
+
   async function logNotices(): Promise<void> {
-    for (const { kind, title, body, runId } of await takeNotices(store)) {
+    const notices = await takeNotices(store)
+    if (notices.length > 0) server?.tell({ type: 'notices', notices })
+    for (const { kind, title, body, runId } of notices) {
       log.info(`${kind} "${title}"${runId ? ` (run ${runId})` : ''}: ${body}`)
     }
   }
   // Commands and other daemons write to the file without notice, so the daemon polls it.
-  const tick = (): Promise<void> => scheduler.tick().then(logNotices).catch(onError)
+  async function work(): Promise<void> {
+    await scheduler.tick()
+    lastTickAt = clock.now()
+    await logNotices()
+    if (!server && existsSync(webRequestPath(options.home)))
+      await (await import('./server/running')).answerRequest(options.home, serve)
+  }
+  const tick = (): Promise<void> => work().catch(onError)
   const isTicking = (): Promise<boolean> => scheduler.tick().then(scheduler.isWorking)
 
+  if (web) {
+    await serve(address, (request) => events.handleHook(request)).catch(async (error: unknown) => {
+      await host.close()
+      throw error
+    })
+  }
   const stopUpkeep = startUpkeep(host, { onError, isTicking })
-  const events = startEvents(host, { wake: scheduler.nudge })
+  const hooks = server ? { servedAt: server.url } : { port: address.port, address: address.listen }
+  const events: Events = startEvents(host, { wake: scheduler.nudge, hooks })
   await events.started
   // A timer counts elapsed time, so neither a sleep nor a change of the clock disturbs it.
   const ticking = setInterval(tick, TICK_MS)
@@ -62,6 +104,7 @@ export async function runDaemon({ takeOver }: { takeOver?: boolean }): Promise<v
 
   const loss = await Promise.race([stopped.then(() => undefined), host.lost])
   clearInterval(ticking)
+  server?.close()
   await events.close()
   await stopUpkeep()
   await scheduler.close()

@@ -12,6 +12,7 @@ const MODULES: [heading: string, commands: string[], load: Load][] = [
   ['Tasks', ['harness', 'starter'], () => import('./commands/harness')],
   ['Tasks', ['next', 'upcoming', 'pause', 'resume', 'timers'], () => import('./commands/schedule')],
   ['Runners', ['daemon', 'web'], () => import('./commands/serve')],
+  ['Runners', ['pair', 'devices', 'confirm'], () => import('./commands/devices')],
   ['Runs', ['runs', 'run'], () => import('./commands/runs')],
   ['Runs', ['approve', 'reject', 'cancel', 'retry', 'continue'], () => import('./commands/decide')],
   ['Runs', ['undo'], () => import('./commands/undo')],

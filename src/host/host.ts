@@ -1,6 +1,6 @@
 import type { Database } from 'better-sqlite3'
 import { InputError, messageOf } from '@core/util/errors'
-import type { Store } from '@core/store/port'
+import type { Batch, Store } from '@core/store/port'
 import { createApi, type Api } from './api'
 import type { HostOptions } from './base/context'
 import {
@@ -13,6 +13,8 @@ import {
 import { lockProfile, type Holder } from './profile/lock'
 import { noteOwner, readOwnership, setOwnership } from './profile/owner'
 
+type CommitListener = (writes: Batch['writes'], rev: number) => void
+
 export interface Host extends Api {
   /**
    * The store that owns the profile: the attached one, or else SQLite, which is read-only if an app
@@ -24,6 +26,8 @@ export interface Host extends Api {
    * it.
    */
   attach(appStore: Store): () => void
+  /** Hears of each commit that this process makes, before the commit resolves. */
+  onCommit(listener: CommitListener): void
   /** Checks the archive and makes the day's backup. It costs little when neither is due. */
   housekeep(now?: number): Promise<void>
   /**
@@ -54,10 +58,16 @@ export async function openHost(
   const archive = createArchiveStore(file, holder === 'app' ? file.whole : file.db)
   const attached = new Set<{ store: Store }>()
   const truth = (): Store => [...attached].at(-1)?.store ?? archive
+  const commitListeners: CommitListener[] = []
   const store: Store = {
     get: (table, id) => truth().get(table, id),
     scan: (scan) => truth().scan(scan),
-    commit: (batch) => truth().commit(batch),
+    async commit(batch) {
+      const committed = await truth().commit(batch)
+      if (committed && batch.writes.length > 0)
+        for (const listener of commitListeners) listener(batch.writes, committed.rev)
+      return committed
+    },
   }
   const api = createApi({ ...options, store }, file, holder === 'app')
 
@@ -127,6 +137,7 @@ export async function openHost(
       attached.add(entry)
       return () => void attached.delete(entry)
     },
+    onCommit: (listener) => void commitListeners.push(listener),
     housekeep,
     lost,
   }

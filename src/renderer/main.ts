@@ -5,13 +5,24 @@ import App from './App.vue'
 import type { Navigate } from './background/worker-messages'
 import { useNavigation } from './state/navigation'
 import { connectPage } from './state/connect'
+import { serverBuild } from './state/mode'
 
-const app = createApp(App).use(createPinia())
+const pinia = createPinia()
+
+async function openApp(): Promise<void> {
+  if (serverBuild) {
+    const { default: ThinClient } = await import('./server/ThinClient.vue')
+    createApp(ThinClient, { app: App }).use(pinia).mount('#app')
+  } else {
+    const app = createApp(App).use(pinia)
+    await connectPage()
+    app.mount('#app')
+  }
+}
 
 // Top-level await would hold back the lazy chunks that import from this one.
-connectPage().then(
+openApp().then(
   () => {
-    app.mount('#app')
     navigator.serviceWorker?.addEventListener('message', ({ data }: MessageEvent<Navigate>) =>
       useNavigation().go(data.destination),
     )

@@ -1,14 +1,22 @@
 import type { Command } from 'commander'
 import { InputError } from '@core/util/errors'
+import type { DaemonOptions } from '../daemon'
 
 export function register(program: Command): void {
   program
     .command('daemon')
     .description('run tasks until stopped')
     .option('--take-over', 'take the profile from the app that owns it')
-    .action(async (options: { takeOver?: boolean }) =>
-      (await import('../daemon')).runDaemon(options),
-    )
+    .option('--web', 'also serve the app, to paired devices')
+    .option('--port <n>', 'the port for the app and for webhooks', parsePort)
+    .option('--listen <address>', 'an IP address to listen on, in place of 127.0.0.1')
+    .option('--public-url <url>', 'with --web: the address of the HTTPS proxy in front')
+    .option('--private-network', 'with --web: allow plain http, on a network that you trust')
+    .action(async (options: DaemonOptions) => {
+      if (!options.web && (options.publicUrl !== undefined || options.privateNetwork))
+        throw new InputError('--public-url and --private-network need --web.')
+      await (await import('../daemon')).runDaemon(options)
+    })
   program
     .command('web')
     .description('use the app in a browser')

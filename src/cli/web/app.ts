@@ -1,15 +1,11 @@
-import { fileURLToPath } from 'node:url'
 import { upgradeWebSocket } from '@hono/node-server'
-import { serveStatic } from '@hono/node-server/serve-static'
 import type { Store } from '@core/store/port'
 import { connectStore } from '@core/store/remote'
 import type { Host } from '@host/host'
 import { Hono } from 'hono'
-import { secureHeaders } from 'hono/secure-headers'
 import type { WSEvents } from 'hono/ws'
 import { guard } from './guard'
-
-const PAGES = fileURLToPath(new URL('../renderer', import.meta.url))
+import { announceMode, pageFiles, pageHeaders } from './pages'
 
 /** Commands use a tab's store for as long as its socket is open. */
 function borrowStore(host: Host, tabs: Set<Store>): WSEvents {
@@ -37,6 +33,7 @@ function borrowStore(host: Host, tabs: Set<Store>): WSEvents {
 /** It keeps `tabs` filled with the stores of the tabs that are connected. */
 export function createWebApp(host: Host, tabs: Set<Store>, port: number, token: string): Hono {
   return new Hono()
+    .use(announceMode('browser'))
     .use(guard(port, token))
     .get(
       '/api/attach',
@@ -44,11 +41,5 @@ export function createWebApp(host: Host, tabs: Set<Store>, port: number, token: 
     )
     .get('/api/ping', (c) => c.body(null, 204))
     .all('/api/*', (c) => host.handle(c.req.raw))
-    .use(secureHeaders({ xFrameOptions: 'DENY', strictTransportSecurity: false }))
-    .use(async (c, next) => {
-      await next()
-      const isHashed = c.res.ok && c.req.path.startsWith('/assets/')
-      c.header('cache-control', isHashed ? 'max-age=31536000, immutable' : 'no-store')
-    })
-    .use(serveStatic({ root: PAGES }))
+    .use(pageHeaders, pageFiles)
 }

@@ -6,7 +6,7 @@ import { getCookie, setCookie } from 'hono/cookie'
 import { replaceFileSync } from '@host/base/atomic-file'
 
 // The longest that browsers keep a cookie.
-const COOKIE_SECONDS = 400 * 24 * 60 * 60
+export const COOKIE_SECONDS = 400 * 24 * 60 * 60
 
 /** Kept in the profile, so that open tabs and bookmarks outlive a restart. */
 export function profileToken(home: string): string {

@@ -69,7 +69,7 @@ export function systemTurn(
   },
 ): Turn {
   const { run, plan, settings } = ctx
-  const cards = isFinal && run.runner !== 'daemon' && run.runner !== 'command'
+  const cards = isFinal && (ctx.showsCards?.() ?? !['daemon', 'command'].includes(run.runner ?? ''))
   const more = [plan.instructions, instructions, run.trigger === 'chat' ? chatFacts(ctx) : '']
   return { role: 'system', text: systemText(settings, { ...parts, cards, more }) }
 }

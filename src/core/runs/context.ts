@@ -17,6 +17,8 @@ export interface RuntimeDeps extends AppContext {
   models: Models
   hostTools: HostTools
   onLive?(event: LiveEvent): void
+  /** Whether its replies are read in the app, which draws cards. By default, a terminal's are not. */
+  showsCards?(): boolean
 }
 
 /** What a run's steps work with, for as long as this runner has its lease. */

@@ -10,4 +10,4 @@ export type Destination =
   | { drawer: 'run'; runId: string }
 
 export type SettingsSection =
-  'general' | 'providers' | 'tools' | 'mail' | 'background' | 'data' | 'diagnostics'
+  'general' | 'providers' | 'tools' | 'mail' | 'background' | 'devices' | 'data' | 'diagnostics'

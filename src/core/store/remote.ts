@@ -28,6 +28,9 @@ function deserialize(text: string): Packet {
   return { ...packet, e: e.name === 'InputError' ? new InputError(e.message) : Error(e.message) }
 }
 
+/** For birpc, so that an error arrives with its message. */
+export const RPC_CODEC = { serialize, deserialize }
+
 /** Answers the calls of a `connectStore` at the channel's other end. */
 export function serveStore(store: Store, channel: RpcChannel): void {
   const methods: Store = {
@@ -36,7 +39,7 @@ export function serveStore(store: Store, channel: RpcChannel): void {
     commit: (batch) => store.commit(batch),
   }
   // If a response cannot be sent, the caller has gone, so the error is ignored.
-  createBirpc(methods, { ...channel, serialize, deserialize, onGeneralError: () => true })
+  createBirpc(methods, { ...channel, ...RPC_CODEC, onGeneralError: () => true })
 }
 
 export function connectStore(channel: RpcChannel): RemoteStore {
@@ -44,8 +47,7 @@ export function connectStore(channel: RpcChannel): RemoteStore {
     {},
     {
       ...channel,
-      serialize,
-      deserialize,
+      ...RPC_CODEC,
       timeout: 120_000,
       onTimeoutError() {
         throw new Error('The app did not answer within two minutes.')

@@ -18,6 +18,8 @@ export const archivePath = (home: string): string => join(home, 'zod.sqlite')
 export const archiveIdPath = (home: string): string => join(home, 'archive-id')
 export const ownerPath = (home: string): string => join(home, 'owner')
 export const addressPath = (home: string): string => join(home, 'run', 'address')
+/** `zod web` leaves this file to have a running daemon serve the app. */
+export const webRequestPath = (home: string): string => join(home, 'run', 'web-request')
 
 /** A one-line file's text, or undefined when there is no such file. */
 export function readLine(file: string): string | undefined {

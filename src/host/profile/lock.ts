@@ -51,8 +51,11 @@ export function lockProfile(home: string, holder: Holder): () => void {
   )
 }
 
-/** Of the daemons that share a profile, one listens for events. Undefined if another does. */
-export function lockListeners(home: string): (() => void) | undefined {
-  const lock = tryLock(home, EXCLUDE, 0, 'listeners')
+/** For a job that only one of a profile's daemons may do. Undefined if another has it. */
+export function tryNamedLock(home: string, name: string, waitMs = 0): (() => void) | undefined {
+  const lock = tryLock(home, EXCLUDE, waitMs, name)
   return lock && (() => void lock.close())
 }
+
+export const lockListeners = (home: string): (() => void) | undefined =>
+  tryNamedLock(home, 'listeners')

@@ -1,4 +1,5 @@
 import type { HostFetch } from '@core/api/client'
+import { MODE_HEADER } from '@core/runner/thin-client'
 import { systemClock, type Clock } from '@core/util/clock'
 import { keepArchived, type Archive } from './archive'
 import { appFetch } from './bridge-fetch'
@@ -15,12 +16,16 @@ export interface Services {
   archive: Archive
 }
 
-/** A browser says only "Failed to fetch". */
-const webFetch: HostFetch = (path, init) =>
-  fetch(path, init).catch((cause: unknown) => {
+const webFetch: HostFetch = async (path, init) => {
+  const response = await fetch(path, init).catch((cause: unknown) => {
     if (init?.signal?.aborted) throw cause
+    // A browser says only "Failed to fetch".
     throw new Error('`zod web` is not running, or cannot be reached.', { cause })
   })
+  // A daemon has taken over this address. A worker has no `reload`, and its page replaces it.
+  if (response.headers.get(MODE_HEADER) === 'server') location.reload?.()
+  return response
+}
 
 const PING_LIMIT_MS = 5_000
 

@@ -21,11 +21,10 @@ const pathOf = (request: Request): string => new URL(request.url).pathname
 
 /** The server goes first, so that a new build shows at the next load. */
 async function loadPage(request: Request): Promise<Response> {
-  try {
-    return await fetch(request)
-  } catch {
-    return (await caches.match('/')) ?? Response.error()
-  }
+  const response = await fetch(request).catch(() => Response.error())
+  // A proxy answers with an error of its own while the server is down.
+  const isDown = response.type === 'error' || response.status >= 500
+  return (isDown && (await caches.match('/'))) || response
 }
 
 async function loadAsset(request: Request): Promise<Response> {

@@ -3,6 +3,7 @@ import { MINUTE_MS, sleep } from '@core/util/clock'
 import { startRunner } from './runner'
 import { isDesktop, openServices } from './services'
 import { serveShellOffline } from './worker-cache'
+import { openOnClick } from './worker-clicks'
 import type { Sync } from './worker-messages'
 import { showNotices } from './worker-notices'
 
@@ -59,4 +60,5 @@ self.addEventListener('message', (event) => {
 if (!isDesktop) {
   serveShellOffline(self)
   showNotices(self, services)
+  openOnClick(self)
 }

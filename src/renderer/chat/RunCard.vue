@@ -2,7 +2,7 @@
 import type { RunReport } from '@core/schema'
 import { Workflow } from '@lucide/vue'
 import { computed } from 'vue'
-import type { LiveText } from '../background/live'
+import type { LiveText } from '@core/runs/live'
 import ThinkingCard from '../cards/ThinkingCard.vue'
 import StatusMark from '../ui/StatusMark.vue'
 import HarnessStepLine from './HarnessStepLine.vue'

@@ -17,6 +17,9 @@ interface Composer {
   submit(): Promise<void>
 }
 
+/** A save that takes longer is waiting for the connection to a server. */
+const SLOW_SAVE_MS = 1_500
+
 export function useComposer(key: string, session: () => Session | undefined): Composer {
   const data = useData()
   const drafts = useDrafts()
@@ -47,12 +50,22 @@ export function useComposer(key: string, session: () => Session | undefined): Co
     text.value = ''
     drafts.change(key, { attachments: [], problems: [], harnessId: undefined })
     sending.value = true
+    // The message then goes back into the draft, where it can be seen and outlives a closed tab.
+    let isBack = false
+    const putBack = (): void => {
+      if (!isBack) text.value = input.text + text.value
+      isBack = true
+    }
+    const slow = setTimeout(putBack, SLOW_SAVE_MS)
     try {
       await send({ ...input, attachments, harnessId })
+      if (isBack && text.value.startsWith(input.text))
+        text.value = text.value.slice(input.text.length)
     } catch (error) {
-      text.value = input.text + text.value
+      putBack()
       drafts.change(key, { attachments, harnessId, problems: [messageOf(error)] })
     } finally {
+      clearTimeout(slow)
       sending.value = false
     }
   }

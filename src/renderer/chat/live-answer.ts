@@ -1,5 +1,5 @@
 import type { Step } from '@core/schema'
-import type { LiveText } from '../background/live'
+import type { LiveText } from '@core/runs/live'
 
 type Live = Record<string, LiveText>
 

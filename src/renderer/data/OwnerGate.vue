@@ -1,16 +1,16 @@
 <script setup lang="ts">
 import { promiseTimeout } from '@vueuse/core'
 import { computed, defineAsyncComponent, ref, watch } from 'vue'
-import { useServices } from '../state/services'
+import type { Archive } from '../background/archive'
 import { useToasts } from '../ui/toasts'
 import { useOwnership } from './ownership'
 
 const OwnerScreen = defineAsyncComponent(() => import('./OwnerScreen.vue'))
 const QUICK_LOAD_MS = 2_000
 
-const { archive } = useServices()
+const { archive } = defineProps<{ archive: Archive }>()
 const toasts = useToasts()
-const ownership = useOwnership()
+const ownership = useOwnership(archive)
 const barred = computed(() => !['open', 'unknown'].includes(ownership.value.state))
 
 // Saves wait for a load at the start anyway, and a screen that flashed up would swallow keys.
@@ -37,5 +37,5 @@ watch(
 </script>
 
 <template>
-  <OwnerScreen v-if="barred && !starting" :ownership />
+  <OwnerScreen v-if="barred && !starting" :archive :ownership />
 </template>

@@ -3,11 +3,11 @@ import { AppWindow, DatabaseBackup } from '@lucide/vue'
 import { DialogContent, DialogPortal, DialogRoot, DialogTitle } from 'reka-ui'
 import { computed, ref } from 'vue'
 import { messageOf } from '@core/util/errors'
-import type { OwnershipStatus } from '../background/archive'
+import type { Archive, OwnershipStatus } from '../background/archive'
 import { useServices } from '../state/services'
 import EmptyState from '../ui/EmptyState.vue'
 
-const { ownership } = defineProps<{ ownership: OwnershipStatus }>()
+const { archive, ownership } = defineProps<{ archive: Archive; ownership: OwnershipStatus }>()
 
 const SCREENS = {
   elsewhere: {
@@ -30,7 +30,7 @@ const SCREENS = {
   unreadable: { icon: DatabaseBackup, title: 'Zod cannot open its data' },
 }
 
-const { archive, desktop } = useServices()
+const { desktop } = useServices()
 const busy = ref(false)
 const failure = ref<string>()
 const problem = computed(() => failure.value ?? ownership.problem)

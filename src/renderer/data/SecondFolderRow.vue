@@ -5,6 +5,7 @@ import { callHost } from '@core/api/client'
 import type { BackupFolder } from '@core/api/types'
 import { messageOf } from '@core/util/errors'
 import { isDesktop } from '../background/services'
+import { WHERE_TO_CONFIRM } from '../state/mode'
 import { useServices } from '../state/services'
 import SettingRow from '../ui/SettingRow.vue'
 
@@ -17,8 +18,7 @@ const failure = ref<string | null>(null)
 const busy = ref(false)
 
 const hint = computed(() => {
-  if (busy.value && !folder.path && !isDesktop)
-    return 'Confirm it in the terminal that runs zod web.'
+  if (busy.value && !folder.path && !isDesktop) return `Confirm it ${WHERE_TO_CONFIRM}.`
   if (!folder.path) return 'Each backup is copied there. Choose one on another disk.'
   return folder.sameDisk
     ? `${folder.path} is on the profile's disk, so both would be lost with that disk.`

@@ -23,7 +23,10 @@ const {
   execute,
 } = useAsyncState(
   // It is measured in the archive, so the last changes have to be there.
-  () => archive.flush().then(() => callHost(hostFetch, 'GET /api/space')),
+  async () => {
+    await archive?.flush()
+    return callHost(hostFetch, 'GET /api/space')
+  },
   undefined,
   { resetOnExecute: false, onError: () => undefined },
 )

@@ -36,7 +36,7 @@ export function useBackups(): Backups {
     busy.value = what
     await toasts.attempt(async () => {
       // Backups are made from the archive, so the last changes have to be in it.
-      await archive.flush()
+      await archive?.flush()
       await work()
     })
     spaceChanges.value++
@@ -57,7 +57,7 @@ export function useBackups(): Backups {
     restore: ({ name }) =>
       act('restore', async () => {
         const result = await restoreBackup(hostFetch, name)
-        await archive.flush().finally(() => (restored.value = result))
+        await Promise.resolve(archive?.flush()).finally(() => (restored.value = result))
       }),
   }
 }

@@ -1,9 +1,7 @@
 import { onScopeDispose, shallowRef, type Ref } from 'vue'
-import type { OwnershipStatus } from '../background/archive'
-import { useServices } from '../state/services'
+import type { Archive, OwnershipStatus } from '../background/archive'
 
-export function useOwnership(): Readonly<Ref<OwnershipStatus>> {
-  const { archive } = useServices()
+export function useOwnership(archive: Archive): Readonly<Ref<OwnershipStatus>> {
   const ownership = shallowRef(archive.ownership())
   onScopeDispose(archive.onChange(() => (ownership.value = archive.ownership())))
   return ownership

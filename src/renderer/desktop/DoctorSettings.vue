@@ -24,11 +24,12 @@ const MARKS = {
 }
 
 const services = useServices()
+const { archive, server } = services
 const runners = useRunners()
 
 const platform: Platform = {
   kind: 'app',
-  hasRunner: async () => runners.hostReachable,
+  hasRunner: async () => (server ? (await server.call('status')).isWorking : runners.hostReachable),
   async profile() {
     try {
       await readSample(services)
@@ -36,7 +37,8 @@ const platform: Platform = {
       const fix = 'Restart Zod. If that does not help, restore a backup under Settings → Data.'
       return { finding: problem(`It cannot be read. ${messageOf(error)}`, fix), readable: false }
     }
-    const finding = await services.archive.flush().then(
+    if (!archive) return { finding: ok('It opens, on the server.'), readable: true }
+    const finding = await archive.flush().then(
       () => ok('It opens, and the archive has every change.'),
       (error) =>
         problem(
@@ -46,14 +48,13 @@ const platform: Platform = {
     )
     return { finding, readable: true }
   },
-  // A page cannot see the disk, only how much of it the browser lets Zod have.
   async disk() {
+    const fix = 'Free some disk space. Settings → Data shows what the profile holds.'
+    const space = await server?.call('space')
+    if (space) return judgeSpace(space.freeBytes, space.profileBytes, fix)
+    // A page cannot see the disk, only how much of it the browser lets Zod have.
     const { quota = 0, usage = 0 } = await navigator.storage.estimate()
-    const finding = judgeSpace(
-      quota - usage,
-      usage,
-      'Free some disk space. Settings → Data shows what the profile holds.',
-    )
+    const finding = judgeSpace(quota - usage, usage, fix)
     return finding.status === 'ok'
       ? ok(`${finding.message.slice(0, -1)} in the app’s storage allowance.`)
       : finding

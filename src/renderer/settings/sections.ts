@@ -1,7 +1,11 @@
 import type { SettingsSection } from '@core/schema/destination'
 import { defineAsyncComponent as lazy, type Component } from 'vue'
+import { serverBuild } from '../state/mode'
 
-export const SECTIONS: Record<SettingsSection, { title: string; views: Component[] }> = {
+type Section = { title: string; views: Component[] }
+
+/** Only a thin client has `devices`. */
+export const SECTIONS = {
   general: { title: 'General', views: [lazy(() => import('./GeneralSettings.vue'))] },
   providers: { title: 'Models', views: [lazy(() => import('../providers/ProviderSettings.vue'))] },
   tools: { title: 'Tools', views: [lazy(() => import('../tools/ToolsSettings.vue'))] },
@@ -10,6 +14,9 @@ export const SECTIONS: Record<SettingsSection, { title: string; views: Component
     title: 'Background',
     views: [lazy(() => import('../desktop/BackgroundSettings.vue'))],
   },
+  ...(serverBuild && {
+    devices: { title: 'Devices', views: [lazy(() => import('../server/DeviceSettings.vue'))] },
+  }),
   data: {
     title: 'Data',
     views: [
@@ -24,4 +31,4 @@ export const SECTIONS: Record<SettingsSection, { title: string; views: Component
       lazy(() => import('../desktop/DiagnosticsSettings.vue')),
     ],
   },
-}
+} as Record<SettingsSection, Section>

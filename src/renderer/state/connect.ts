@@ -1,11 +1,12 @@
 import type { Batch, Committed } from '@core/store/port'
+import { listenLive } from '../background/live'
 import { startPageRunner } from '../background/page-runner'
 import { serveCommands } from '../background/serve-commands'
 import { isDesktop, openServices } from '../background/services'
 import { useData } from './data'
 import { readDocument } from './document'
 import { createFeed, onChanges } from './feed'
-import { collectLiveText } from './live-text'
+import { addLiveText } from './live-text'
 import { keepMirrored } from './mirror'
 import { useRunners } from './runners'
 import { seedFromDocument } from './seed'
@@ -43,7 +44,7 @@ export async function connectPage(): Promise<void> {
   provideServices({ ...base, ...runner, store: { get, scan, commit }, desktop: window.zod })
   const data = useData()
   const runners = useRunners()
-  collectLiveText()
+  listenLive(addLiveText)
   keepMirrored(() => {
     const place = feed.place()
     if (!storeId || place === null || !archive.isOwner()) return undefined

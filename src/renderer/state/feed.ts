@@ -35,7 +35,10 @@ export function onReload(read: () => Promise<void>): () => void {
 }
 
 /** Imports the outbox into the page from `start` on, or reads again where there is no start. */
-export function createFeed(store: LocalStore, start: Promise<number | null>): Feed {
+export function createFeed(
+  store: Pick<LocalStore, 'changesAfter' | 'lastChange'>,
+  start: Promise<number | null>,
+): Feed {
   let place: number | null = null
   let current: Promise<unknown> = start.then((number) => (place = number))
   let next: Promise<void> | undefined

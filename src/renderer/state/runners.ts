@@ -9,7 +9,7 @@ const SILENT_MS = 10_000
 
 /** Who is running tasks now, and when they can run at all. */
 export const useRunners = defineStore('runners', () => {
-  const { clock, desktop } = useServices()
+  const { clock, desktop, server } = useServices()
   const data = useData()
   const openedAt = clock.now()
 
@@ -24,7 +24,8 @@ export const useRunners = defineStore('runners', () => {
     watch(() => data.settings.alwaysOn, ask)
   }
 
-  const active = computed((): LocalRunner | 'main' => {
+  const active = computed((): LocalRunner | 'main' | 'daemon' => {
+    if (server) return 'daemon'
     if (mainRuns.value) return 'main'
     const silentMs = (lastTickAt.page ?? openedAt) - (lastTickAt.worker ?? openedAt)
     return silentMs < SILENT_MS ? 'worker' : 'page'
@@ -34,6 +35,7 @@ export const useRunners = defineStore('runners', () => {
   const hostReachable = ref(true)
 
   const whenTasksRun = computed(() => {
+    if (server) return 'Runs on the server, with every browser closed too'
     if (!hostReachable.value) return 'Nothing can run until zod web is started again'
     if (mainRuns.value) return 'Runs with the window open or closed'
     return desktop ? 'Runs while Zod is open' : 'Runs while a Zod tab is open'

@@ -1,11 +1,19 @@
-import type { AppContext } from '@core/store/transact'
+import type { ApiContext } from '@core/api/client'
+import type { HostTools } from '@core/api/tools'
+import type { Scheduler } from '@core/runner/scheduler'
 import type { Desktop } from '../../preload/api'
-import type { Runner } from '../background/runner'
-import type { Services } from '../background/services'
+import type { Archive } from '../background/archive'
+import type { Server } from './server'
 
 /** All that a page can act on. A commit to its store resolves once the page shows the change. */
-export interface PageServices extends AppContext, Omit<Services, 'store'>, Omit<Runner, 'tick'> {
+export interface PageServices extends ApiContext {
+  hostTools: HostTools
+  scheduler: Pick<Scheduler, 'start' | 'stop' | 'nextWakeAt'>
+  /** Only where the page has a `zod-bg`. */
+  archive?: Archive
   desktop?: Desktop
+  /** Only in a thin client. */
+  server?: Server
 }
 
 let services: PageServices | undefined
@@ -17,4 +25,11 @@ export function provideServices(provided: PageServices): void {
 export function useServices(): PageServices {
   if (!services) throw new Error('useServices() was called before connectPage().')
   return services
+}
+
+/** For the screens that only a thin client has. */
+export function useServer(): Server {
+  const { server } = useServices()
+  if (!server) throw new Error('useServer() was called outside a thin client.')
+  return server
 }

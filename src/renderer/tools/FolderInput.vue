@@ -2,6 +2,7 @@
 import { ref } from 'vue'
 import { messageOf } from '@core/util/errors'
 import { isDesktop } from '../background/services'
+import { WHERE_TO_CONFIRM } from '../state/mode'
 import FormField from '../ui/FormField.vue'
 import { useFolders } from './folders'
 
@@ -36,7 +37,7 @@ async function finish(adding: Promise<T | null>): Promise<void> {
     v-slot="{ control }"
     :label
     hide-label
-    :hint="isAsking && !isDesktop ? 'Confirm it in the terminal that runs zod web.' : undefined"
+    :hint="isAsking && !isDesktop ? `Confirm it ${WHERE_TO_CONFIRM}.` : undefined"
     :error="isAsking ? '' : problem"
     class="wrap-anywhere"
   >

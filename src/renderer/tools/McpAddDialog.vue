@@ -5,7 +5,7 @@ import { plural } from '@core/util/format'
 import AppDialog from '../ui/AppDialog.vue'
 import FormField from '../ui/FormField.vue'
 import { useToasts } from '../ui/toasts'
-import { useServices } from '../state/services'
+import { WHERE_TO_CONFIRM } from '../state/mode'
 import { useMcp } from './mcp'
 
 const EXAMPLE = `{
@@ -20,7 +20,6 @@ const EXAMPLE = `{
 
 const emit = defineEmits<{ close: [] }>()
 const mcp = useMcp()
-const where = useServices().desktop ? 'in a system dialog' : 'in the terminal that runs Zod'
 const text = ref('')
 const trustMarks = ref(false)
 const busy = ref(false)
@@ -46,7 +45,7 @@ async function add(): Promise<void> {
     open
     wide
     title="Add MCP servers"
-    :description="`You confirm each new command ${where} before it runs.`"
+    :description="`You confirm each new command ${WHERE_TO_CONFIRM} before it runs.`"
     @update:open="emit('close')"
   >
     <FormField

@@ -2,6 +2,8 @@
 import { reactive, ref } from 'vue'
 import { MCP_REDIRECT_URL } from '@core/api/types'
 import { messageOf } from '@core/util/errors'
+import SignInRelay from '../server/SignInRelay.vue'
+import { serverBuild } from '../state/mode'
 import AppDialog from '../ui/AppDialog.vue'
 import FormField from '../ui/FormField.vue'
 import { useMcp } from './mcp'
@@ -50,6 +52,7 @@ async function signIn(): Promise<void> {
         </FormField>
       </div>
     </details>
+    <SignInRelay v-if="serverBuild && waiting" />
     <p v-if="problem" role="alert" class="break-words text-error">{{ problem }}</p>
     <template #actions>
       <button type="button" class="btn" @click="emit('close')">Cancel</button>

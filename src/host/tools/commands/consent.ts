@@ -26,7 +26,7 @@ export interface Consent {
 /** Lets approved calls run in the sandbox. A page is asked for it once, not at each approval. */
 const APPROVALS = 'approvals'
 const NOT_CONFIRMED =
-  'That command was not confirmed. Zod asks in a system dialog, or in the terminal that runs zod web.'
+  'That command was not confirmed. Zod asks in a system dialog, in the terminal that runs zod web, or through zod confirm on a server.'
 
 export function createConsent(
   { home, confirm }: Pick<HostContext, 'home' | 'confirm'>,

@@ -1,0 +1,81 @@
+<script setup lang="ts">
+import { CloudOff, LoaderCircle } from '@lucide/vue'
+import { useEventListener, useTimeout } from '@vueuse/core'
+import { onMounted, ref, shallowRef, type Component } from 'vue'
+import { messageOf } from '@core/util/errors'
+import type { Server } from '../state/server'
+import EmptyState from '../ui/EmptyState.vue'
+import ConfirmDialog from './ConfirmDialog.vue'
+import { connectToServer } from './connect'
+import ConnectionBanner from './ConnectionBanner.vue'
+import PairScreen from './PairScreen.vue'
+import { askPairing, codeIn, guessDeviceName, pair } from './session'
+
+defineProps<{ app: Component }>()
+
+const screen = ref<'connecting' | 'pair' | 'app'>('connecting')
+const server = shallowRef<Server>()
+const failure = ref('')
+const code = ref('')
+const isSlow = useTimeout(1_000)
+
+/** The link leaves the address bar and the history at once. `zod web` adds `&now` to its own. */
+function takeLink(): { now: boolean } | undefined {
+  if (!location.hash.startsWith('#pair=')) return undefined
+  const now = location.hash.endsWith('&now')
+  code.value = codeIn(location.hash)
+  history.replaceState(null, '', '/')
+  return { now }
+}
+
+async function connect(): Promise<void> {
+  screen.value = 'connecting'
+  const connected = connectToServer()
+  server.value = connected.server
+  await connected.loaded.catch((error: unknown) => (failure.value = messageOf(error)))
+  if (!failure.value) screen.value = 'app'
+}
+
+// Any other link waits for a press, since some link previews run a page's scripts.
+async function start(): Promise<void> {
+  if (takeLink()?.now) await pair(code.value, guessDeviceName()).catch(() => undefined)
+  const pairing = await askPairing()
+  if (pairing === 'unpaired' || pairing === 'revoked') screen.value = 'pair'
+  else await connect()
+}
+
+onMounted(start)
+useEventListener('hashchange', () => screen.value === 'pair' && takeLink())
+// Plain http has no workers. The app then works all the same, but does not load while offline.
+navigator.serviceWorker?.register('/server-sw.js').catch(console.error)
+</script>
+
+<template>
+  <template v-if="screen === 'app' && server">
+    <component :is="app" />
+    <ConnectionBanner :server />
+    <ConfirmDialog />
+  </template>
+  <PairScreen v-else-if="screen === 'pair'" v-model:code="code" @paired="connect" />
+  <main v-else class="grid h-dvh place-content-center" aria-live="polite">
+    <EmptyState
+      v-if="failure"
+      :icon="CloudOff"
+      title="Zod could not open its data"
+      :description="failure"
+    />
+    <EmptyState
+      v-else-if="server?.state.value === 'blocked'"
+      :icon="CloudOff"
+      title="No live connection gets through"
+      description="The server answers, but not on a WebSocket. Check that the proxy in front of it passes those on."
+    />
+    <EmptyState
+      v-else-if="server?.state.value === 'lost'"
+      :icon="CloudOff"
+      title="The server cannot be reached"
+      description="Zod opens by itself as soon as it answers."
+    />
+    <EmptyState v-else-if="isSlow" :icon="LoaderCircle" title="Connecting…" />
+  </main>
+</template>
