@@ -41,6 +41,8 @@ export async function baselineOf(
 export async function isSameFile(known: KnownFile, file: FoundFile): Promise<boolean> {
   if (stampOf(known) === stampOf(file)) return true
   const isUnwritten = known.size === file.size && known.mtimeMs === file.mtimeMs
-  if (file.size < known.size || (known.ran && !isUnwritten)) return false
-  return known.sample ? known.sample === (await sampleOf(file.path, known.size)) : isUnwritten
+  // A drive that is back may give its files' times less exactly, or in another zone.
+  const mayBeSame = known.away ? known.size === file.size : isUnwritten
+  if (file.size < known.size || (known.ran && !mayBeSame)) return false
+  return known.sample ? known.sample === (await sampleOf(file.path, known.size)) : mayBeSame
 }
