@@ -1,6 +1,7 @@
 import { createPatch } from 'diff'
+import { describeScope } from '@core/harness/items'
 import { formatUsage } from '@core/llm/usage'
-import type { RunView } from '@core/runs/report'
+import { itemProgress, type RunView } from '@core/runs/report'
 import type { Run, Step } from '@core/schema'
 import { formatDuration, formatExact, plural } from '@core/util/format'
 import { remarksOn, replyText, tookMs } from './run'
@@ -13,7 +14,7 @@ export function timeline(view: RunView, previous: Run | undefined): string {
   const start = run.startedAt ?? run.createdAt
   const took = tookMs(run)
   const events = [
-    ...steps.map((step) => ({ at: step.startedAt, cells: cellsOf(step) })),
+    ...steps.map((step) => ({ at: step.startedAt, cells: cellsOf(step, view) })),
     ...run.retries.map(({ at, reason }) => ({ at, cells: ['retry', '', '', reason] })),
   ].sort((a, b) => a.at - b.at)
 
@@ -43,24 +44,29 @@ export function timeline(view: RunView, previous: Run | undefined): string {
     .join('\n\n')
 }
 
-function cellsOf(step: Step): Cell[] {
-  const scope = step.scope === 'main' || step.scope.startsWith('@') ? '' : `${step.scope}: `
+function cellsOf(step: Step, { report }: RunView): Cell[] {
+  const scope =
+    step.scope === 'main' || step.scope.startsWith('@') ? '' : `${describeScope(step.scope)}: `
   const took = 'tookMs' in step ? formatDuration(step.tookMs) : ''
   switch (step.type) {
-    case 'model':
-      return [`${scope}model`, statusCell('ok'), took, formatUsage(step.reply.usage)]
+    case 'model': {
+      const detail = [
+        formatUsage(step.reply.usage),
+        step.corrects && `Asked again: ${step.corrects}`,
+      ]
+      return [`${scope}model`, statusCell('ok'), took, detail.filter(Boolean).join(' · ')]
+    }
     case 'tool': {
       const result = step.state === 'finished' ? step.result : undefined
       const detail = `${JSON.stringify(step.call.arguments)} → ${result?.text.slice(0, 300) ?? '…'}`
       return [scope + step.label, statusCell(result?.status ?? step.state), took, detail]
     }
-    case 'stage':
-      return [
-        step.key,
-        statusCell(step.state),
-        took,
-        'output' in step ? step.output.slice(0, 300) : '',
-      ]
+    case 'stage': {
+      const whole = report.harness?.steps.find(({ name }) => name === step.key)
+      const about = step.item ?? (whole && itemProgress(whole))
+      const detail = [about, 'output' in step && step.output.slice(0, 300)].filter(Boolean)
+      return [describeScope(step.key), statusCell(step.state), took, detail.join(' → ')]
+    }
     case 'watch':
       return ['watch', statusCell('ok'), took, step.shown?.name ?? '']
   }

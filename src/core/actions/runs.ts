@@ -1,4 +1,5 @@
 import { stepsAfter } from '../harness/check'
+import { stepOf } from '../harness/items'
 import { withSessionGrants, withTaskGrants } from '../policy/grants'
 import { runConfigOf } from '../runs/claim'
 import { cancelOpenRun } from '../runs/finish'
@@ -86,16 +87,21 @@ const isForcedAnswer = (step: Step, { plan }: Run): boolean =>
 
 /** The forced answer, and in a harness all that was built on it. */
 function outdatedBy(answer: Step, steps: Step[], { harness }: Plan): Step[] {
-  const later = stepsAfter(harness?.steps ?? [], answer.scope).map(({ name }) => name)
-  const redone = steps.filter(({ scope }) => later.includes(scope))
+  const name = stepOf(answer.scope)
+  const later = stepsAfter(harness?.steps ?? [], name).map(({ name }) => name)
+  const redone = steps.filter(({ scope }) => later.includes(stepOf(scope)))
   const acted = finishedCalls(redone).find(
     ({ acted, result }) => acted && result.status !== 'simulated',
   )
   if (acted)
     throw new InputError(
-      `The step "${acted.scope}" has already acted on the unfinished work, and would act again. Give "${answer.scope}" more rounds, and start a new run.`,
+      `The step "${stepOf(acted.scope)}" has already acted on the unfinished work, and would act again. Give "${name}" more rounds, and start a new run.`,
     )
-  return [answer, ...steps.filter(({ key }) => key === answer.scope), ...redone]
+  const own = steps.filter(
+    ({ key, scope, round }) =>
+      key === name || key === answer.scope || (scope === answer.scope && round >= answer.round),
+  )
+  return [...own, ...redone]
 }
 
 /** Returns an ended run to the queue, with its task's or its session's settings as they are now. */
@@ -214,9 +220,14 @@ async function keepGrant(tx: Transaction, run: Run, grant: Grant, now: number): 
 async function reopenFailedSteps(tx: Transaction, run: Run): Promise<void> {
   const steps = await tx.scan(queries.stepsOf(run.id))
   const stopping = (run.plan?.harness?.steps ?? []).filter(({ onError }) => onError !== 'continue')
+  const failedScopes = new Set(
+    steps.flatMap((step) => (step.type === 'stage' && step.state === 'failed' ? step.scope : [])),
+  )
   for (const step of steps) {
-    const stage = stopping.find(({ name }) => name === step.scope)
-    if (step.type === 'stage' && step.state === 'failed' && stage) tx.delete('steps', step.id)
+    const stage = stopping.find(({ name }) => name === stepOf(step.scope))
+    const isOutcome =
+      step.type === 'stage' || (step.type === 'model' && step.corrects !== undefined)
+    if (isOutcome && stage && failedScopes.has(step.scope)) tx.delete('steps', step.id)
     if (step.type !== 'tool' || step.state !== 'finished') continue
     const isWholeStep =
       stage?.kind === 'tool' || stage?.kind === 'command' || run.plan?.command !== undefined

@@ -1,18 +1,23 @@
+import { DEFAULT_MAX_ITEMS, isForEach } from '../harness/items'
+import { itemsOf } from '../harness/data'
+import { fill, variablesIn } from '../harness/template'
 import { asModelError, ModelError, type Quote } from '../llm/port'
 import { addUsage, costOf, NO_USAGE, tokensOf } from '../llm/usage'
 import type { RuntimeDeps } from '../runs/context'
 import { dueBetween, nextOccurrence } from '../schedule/next'
-import type { Timing, Usage } from '../schema'
+import type { HarnessStep, Timing, Usage } from '../schema'
 import { read } from '../store/transact'
 import type { TaskDraft } from '../tasks/draft'
 import { DAY_MS } from '../util/clock'
+import { InputError } from '../util/errors'
 import { FREQUENT_MS } from '../util/limits'
 import { sampleRequest } from './prompt'
 
 const MONTH_MS = 30 * DAY_MS
 const RUNS_AVERAGED = 5
-/** A guess, for a task that has not run yet. */
+/** Guesses, for a task that has not run yet. */
 const ANSWER_TOKENS = 400
+const LIST_ITEMS = 10
 
 /** The coming 30 days. A watch is counted as though every check found a change. */
 export interface Forecast {
@@ -68,12 +73,35 @@ async function pastUsage({ store }: RuntimeDeps, draft: TaskDraft): Promise<Usag
   )
 }
 
-/** One model call for the prompt, or for each agent step of its harness. */
+/** One model call for the prompt, or for each agent step of its harness and each of its items. */
 async function estimatedUsage(deps: RuntimeDeps, draft: TaskDraft): Promise<Usage> {
   const harness = await read(deps.store, 'harnesses', draft.harnessId ?? '')
-  const calls = harness?.steps.filter((step) => step.kind === 'agent').length ?? 1
+  const calls = harness?.steps.reduce((sum, step) => sum + callsOf(step, draft.prompt), 0) ?? 1
   const quote = await deps.models.quote(await sampleRequest(deps, draft)).catch(asModelError)
   const { inputTokens = 0, prices }: Partial<Quote> = quote instanceof ModelError ? {} : quote
   const usage = { inputTokens: calls * inputTokens, outputTokens: calls * ANSWER_TOKENS }
   return prices ? { ...usage, costUsd: costOf(usage, prices) } : usage
+}
+
+/** A list that is written in the harness or in the prompt is counted. */
+function callsOf(step: HarnessStep, prompt: string): number {
+  if (step.kind !== 'agent') return 0
+  if (!isForEach(step)) return 1
+  const isKnown = variablesIn(step.forEach).every((variable) => variable === 'input')
+  const limit = step.maxItems ?? DEFAULT_MAX_ITEMS
+  try {
+    return Math.min(
+      isKnown
+        ? itemsOf(
+            fill(step.forEach, () => prompt),
+            '',
+          ).length
+        : LIST_ITEMS,
+      limit,
+    )
+  } catch (error) {
+    // The run would fail before it called a model.
+    if (error instanceof InputError) return 0
+    throw error
+  }
 }

@@ -1,24 +1,18 @@
 import { needsOf } from '../harness/check'
-import { fill, mapStrings, templatesOf, variablesIn } from '../harness/template'
-import { ModelError } from '../llm/port'
-import { mostSerious, Parked, RunFailure, type RunContext } from '../runs/context'
+import { comparesNumbers, describeCondition, holds, subjectOf } from '../harness/condition'
+import { labelOf, quoteValue } from '../harness/data'
+import { isForEach, itemScope, type ForEachStep } from '../harness/items'
+import { parseVariable, templatesOf, variablesIn, workTemplatesOf } from '../harness/template'
+import { mostSerious, RunFailure, type RunContext } from '../runs/context'
 import { END_RUN, finishedCalls } from '../runs/report'
-import type {
-  Attachment,
-  Condition,
-  Harness,
-  HarnessStep,
-  RunEvent,
-  StageStep,
-  ToolResult,
-} from '../schema'
-import { formatInZone } from '../util/format'
-import { causeIn } from '../util/text'
-import { runAgentChat, type Answer } from './loop'
-import { systemTurn } from './prompt'
-import { runCalls } from './tool-step'
-import { offerFor, openToolbox } from './toolbox'
-import { runUserCommand } from './user-command'
+import type { Attachment, Condition, Harness, HarnessStep, RunEvent, StageStep } from '../schema'
+import { InputError } from '../util/errors'
+import { plural } from '../util/format'
+import { oneLine } from '../util/text'
+import { checkItemCount, runItems } from './for-each'
+import { performStage, type StageInput } from './harness-steps'
+import { createValues, endedIn, UNKNOWN, type Ended } from './harness-values'
+import type { Answer } from './loop'
 
 interface HarnessInput {
   /** Goes with `{{input}}`: the message's files, a watch's change, the result of the task before. */
@@ -33,7 +27,13 @@ interface HarnessInput {
   stdin: string
 }
 
-type Ended = Extract<StageStep, { output: string }>
+type Details = Pick<StageStep, 'item' | 'itemCount'>
+
+/** A step's or an item's row in the journal. */
+interface Stage {
+  begin(details?: Details): Promise<void>
+  end(state: Ended['state'], output: string): Promise<void>
+}
 
 /** Runs each step once all that it needs have ended, so independent ones run in parallel. */
 export async function runHarness(
@@ -41,71 +41,67 @@ export async function runHarness(
   { steps }: Harness,
   input: HarnessInput,
 ): Promise<Answer> {
-  const { journal, clock, plan } = ctx
+  const { journal } = ctx
   const needs = new Map(steps.map((step, index) => [step.name, needsOf(steps, index)]))
   const last = steps.findLast(({ kind }) => kind !== 'approval')
+  const values = createValues(ctx, steps, input)
   const interruptions: unknown[] = []
   const started = new Map<string, Promise<void>>()
+  const ended = (scope: string): Ended | undefined => endedIn(journal, scope)
 
-  function ended(name: string): Ended | undefined {
-    const stage = journal.get(name)
-    return stage?.type === 'stage' && 'output' in stage ? stage : undefined
-  }
-
-  function outputOf(name: string): string {
-    const stage = ended(name)
-    if (stage?.state === 'failed') return `Error: ${stage.output}`
-    return stage?.state === 'done' ? stage.output : ''
-  }
-
-  /** An approval or a skipped step passes its input through. */
-  function previousOf(name: string): string[] {
-    const handsOn = (need: string): boolean =>
-      ended(need)?.state === 'skipped' ||
-      steps.some((step) => step.name === need && step.kind === 'approval')
-    const sources = new Set(needs.get(name))
-    for (const source of sources)
-      if (handsOn(source)) needs.get(source)?.forEach((need) => sources.add(need))
-    return [...sources].filter((source) => !handsOn(source)).map(outputOf)
-  }
-
-  function valueOf(step: HarnessStep, variable: string): string {
-    if (variable === 'input') return input.prompt
-    if (variable === 'previous') return previousOf(step.name).join('\n\n')
-    if (variable === 'now') return `${formatInZone(clock.now(), plan.timeZone)} (${plan.timeZone})`
-    if (variable === 'lastRun') return input.lastRun
-    return outputOf(variable.slice('steps.'.length))
-  }
-
-  async function runStep(step: HarnessStep): Promise<void> {
-    const { name, when } = step
-    const earlier = journal.get(name)
-    const startedAt = earlier?.startedAt ?? clock.now()
-    const position = { key: name, scope: name, round: 0, type: 'stage', startedAt } as const
-    const end = (state: Ended['state'], output: string): Promise<void> =>
-      journal.save({ ...position, state, output, tookMs: Math.max(0, clock.now() - startedAt) })
-
-    if (when && !holds(when, outputOf(when.step)))
-      return end('skipped', `The condition on "${when.step}" was not met.`)
-    if (!earlier) await journal.save({ ...position, state: 'started' })
-    const takesInput =
-      needs.get(name)?.length === 0 || templatesOf(step).flatMap(variablesIn).includes('input')
-    try {
-      const output = await performStage(ctx, step, {
-        fill: (template) => fill(template, (variable) => valueOf(step, variable)),
-        attachments: [...(takesInput ? input.material : []), ...input.context],
-        isLast: step === last,
-        stdin: () => (needs.get(name)?.length === 0 ? input.stdin : valueOf(step, 'previous')),
-      })
-      await end('done', output)
-    } catch (error) {
-      if (!(error instanceof RunFailure)) throw error
-      // No later step could run on a spent budget, so that stops the run whatever the step says.
-      if (error.details.fix === 'budget') throw error
-      await end('failed', error.message)
-      if (step.onError !== 'continue') throw stepFailure(name, error.message, error.details)
+  function stageInput(step: HarnessStep, scope: string, item?: unknown): StageInput {
+    const isFirst = needs.get(step.name)?.length === 0
+    const takesInput = workTemplatesOf(step)
+      .flatMap(variablesIn)
+      .some((variable) => variable === 'input' || variable === 'event')
+    const lookUp: StageInput['lookUp'] = (variable) => values.lookUp(step, variable, item)
+    return {
+      ...{ scope, lookUp, isLast: step === last },
+      attachments: [...(isFirst || takesInput ? input.material : []), ...input.context],
+      stdin() {
+        if (isForEach(step)) return lookUp('item').text
+        return isFirst ? input.stdin : values.bare(step, 'previous').text
+      },
     }
   }
+
+  /** Why the step is skipped, if it is. */
+  function unmet(step: HarnessStep, when: Condition): string | undefined {
+    const readsData = !!when.field || comparesNumbers(when)
+    if (readsData && values.isSimulated(when.step)) return undefined
+    if (comparesNumbers(when) && ended(when.step)?.state === 'skipped')
+      return `The condition on "${when.step}" was not met, as that step was skipped.`
+    const { text, value } = values.bare(step, `steps.${subjectOf(when)}`)
+    if (holds(when, typeof value === 'number' ? value : text)) return undefined
+    const found = `It runs if ${describeCondition(when)}, and that is ${quoteValue(value)}.`
+    return `The condition on "${when.step}" was not met.${readsData ? ` ${found}` : ''}`
+  }
+
+  async function runForEach(step: ForEachStep, stage: Stage): Promise<string> {
+    const items = values.itemsFor(step)
+    checkItemCount(step, items.length)
+    await stage.begin({ itemCount: items.length })
+    await runItems(ctx, step, items.length, (index) => {
+      const [scope, item] = [itemScope(step.name, index), items[index]]
+      return inStage(ctx, step, scope, async ({ begin, end }) => {
+        await begin({ item: item === UNKNOWN ? 'A stand-in' : labelOf(item) })
+        await end('done', await performStage(ctx, step, stageInput(step, scope, item)))
+      })
+    })
+    return values.joinItems(step, items.length, true)
+  }
+
+  const runStep = (step: HarnessStep): Promise<void> =>
+    inStage(ctx, step, step.name, async (stage) => {
+      const reason = step.when && unmet(step, step.when)
+      if (reason) return stage.end('skipped', reason)
+      if (isForEach(step)) return stage.end('done', await runForEach(step, stage))
+      await stage.begin()
+      return stage.end('done', await performStage(ctx, step, stageInput(step, step.name)))
+    }).catch((error: unknown) => {
+      const isOwn = error instanceof RunFailure && error.details.fix !== 'budget'
+      throw isOwn ? stepFailure(step.name, error.message, error.details) : error
+    })
 
   async function afterNeeds(step: HarnessStep): Promise<void> {
     const needed = steps.filter(({ name }) => needs.get(step.name)?.includes(name))
@@ -128,19 +124,48 @@ export async function runHarness(
   await Promise.all(steps.map(start))
   if (interruptions.length > 0) throw mostSerious(interruptions)
 
+  for (const step of steps) {
+    for (const note of notesOnItems(ctx, step)) ctx.notes.add(note)
+    for (const source of dataSourcesOf(step).filter(values.isSimulated))
+      ctx.notes.add(
+        `The rehearsal did not run "${source}", so "${step.name}" went on with stand-ins for its data.`,
+      )
+  }
   const final = steps.findLast(
     ({ name, kind }) => kind !== 'approval' && ended(name)?.state === 'done',
   )
-  const quiet = finishedCalls(journal.steps()).some(
-    ({ call, result }) =>
-      call.name === END_RUN && call.arguments.outcome === 'quiet' && result.status === 'ok',
-  )
-  return { text: final ? outputOf(final.name) : '', quiet }
+  const text = final ? values.lookUp(final, `steps.${final.name}`).text : ''
+  return { text, quiet: !!last && isQuiet(ctx, last) }
 }
 
-function holds({ test, text }: Condition, output: string): boolean {
-  const [found, wanted] = [output.trim().toLowerCase(), text.trim().toLowerCase()]
-  return test === 'equals' ? found === wanted : found.includes(wanted) === (test === 'contains')
+/** Journals a failure of `work`, and throws it unless the step may fail. */
+async function inStage(
+  { journal, clock }: RunContext,
+  { onError }: HarnessStep,
+  scope: string,
+  work: (stage: Stage) => Promise<void>,
+): Promise<void> {
+  const earlier = journal.get(scope)
+  const startedAt = earlier?.startedAt ?? clock.now()
+  let row = { key: scope, scope, round: 0, type: 'stage' as const, startedAt }
+  const stage: Stage = {
+    async begin(details) {
+      row = { ...row, ...details }
+      if (!earlier) await journal.save({ ...row, state: 'started' })
+    },
+    end: (state, output) =>
+      journal.save({ ...row, state, output, tookMs: Math.max(0, clock.now() - startedAt) }),
+  }
+  try {
+    await work(stage)
+  } catch (thrown) {
+    // A missing field, or a value that is no number.
+    const error = thrown instanceof InputError ? new RunFailure(thrown.message) : thrown
+    // No later step could run on a spent budget, so that stops the run whatever the step says.
+    if (!(error instanceof RunFailure) || error.details.fix === 'budget') throw error
+    await stage.end('failed', error.message)
+    if (onError !== 'continue') throw error
+  }
 }
 
 function stepFailure(
@@ -151,90 +176,44 @@ function stepFailure(
   return new RunFailure(`Step "${name}" failed: ${message}`, { ...details, partialText: undefined })
 }
 
-export interface StageInput {
-  fill(template: string): string
-  attachments: Attachment[]
-  /** Only the last step may end the run as quiet. */
-  isLast: boolean
-  /** For a command: `{{previous}}`, or the run's input if it follows no step. */
-  stdin(): string
+/** The scopes of a step's items, or its own if it has none to go through. */
+function scopesOf({ journal }: RunContext, { name }: HarnessStep): string[] {
+  const count = endedIn(journal, name)?.itemCount
+  return count === undefined ? [name] : Array.from({ length: count }, (_, n) => itemScope(name, n))
 }
 
-type Of<Kind> = Extract<HarnessStep, { kind: Kind }>
-
-/** Does one harness step, and returns its output. */
-function performStage(
-  ctx: RunContext,
-  step: HarnessStep,
-  input: StageInput,
-): Promise<string> | string {
-  if (step.kind === 'agent') return agentStage(ctx, step, input)
-  if (step.kind === 'tool') return toolStage(ctx, step, input)
-  if (step.kind === 'command') return runUserCommand(ctx, step.name, step.command, input.stdin())
-  return approvalStage(ctx, step, input)
+/** A for-each has nothing to report only if none of its items has. */
+function isQuiet(ctx: RunContext, last: HarnessStep): boolean {
+  const quiet = finishedCalls(ctx.journal.steps()).flatMap(({ call, result, scope }) =>
+    call.name === END_RUN && call.arguments.outcome === 'quiet' && result.status === 'ok'
+      ? scope
+      : [],
+  )
+  return ctx.plan.onlyIfNews && scopesOf(ctx, last).every((scope) => quiet.includes(scope))
 }
 
-async function agentStage(
-  ctx: RunContext,
-  step: Of<'agent'>,
-  { fill, attachments, isLast }: StageInput,
-): Promise<string> {
-  const { plan } = ctx
-  const tools = step.tools?.filter((label) => plan.tools?.includes(label) ?? true) ?? plan.tools
-  const offer = offerFor(ctx.run, { tools, onlyIfNews: plan.onlyIfNews && isLast })
-  const rounds = step.rounds ?? plan.rounds ?? ctx.settings.rounds
-  const toolbox = await openToolbox(ctx, step.name, offer, rounds)
-  const instructions = fill(step.instructions ?? '')
-  const { text } = await runAgentChat(ctx, {
-    scope: step.name,
-    turns: [
-      systemTurn(ctx, { offer, toolbox, rounds, instructions, isFinal: isLast }),
-      { role: 'user', text: fill(step.prompt), attachments },
-    ],
-    model: step.model ?? plan.model,
-    toolbox,
-    rounds,
-  })
-  return text
+function notesOnItems(ctx: RunContext, step: HarnessStep): string[] {
+  if (endedIn(ctx.journal, step.name)?.itemCount === undefined) return []
+  const items = scopesOf(ctx, step).map((scope) => endedIn(ctx.journal, scope))
+  const failed = items.filter((item) => item?.state === 'failed')
+  const [first] = failed
+  if (items.length === 0) return [`The list of "${step.name}" was empty.`]
+  if (!first) return []
+  return [
+    `${failed.length} of ${plural(items.length, 'item')} of "${step.name}" failed. The first was "${first.item}": ${oneLine(first.output, 300)}`,
+  ]
 }
 
-async function toolStage(
-  ctx: RunContext,
-  { name, tool, ...step }: Of<'tool'>,
-  { fill }: StageInput,
-): Promise<string> {
-  if (ctx.plan.tools?.includes(tool) === false)
-    throw new RunFailure(`The task's tool list leaves out ${tool}.`)
-  const toolbox = await openToolbox(ctx, name, { only: [tool], unattended: null })
-  const key = `${name}/0/0`
-  // Reuse the saved call: `{{now}}` changes, and what runs must be what the user approved.
-  const saved = ctx.journal.get(key)
-  const call =
-    saved?.type === 'tool'
-      ? saved.call
-      : { id: key, name: tool, arguments: mapStrings(step.arguments, fill) }
-  // No model will see this error and try again, so retry transient faults here. If the step may
-  // fail, do not wait for the network.
-  function check({ fault, text }: ToolResult): void {
-    if (fault) throw new ModelError(step.onError === 'continue' ? 'busy' : fault, causeIn(text))
-  }
-  const position = { key, scope: name, round: 0 }
-  const [outcome] = await runCalls(ctx, toolbox, [{ call, position, check }])
-  const { status, text = '' } = outcome?.result ?? {}
-  if (status === 'rejected') throw new RunFailure(`You rejected ${tool}.`)
-  if (status === 'error') throw new RunFailure(causeIn(text))
-  return text
-}
-
-function approvalStage(
-  ctx: RunContext,
-  { name, prompt }: Of<'approval'>,
-  { fill }: StageInput,
-): string {
-  if (ctx.run.rehearsal) return 'A real run would wait for you here.'
-  const stage = ctx.journal.get(name)
-  if (stage?.type === 'stage' && stage.state === 'decided') return 'Approved.'
-  throw new Parked({
-    asks: [{ stepKey: name, kind: 'step', name, arguments: {}, text: fill(prompt), grant: null }],
-  })
+/** The steps whose output this one takes apart. */
+function dataSourcesOf(step: HarnessStep): string[] {
+  const { when } = step
+  const fields = templatesOf(step)
+    .flatMap(variablesIn)
+    .map(parseVariable)
+    .filter(({ path }) => path.length > 0)
+  const lists = isForEach(step) ? variablesIn(step.forEach).map(parseVariable) : []
+  return [
+    ...[...fields, ...lists].flatMap((variable) => variable.step ?? []),
+    ...(when && (when.field || comparesNumbers(when)) ? [when.step] : []),
+  ]
 }

@@ -1,8 +1,10 @@
+import { correction, readOutput } from '../harness/output'
 import type { Turn } from '../llm/port'
 import { RunFailure, type RunContext } from '../runs/context'
 import { END_RUN, READ_RUN } from '../runs/report'
 import type { ModelRef, ReplyFlag } from '../schema'
 import { plural } from '../util/format'
+import { stringifyExact, type JsonObject } from '../util/json'
 import { DEFAULT_ROUNDS } from '../util/limits'
 import { modelStep } from './model-step'
 import { runCalls, type Outcome } from './tool-step'
@@ -11,6 +13,8 @@ import type { Toolbox } from './toolbox'
 /** Rounds in a row that bring nothing new, before the model is warned, and before it is stopped. */
 const STALE_TO_WARN = 2
 const STALE_TO_STOP = 5
+/** How often an answer that does not fit its schema is asked for again. */
+const MAX_CORRECTIONS = 2
 
 export interface AgentChat {
   /** The prefix of its steps' keys. */
@@ -19,6 +23,8 @@ export interface AgentChat {
   model: ModelRef | null
   toolbox: Toolbox
   rounds: number
+  /** A JSON Schema. The answer is then JSON that fits it. */
+  output?: JsonObject
 }
 
 export interface Answer {
@@ -28,10 +34,8 @@ export interface Answer {
 }
 
 /** The agent loop. When a run resumes, finished steps are replayed from the journal. */
-export async function runAgentChat(
-  ctx: RunContext,
-  { scope, turns: prompt, model, toolbox, rounds }: AgentChat,
-): Promise<Answer> {
+export async function runAgentChat(ctx: RunContext, chat: AgentChat): Promise<Answer> {
+  const { scope, turns: prompt, model, toolbox, rounds, output } = chat
   const turns = [...prompt]
   const texts: string[] = []
   const answer = (): string => texts.filter((text) => text.trim()).join('\n\n')
@@ -48,7 +52,12 @@ export async function runAgentChat(
     const wasForced = reply.flags?.some(
       (each) => each === 'round-limit' || each === 'repeated-call',
     )
-    if (wasForced || reply.toolCalls.length === 0) return { text: answer(), quiet: false }
+    if (wasForced || reply.toolCalls.length === 0) {
+      const text = output
+        ? await fitted(ctx, { ...chat, turns, output }, round, reply.text)
+        : answer()
+      return { text, quiet: false }
+    }
 
     // What a long run says on its way stays in its timeline, or it would bury the result.
     const isWorking = reply.toolCalls.some(({ name }) => toolbox.find(name)?.effect !== 'own')
@@ -74,6 +83,30 @@ export async function runAgentChat(
     const reason = String(end.call.arguments.reason ?? 'It gave no reason.')
     if (end.call.arguments.outcome === 'quiet') return { text: answer() || reason, quiet: true }
     throw new RunFailure(`The agent could not do it: ${reason}`, { partialText: answer() })
+  }
+}
+
+/** The answer as JSON that fits. Asking again allows no tools, so that nothing is done twice. */
+async function fitted(
+  ctx: RunContext,
+  { scope, turns, model, toolbox, output }: Required<AgentChat>,
+  answeredIn: number,
+  answer: string,
+): Promise<string> {
+  const request = { model, effort: ctx.plan.effort, tools: toolbox.schemas, forbidTools: true }
+  for (let round = answeredIn + 1, text = answer; ; round++) {
+    const read = readOutput(text, output)
+    if (read.misfit === undefined) return stringifyExact(read.value)
+    if (round > answeredIn + MAX_CORRECTIONS)
+      throw new RunFailure(
+        `After ${MAX_CORRECTIONS + 1} tries, the answer did not fit the output's schema. ${read.misfit}`,
+      )
+    turns.push(
+      { role: 'assistant', text: text.trim() || '(no answer)' },
+      { role: 'user', text: correction(read.misfit, output), continues: true },
+    )
+    const position = { key: `${scope}/${round}`, scope, round, corrects: read.misfit }
+    text = (await modelStep(ctx, position, { ...request, turns })).text
   }
 }
 

@@ -28,7 +28,7 @@ type StepRequest = ModelRequest & { flag?: ReplyFlag }
 /** Returns the journaled reply if there is one, so that no call is paid for twice. */
 export async function modelStep(
   ctx: RunContext,
-  position: StepPosition,
+  position: StepPosition & { corrects?: string },
   request: StepRequest,
 ): Promise<ModelReply> {
   const saved = ctx.journal.get(position.key)

@@ -1,4 +1,5 @@
 import type { RunEvent } from '../schema'
+import { quoteLongNumbers } from '../util/json'
 
 /** An event's fields, one on each line, and then its text. */
 export function eventText({ fields, text }: Pick<RunEvent, 'fields' | 'text'>): string {
@@ -23,7 +24,7 @@ export function eventValue(event: Pick<RunEvent, 'fields' | 'text'>, variable: s
 export function bodyField(text: string, path: string): unknown {
   let value: unknown
   try {
-    value = JSON.parse(text)
+    value = JSON.parse(quoteLongNumbers(text))
   } catch {
     return undefined
   }

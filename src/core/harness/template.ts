@@ -1,32 +1,140 @@
-import type { HarnessStep } from '../schema'
-import { replaceSecrets } from '../schema/secret'
+import type { HarnessStep, ToolCall } from '../schema'
+import { replaceSecrets, secretPlaceholder, secretsNamedIn } from '../schema/secret'
+import { coerce } from '../schema/tool-input'
+import {
+  isObject,
+  parseExact,
+  quoteLongNumbers,
+  stringifyExact,
+  type JsonObject,
+} from '../util/json'
+import { asText, pathOf } from './data'
+import { isForEach } from './items'
 
 // A secret's placeholder is left for the host.
 const VARIABLE = /\{\{(?! *secret\.)([^{}]*)\}\}/g
+const OWN_SECRET = /((?:\{\{|%7B%7B)(?: |%20)*secret\.[\w-]+(?: |%20)*(?:\}\}|%7D%7D))/i
+const IN_QUERY_VALUE = /^https?:\/\/\S*[?&][^\s=&#]+=[^\s&#]*$/
 
 export function variablesIn(template: string): string[] {
   return [...template.matchAll(VARIABLE)].map(([, name = '']) => name.trim())
 }
 
-/** Inserted text is never expanded again: not here, and not by the host if it names a secret. */
-export function fill(template: string, valueOf: (variable: string) => string): string {
-  return template.replace(VARIABLE, (_, name: string) =>
-    replaceSecrets(valueOf(name.trim()), (secret) => `[secret.${secret}]`),
+/** The variable of a template that holds nothing else. */
+export function onlyVariableIn(template: string): string | undefined {
+  const [variable, second] = variablesIn(template)
+  return second === undefined && !template.replace(VARIABLE, '').trim() ? variable : undefined
+}
+
+export interface Variable {
+  /** `input`, `item`, `steps` and so on. */
+  root: string
+  /** For `steps`. */
+  step?: string
+  /** The fields that follow. */
+  path: string[]
+}
+
+export function parseVariable(variable: string): Variable {
+  const [root = '', ...rest] = pathOf(variable)
+  return root === 'steps'
+    ? { root, step: rest[0] ?? '', path: rest.slice(1) }
+    : { root, path: rest }
+}
+
+const disarm = (text: string, own: string[] = []): string =>
+  replaceSecrets(text, (name) =>
+    own.includes(name) ? secretPlaceholder(name) : `[secret.${name}]`,
   )
+
+/**
+ * Inserted text is never expanded again: not here, and not by the host if it names a secret.
+ * `textOf` also gets the part of the template that comes before the variable.
+ */
+export function fill(
+  template: string,
+  textOf: (variable: string, before: string) => string,
+): string {
+  const parts = template.split(OWN_SECRET)
+  // A part is disarmed as a whole, because two values side by side could spell a placeholder.
+  const fillPart = (part: string, index: number): string =>
+    disarm(
+      part.replace(VARIABLE, (_, name: string, at: number) =>
+        textOf(name.trim(), parts.slice(0, index).join('') + part.slice(0, at)),
+      ),
+    )
+  return parts.map((part, index) => (index % 2 === 1 ? part : fillPart(part, index))).join('')
 }
 
-/** Applies `change` to every string inside a JSON value. */
-export function mapStrings<T>(value: T, change: (text: string) => string): T {
-  return JSON.parse(JSON.stringify(value), (_, part: unknown) =>
-    typeof part === 'string' ? change(part) : part,
-  ) as T
+/** A variable as text, and as the list, object or number that it may be. */
+export interface Inserted {
+  text: string
+  value: unknown
 }
 
-export function templatesOf(step: HarnessStep): string[] {
+/**
+ * An argument that is only one variable keeps its type, unless `parameters`, the tool's schema,
+ * asks for text there.
+ */
+export function fillArguments(
+  given: JsonObject,
+  parameters: unknown,
+  lookUp: (variable: string) => Inserted,
+): Pick<ToolCall, 'arguments' | 'exactJson'> {
+  function fillText(template: string, schema: JsonObject, name: string): unknown {
+    const only = onlyVariableIn(template)
+    const kept = only === undefined ? undefined : lookUp(only).value
+    const isTyped = kept !== undefined && typeof kept !== 'string' && schema.type !== 'string'
+    const filled = isTyped
+      ? kept
+      : fill(template, (variable, before) => {
+          const { text } = lookUp(variable)
+          const isQuery = name === 'url' && IN_QUERY_VALUE.test(before)
+          return isQuery
+            ? new URLSearchParams({ v: text }).toString().slice(2).replaceAll('+', '%20')
+            : text
+        })
+    // Text that the tool would parse is parsed here, since JSON's escapes can hide a placeholder.
+    const value = coerce(filled, schema)
+    if (typeof value === 'string') return value
+    return parseExact(disarm(stringifyExact(value), secretsNamedIn(template)))
+  }
+
+  function fillValue(value: unknown, declared: unknown, name: string): unknown {
+    const schema = isObject(declared) ? declared : {}
+    if (typeof value === 'string')
+      return variablesIn(value).length > 0 ? fillText(value, schema, name) : value
+    if (Array.isArray(value)) return value.map((item) => fillValue(item, schema.items, name))
+    if (!isObject(value)) return value
+    const properties = isObject(schema.properties) ? schema.properties : {}
+    return Object.fromEntries(
+      Object.entries(value).map(([key, inner]) => [
+        key,
+        fillValue(inner, properties[key] ?? schema.additionalProperties, key),
+      ]),
+    )
+  }
+
+  const json = asText(fillValue(given, parameters, ''))
+  const quoted = quoteLongNumbers(json)
+  return {
+    arguments: JSON.parse(quoted) as JsonObject,
+    ...(quoted !== json && { exactJson: json }),
+  }
+}
+
+const stringsIn = (value: unknown): string[] =>
+  typeof value === 'string' ? [value] : Object.values(value ?? {}).flatMap(stringsIn)
+
+/** The templates that are filled for each item, or once in a step that has no for-each. */
+export function workTemplatesOf(step: HarnessStep): string[] {
   if (step.kind === 'command') return []
   if (step.kind === 'approval') return [step.prompt]
   if (step.kind === 'agent') return [step.prompt, step.instructions ?? '']
-  const found: string[] = []
-  mapStrings(step.arguments, (text) => (found.push(text), text))
-  return found
+  return stringsIn(step.arguments)
 }
+
+export const templatesOf = (step: HarnessStep): string[] => [
+  ...(isForEach(step) ? [step.forEach] : []),
+  ...workTemplatesOf(step),
+]

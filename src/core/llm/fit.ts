@@ -107,7 +107,7 @@ function exchangesOf(turns: Turn[]): Turn[][] {
   for (const turn of turns) {
     if (turn.role === 'system') continue
     const open = exchanges.at(-1)
-    if (open && turn.role !== 'user') open.push(turn)
+    if (open && (turn.role !== 'user' || turn.continues)) open.push(turn)
     else exchanges.push([turn])
   }
   return exchanges

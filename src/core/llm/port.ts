@@ -12,11 +12,15 @@ import type {
 } from '../schema'
 
 /** A conversation before it is fitted to a model and encoded for its protocol. */
-export type Turn =
-  | { role: 'system'; text: string }
-  | { role: 'user'; text: string; attachments?: Attachment[] }
-  | AssistantTurn
-  | ToolTurn
+export type Turn = { role: 'system'; text: string } | UserTurn | AssistantTurn | ToolTurn
+
+interface UserTurn {
+  role: 'user'
+  text: string
+  attachments?: Attachment[]
+  /** It makes no sense without the prompt before it, so the two are kept or dropped together. */
+  continues?: boolean
+}
 
 export interface AssistantTurn {
   role: 'assistant'

@@ -60,13 +60,14 @@ export const WEBHOOK = 'webhook'
 /** These two allow nothing. They say what the other permissions add up to. */
 export const ANYTHING = 'anything'
 export const UNCONFINED = 'unconfined'
-const EDITING_TOOLS = ['write_file', 'edit_file', 'move_file']
+const EDITING_TOOLS = ['write_file', 'edit_file', 'move_file', 'append_row']
 const FILE_TOOLS = [
   'list_files',
   'read_file',
   'write_file',
   'edit_file',
   'move_file',
+  'append_row',
   'search_files',
   RUN_COMMAND,
 ]

@@ -5,7 +5,7 @@ import { parseRecipientGrant, SEND_MAIL } from './mail'
 
 const COMMAND_START = /(?<=^|[,\n])\s*(run_)?command:/
 const GRANT_AFTER_COMMAND =
-  /[,\n]\s*((?:run_command|fetch_url|http_request|(?:write|edit|move)_file|(?:send|draft)_mail)(?=\s*(?:[,\n]|$))|(?:run_command|fetch_url|http_request|secret|(?:read|send)_mail):)/
+  /[,\n]\s*((?:run_command|fetch_url|http_request|append_row|(?:write|edit|move)_file|(?:send|draft)_mail)(?=\s*(?:[,\n]|$))|(?:run_command|fetch_url|http_request|secret|(?:read|send)_mail):)/
 
 /** An item may hold several grants, separated by commas. A command runs to the end of its item. */
 export const parseGrants = (items: string[]): Grant[] => [

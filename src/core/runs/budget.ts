@@ -1,4 +1,5 @@
 import { parallelSteps } from '../harness/check'
+import { modelCallsAtOnce, stepOf } from '../harness/items'
 import { learn, learnedAbout, pricesFrom } from '../llm/learned'
 import { ModelError, type Bill, type ModelRequest, type Quote } from '../llm/port'
 import { addUsage, costOf, estimatedPart, estimateMark, tokensOf } from '../llm/usage'
@@ -230,10 +231,11 @@ async function limitsOn(
   const { taskId } = run
   if (taskId === null) return []
   const [task, settings] = await Promise.all([read(store, 'tasks', taskId), readSettings(store)])
-  const others = parallelSteps(plan.harness?.steps ?? [], scope).filter(
-    ({ name, kind }) => kind === 'agent' && !('output' in (journal.get(name) ?? {})),
-  )
-  const sharers = 1 + others.length
+  const steps = plan.harness?.steps ?? []
+  const own = steps.find(({ name }) => name === stepOf(scope))
+  const sharers = parallelSteps(steps, stepOf(scope))
+    .filter(({ name }) => !('output' in (journal.get(name) ?? {})))
+    .reduce((sum, step) => sum + modelCallsAtOnce(step), own ? modelCallsAtOnce(own) : 1)
   const limits: Limit[] = [
     { name: "This run's budget", budget: plan.runBudget, sharers },
     {
@@ -245,7 +247,7 @@ async function limitsOn(
     {
       name: 'The daily budget of all tasks',
       budget: settings.dailyBudget,
-      sharers: settings.maxActiveRuns + others.length,
+      sharers: settings.maxActiveRuns + sharers - 1,
       // A task that never notifies must not use up the one notice that all tasks share.
       scopes: { capped: 'all', told: task?.notify === 'never' ? taskId : 'all' },
     },

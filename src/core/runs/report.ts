@@ -1,3 +1,4 @@
+import { itemScope, stepOf } from '../harness/items'
 import { addUsage, NO_USAGE } from '../llm/usage'
 import { USER_COMMAND } from '../policy/commands'
 import type {
@@ -7,6 +8,7 @@ import type {
   Run,
   RunFlag,
   RunReport,
+  StageStep,
   Step,
   ToolCall,
   ToolCallReport,
@@ -20,6 +22,7 @@ import { clip } from '../util/text'
 
 // A message keeps its report for good, so the whole of a long result stays in the journal only.
 const MAX_RESULT_LENGTH = 20_000
+const MAX_ITEM_LENGTH = 500
 
 /** Tools that control the run itself. They do not count as work. */
 export const END_RUN = 'end_run'
@@ -79,13 +82,13 @@ function changedFilesIn(steps: Step[]): FileChange[] {
   return changes
 }
 
-/** The reply is what a command wrote, so it is plain text: it has no Markdown and no cards. */
+/** The reply is what a command wrote, or JSON, so it is plain text with no Markdown and no cards. */
 export function isCommandOutput({ harness, toolCalls, model }: RunReport): boolean {
   if (!harness) return model === null && toolCalls[0]?.name === USER_COMMAND
   const final = harness.steps.findLast(
     ({ kind, status }) => kind !== 'approval' && status === 'done',
   )
-  return final?.kind === 'command'
+  return final?.kind === 'command' || !!final?.isJson
 }
 
 export const FLAG_MESSAGES: Record<RunFlag, string> = {
@@ -164,19 +167,43 @@ function pending({ status }: Run): 'running' | 'waiting' | 'unfinished' {
   return status === 'running' || status === 'queued' ? 'running' : 'unfinished'
 }
 
-function stageReport(run: Run, { name, kind }: HarnessStep, journal: Step[]): HarnessStepReport {
-  const steps = journal.filter(({ scope }) => scope === name)
-  const stage = steps.find((step) => step.type === 'stage')
-  const usage = repliesIn(steps).reduce((total, reply) => addUsage(total, reply.usage), NO_USAGE)
-  const base = { name, kind, usage, toolCalls: toolCallsIn(run, steps), tookMs: null, output: '' }
-  if (!stage) return { ...base, status: 'pending' }
-  if ('output' in stage)
-    return { ...base, status: stage.state, output: stage.output, tookMs: stage.tookMs }
-  const status = pending(run)
-  if (status !== 'unfinished') return { ...base, status }
-  return {
-    ...base,
-    status: run.status === 'failed' ? 'failed' : 'skipped',
-    output: run.error?.message ?? '',
+function stageReport(run: Run, step: HarnessStep, journal: Step[]): HarnessStepReport {
+  const { name, kind } = step
+  const steps = journal.filter(({ scope }) => stepOf(scope) === name)
+  const stages = new Map(steps.flatMap((row) => (row.type === 'stage' ? [[row.key, row]] : [])))
+  const stage = stages.get(name)
+  const count = stage?.itemCount
+  const itemAt = (_: unknown, index: number): Required<HarnessStepReport>['items'][number] => {
+    const item = stages.get(itemScope(name, index))
+    const { status, output } = stateOf(run, item)
+    return { label: item?.item ?? '', status, output: clip(output, MAX_ITEM_LENGTH) }
   }
+  return {
+    ...{ name, kind, ...stateOf(run, stage) },
+    usage: repliesIn(steps).reduce((total, reply) => addUsage(total, reply.usage), NO_USAGE),
+    toolCalls: toolCallsIn(run, steps),
+    ...(step.kind !== 'approval' && step.output && { isJson: true }),
+    ...(count !== undefined && { items: Array.from({ length: count }, itemAt) }),
+  }
+}
+
+function stateOf(
+  run: Run,
+  stage: StageStep | undefined,
+): Pick<HarnessStepReport, 'status' | 'output' | 'tookMs'> {
+  if (!stage) return { status: 'pending', output: '', tookMs: null }
+  if ('output' in stage) return { status: stage.state, output: stage.output, tookMs: stage.tookMs }
+  const status = pending(run)
+  if (status !== 'unfinished') return { status, output: '', tookMs: null }
+  const output = run.error?.message ?? ''
+  return { status: run.status === 'failed' ? 'failed' : 'skipped', output, tookMs: null }
+}
+
+/** "6 of 10", and how many of those failed. Undefined for a step with no list. */
+export function itemProgress({ items }: Pick<HarnessStepReport, 'items'>): string | undefined {
+  if (!items) return undefined
+  const count = (wanted: string): number => items.filter(({ status }) => status === wanted).length
+  const failed = count('failed')
+  if (items.length === 0) return 'No items'
+  return `${count('done')} of ${items.length}${failed > 0 ? `, ${failed} failed` : ''}`
 }

@@ -2,11 +2,14 @@ import * as z from 'zod/mini'
 import { id, instant, jsonObject, roundLimit, strings } from './common'
 import { ModelRefSchema } from './provider'
 
-export const CONDITION_TESTS = ['contains', 'lacks', 'equals'] as const
+export const CONDITION_TESTS = ['contains', 'lacks', 'equals', 'above', 'below'] as const
 
 const ConditionSchema = z.object({
   step: z.string(),
+  /** A path into the step's JSON, such as `offers.0.price`. */
+  field: z.optional(z.string()),
   test: z.enum(CONDITION_TESTS),
+  /** What it is compared with. A number is kept as it was typed. */
   text: z.string(),
 })
 export type Condition = z.infer<typeof ConditionSchema>
@@ -19,9 +22,20 @@ const common = {
   onError: z.optional(z.enum(['stop', 'continue'])),
 }
 
+/** For every kind of step but an approval. */
+const work = {
+  ...common,
+  /** A JSON Schema for its output, or for each item's. */
+  output: z.optional(jsonObject),
+  /** A template that gives a list, or one item a line. */
+  forEach: z.optional(z.string()),
+  maxItems: z.optional(z.number()),
+  atOnce: z.optional(z.number()),
+}
+
 const HarnessStepSchema = z.discriminatedUnion('kind', [
   z.object({
-    ...common,
+    ...work,
     kind: z.literal('agent'),
     prompt: z.string(),
     instructions: z.optional(z.string()),
@@ -29,8 +43,8 @@ const HarnessStepSchema = z.discriminatedUnion('kind', [
     tools: z.optional(strings),
     rounds: z.optional(roundLimit),
   }),
-  z.object({ ...common, kind: z.literal('tool'), tool: z.string(), arguments: jsonObject }),
-  z.object({ ...common, kind: z.literal('command'), command: z.string() }),
+  z.object({ ...work, kind: z.literal('tool'), tool: z.string(), arguments: jsonObject }),
+  z.object({ ...work, kind: z.literal('command'), command: z.string() }),
   z.object({ ...common, kind: z.literal('approval'), prompt: z.string() }),
 ])
 export type HarnessStep = z.infer<typeof HarnessStepSchema>

@@ -193,15 +193,23 @@ const ToolCallReportSchema = z.object({
 })
 export type ToolCallReport = z.infer<typeof ToolCallReportSchema>
 
+const StageStatusSchema = z.enum(['pending', 'running', 'waiting', 'done', 'failed', 'skipped'])
+
 const HarnessStepReportSchema = z.object({
   name: z.string(),
   kind: z.enum(['agent', 'tool', 'approval', 'command']),
-  status: z.enum(['pending', 'running', 'waiting', 'done', 'failed', 'skipped']),
+  status: StageStatusSchema,
   tookMs: z.nullable(z.number()),
   usage: UsageSchema,
   toolCalls: z.array(ToolCallReportSchema),
   /** Its answer, or why it failed or was skipped. */
   output: z.string(),
+  /** It has a schema for its output, which is therefore JSON. */
+  isJson: z.optional(z.boolean()),
+  /** A for-each step's items, in order, once it has its list. One that is pending has no label. */
+  items: z.optional(
+    z.array(z.object({ label: z.string(), status: StageStatusSchema, output: z.string() })),
+  ),
 })
 export type HarnessStepReport = z.infer<typeof HarnessStepReportSchema>
 

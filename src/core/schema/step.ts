@@ -33,7 +33,10 @@ const common = {
   runId: z.string(),
   /** `SCOPE/ROUND` for a model call, and `SCOPE/ROUND/N` for its tool calls. */
   key: z.string(),
-  /** The harness step that it belongs to; `main` without a harness; `@watch` for a watch's check. */
+  /**
+   * The harness step that it belongs to, or `STEP#N` for one of its items; `main` without a harness;
+   * `@watch` for a watch's check.
+   */
   scope: z.string(),
   round: z.number(),
   startedAt: instant,
@@ -44,12 +47,26 @@ const tool = { ...common, type: z.literal('tool'), call: ToolCallSchema, label: 
 /** `allowed` has what the user approved earlier for this call, such as a site that redirected. */
 const question = { ask: AskSchema, allowed: strings }
 
-/** The state of a harness step. Its key is the step's name. */
-const stage = { ...common, type: z.literal('stage') }
+/** The state of a harness step, or of one item of a for-each. Its key is its scope. */
+const stage = {
+  ...common,
+  type: z.literal('stage'),
+  /** On a for-each step, once it has its list. */
+  itemCount: z.optional(z.number()),
+  /** On an item: what it is called. */
+  item: z.optional(z.string()),
+}
 
 /** One entry in a run's journal. */
 export const StepSchema = z.discriminatedUnion('type', [
-  z.object({ ...common, type: z.literal('model'), reply: ModelReplySchema, tookMs }),
+  z.object({
+    ...common,
+    type: z.literal('model'),
+    reply: ModelReplySchema,
+    tookMs,
+    /** Why the answer before did not fit the step's `output`, if this call asks for it again. */
+    corrects: z.optional(z.string()),
+  }),
   z.discriminatedUnion('state', [
     z.object({ ...tool, ...question, state: z.literal('asked') }),
     z.object({ ...tool, ...question, state: z.literal('decided'), decision: DecisionSchema }),

@@ -52,10 +52,10 @@ function parse(text: string): unknown {
   const document = parseDocument(text, { merge: true, logLevel: 'error' })
   const [error] = document.errors
   if (error) throw unreadable(error, text)
-  // Keep what was typed: `9.30` is a time and `007` a name. Only a tool's arguments have types.
+  // Keep what was typed: `9.30` is a time and `007` a name. Only arguments and schemas have types.
   visit(document, {
     Pair: (_, { key }) =>
-      isScalar(key) && ['arguments', 'watch-args'].includes(plainKey(String(key.value)))
+      isScalar(key) && ['arguments', 'watch-args', 'output'].includes(plainKey(String(key.value)))
         ? visit.SKIP
         : undefined,
     Scalar(place, node) {

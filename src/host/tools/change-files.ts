@@ -8,6 +8,7 @@ import type { Grant } from '@core/schema'
 import { InputError, messageOf } from '@core/util/errors'
 import { formatBytes } from '@core/util/format'
 import { fileErrorCause, moveUserFile, writeUserFile } from '../base/atomic-file'
+import type { Addition } from './csv'
 import { inFolders, statOf, type FileJobs } from './files'
 import { isInside, type Folders } from './folders'
 import { refuseGitInternals } from './git-guard'
@@ -18,6 +19,7 @@ import type { Intent, Undo } from './undo'
 const MAX_EDITED_BYTES = 5_000_000
 const DIFF_LIMIT_MS = 5_000
 const EMPTY = Buffer.alloc(0)
+const CSV_NAME = /\.[ct]sv$/i
 
 /** The tools that change files. Each checks a call in `review`, and again when it runs. */
 export function changeTools(folders: Folders, undo: Undo, jobs: FileJobs): Tool[] {
@@ -68,15 +70,17 @@ export function changeTools(folders: Folders, undo: Undo, jobs: FileJobs): Tool[
   async function perform(
     step: HostCall['step'],
     intent: Intent,
-    act: () => Promise<string>,
+    act: (notes: string[]) => Promise<string>,
   ): Promise<ToolOutput> {
     let text = ''
+    const notes: string[] = []
     const details = await undo
-      .change(step?.runId, intent, async () => void (text = await act()))
+      .change(step?.runId, intent, async () => void (text = await act(notes)))
       .catch((error: unknown) => {
         throw cannot(intent.from ? `move ${intent.from}` : `write ${intent.path}`, error)
       })
-    return { text, ...details }
+    notes.push(...(details.notes ?? []))
+    return { text, ...details, ...(notes.length > 0 && { notes }) }
   }
 
   const write = defineTool({
@@ -96,10 +100,12 @@ export function changeTools(folders: Folders, undo: Undo, jobs: FileJobs): Tool[
     },
     async run({ path: given, content, append }, access, _signal, step) {
       const path = await admitFile(given, access)
-      return perform(step, { path, append }, async () => {
-        const start =
-          append && (await buffer(createReadStream(path, { end: 1 })).catch(() => EMPTY))
-        const bytes = encodeLike(start || EMPTY, content)
+      return perform(step, { path, append }, async (notes) => {
+        const added: Addition = append
+          ? await addition(path, content)
+          : { bytes: Buffer.from(content) }
+        const { bytes } = added
+        notes.push(...(added.notes ?? []))
         await writeUserFile(path, bytes, !!append)
         return `${append ? 'Appended' : 'Wrote'} ${bytes.length} bytes to ${path}.`
       })
@@ -156,7 +162,44 @@ export function changeTools(folders: Folders, undo: Undo, jobs: FileJobs): Tool[
     },
   })
 
-  return [write, edit, move]
+  const appendRow = defineTool({
+    name: 'append_row',
+    description:
+      'Add one row to a CSV file. "row" maps column names to values. A new file gets a header.',
+    effect: 'act',
+    input: {
+      path: z.string(),
+      row: z.record(z.string(), z.unknown()).meta({ propertyNames: undefined }),
+    },
+    brief,
+    // Few tasks keep a table, so the others do not pay for this tool's tokens.
+    isUsable: (access) => access.grants.includes('append_row') && isUsable(access),
+    async review({ path: given, row }, access) {
+      const path = await admitFile(given, access)
+      const { text } = await (await import('./csv')).rowAddition(path, row)
+      return question(access, ['append_row', 'write_file'], `Add a row to ${path}?`, async () => [
+        EMPTY,
+        Buffer.from(text),
+      ])
+    },
+    async run({ path: given, row }, access, _signal, step) {
+      const path = await admitFile(given, access)
+      // Changes take turns, so the file is read here: two runs must not both write a header.
+      return perform(step, { path, append: true }, async () => {
+        const { bytes } = await (await import('./csv')).rowAddition(path, row)
+        await writeUserFile(path, bytes, true)
+        return `Added a row to ${path}.`
+      })
+    },
+  })
+
+  return [write, edit, move, appendRow]
+}
+
+async function addition(path: string, content: string): Promise<Addition> {
+  if (CSV_NAME.test(path)) return (await import('./csv')).textAddition(path, content)
+  const start = await buffer(createReadStream(path, { end: 1 })).catch(() => EMPTY)
+  return { bytes: encodeLike(start, content) }
 }
 
 async function refuseTaken(from: string, to: string): Promise<void> {

@@ -36,7 +36,7 @@ export function encodeLike(start: Buffer, text: string): Buffer {
 
 type Encoding = 'utf-8' | 'utf-16le' | 'utf-16be'
 
-function encodingOf(bytes: Buffer): Encoding {
+export function encodingOf(bytes: Buffer): Encoding {
   const mark = bytes.toString('hex', 0, 2)
   return mark === 'fffe' ? 'utf-16le' : mark === 'feff' ? 'utf-16be' : 'utf-8'
 }

@@ -2,6 +2,7 @@ import { estimateTokens } from '../tokens'
 import type { WireChunk, WireDelta, WireRequest } from '../wire'
 import { calculate, remember, remind, schedule, tellTime } from './errands'
 import { readFiles, readMaterial, readPages, recap, reportWatched } from './reading'
+import { sampleOf } from './sample'
 import { LABEL, sceneOf, type Move, type Scene, type Script } from './scene'
 import { acknowledge, OFFER, showCards } from './tour'
 import { brief, critique, draft, revise } from './writing'
@@ -31,7 +32,14 @@ const PIECE_DELAY_MS = 8
 
 /** Answers a request as a provider would, with a stream of server-sent events. */
 export function demoResponse(request: WireRequest): Response {
-  const move = moveFor(sceneOf(request))
+  const scene = sceneOf(request)
+  const scripted = moveFor(scene)
+  const move =
+    typeof scripted !== 'string'
+      ? scripted
+      : scene.output
+        ? JSON.stringify(sampleOf(scene.output))
+        : labelled(scripted)
   const events = [...chunksOf(move, request).map((chunk) => JSON.stringify(chunk)), '[DONE]']
   const stream = new ReadableStream<string>({
     async pull(controller) {
@@ -59,7 +67,7 @@ const labelled = (text: string): string => text.replace(/\n\[suggestions\]\n|$/,
 function chunksOf(move: Move, request: WireRequest): WireChunk[] {
   const isText = typeof move === 'string'
   const deltas: WireDelta[] = isText
-    ? Array.from(labelled(move).matchAll(PIECES), ([content]) => ({ content }))
+    ? Array.from(move.matchAll(PIECES), ([content]) => ({ content }))
     : move.map(({ name, arguments: input }, index) => ({
         tool_calls: [{ index, function: { name, arguments: JSON.stringify(input) } }],
       }))

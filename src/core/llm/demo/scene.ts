@@ -1,3 +1,4 @@
+import { outputAskedIn } from '../../harness/output'
 import type { JsonObject } from '../../util/json'
 import type { WireMessage, WireRequest } from '../wire'
 
@@ -20,6 +21,8 @@ export interface Scene {
   tools: string[]
   /** The calls made since the prompt. */
   outcomes: Outcome[]
+  /** The JSON Schema that the answer must fit. */
+  output?: JsonObject
 }
 
 /** An answer, or tools to call. */
@@ -54,6 +57,7 @@ export function sceneOf({ messages, tools = [], tool_choice }: WireRequest): Sce
     material: prompt.slice(ask.length).trim(),
     tools: tool_choice ? [] : tools.map((tool) => tool.function.name),
     outcomes,
+    output: outputAskedIn(textOf(messages.find(({ role }) => role === 'system'))),
   }
 }
 

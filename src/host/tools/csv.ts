@@ -1,0 +1,181 @@
+// What to add to the end of a CSV file, so that it reads as more rows of the same table.
+import { createReadStream } from 'node:fs'
+import { stat } from 'node:fs/promises'
+import { buffer } from 'node:stream/consumers'
+import { parse } from 'csv-parse/sync'
+import { stringify } from 'csv-stringify/sync'
+import { InputError } from '@core/util/errors'
+import { plural } from '@core/util/format'
+import type { JsonObject } from '@core/util/json'
+import { oneLine } from '@core/util/text'
+import { encodeLike, encodingOf } from './text-edit'
+
+const SAMPLE_BYTES = 64_000
+/** A title or a comment may stand above the header. */
+const SAMPLE_ROWS = 50
+const DELIMITERS = [',', ';', '\t', '|']
+const LINE_ENDS = ['\r\n', '\n', '\r']
+const FORMULA = /^(?:[\t\r]|\s*[=+\-@＝＋－＠])/
+const NEGATIVE_NUMBER = /^\s*-[\d.,]*\d(?:e[-+]?\d+)?\s*$/i
+
+/** How a file is written. */
+interface Table {
+  start: Buffer
+  isText: boolean
+  lineEnd: string
+  /** Its last line has no end. */
+  isOpen: boolean
+  /** Its first rows, under each delimiter. The likeliest for its name is first. */
+  readings: { delimiter: string; rows: string[][] }[]
+}
+
+export interface Addition {
+  bytes: Buffer
+  notes?: string[]
+}
+
+/** One row by its columns' names. A new file gets them as its header. */
+export async function rowAddition(
+  path: string,
+  row: JsonObject,
+): Promise<Addition & { text: string }> {
+  const names = Object.keys(row)
+  if (names.length === 0 || names.some((name) => !name.trim()))
+    throw new InputError(
+      '"row" needs the names of its columns, such as {"name": "Ann", "total": 5}.',
+    )
+  const twice = names.find((name, index) => names.findIndex((other) => isSame(other, name)) < index)
+  if (twice) throw new InputError(`The row has the column "${twice}" twice.`)
+  const table = await readTable(path)
+  if (!table.isText)
+    throw new InputError(
+      `${path} is not UTF-8 text, so a new row could damage it. Save it as "CSV UTF-8".`,
+    )
+
+  const { delimiter, rows, header } = findHeader(path, table, names)
+  const cells = rows.flat()
+  const hasDecimalComma =
+    cells.some((cell) => /^-?[\d. ]*\d,\d\d?$/.test(cell)) &&
+    !cells.some((cell) => /^-?[\d, ]*\d\.\d\d?$/.test(cell))
+  const record = (header ?? names).map((column) => {
+    const value = row[names.find((name) => isSame(name, column)) ?? '']
+    return hasDecimalComma && typeof value === 'number'
+      ? `${value}`.replace('.', ',')
+      : cellOf(value)
+  })
+  const text = format(header ? [record] : [names, record], delimiter, table)
+  return { text, bytes: encode(table, text) }
+}
+
+/** Rows that came as text, through `write_file`. */
+export async function textAddition(path: string, content: string): Promise<Addition> {
+  const table = await readTable(path)
+  const [{ delimiter, rows } = { delimiter: ',', rows: [] }] = table.readings.toSorted(
+    (a, b) => commonWidth(b.rows) - commonWidth(a.rows),
+  )
+  const added = rowsIn(content, delimiter)
+  const width = Math.max(0, ...rows.map(({ length }) => length))
+  const misfit = added.find(
+    (cells) => cells.length > width || (cells.length === 1 && /[,;\t]/.test(cells.join())),
+  )
+  if (misfit && width > 1)
+    throw new InputError(
+      `${path} has ${width} columns, separated by ${JSON.stringify(delimiter)}, but "${oneLine(misfit.join(delimiter), 80)}" has ${plural(misfit.length, 'cell')}. Nothing was changed. Put a cell in double quotes if it holds that separator.`,
+    )
+  if (added.flat().some(isFormula))
+    return {
+      bytes: encode(table, format(added, delimiter, table)),
+      notes: [`A cell that was added to ${path} began like a formula, so it got a ' to stay text.`],
+    }
+  const lines = table.isOpen ? content.replace(/^\r?\n/, '') : content
+  return {
+    bytes: encode(table, table.start.length > 0 ? lines.replace(/\r?\n/g, table.lineEnd) : lines),
+  }
+}
+
+async function readTable(path: string): Promise<Table> {
+  const { size = 0 } = (await stat(path).catch(() => undefined)) ?? {}
+  const read = async (start: number, end: number): Promise<Buffer> =>
+    size > 0 ? buffer(createReadStream(path, { start, end })) : Buffer.alloc(0)
+  const start = await read(0, SAMPLE_BYTES - 1)
+  const decode = (bytes: Buffer): string =>
+    new TextDecoder(encodingOf(start)).decode(bytes, { stream: true })
+  const text = decode(start)
+  const end = decode(await read(Math.max(0, size - 2), size))
+  const delimiters = /\.tsv$/i.test(path) ? ['\t', ...DELIMITERS] : DELIMITERS
+  return {
+    start,
+    isText: !/[\0\uFFFD]/.test(text),
+    lineEnd: /\r\n?|\n/.exec(text.replace(/"[^"]*"/g, ''))?.[0] ?? '\n',
+    isOpen: text !== '' && !/[\r\n]$/.test(end),
+    readings: delimiters.map((delimiter) => ({
+      delimiter,
+      rows: rowsIn(text, delimiter, SAMPLE_ROWS),
+    })),
+  }
+}
+
+const rowsIn = (text: string, delimiter: string, to?: number): string[][] =>
+  parse(text, {
+    ...{ delimiter, to, record_delimiter: LINE_ENDS },
+    ...{ relax_column_count: true, relax_quotes: true },
+    ...{ skip_empty_lines: true, skip_records_with_error: true },
+  })
+
+/** Under the wrong delimiter, most rows are one cell. */
+const commonWidth = (rows: string[][]): number =>
+  rows.map(({ length }) => length).sort((a, b) => a - b)[Math.floor((rows.length - 1) / 2)] ?? 0
+
+const isSame = (a: string, b: string): boolean => plainName(a) === plainName(b)
+
+const plainName = (name: string): string =>
+  name
+    .normalize()
+    .trim()
+    .replace(/^'|^"|"$/g, '')
+    .replace(/\s+/g, ' ')
+    .toLowerCase()
+
+/** The header is the line that has most of the row's columns. An empty file has none. */
+function findHeader(
+  path: string,
+  { readings }: Table,
+  names: string[],
+): Table['readings'][number] & { header?: string[] } {
+  const lacking = (header: string[]): string[] =>
+    names.filter((name) => !header.some((column) => isSame(column, name)))
+  const [best] = readings
+    .flatMap((reading) =>
+      reading.rows.map((header) => ({ ...reading, header, lacks: lacking(header) })),
+    )
+    .filter(({ header }) => header.join('').trim())
+    .sort((a, b) => a.lacks.length - b.lacks.length || b.header.length - a.header.length)
+  if (!best) return { delimiter: readings[0]?.delimiter ?? ',', rows: [] }
+
+  const { header, lacks } = best
+  if (lacks.length > 0)
+    throw new InputError(
+      `${path} has no column ${lacks.map((name) => `"${name}"`).join(' or ')}. Its columns are: ${oneLine(header.join(', '), 500)}. Nothing was changed.`,
+    )
+  const twice = names.find((name) => header.filter((column) => isSame(column, name)).length > 1)
+  if (twice) throw new InputError(`${path} has two columns named "${twice}". Nothing was changed.`)
+  return best
+}
+
+function cellOf(value: unknown): string {
+  if (value === null || value === undefined) return ''
+  if (Array.isArray(value)) return value.map(cellOf).join(', ')
+  return typeof value === 'object' ? JSON.stringify(value) : String(value)
+}
+
+const isFormula = (cell: string): boolean => FORMULA.test(cell) && !NEGATIVE_NUMBER.test(cell)
+
+function format(rows: string[][], delimiter: string, { lineEnd }: Table): string {
+  const safe = rows.map((cells) => cells.map((cell) => (isFormula(cell) ? `'${cell}` : cell)))
+  // A spreadsheet that splits at another delimiter must not find a formula after it.
+  const quoted_match = /[\r\n]|[,;\t]\s*[=+\-@]/
+  return stringify(safe, { delimiter, record_delimiter: lineEnd, quoted_match })
+}
+
+const encode = ({ start, isOpen, lineEnd }: Table, text: string): Buffer =>
+  encodeLike(start, isOpen && text ? lineEnd + text : text)
