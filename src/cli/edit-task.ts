@@ -43,6 +43,7 @@ import { noteUnenforceable } from './budget-warning'
 import { withFullPaths } from './files'
 import { taskResult } from './output/task'
 import { inline, note } from './output/text'
+import { withHook } from './task-events'
 
 /** A watch's sources with their own keys. What is compared, and the limits, apply to any source. */
 const SOURCE_AND_KEYS = Object.entries(SOURCE_KEYS).flat(2) as TaskKey[]
@@ -56,13 +57,13 @@ const CLEARED_WITH: Partial<Record<TaskKey, TaskKey[]>> = {
 }
 
 export async function addTask(cli: Cli, flags: TaskSpec): Promise<Result> {
-  if ((flags.prompt ?? flags.command) === undefined)
+  if ((flags.prompt ?? flags.command ?? flags.harness) === undefined)
     throw new InputError('A task needs --prompt or --command.')
   const spec = await resolved(cli, flags)
   const entry = entryOf(spec, { id: newId() }, await readKnown(cli.store), cli.clock.now())
   const task = await save(cli, entry)
   const result = await taskResult(cli.store, task, 'Added')
-  return { ...result, after: await forecastNote(cli, task) }
+  return withHook(cli, task, { ...result, after: await forecastNote(cli, task) })
 }
 
 export async function editTask(
@@ -91,7 +92,8 @@ export async function editTask(
   draft.withheld = saved.withheld?.filter((id) => !chosen.includes(id))
   if ((given.prompt ?? given.command) === undefined) draft.author = saved.author
   if (given.provider === undefined && !cleared.includes('provider')) draft.model = saved.model
-  return taskResult(cli.store, await save(cli, { draft, saved, spec: given }), 'Changed')
+  const task = await save(cli, { draft, saved, spec: given })
+  return withHook(cli, task, await taskResult(cli.store, task, 'Changed'))
 }
 
 function keysToUnset(name: string): TaskKey[] {

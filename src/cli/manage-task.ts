@@ -1,5 +1,7 @@
+import { forgetEvents } from '@core/actions/events'
 import { runNow } from '@core/actions/runs'
 import { setWebhook } from '@core/api/calls'
+import { callHost } from '@core/api/client'
 import { createHostTools } from '@core/api/tools'
 import {
   describePermission,
@@ -21,6 +23,9 @@ import { noteIfNothingRuns, type Cli, type Result } from './action'
 import { facts } from './output/table'
 import { taskFacts, taskJson, taskResult, viewOf } from './output/task'
 import { inline, iso, note, printable } from './output/text'
+import { readInput, withHook, type InputFlags } from './task-events'
+
+export { listEvents, replaceSecret } from './task-events'
 
 export async function show({ store, hostFetch }: Cli, task: Task): Promise<Result> {
   const { readKnown, specOfTask } = await import('@core/transfer/task-options')
@@ -37,8 +42,15 @@ export async function show({ store, hostFetch }: Cli, task: Task): Promise<Resul
     numbers: numbers.map(([at, value]) => ({ at: iso(at), value })),
   }
   for (const name of await missingSkills(hostFetch, task.skills)) note(skillIsMissing(name))
+  const hook =
+    task.schedule.kind === 'webhook'
+      ? await callHost(hostFetch, 'GET /api/hooks/task', { taskId: task.id })
+      : undefined
+  if (hook && !hook.hasSecret)
+    note(`It has no secret yet. \`zod task secret ${task.id}\` makes one.`)
   const accessFacts = (): string =>
     facts({
+      'POST to': hook?.url,
       'Watched number': numbers
         .slice(-8)
         .map(([, value]) => value)
@@ -53,7 +65,7 @@ export async function show({ store, hostFetch }: Cli, task: Task): Promise<Resul
         .join(', '),
     })
   return {
-    json: { ...taskJson(view), settings, access, withheld, watch },
+    json: { ...taskJson(view), settings, access, withheld, hook, watch },
     text: () =>
       [taskFacts(view), accessFacts(), printable(stringify(settings)).trimEnd()].join('\n\n'),
   }
@@ -62,7 +74,7 @@ export async function show({ store, hostFetch }: Cli, task: Task): Promise<Resul
 export async function run(
   cli: Cli,
   task: Task,
-  { rehearse }: { rehearse?: boolean },
+  { rehearse, ...flags }: { rehearse?: boolean } & InputFlags,
 ): Promise<Result> {
   const open = rehearse ? [] : ((await read(cli.store, 'progress', task.id))?.open ?? [])
   const waiting = open.find(({ status }) => status === 'waiting')?.runId
@@ -71,8 +83,9 @@ export async function run(
       `An earlier run waits for you. See \`zod run ${waiting}\`, then approve, reject or cancel it.`,
     )
   }
+  const input = (flags.input ?? flags.file) === undefined ? {} : await readInput(cli, flags)
   const { runToEnd } = await import('./runner')
-  return runToEnd(cli, await runNow(cli, task.id, { rehearse }))
+  return runToEnd(cli, await runNow(cli, task.id, { rehearse, input }))
 }
 
 export const enable = (cli: Cli, task: Task): Promise<Result> => turn(cli, task, true)
@@ -82,7 +95,8 @@ async function turn(cli: Cli, task: Task, on: boolean): Promise<Result> {
   const changed = await setTaskEnabled(cli, task.id, on)
   await noteExistingFiles(cli.hostFetch, changed, task)
   if (on) await noteIfNothingRuns(cli)
-  return taskResult(cli.store, changed, on ? 'Enabled' : 'Disabled')
+  const result = await taskResult(cli.store, changed, on ? 'Enabled' : 'Disabled')
+  return on ? withHook(cli, changed, result) : result
 }
 
 export async function grant(
@@ -119,6 +133,7 @@ async function withGrants(cli: Cli, task: Task, change: GrantChange): Promise<Re
 export async function remove(cli: Cli, task: Task): Promise<Result> {
   const view = await viewOf(cli.store, task)
   await deleteTask(cli, task.id)
+  await forgetEvents(cli, task)
   if (task.webhook) await setWebhook(cli.hostFetch, task.id, null)
   return {
     json: taskJson({ ...view, enabled: false, nextRunAt: null }),

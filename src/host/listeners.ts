@@ -1,4 +1,6 @@
 // The events side of a long-lived host. With nothing to listen to, it reads two rows a second.
+import { readAttachment } from '@core/api/calls'
+import type { HookAddress } from '@core/api/events'
 import type { Store } from '@core/store/port'
 import { readSettings } from '@core/store/settings'
 import { queries } from '@core/store/queries'
@@ -12,6 +14,7 @@ import { admit, tasksWithWaiting, type Admission, type Offer } from './events/in
 import type { Listener, Source, TaskListener, Wanted } from './events/listener'
 import { configOf, listenerRows } from './events/listener-state'
 import type { Supervisor } from './events/supervisor'
+import { readHookAddress, WEBHOOKS } from './events/webhook-settings'
 import type { Host } from './host'
 import { lockListeners } from './profile/lock'
 import { readOwnership } from './profile/owner'
@@ -38,7 +41,7 @@ export interface EventOptions {
   /** Ticks the scheduler. An app's store does that by itself. */
   wake?(): void
   /** A port of their own for webhooks, or the address of a server that calls `handleHook`. */
-  hooks?: { port?: number; address?: string } | { servedAt: string }
+  hooks?: Partial<HookAddress> | { servedAt: string }
   clock?: Clock
 }
 
@@ -52,15 +55,21 @@ export interface Events {
 
 export function startEvents(host: Host, options: EventOptions = {}): Events {
   const { context, fetch: hostFetch } = host
-  const { wake = () => undefined, clock = systemClock } = options
+  const { wake = () => undefined, clock = systemClock, hooks = {} } = options
   const { db, log } = context
   const archive = createSqliteStore(db)
   const closing = new AbortController()
   let supervisor: Supervisor | undefined
   let unlock: (() => void) | undefined
-  let wanted: Wanted[] = []
-  let seen = { rev: -1, until: 0 }
+  /** What the archive held at `rev`. It also changes at `until`, when a task's end date passes. */
+  let seen = { rev: -1, until: 0, tasks: [] as Task[], others: [] as Wanted[] }
+  let hookVersion: Wanted['version']
+  let hooksTried: Promise<void> | undefined
   let lastError = ''
+
+  const isArchiveWhole = (): boolean => readOwnership(db()).state !== 'lost'
+  const readFile: Listener['readFile'] = (name, bytes) =>
+    readAttachment(hostFetch, new File([new Uint8Array(bytes)], name))
 
   /** A tab can stay away for days, so the same failure is logged once. */
   function failed(error: unknown): void {
@@ -76,7 +85,7 @@ export function startEvents(host: Host, options: EventOptions = {}): Events {
     if (current || closing.signal.aborted) return void (current && (current.again = true))
     const entry = { again: false, done: Promise.resolve() }
     dispatching.set(taskId, entry)
-    entry.done = dispatch({ ...context, clock, wake }, taskId)
+    entry.done = dispatch({ ...context, clock, wake, isArchiveWhole }, taskId)
       .catch(failed)
       .then(() => {
         dispatching.delete(taskId)
@@ -118,28 +127,60 @@ export function startEvents(host: Host, options: EventOptions = {}): Events {
       }))
   }
 
+  async function handleHook(request: Request): Promise<Response> {
+    const webhook = await import('./events/webhook')
+    return webhook.handleHook({ context, clock, offer, readFile }, request)
+  }
+
+  function hookListener(tasks: Task[]): Wanted | undefined {
+    const taskIds = tasks.filter(({ schedule }) => schedule.kind === 'webhook').map(({ id }) => id)
+    if (taskIds.length === 0) return undefined
+    const saved = (): HookAddress => readHookAddress(context.home)
+    const at =
+      'servedAt' in hooks
+        ? hooks.servedAt
+        : { address: hooks.address ?? saved().address, port: hooks.port ?? saved().port }
+    return {
+      ...{ id: WEBHOOKS, title: 'Webhooks', config: '', version: JSON.stringify(at), taskIds },
+      inEveryProcess: 'port' in hooks && hooks.port !== undefined,
+      async listen(listener) {
+        let tried = (): void => undefined
+        hooksTried = new Promise((resolve) => (tried = resolve))
+        const report: Listener['report'] = (problem) => (listener.report(problem), tried())
+        try {
+          const { announce, listenForHooks } = await import('./events/webhook')
+          if (typeof at === 'string') await announce({ ...listener, report }, at)
+          else await listenForHooks({ ...listener, report }, at, handleHook)
+        } finally {
+          tried()
+        }
+      },
+    }
+  }
+
   async function supervise(): Promise<void> {
-    const { rev, state } = readOwnership(db())
     // An archive that is being filled again lacks tasks, whose cursors must not be dropped for that.
-    if (state === 'lost') return
+    if (!isArchiveWhole()) return
+    const { rev } = readOwnership(db())
     const hasChanged = rev !== seen.rev || clock.now() > seen.until
     if (hasChanged) {
       const tasks = await tasksTakingEvents(archive, clock.now())
-      const others = await Promise.all(SOURCES.map((source) => source(archive)))
-      wanted = [...listenersOf(tasks), ...others.flat()]
-      seen = { rev, until: Math.min(...tasks.map(({ endsAt = Infinity }) => endsAt)) }
+      const others = (await Promise.all(SOURCES.map((source) => source(archive)))).flat()
+      const until = Math.min(...tasks.map(({ endsAt = Infinity }) => endsAt))
+      seen = { rev, until, tasks, others }
     }
+    const hook = hookListener(seen.tasks)
+    const wanted = [...listenersOf(seen.tasks), ...(hook ? [hook] : []), ...seen.others]
     if (!supervisor && wanted.length + listenerRows(db()).length === 0) return
     supervisor ??= (await import('./events/supervisor')).createSupervisor({
-      ...{ context, hostFetch, clock, wake },
+      ...{ context, hostFetch, clock, wake, readFile },
     })
     const wasLeader = !!unlock
     unlock ??= lockListeners(context.home)
-    if (hasChanged || wasLeader !== !!unlock) {
-      // After a move the other computer listens, and a Telegram bot allows only one poller.
-      const { moved } = await readSettings(archive)
-      await supervisor.update(wanted, !!unlock && !moved)
-    }
+    if (hasChanged || wasLeader !== !!unlock || hook?.version !== hookVersion)
+      await supervisor.update(wanted, !!unlock)
+    hookVersion = hook?.version
+    await hooksTried
     await supervisor.showTrouble()
   }
 
@@ -170,7 +211,7 @@ export function startEvents(host: Host, options: EventOptions = {}): Events {
 
   return {
     started,
-    handleHook: async () => new Response(null, { status: 404 }),
+    handleHook,
     async close() {
       closing.abort()
       await Promise.all([...loops, ...[...dispatching.values()].map(({ done }) => done)])

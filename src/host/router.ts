@@ -12,6 +12,7 @@ import { createOutputTracker } from './events/files/own-output'
 import { createMailAccounts } from './mail/accounts'
 import { serveMail } from './mail/routes'
 import { mailTools } from './mail/tools'
+import { serveEvents } from './events/routes'
 import { createRegistry } from './mcp/registry'
 import { serveMcp } from './mcp/routes'
 import { createServers } from './mcp/servers'
@@ -58,6 +59,7 @@ export function createRouter(
   serveMcp(router, context, registry, servers)
   serveWebhooks(router, context)
   serveMove(router, context)
+  serveEvents(router, context)
   serveSearch(router, file.whole)
   const handover = createHandover()
   serveBackups(router, context, file, handover)

@@ -1,18 +1,15 @@
-import { basename } from 'node:path'
 import type { Command } from 'commander'
 import { sendChat } from '@core/actions/chat'
-import { allowFolder, readAttachment } from '@core/api/calls'
+import { allowFolder } from '@core/api/calls'
 import { allowCommands } from '@core/policy/commands'
 import { parseGrants } from '@core/policy/parse-grants'
-import type { Attachment } from '@core/schema'
 import { requireSkills } from '@core/tasks/skills'
 import { readKnown, skillNames } from '@core/transfer/task-options'
 import { findNamed, modelFromSpec, type ModelSpec } from '@core/transfer/values'
-import { checkAttachmentSize } from '@core/util/limits'
 import { action, type Cli, type Result } from '../action'
-import { fullPath, readBytes } from '../files'
+import { fullPath } from '../files'
 import { collect, roundsFlag } from '../flags'
-import { inline, note } from '../output/text'
+import { readAttachments } from '../task-events'
 
 export interface AskOptions extends ModelSpec {
   file?: string[]
@@ -36,7 +33,7 @@ export function register(program: Command): void {
 
 export const withChatOptions = (command: Command): Command =>
   command
-    .option('--file <path>', 'attach a file (repeatable)', collect)
+    .option('--file <path>', 'attach a file; - reads standard input (repeatable)', collect)
     .option(
       '--allow <tool>',
       'grant TOOL, SERVER/TOOL, fetch_url:HOST, http_request:HOST or run_command:TEXT (repeatable)',
@@ -58,12 +55,7 @@ export async function ask(cli: Cli, words: string[], options: AskOptions): Promi
   const grants = parseGrants(allow)
   const skills = skillNames(options.skill ?? [])
   await requireSkills(cli.hostFetch, skills)
-  const attachments: Attachment[] = []
-  for (const path of file) {
-    const bytes = await readBytes(path, (size) => checkAttachmentSize(path, size))
-    attachments.push(await readAttachment(cli.hostFetch, new File([bytes], basename(path))))
-  }
-  for (const said of attachments.flatMap(({ notes = [] }) => notes)) note(inline(said))
+  const attachments = await readAttachments(cli, file)
   const folders: string[] = []
   for (const path of folder) {
     folders.push(await allowFolder(cli.hostFetch, fullPath(path, process.cwd())))

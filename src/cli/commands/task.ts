@@ -31,8 +31,16 @@ export function register(program: Command): void {
     .option('--unset <flag>', 'put a flag back to its default (repeatable)', collect)
     .action(onTask(() => edit))
   about('run', 'run it now and wait; needs no daemon')
+    .option('--input <text>', 'its input, or a test event; - reads standard input')
+    .option('--file <path>', 'attach a file; - reads standard input (repeatable)', collect)
     .option('--rehearse', 'really read, but only simulate what would change anything')
     .action(onTask((to) => to.run))
+  about('events', 'show its last events, also those that made no run').action(
+    onTask((to) => to.listEvents),
+  )
+  about('secret', 'make a new secret for its webhook, in place of the last').action(
+    onTask((to) => to.replaceSecret),
+  )
   about('enable', 'turn it on, also after failures paused it').action(onTask((to) => to.enable))
   about('disable', 'turn it off').action(onTask((to) => to.disable))
   about('grant', 'let it use tools without asking')

@@ -28,6 +28,7 @@ export function runJson({ run, report }: RunView): object {
     reasoning: report.reasoning,
     error: run.error?.message ?? null,
     ...{ count, usage, title, trigger, runner },
+    event: run.event,
     toolCalls: report.toolCalls,
     changedFiles: report.changedFiles ?? [],
     steps: report.harness?.steps,
@@ -50,6 +51,9 @@ export function remarksOn({ run, report }: RunView): string[] {
   const { webhook } = run
   const isUnknown = run.waiting?.asks.some(({ kind }) => kind === 'unknown')
   return [
+    run.trigger === 'event' &&
+      run.event &&
+      `Started by a ${run.event.source}: ${run.event.summary}`,
     ...(run.error ? [run.error.message] : []),
     ...run.flags.map((flag) => FLAG_MESSAGES[flag]),
     ...run.notes,

@@ -30,7 +30,7 @@ export function taskTable(views: TaskView[]): string {
       view.summary,
       nextOf(view),
       statusCell(view.status),
-      view.lastResult ?? '',
+      view.trouble ? `Not listening. ${view.trouble}` : (view.lastResult ?? ''),
     ]),
     'No tasks yet. Add one with `zod task add`, or see `zod starter list`.',
   )
@@ -42,6 +42,7 @@ export function taskFacts(view: TaskView): string {
     Schedule: view.summary,
     'Next run': nextOf(view),
     Status: view.status !== 'idle' && statusCell(view.status),
+    'Not listening': view.trouble,
     'Last run': when(view.lastRunAt),
     'Last result': view.lastResult,
   })

@@ -21,7 +21,7 @@ export type Finding =
   | { status: 'warning' | 'problem'; message: string; fix: string }
 
 export type Check = Finding & {
-  area: 'profile' | 'backup' | 'provider' | 'mcp' | 'sandbox' | 'runner' | 'disk'
+  area: 'profile' | 'backup' | 'provider' | 'mcp' | 'sandbox' | 'runner' | 'events' | 'disk'
   name: string
 }
 
@@ -69,6 +69,7 @@ export async function runChecks(api: ApiContext, platform: Platform): Promise<Ch
     attempt('mcp', 'MCP servers', () => checkMcpServers(ctx)),
     attempt('sandbox', 'Sandbox', () => checkSandbox(ctx)),
     attempt('runner', 'Runner', async () => (readable ? checkRunner(ctx) : [])),
+    attempt('events', 'Events', async () => (readable ? checkEvents(ctx) : [])),
     attempt('disk', 'Disk', platform.disk),
   ])
   return [{ area: 'profile', name: 'Profile', ...finding }, ...results.flat()]
@@ -286,13 +287,32 @@ async function startServer({ hostFetch, clock }: Context, server: McpServer): Pr
   return servers?.find(({ name }) => name === server.name) ?? { ...server, status: 'failed', error }
 }
 
+async function checkEvents({ store, hostFetch, platform, either }: Context): Promise<Findings> {
+  const running = await platform.hasRunner()
+  const listeners = running ? await callHost(hostFetch, 'GET /api/listeners') : []
+  const findings = listeners.map(({ title, problem: fault, address }) => ({
+    name: `Events: ${title}`,
+    ...(fault
+      ? problem(fault, 'Zod keeps trying, and listens again once that is put right.')
+      : ok(address ? `Listening at ${address}.` : 'Listening.')),
+  }))
+  for (const { id, name, enabled, schedule } of await list(store, queries.tasksWithEvents())) {
+    if (!enabled || schedule.kind !== 'webhook') continue
+    if ((await callHost(hostFetch, 'GET /api/hooks/task', { taskId: id })).hasSecret) continue
+    const fix = either(`Run \`zod task secret ${id}\`.`, "Make one on the task's page.")
+    findings.push({ name: `Events: ${name}`, ...problem('Its webhook has no secret yet.', fix) })
+  }
+  return findings
+}
+
 async function checkRunner({ store, clock, platform, either }: Context): Promise<Finding> {
   const now = clock.now()
   const [next] = await list(store, queries.progressByDueTime({ limit: 1 }))
   const [timer] = await list(store, queries.timersByDueTime({ limit: 1 }))
   const dueAt = Math.min(next?.nextDueAt ?? Infinity, timer?.dueAt ?? Infinity)
   const running = await platform.hasRunner()
-  if (!running && dueAt !== Infinity) {
+  const listening = (await list(store, queries.tasksWithEvents())).some(({ enabled }) => enabled)
+  if (!running && (dueAt !== Infinity || listening)) {
     return problem(
       'Nothing is running that would fire tasks.',
       either('Start `zod daemon`, or open the app.', 'Start `zod web` again, or restart Zod.'),

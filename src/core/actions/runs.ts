@@ -16,24 +16,30 @@ import {
 } from '../schema'
 import { queries } from '../store/queries'
 import { requireTask, transact, type AppContext, type Transaction } from '../store/transact'
+import { startedBy } from '../tasks/triggers/events'
 import { InputError } from '../util/errors'
 import { newId } from '../util/ids'
 import { DEFAULT_ROUNDS } from '../util/limits'
+import { eventOfInput, type RunInput } from './events'
 
-/** Queues a manual run. If one is queued already and has not started, returns that one. */
+/** Queues a manual run. With no input, it returns one that is queued already and has not started. */
 export function runNow(
   { store, clock }: AppContext,
   taskId: string,
-  { rehearse = false } = {},
+  { rehearse = false, input = {} }: { rehearse?: boolean; input?: RunInput } = {},
 ): Promise<Run> {
   return transact(store, async (tx) => {
     const task = await requireTask(tx, taskId)
-    for (const { runId } of rehearse ? [] : ((await tx.get('progress', taskId))?.open ?? [])) {
-      const open = await tx.get('runs', runId)
-      if (open?.trigger === 'manual' && open.startedAt === null) return open
-    }
     const now = clock.now()
-    const run = newTaskRun(task, { id: newId(), trigger: 'manual', rehearsal: rehearse }, now)
+    const event = eventOfInput(task, input, now)
+    const queued = rehearse || event ? [] : ((await tx.get('progress', taskId))?.open ?? [])
+    for (const { runId } of queued) {
+      const open = await tx.get('runs', runId)
+      if (open?.trigger === 'manual' && open.startedAt === null && !open.event) return open
+    }
+    const given = { id: newId(), rehearsal: rehearse, ...(event && startedBy(event)) }
+    const run = newTaskRun(task, { ...given, trigger: 'manual' }, now)
+    if (event) tx.put('events', { ...event, id: run.id })
     await putRun(tx, run, now)
     return run
   })

@@ -1,11 +1,13 @@
 // How a run's event reaches its work: as data, and never as part of a command line.
-import { eventText } from '../harness/event-values'
+import { eventText, INPUT } from '../harness/event-values'
 import type { RunContext } from '../runs/context'
 import type { Attachment, RunEvent } from '../schema'
 import { read } from '../store/transact'
+import { clip } from '../util/text'
 import { textFile } from './prompt'
 
-const INPUT = /\{\{\s*input\s*\}\}/g
+/** A system refuses to start a program whose environment is too large. */
+const MAX_VARIABLE_LENGTH = 8_000
 
 const NAMES: Record<RunEvent['source'], string> = {
   manual: 'Input',
@@ -46,3 +48,13 @@ export const eventNotes = (event: RunEvent | undefined): string[] => [
   ...(event?.source === 'file' && event.fields.problem ? [event.fields.problem] : []),
   ...(event?.attachments.flatMap(({ notes }) => notes ?? []) ?? []),
 ]
+
+/** For a command's environment: `ZOD_EVENT_KEY`, and one for each field, such as `ZOD_EVENT_PATH`. */
+export function eventVariables({ source, key, fields }: RunEvent): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries({ ...fields, source, key }).map(([name, value]) => [
+      `ZOD_EVENT_${name.toUpperCase().replace(/[^A-Z0-9]/g, '_')}`,
+      clip(value.replaceAll('\0', ''), MAX_VARIABLE_LENGTH),
+    ]),
+  )
+}

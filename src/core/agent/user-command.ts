@@ -3,6 +3,7 @@ import { USER_COMMAND } from '../policy/commands'
 import { RunFailure, type RunContext } from '../runs/context'
 import type { Attachment } from '../schema'
 import { causeIn, oneLine } from '../util/text'
+import { eventVariables, readEvent } from './event-input'
 import type { Answer } from './loop'
 import { runCalls } from './tool-step'
 
@@ -15,7 +16,7 @@ const TOOL: HostTool = {
   reviewed: true,
 }
 
-/** A task's whole work, with no model. `inputs` are a watch's change, or the result before. */
+/** A task's whole work, with no model. `inputs` are a watch's change, the result before, or an event. */
 export async function commandTask(
   ctx: RunContext,
   command: string,
@@ -38,7 +39,9 @@ export async function runUserCommand(
   const key = `${scope}/0/0`
   // `read` and `wc -l` miss a last line that has no end.
   const lines = input && { input: input.endsWith('\n') ? input : `${input}\n` }
-  const call = { id: key, name: USER_COMMAND, arguments: { command, ...lines } }
+  const event = await readEvent(ctx)
+  const env = event && { env: eventVariables(event) }
+  const call = { id: key, name: USER_COMMAND, arguments: { command, ...lines, ...env } }
   const [outcome] = await runCalls(ctx, { find: () => TOOL, problems: [] }, [
     { call, position: { key, scope, round: 0 } },
   ])

@@ -4,6 +4,7 @@ import type { MailAccount, MailAccountInput } from '../schema/mail'
 import type { NamedSecret } from '../schema/secret'
 import type { Change } from '../store/archive'
 import type { Row } from '../store/port'
+import type { Hook, HookAddress, InboxView, ListenerStatus } from './events'
 import type {
   Access,
   ArchiveStatus,
@@ -123,6 +124,15 @@ export interface Routes extends MoveRoutes {
   'POST /api/webhooks/set'(input: { taskId: string; url: string | null }): null
   'POST /api/webhooks/has'(input: { taskId: string }): boolean
   'POST /api/webhooks/post'(input: WebhookPost): { error?: string; retry?: boolean }
+
+  'GET /api/events'(input: { taskId: string }): InboxView
+  'POST /api/events/forget'(input: { taskId: string }): void
+  'GET /api/listeners'(): ListenerStatus[]
+  'GET /api/hooks/task'(input: { taskId: string }): Hook
+  /** Makes a new secret in place of the task's last. No route gives it again. */
+  'POST /api/hooks/secret'(input: { taskId: string }): string
+  'GET /api/hooks/address'(): HookAddress
+  'POST /api/hooks/address'(input: HookAddress): void
 
   /** The address is a secret, so only its host is returned. Null when there is none. */
   'GET /api/heartbeat'(): Heartbeat | null

@@ -1,7 +1,9 @@
+import { eventText } from '../harness/event-values'
 import {
   defaultsOf,
   SessionSchema,
   type AssistantMessage,
+  type Attachment,
   type Progress,
   type Run,
   type RunReport,
@@ -11,6 +13,9 @@ import {
 } from '../schema'
 import type { Transaction } from '../store/transact'
 import { newId } from '../util/ids'
+import { clip } from '../util/text'
+
+const EXCERPT_LENGTH = 2_000
 
 type Placed = 'sessionId' | 'position' | 'createdAt'
 export type NewMessage = Omit<UserMessage, Placed> | Omit<AssistantMessage, Placed>
@@ -62,7 +67,13 @@ export async function deliverToSession(
   const promptId = `${run.id}-prompt`
   if (task && !(run.retried && (await tx.get('messages', promptId)))) {
     const text = run.plan?.command ?? run.plan?.prompt ?? task.command ?? task.prompt
-    messages.push({ id: promptId, role: 'user', origin: 'task', text, attachments: [] })
+    messages.push({
+      id: promptId,
+      role: 'user',
+      origin: 'task',
+      text: text || task.name,
+      attachments: await eventExcerpt(tx, run),
+    })
   }
   messages.push({
     id: `${run.id}-reply`,
@@ -72,6 +83,15 @@ export async function deliverToSession(
   })
   append(tx, target.session, messages, now)
   return run
+}
+
+/** Shows what the run was about, also to a follow-up. It is short, as later runs may get it as history. */
+async function eventExcerpt(tx: Transaction, run: Run): Promise<Attachment[]> {
+  const event = run.event && (await tx.get('events', run.id))
+  if (!event) return []
+  const files = event.attachments.map((file) => (file.kind === 'text' ? file.text : file.name))
+  const text = clip([eventText(event), ...files].filter(Boolean).join('\n\n'), EXCERPT_LENGTH)
+  return [{ kind: 'text', name: event.summary, text }]
 }
 
 async function findOrCreateSession(

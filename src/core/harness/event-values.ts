@@ -1,6 +1,8 @@
 import type { RunEvent } from '../schema'
 import { quoteLongNumbers } from '../util/json'
 
+export const INPUT = /\{\{\s*input\s*\}\}/g
+
 /** An event's fields, one on each line, and then its text. */
 export function eventText({ fields, text }: Pick<RunEvent, 'fields' | 'text'>): string {
   const lines = Object.entries(fields).map(

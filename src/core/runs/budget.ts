@@ -1,3 +1,4 @@
+import { raiseAlert } from '../delivery/alerts'
 import { parallelSteps } from '../harness/check'
 import { modelCallsAtOnce, stepOf } from '../harness/items'
 import { learn, learnedAbout, pricesFrom } from '../llm/learned'
@@ -6,8 +7,9 @@ import { addUsage, costOf, estimatedPart, estimateMark, tokensOf } from '../llm/
 import type { Budget, Overrun, Prices, Run, Usage } from '../schema'
 import { readSettings } from '../store/settings'
 import { read, transact, type Transaction } from '../store/transact'
+import { MINUTE_MS } from '../util/clock'
 import { dayOf, formatMoney, plural } from '../util/format'
-import { RunFailure, type RunContext } from './context'
+import { Parked, RunFailure, type RunContext } from './context'
 import { charge, readSpend } from './spend'
 
 /** The part of an answer that is reserved in advance. Few answers are longer. */
@@ -19,6 +21,8 @@ const KEPT_OVERRUNS = 100
 const NEGLIGIBLE_USD = 1e-9
 
 /** A call's estimate, counted as spent until its real usage is known. */
+const BUDGET_RECHECK_MS = 5 * MINUTE_MS
+
 export interface Reservation {
   day: string
   usage: Usage
@@ -85,7 +89,10 @@ export async function reserve(
         const message = `${describeLimit(limit, 'has no room for another model call', spent)} ${need}`
         // The first model may fit the budget, and answer when it is tried again.
         if (isFallback) return new ModelError('fatal', message, { fix: 'budget' })
-        return budgetFailure(tx, run, day, limit, message)
+        const failure = await budgetFailure(tx, run, day, limit, message)
+        // An event does not come again, so it waits, unless a whole day's budget is too small for it.
+        const canWait = run.trigger === 'event' && tokensOf(spent) > tokensOf(run.usage)
+        return canWait ? waitForBudget(tx, run.id, failure, ctx.clock.now()) : failure
       }
       // Reserving all that is left would stop the other calls with nothing really spent.
       const useful = Math.max(USEFUL_ANSWER_TOKENS, shortest)
@@ -314,4 +321,22 @@ async function budgetFailure(
     countsTowardPause: false,
     alreadyReported: row.noticedBudget?.tokens === tokens && row.noticedBudget?.usd === usd,
   })
+}
+
+/** Looks again now and then, as the user may raise the budget before midnight. */
+async function waitForBudget(
+  tx: Transaction,
+  runId: string,
+  { message, details }: RunFailure,
+  now: number,
+): Promise<Parked> {
+  const run = await tx.get('runs', runId)
+  const task = await tx.get('tasks', run?.taskId ?? '')
+  const retry = { at: now, stepKey: '@budget', reason: message, offline: false }
+  if (run && run.retries.at(-1)?.stepKey !== retry.stepKey)
+    tx.put('runs', { ...run, retries: [...run.retries, retry] })
+  if (task && !details.alreadyReported)
+    await raiseAlert(tx, { title: task.name, body: `${message} Its events wait.`, task }, now)
+  const untilMidnightMs = new Date(now).setHours(24, 0, 0, 0) - now
+  return new Parked({ backoffMs: Math.min(BUDGET_RECHECK_MS, untilMidnightMs) })
 }

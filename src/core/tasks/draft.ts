@@ -1,12 +1,20 @@
 import { timingProblems } from '../schedule/check'
 import { localZone } from '../schedule/zone'
-import { defaultsOf, TaskSchema, type Budget, type Task, type Timing } from '../schema'
+import {
+  defaultsOf,
+  isEventSchedule,
+  TaskSchema,
+  type Budget,
+  type Task,
+  type Timing,
+} from '../schema'
 import { commandProblem } from '../util/command'
 import { InputError } from '../util/errors'
 import { formatMoney, formatTokens } from '../util/format'
 import { MIN_INTERVAL_MS, inputProblems } from '../util/limits'
 import { oneLine } from '../util/text'
 import { watchProblems } from './watch'
+import { filterProblems } from './webhook-filter'
 
 export type TaskDraft = Omit<Task, 'id' | 'anchorAt' | 'createdAt' | 'updatedAt'> & { id?: string }
 
@@ -46,7 +54,7 @@ export function draftProblems(draft: TaskDraft, now: number, saved?: Task): Inpu
         ? 'A command takes the place of a prompt or a harness. Give only one, or make it a step of the harness.'
         : commandProblem(draft.command)
     if (problem) refuse('command', problem)
-  } else if (!draft.prompt.trim())
+  } else if (!draft.prompt.trim() && !needsNoPrompt(draft))
     refuse('prompt', 'The prompt is empty. Write what the agent should do.')
   problems.push(...inputProblems(draft.prompt, draft))
   if (draft.name.length > MAX_NAME_LENGTH)
@@ -61,9 +69,17 @@ export function draftProblems(draft: TaskDraft, now: number, saved?: Task): Inpu
     )
   for (const field of ['runBudget', 'dailyBudget'] as const)
     if (!isBudget(draft[field])) refuse(field, 'A budget must be a number above zero.')
+  for (const field of ['eventsPerMinute', 'maxQueued'] as const)
+    if (!TaskSchema.shape[field].safeParse(draft[field]).success)
+      refuse(field, 'A limit on events must be a whole number above zero.')
+  if (draft.schedule.kind === 'webhook') problems.push(...filterProblems(draft.schedule))
   if (draft.watch) problems.push(...watchProblems(draft.watch.source))
   return problems
 }
+
+/** A harness can take all its input from the event, or from whoever starts it. */
+const needsNoPrompt = ({ harnessId, schedule }: TaskDraft): boolean =>
+  harnessId !== null && (schedule.kind === 'manual' || isEventSchedule(schedule))
 
 type Rules = Omit<Timing, 'anchorAt'>
 

@@ -42,7 +42,7 @@ export async function putTask(tx: Transaction, draft: TaskDraft, now: number): P
   const task: Task = {
     ...draft,
     id: draft.id ?? newId(),
-    name: nameOf(draft),
+    name: nameOf(draft) || ((await tx.get('harnesses', draft.harnessId ?? ''))?.name ?? ''),
     anchorAt: saved?.anchorAt ?? now,
     createdAt: saved?.createdAt ?? now,
     updatedAt: now,

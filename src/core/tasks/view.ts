@@ -13,6 +13,8 @@ export interface TaskView {
   nextRunAt: number | null
   lastRunAt: number | null
   lastResult: string | null
+  /** Why its events are not being listened for. */
+  trouble?: string
 }
 
 /** `taskName` names the task that an `after` schedule follows. */
@@ -26,6 +28,7 @@ export function taskView(task: Task, progress: Progress | undefined, taskName?: 
     nextRunAt: progress?.nextDueAt ?? null,
     lastRunAt: progress?.lastRun?.at ?? null,
     lastResult: progress?.lastRun?.preview ?? null,
+    ...(progress?.trouble && { trouble: progress.trouble }),
   }
 }
 

@@ -2,6 +2,7 @@
 import { raiseAlert } from '../delivery/alerts'
 import { tokensOf } from '../llm/usage'
 import { cancelOpenRun } from '../runs/finish'
+import { putRun } from '../runs/queue'
 import type { Progress, Run, Table, Tables, Task } from '../schema'
 import type { Store } from '../store/port'
 import { queries } from '../store/queries'
@@ -38,6 +39,7 @@ export function settleRestored(
       for (const { id } of await tx.scan(queries.all(table))) tx.delete(table, id)
 
     const cancelled = await settleRuns(tx, replaced, now)
+    if (replacedStore) await carryQueuedEvents(tx, replacedStore, now)
     const skipped = await settleTasks(tx, replaced, now)
     const timers = await settleTimers(tx, replaced, now)
     const posts = await settleWebhooks(tx, replaced)
@@ -80,6 +82,18 @@ async function settleRuns(tx: Transaction, replaced: Replaced, now: number): Pro
   }
   for (const { id } of touched) await cancelOpenRun(tx, id, CANCELLED, now)
   return touched.length
+}
+
+/** Their senders were told that these would run, and the backup does not know of them. */
+async function carryQueuedEvents(tx: Transaction, replaced: Store, now: number): Promise<void> {
+  for (const run of await list(replaced, queries.runsWithStatus('queued'))) {
+    if (run.trigger !== 'event' || run.startedAt !== null) continue
+    const event = await read(replaced, 'events', run.id)
+    if (!event || (await tx.get('runs', run.id)) || !(await tx.get('tasks', run.taskId ?? '')))
+      continue
+    tx.put('events', event)
+    await putRun(tx, run, now)
+  }
 }
 
 /** Returns the tasks that had due times skipped. */

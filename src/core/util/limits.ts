@@ -7,6 +7,8 @@ export const MIN_INTERVAL_MS = 1_000
 export const MAX_ATTACHMENT_BYTES = 25_000_000
 export const MAX_TASK_FILE_BYTES = 5_000_000
 export const MAX_HARNESS_STEPS = 50
+/** Also the limit on a run's typed input. */
+export const MAX_WEBHOOK_BYTES = 1_000_000
 export const DEFAULT_EVENTS_PER_MINUTE = 1_000
 export const DEFAULT_QUEUED_EVENTS = 1_000
 export const DEFAULT_ROUNDS = 6

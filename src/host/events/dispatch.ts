@@ -15,6 +15,7 @@ export interface DispatchContext {
   clock: Clock
   log: Pick<Logger, 'warn'>
   wake(): void
+  isArchiveWhole(): boolean
 }
 
 /** Turns a task's oldest waiting events into runs, as far as it has room for them. */
@@ -29,6 +30,8 @@ export async function dispatch(context: DispatchContext, taskId: string): Promis
 
   const count = await transact(store, (tx) => enqueueEvents(tx, taskId, arrivals, clock.now()))
   if (count === undefined) {
+    // A store that is being loaded also lacks the task, so both must agree that it is gone.
+    if (task || !context.isArchiveWhole()) return
     const dropped = plural(waitingOf(db(), taskId).count, 'waiting event')
     context.log.warn(`The task ${taskId} was deleted, and with it ${dropped}.`)
     return forgetTask(db(), taskId)

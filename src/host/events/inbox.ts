@@ -1,6 +1,8 @@
 // Events on their way to becoming runs. A row outlives its payload, so that its key is remembered.
 import { createHash } from 'node:crypto'
 import type { Database } from 'better-sqlite3'
+import { EVENTS_SHOWN } from '@core/actions/events'
+import type { InboxEntry, InboxView } from '@core/api/events'
 import type { NewEvent, Task } from '@core/schema'
 import type { Arrival } from '@core/tasks/triggers/events'
 import { DAY_MS, MINUTE_MS, SECOND_MS } from '@core/util/clock'
@@ -92,7 +94,7 @@ function overLimit(
   const open = getRow(db, 'progress', id)?.value.open ?? []
   const queued = count + open.filter(({ status }) => status === 'queued').length
   if (queued < maxQueued && bytes < MAX_WAITING_BYTES) return undefined
-  return { reason: `The task's queue is full, with ${queued} waiting.`, retryMs: FULL_RETRY_MS }
+  return { reason: "The task's queue is full.", retryMs: FULL_RETRY_MS }
 }
 
 export function waitingOf(db: Database, taskId: string): { count: number; bytes: number } {
@@ -116,25 +118,86 @@ export function nextArrivals(db: Database, taskId: string, limit: number): Arriv
   return arrivals
 }
 
-/**
- * Drops the payloads that runs now hold. It is not synced, which would delay the run: if it is
- * lost, the events are offered again and find that their runs exist.
- */
-export function markStarted(db: Database, runIds: string[]): void {
+/** For what may be lost with the power, and must not make a run wait for the disk. */
+function withoutSync(db: Database, work: () => void): void {
   db.exec('PRAGMA synchronous = NORMAL')
   try {
-    inTransaction(db, () => {
-      for (const id of runIds)
-        sql(db, 'DELETE FROM waiting WHERE n = (SELECT n FROM inbox WHERE run = ?)').run(id)
-    })
+    inTransaction(db, work)
   } finally {
     db.exec('PRAGMA synchronous = FULL')
   }
+}
+
+/** Drops the payloads that runs now hold. If this is lost, the events find that their runs exist. */
+export function markStarted(db: Database, runIds: string[]): void {
+  withoutSync(db, () => {
+    for (const id of runIds)
+      sql(db, 'DELETE FROM waiting WHERE n = (SELECT n FROM inbox WHERE run = ?)').run(id)
+  })
+}
+
+/** Keeps the last few. A flood of the same refusal writes one row a minute. */
+export function recordDeclined(
+  db: Database,
+  task: string,
+  entry: Omit<InboxEntry, 'at'>,
+  at: number,
+): void {
+  const row = { ...entry, task, at }
+  const recent = 'SELECT 1 FROM declined WHERE task = ? AND summary = ? AND reason = ? AND at > ?'
+  const isRepeat = sql(db, recent).get(task, entry.summary, entry.reason, at - MINUTE_MS)
+  if (entry.status === 'refused' && isRepeat) return
+  withoutSync(db, () => {
+    sql(db, 'INSERT INTO declined VALUES (NULL, @task, @at, @status, @summary, @reason)').run(row)
+    sql(
+      db,
+      `DELETE FROM declined WHERE n IN
+         (SELECT n FROM declined WHERE task = ? ORDER BY n DESC LIMIT -1 OFFSET ${EVENTS_SHOWN})`,
+    ).run(task)
+  })
+}
+
+export function readInbox(db: Database, task: string): InboxView {
+  const entries = sql<InboxEntry>(
+    db,
+    `SELECT at, status, summary, reason FROM declined WHERE task = @task
+     UNION ALL
+     SELECT at, 'queued', summary, NULL FROM waiting JOIN inbox USING (n) WHERE waiting.task = @task
+     ORDER BY at DESC LIMIT ${EVENTS_SHOWN}`,
+  ).all({ task })
+  return { waiting: waitingOf(db, task).count, entries }
 }
 
 export function forgetTask(db: Database, taskId: string): void {
   inTransaction(db, () => {
     for (const table of ['inbox', 'waiting', 'declined'])
       sql(db, `DELETE FROM ${table} WHERE task = ?`).run(taskId)
+  })
+}
+
+/**
+ * Keeps a restored backup from repeating events. It takes over the inbox and the cursors of the
+ * archive that it replaces. If that is lost, listeners start from now, and the events that waited
+ * in the backup are skipped. Returns notes for the user.
+ */
+export function carryInbox(next: Database, replaced: Database | undefined, now: number): string[] {
+  return inTransaction(next, () => {
+    sql(next, 'UPDATE event_record SET complete_since = ?').run(now)
+    if (replaced) {
+      for (const table of ['inbox', 'waiting', 'declined', 'listeners', 'cursors']) {
+        next.exec(`DELETE FROM ${table}`)
+        for (const row of replaced.prepare<[], unknown[]>(`SELECT * FROM ${table}`).raw().iterate())
+          sql(next, `INSERT INTO ${table} VALUES (${row.map(() => '?').join()})`).run(row)
+      }
+      return []
+    }
+    const hadListeners = next.prepare('DELETE FROM listeners').run().changes > 0
+    next.exec('DELETE FROM cursors')
+    sql(next, "UPDATE waiting SET payload = json_set(payload, '$.skip', ?)").run(
+      'It was waiting in a backup that was restored, and may have run since.',
+    )
+    return hadListeners
+      ? ['Events from before the restore may have run already, so they do not run now.']
+      : []
   })
 }

@@ -1,5 +1,4 @@
 // Keeps the wanted listeners running, and tells the user of those that do not work.
-import { readAttachment } from '@core/api/calls'
 import type { HostFetch } from '@core/api/client'
 import { raiseAlert } from '@core/delivery/alerts'
 import { transact } from '@core/store/transact'
@@ -30,6 +29,7 @@ export interface SupervisorOptions {
   hostFetch: HostFetch
   clock: Clock
   wake(): void
+  readFile: Listener['readFile']
 }
 
 export interface Supervisor {
@@ -48,9 +48,11 @@ interface Running {
 }
 
 export function createSupervisor(options: SupervisorOptions): Supervisor {
-  const { context, hostFetch, clock, wake } = options
+  const { context, hostFetch, clock, wake, readFile } = options
   const { db, log } = context
   const running = new Map<string, Running>()
+  /** The archive lags behind an app's store, so it may not show these tasks' trouble yet. */
+  const marked = new Set<string>()
 
   function report(entry: Running, problem: string | null, alertInMs = ALERT_AFTER_MS): void {
     const { health, wanted } = entry
@@ -64,7 +66,7 @@ export function createSupervisor(options: SupervisorOptions): Supervisor {
   function listenerFor(entry: Running, signal: AbortSignal, onWorking: () => void): Listener {
     const { id } = entry.wanted
     return {
-      ...{ context, hostFetch, signal, wake },
+      ...{ context, hostFetch, signal, wake, readFile },
       since: listenerRows(db()).find((row) => row.id === id)?.since ?? clock.now(),
       cursors: {
         get: (name) => readCursor(db(), id, name),
@@ -79,7 +81,6 @@ export function createSupervisor(options: SupervisorOptions): Supervisor {
         if (!problem) onWorking()
         report(entry, problem)
       },
-      readFile: (name, bytes) => readAttachment(hostFetch, new File([new Uint8Array(bytes)], name)),
     }
   }
 
@@ -130,13 +131,13 @@ export function createSupervisor(options: SupervisorOptions): Supervisor {
       const trouble = problem ?? undefined
       const stale = taskIds.filter((task) => {
         const progress = getRow(db(), 'progress', task)?.value
-        return progress && (progress.trouble !== trouble || shownOn.has(task))
+        return progress && (progress.trouble !== trouble || (!problem && marked.has(task)))
       })
       await transact(context.store, async (tx) => {
         for (const progress of await Promise.all(stale.map((task) => tx.get('progress', task))))
           if (progress && progress.trouble !== trouble) tx.put('progress', { ...progress, trouble })
       })
-      for (const task of stale) shownOn[problem ? 'add' : 'delete'](task)
+      for (const task of stale) marked[problem ? 'add' : 'delete'](task)
       health.isShown = true
     }
     if (!problem || clock.now() < health.alertAt) return
@@ -149,27 +150,25 @@ export function createSupervisor(options: SupervisorOptions): Supervisor {
     }
     health.alertAt = Infinity
   }
-  /** The archive lags behind an app's store, so it may not show these tasks' trouble yet. */
-  const shownOn = new Set<string>()
 
   return {
     async update(all, isLeader) {
       const wanted = new Map(
         all.filter((each) => isLeader || each.inEveryProcess).map((each) => [each.id, each]),
       )
-      const outdated = [...running.values()].filter(({ wanted: { id, config, version } }) => {
+      const outdated = [...running.values()].filter((entry) => {
+        const { id, config, version } = entry.wanted
         const next = wanted.get(id)
-        return next?.config !== config || next.version !== version
+        return next?.config !== config || next.version !== version || entry.isLeader !== isLeader
       })
       for (const entry of outdated) running.delete(entry.wanted.id)
       await Promise.all(outdated.map((entry) => entry.stop()))
       if (isLeader) keepListeners(db(), all, clock.now())
       for (const [id, each] of wanted) {
         const entry = running.get(id) ?? start(each, isLeader)
-        const isSame =
-          isLeader === entry.isLeader && `${each.taskIds}` === `${entry.wanted.taskIds}`
-        if (entry.health && !isSame) entry.health.isShown = false
-        running.set(id, Object.assign(entry, { wanted: each, isLeader }))
+        // A task that was saved or switched on again has lost its mark.
+        if (entry.health?.problem) entry.health.isShown = false
+        running.set(id, Object.assign(entry, { wanted: each }))
       }
     },
     async showTrouble() {

@@ -8,6 +8,7 @@ import { carrySpend, settleRestored } from '@core/transfer/restore'
 import { InputError, messageOf } from '@core/util/errors'
 import { dayOf } from '@core/util/format'
 import { archivePath } from '../base/paths'
+import { carryInbox } from '../events/inbox'
 import { hasCode, isBusy, isDamage, isSound, openDatabase, openSqlite } from '../sqlite/database'
 import { isEmpty } from '../sqlite/rows'
 import { createSqliteStore } from '../sqlite/store'
@@ -138,6 +139,7 @@ export async function swap(options: Swap): Promise<{ notes: string[]; wasEmpty: 
       canTell && old ? createSqliteStore(old) : undefined,
       now,
     )
+    notes.push(...carryInbox(next, canTell ? old : undefined, now))
     if (!knowsSpend) {
       notes.push(
         "What was spent after the backup is not known, so today's budgets may allow it again.",

@@ -11,7 +11,6 @@ import {
 } from '../../schema'
 import type { Transaction } from '../../store/transact'
 import { InputError } from '../../util/errors'
-import { filterProblems } from '../webhook-filter'
 import type { Trigger } from './trigger'
 
 /** A task has at most this many open runs. Later events stay in the inbox, which costs a commit nothing. */
@@ -24,10 +23,6 @@ export const webhookTrigger: Trigger = {
     if (schedule.kind !== 'webhook') return ''
     const filters = [...(schedule.headers ?? []), ...(schedule.fields ?? [])]
     return `When a webhook arrives${filters.length > 0 ? ` with ${filters.join(', ')}` : ''}`
-  },
-  async checkSave(_, { schedule }) {
-    const [problem] = schedule.kind === 'webhook' ? filterProblems(schedule) : []
-    if (problem) throw problem
   },
 }
 

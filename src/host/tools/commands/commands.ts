@@ -28,6 +28,8 @@ export interface CommandRequest {
   command: string
   /** Standard input. */
   input?: string
+  /** Added to the environment of a command that the user wrote. */
+  env?: Record<string, string>
   maxStdout?: ExecuteOptions['maxStdout']
   sandboxed: boolean
   access: Access
@@ -94,7 +96,7 @@ export function createCommands(context: HostContext, folders: Folders): Commands
   }
 
   async function start(
-    { command, sandboxed, access }: CommandRequest,
+    { command, sandboxed, access, env: added }: CommandRequest,
     options: ExecuteOptions,
   ): Promise<Execution & { notes?: string[] }> {
     const [env, open] = await Promise.all([userEnv(), folders.openTo(access)])
@@ -116,8 +118,8 @@ export function createCommands(context: HostContext, folders: Folders): Commands
     const flags = shell.endsWith('bash') ? ['--norc', '-c'] : ['-c']
     const program: Program =
       process.platform === 'win32'
-        ? { command, args: [], shell: true, env, cwd }
-        : { command: shell, args: [...flags, command], env, cwd }
+        ? { command, args: [], shell: true, env: { ...env, ...added }, cwd }
+        : { command: shell, args: [...flags, command], env: { ...env, ...added }, cwd }
     return (await import('./execute')).execute(program, options)
   }
 

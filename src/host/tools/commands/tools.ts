@@ -74,17 +74,21 @@ export function userCommandTool({ consent, run }: Commands): Tool {
     name: USER_COMMAND,
     description: 'Run a command that the user wrote.',
     effect: 'act',
-    input: { command: z.string(), input: z.string().optional() },
+    input: {
+      command: z.string(),
+      input: z.string().optional(),
+      env: z.record(z.string().regex(/^ZOD_EVENT_\w+$/), z.string()).optional(),
+    },
     async review({ command }, { grants }): Promise<Review> {
       checkCommand(command)
       const grant = userCommandPermission(command)
       if (grants.includes(grant) && (await consent.has(grant))) return {}
       return { question: { text: 'Run this command with your rights?', grant } }
     },
-    async run({ command, input }, access, signal, step) {
+    async run({ command, input, env }, access, signal, step) {
       if (!consent.takeApproval(command, false)) throw new InputError(NOT_CONFIRMED)
       const request = { command, input, sandboxed: false, access: ownFolders(access), signal, step }
-      const result = await run(request)
+      const result = await run({ ...request, env })
       if (result.status !== 0) return report(result)
       const { stdout, stderr, notes } = result
       if (stdout.isCut()) notes.push("The middle of a command's output was cut: it was too long.")

@@ -1,0 +1,73 @@
+// What a user does with events: gives a run its input, and looks at the last ones.
+import { callHost, type ApiContext } from '../api/client'
+import type { InboxEntry } from '../api/events'
+import {
+  isEventSchedule,
+  type Attachment,
+  type NewEvent,
+  type RunStatus,
+  type Task,
+} from '../schema'
+import { queries } from '../store/queries'
+import { list } from '../store/transact'
+import { InputError } from '../util/errors'
+import { newId } from '../util/ids'
+import { MAX_WEBHOOK_BYTES } from '../util/limits'
+import { oneLine } from '../util/text'
+
+export const EVENTS_SHOWN = 20
+
+export interface RunInput {
+  text?: string
+  attachments?: Attachment[]
+  fields?: NewEvent['fields']
+}
+
+/** For a task that events start, the input is a test event of that kind. Undefined if it is empty. */
+export function eventOfInput(
+  { schedule }: Task,
+  { text = '', attachments = [], fields = {} }: RunInput,
+  now: number,
+): NewEvent | undefined {
+  if (new TextEncoder().encode(text).length > MAX_WEBHOOK_BYTES)
+    throw new InputError(
+      `The input is too long: the limit is ${MAX_WEBHOOK_BYTES / 1e6} MB. Give it as a file.`,
+    )
+  const about = fields.subject || text.trim() || attachments.map(({ name }) => name).join(', ')
+  if (!about) return undefined
+  const isTest = isEventSchedule(schedule)
+  const summary = oneLine(isTest ? `Test: ${about}` : about, 120)
+  const source = isTest ? schedule.kind : 'manual'
+  return { source, key: newId(), at: now, summary, text, fields, attachments }
+}
+
+export interface EventLine extends Omit<InboxEntry, 'status'> {
+  status: InboxEntry['status'] | RunStatus
+  runId: string | null
+}
+
+/** Newest first: those that became runs, those that wait, and those that were not accepted. */
+export async function lastEvents(
+  { store, hostFetch }: ApiContext,
+  taskId: string,
+): Promise<{ queued: number; events: EventLine[] }> {
+  const [inbox, runs] = await Promise.all([
+    callHost(hostFetch, 'GET /api/events', { taskId }),
+    list(store, queries.runsOfTask(taskId, { reverse: true, limit: EVENTS_SHOWN })),
+  ])
+  const started = runs.flatMap(({ id: runId, event, dueAt: at, status, error, retries }) => {
+    const reason = error?.message ?? (status === 'queued' ? retries.at(-1)?.reason : null) ?? null
+    return event ? { at, status, summary: event.summary, reason, runId } : []
+  })
+  const events = [...inbox.entries.map((entry) => ({ ...entry, runId: null })), ...started]
+  return {
+    queued: inbox.waiting + started.filter(({ status }) => status === 'queued').length,
+    events: events.sort((a, b) => b.at - a.at).slice(0, EVENTS_SHOWN),
+  }
+}
+
+/** After a task is deleted: its secret goes, and the events that waited for it. */
+export async function forgetEvents({ hostFetch }: ApiContext, task: Task): Promise<void> {
+  if (isEventSchedule(task.schedule))
+    await callHost(hostFetch, 'POST /api/events/forget', { taskId: task.id })
+}
