@@ -52,7 +52,7 @@ export function action<Args extends unknown[]>(
   }
 }
 
-function print(result: Result, json: boolean): void {
+export function print(result: Result, json: boolean): void {
   if (result.failed) process.exitCode = 1
   if (json) return printJson(result.json)
   const text = result.text()

@@ -13,6 +13,7 @@ const MODULES: [heading: string, commands: string[], load: Load][] = [
   ['Tasks', ['next', 'upcoming', 'pause', 'resume', 'timers'], () => import('./commands/schedule')],
   ['Runners', ['daemon', 'web'], () => import('./commands/serve')],
   ['Runners', ['pair', 'devices', 'confirm'], () => import('./commands/devices')],
+  ['Runners', ['service'], () => import('./commands/service')],
   ['Runs', ['runs', 'run'], () => import('./commands/runs')],
   ['Runs', ['approve', 'reject', 'cancel', 'retry', 'continue'], () => import('./commands/decide')],
   ['Runs', ['undo'], () => import('./commands/undo')],
