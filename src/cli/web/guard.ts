@@ -41,6 +41,9 @@ export function guard(port: number, token: string): MiddlewareHandler {
     // A site that points its own name at this machine would otherwise count as the same origin.
     if (c.req.header('host') !== host) return refuse(403, `Zod answers only at ${origin}.`)
 
+    // A browser fetches the manifest and the icons without its cookies.
+    if (c.req.method === 'GET' && /^\/install\/[\w.-]+$/.test(c.req.path)) return next()
+
     // A GET from an image or a script tag has no Origin, and a page on another port gets the cookie.
     const isForeign =
       (c.req.header('origin') ?? origin) !== origin ||

@@ -46,7 +46,7 @@ const shown = ({ startAt, entries }: Day): (Day['entries'][number] & { count: nu
       <button
         v-for="{ task, firstAt, count } in shown({ startAt, entries })"
         :key="task.id"
-        class="flex h-8 w-full items-center gap-3 rounded-box px-2.5 text-left hover:bg-hover"
+        class="flex h-8 w-full items-center gap-3 rounded-box px-2.5 text-left hover:bg-hover touch:h-11"
         @click="navigation.go({ drawer: 'task', taskId: task.id })"
       >
         <time class="text-muted">{{ formatClock(firstAt) }}</time>

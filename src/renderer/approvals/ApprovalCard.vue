@@ -6,6 +6,7 @@ import { decide } from '@core/actions/runs'
 import { confirmApprovedCommands } from '@core/policy/commands'
 import { useNow } from '../state/now'
 import { useServices } from '../state/services'
+import { isTouch } from '../ui/screen'
 import StatusMark from '../ui/StatusMark.vue'
 import { useToasts } from '../ui/toasts'
 import AskArguments from './AskArguments.vue'
@@ -88,6 +89,12 @@ async function answer(answered: Ask[], decision: Decision): Promise<void> {
             {{ label }}
           </button>
         </div>
+        <!-- A finger cannot hover, to see these as titles. -->
+        <template v-for="{ decision, label, title } in choicesFor(ask, run)" :key="decision">
+          <p v-if="title && isTouch" class="text-xs wrap-anywhere text-muted">
+            “{{ label }}”: {{ title }}.
+          </p>
+        </template>
       </div>
       <div v-if="asks.length > 1" class="flex flex-wrap items-center gap-2 pt-3">
         <span class="flex-1 text-muted"

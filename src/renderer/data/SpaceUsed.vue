@@ -48,7 +48,7 @@ const total = computed(
       <li
         v-for="{ id, name, bytes } in space.parts.slice(0, shown)"
         :key="id"
-        class="grid h-8 grid-cols-[3fr_2fr_4.5rem] items-center gap-3 px-4"
+        class="grid h-8 grid-cols-[3fr_2fr_4.5rem] items-center gap-3 px-4 touch:h-10 phone:grid-cols-[3fr_1fr_4.5rem]"
       >
         <button
           v-if="data.taskById.has(id)"

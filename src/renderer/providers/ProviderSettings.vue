@@ -52,7 +52,7 @@ const set = (change: Partial<Settings>): unknown => attempt(() => updateSettings
           {{ plural(provider.models.length, 'model') }} · {{ provider.baseUrl }}
         </p>
       </div>
-      <span v-if="provider.id === ENVIRONMENT_ID" class="text-xs text-muted"
+      <span v-if="provider.id === ENVIRONMENT_ID" class="text-xs text-muted phone:w-20"
         >From the environment</span
       >
       <button

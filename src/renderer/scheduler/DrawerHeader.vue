@@ -20,7 +20,12 @@ const navigation = useNavigation()
       label="Back"
       @click="isPhone ? navigation.back() : navigation.go(back)"
     />
-    <h2 class="min-w-0 flex-1 truncate text-base font-semibold" :title="title">{{ title }}</h2>
+    <h2
+      class="min-w-0 flex-1 truncate text-base font-semibold phone:line-clamp-2 phone:leading-5 phone:wrap-anywhere phone:whitespace-normal"
+      :title="title"
+    >
+      {{ title }}
+    </h2>
     <slot />
     <IconButton v-if="!isPhone" :icon="X" label="Close" @click="navigation.closeDrawer()" />
   </div>

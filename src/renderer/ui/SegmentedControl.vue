@@ -15,7 +15,7 @@ const name = useId()
     <label
       v-for="option in options"
       :key="option.value"
-      class="relative grid h-7 flex-1 place-items-center rounded-field border border-transparent px-2.5 font-medium whitespace-nowrap text-muted outline-primary hover:text-base-content has-checked:border-line has-checked:bg-surface has-checked:text-base-content has-focus-visible:outline-2 touch:h-9 phone:px-1.5"
+      class="relative grid h-7 flex-1 place-items-center rounded-field border border-transparent px-2.5 font-medium whitespace-nowrap text-muted outline-primary hover:text-base-content has-checked:border-line has-checked:bg-surface has-checked:text-base-content has-focus-visible:outline-2 touch:h-9 phone:px-2"
     >
       <input
         v-model="chosen"

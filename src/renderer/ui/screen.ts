@@ -46,5 +46,9 @@ export function useKeyboard(): Ref<boolean> {
   }
   useEventListener(visualViewport, ['resize', 'scroll'], measure)
   measure()
+  // The field was in view when it was tapped, and may not be in what is left of its form.
+  watch(isOpen, (open) => open && document.activeElement?.scrollIntoView({ block: 'nearest' }), {
+    flush: 'post',
+  })
   return isOpen
 }

@@ -27,7 +27,7 @@ const bars = computed(() => {
     <li
       v-for="{ scope, title, usage, task, width } in bars"
       :key="scope"
-      class="grid h-8 grid-cols-[2fr_3fr_15rem] items-center gap-3 px-4"
+      class="grid h-8 grid-cols-[2fr_3fr_15rem] items-center gap-3 px-4 phone:h-auto phone:grid-cols-[minmax(0,1fr)_auto] phone:gap-y-1 phone:py-2"
     >
       <button
         v-if="task"
@@ -40,11 +40,13 @@ const bars = computed(() => {
         {{ title }} <span v-if="scope !== 'chat'" class="text-muted">(deleted)</span>
       </span>
       <span
-        class="h-2 min-w-0.5 rounded-xs"
+        class="h-2 min-w-0.5 rounded-xs phone:order-last phone:col-span-2"
         :class="scope === 'chat' ? 'bg-primary/40' : 'bg-primary'"
         :style="{ width }"
       />
-      <span class="text-right text-muted tabular-nums">{{ formatUsage(usage) }}</span>
+      <span class="text-right text-muted tabular-nums phone:max-w-40 phone:text-xs">{{
+        formatUsage(usage)
+      }}</span>
     </li>
     <li v-if="totals.length > shown" class="px-2">
       <button class="btn btn-ghost btn-sm" @click="shown += PAGE">Show more</button>

@@ -47,13 +47,13 @@ const tiles = computed(() => [
     </template>
     <template v-if="tokensOf(total) > 0">
       <dl class="frame grid grid-cols-3 divide-x tabular-nums">
-        <div v-for="{ label, usage } in tiles" :key="label" class="px-4 py-3">
+        <div v-for="{ label, usage } in tiles" :key="label" class="px-4 py-3 phone:px-3">
           <dt class="section-title">{{ label }}</dt>
           <dd class="mt-1 text-xl font-semibold tracking-tight">
             {{ estimateMark(usage) }}{{ formatTokens(tokensOf(usage)) }}
             <span class="text-sm font-normal tracking-normal text-muted">tokens</span>
           </dd>
-          <dd class="text-muted">
+          <dd class="text-muted phone:text-xs">
             {{
               tokensOf(usage) && usage.costUsd === undefined
                 ? 'No prices set'

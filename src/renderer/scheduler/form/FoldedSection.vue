@@ -16,7 +16,7 @@ watch(
   <div>
     <button
       type="button"
-      class="flex h-10 w-full items-center gap-2 px-4 text-left hover:bg-hover"
+      class="flex h-10 w-full items-center gap-2 px-4 text-left hover:bg-hover touch:h-12"
       :aria-expanded="isOpen"
       @click="isOpen = !isOpen"
     >

@@ -4,6 +4,7 @@ import { tryWatch } from '@core/tasks/try-watch'
 import { useNavigation } from '../../state/navigation'
 import { useServices } from '../../state/services'
 import EditConflict from '../../ui/EditConflict.vue'
+import { isTouch } from '../../ui/screen'
 import { useToasts } from '../../ui/toasts'
 import AlwaysOnOffer from '../AlwaysOnOffer.vue'
 import DrawerHeader from '../DrawerHeader.vue'
@@ -33,7 +34,7 @@ const isSaving = ref(false)
 
 const focus = (selector: string): void =>
   element.value?.querySelector<HTMLElement>(selector)?.focus()
-onMounted(() => focus('textarea'))
+onMounted(() => isTouch.value || focus('textarea'))
 
 async function submit(): Promise<void> {
   if (isSaving.value) return

@@ -1,3 +1,4 @@
+import { useEventListener } from '@vueuse/core'
 import { computed, inject, provide, reactive, ref, shallowRef, watch } from 'vue'
 import type { ComputedRef, InjectionKey } from 'vue'
 import { setWebhook } from '@core/api/calls'
@@ -12,6 +13,7 @@ import { saveTask } from '@core/tasks/save'
 import { HOUR_MS } from '@core/util/clock'
 import { InputError } from '@core/util/errors'
 import { newId } from '@core/util/ids'
+import { sameValue } from '@core/util/json'
 import { useData } from '../../state/data'
 import { useServices } from '../../state/services'
 import { followTask, forgetEdit, openEdit } from './edits'
@@ -55,6 +57,24 @@ const FIELD_NAMES: Partial<Record<keyof TaskFields, string>> = {
 /** A new task's fields outlive the drawer, until they are saved or cancelled. */
 let unfinished: TaskFields | undefined
 
+/** A phone reloads a page while its user is in another app, copying what the form asks for. */
+const RELOAD_KEY = 'zod-new-task'
+
+function keepForReload(start: FormStart, fields: TaskFields): void {
+  if (unfinished !== fields) return
+  // A webhook's address is a secret, and stays out of the page's storage.
+  sessionStorage.setItem(
+    RELOAD_KEY,
+    JSON.stringify({ start, fields: { ...fields, webhookUrl: '' } }),
+  )
+}
+
+function takeAfterReload(start: FormStart): Partial<TaskFields> | undefined {
+  const kept = JSON.parse(sessionStorage.getItem(RELOAD_KEY) ?? 'null')
+  sessionStorage.removeItem(RELOAD_KEY)
+  return kept && sameValue(kept.start, start) ? kept.fields : undefined
+}
+
 function blankDraft({ prompt = '', harnessId }: FormStart): TaskDraft {
   return newDraft({ id: newId(), prompt, harnessId, schedule: { kind: 'every', everyMs: HOUR_MS } })
 }
@@ -80,7 +100,11 @@ export function provideForm(start: FormStart): TaskForm {
   const { edit, isResumed = false } = stored.value ? openEdit(stored.value, clock.now()) : {}
   const fields = reactive(edit?.fields ?? resumed ?? fieldsOf(opened, clock.now()))
   fields.sessionId ||= start.sessionId ?? ''
-  if (!start.taskId) unfinished = fields
+  if (!start.taskId) {
+    if (!unfinished) Object.assign(fields, takeAfterReload(start))
+    unfinished = fields
+    useEventListener(document, 'visibilitychange', () => keepForReload(start, fields))
+  }
 
   watch(stored, (task) => edit && task && followTask(edit, task), { flush: 'sync' })
   const conflicts = computed(() =>
@@ -137,7 +161,10 @@ export function provideForm(start: FormStart): TaskForm {
   }
 
   function discard(): void {
-    if (unfinished === fields) unfinished = undefined
+    if (unfinished === fields) {
+      unfinished = undefined
+      sessionStorage.removeItem(RELOAD_KEY)
+    }
     if (start.taskId) forgetEdit(start.taskId)
   }
 
