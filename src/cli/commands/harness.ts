@@ -3,14 +3,16 @@ import { deleteHarness } from '@core/harness/save'
 import type { Harness } from '@core/schema'
 import { queries } from '@core/store/queries'
 import { list } from '@core/store/transact'
-import { planStarter, STARTERS } from '@core/transfer/starters'
+import { findTask } from '@core/tasks/save'
+import { planStarter, STARTERS, type Sources } from '@core/transfer/starters'
 import { harnessToYaml } from '@core/transfer/task-file'
 import { readKnown } from '@core/transfer/task-options'
 import { findNamed } from '@core/transfer/values'
 import { action, type Cli, type Result } from '../action'
 import { fullPath } from '../files'
 import { table } from '../output/table'
-import { inline, iso, printable } from '../output/text'
+import { inline, iso, note, printable } from '../output/text'
+import { withHook } from '../task-events'
 import { ask, withChatOptions, type AskOptions } from './ask'
 import { applyPlan } from './transfer'
 
@@ -36,6 +38,8 @@ export function register(program: Command): void {
     .description('add one')
     .argument('<starter>', 'its id')
     .argument('[answer...]', 'the addresses or the folder that it needs')
+    .option('--calendar <secret>', "for morning-brief: the secret that holds a calendar's address")
+    .option('--mail <account>', 'for morning-brief: the account whose unread mail it lists')
     .action(action(addStarter))
 }
 
@@ -81,11 +85,19 @@ async function listStarters(): Promise<Result> {
   return { json: starters, text: () => table(['id', 'needs', 'what it does'], rows) }
 }
 
-async function addStarter(cli: Cli, id: string, words: string[]): Promise<Result> {
+async function addStarter(
+  cli: Cli,
+  id: string,
+  words: string[],
+  sources: Sources,
+): Promise<Result> {
   const starter = findNamed('starter', STARTERS, id)
-  const answer = words.join(' ')
-  const isPath = starter.asks?.kind === 'folder' && answer
-  const plan = await planStarter(cli, starter, isPath ? fullPath(answer, process.cwd()) : answer)
-  // All the access that a starter asks for is to what the user has just typed.
-  return applyPlan(cli, plan, true)
+  const typed = words.join(' ')
+  const answer = starter.asks?.kind === 'folder' && typed ? fullPath(typed, process.cwd()) : typed
+  const plan = await planStarter(cli, starter, answer, sources)
+  // A starter asks for access to what the user has just typed, and to what its `next` names.
+  const result = await applyPlan(cli, plan, true)
+  if (starter.next) note(starter.next)
+  const added = plan.items.find(({ kind }) => kind === 'task')
+  return added ? withHook(cli, await findTask(cli.store, added.name), result) : result
 }

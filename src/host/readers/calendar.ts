@@ -131,6 +131,7 @@ function parse({ name, bytes, type }: Source): Component[] {
 
 function spanOf(days: string | undefined, today: number): Span {
   if (!days?.trim()) return { firstDay: today - DAYS_BACK, lastDay: today + DAYS_AHEAD }
+  if (/^\s*today\s*$/i.test(days)) return { firstDay: today, lastDay: today }
   const dates = days.match(/\d{4}-\d\d-\d\d/g) ?? []
   const [firstDay = NaN, lastDay = firstDay] = dates.map((date) => Date.parse(date) / DAY_MS)
   if (firstDay <= lastDay) return { firstDay, lastDay }

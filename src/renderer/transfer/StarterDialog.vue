@@ -1,5 +1,5 @@
 <script setup lang="ts">
-import { computed, ref, useId } from 'vue'
+import { computed, reactive, ref, useId } from 'vue'
 import { messageOf } from '@core/util/errors'
 import { planStarter, type Starter } from '@core/transfer/starters'
 import { useNavigation } from '../state/navigation'
@@ -9,20 +9,16 @@ import { useFolders } from '../tools/folders'
 import AppDialog from '../ui/AppDialog.vue'
 import FormField from '../ui/FormField.vue'
 import { useToasts } from '../ui/toasts'
+import SourceFields from './SourceFields.vue'
 
 const { starter } = defineProps<{ starter: Starter }>()
 const emit = defineEmits<{ close: [] }>()
-
-const HINTS = {
-  urls: 'RSS or Atom, with spaces between them.',
-  url: undefined,
-  folder: 'Zod may then read the files in it.',
-}
 
 const data = useData()
 const navigation = useNavigation()
 const form = useId()
 const answer = ref('')
+const sources = reactive({ calendar: '', mail: '' })
 const error = ref('')
 const busy = ref(false)
 
@@ -38,8 +34,8 @@ async function pick(): Promise<void> {
 async function add(): Promise<void> {
   busy.value = true
   try {
-    const plan = await planStarter(useServices(), starter, answer.value)
-    // All the access that a starter asks for is to what the user has just entered.
+    const plan = await planStarter(useServices(), starter, answer.value, sources)
+    // A starter asks for access to what the user has just entered, and to what its `next` names.
     await plan.apply({ withAccess: true })
     emit('close')
     show(plan.items.find(({ kind }) => kind === 'task')?.name)
@@ -64,13 +60,7 @@ function show(taskName: string | undefined): void {
     @update:open="emit('close')"
   >
     <form :id="form" class="contents" @submit.prevent="add">
-      <FormField
-        v-if="asks"
-        v-slot="{ control }"
-        :label="asks.label"
-        :hint="HINTS[asks.kind]"
-        :error
-      >
+      <FormField v-if="asks" v-slot="{ control }" :label="asks.label" :hint="asks.hint" :error>
         <div class="flex gap-2">
           <input
             v-model="answer"
@@ -83,6 +73,12 @@ function show(taskName: string | undefined): void {
         </div>
       </FormField>
       <p v-else-if="error" role="alert" class="text-xs text-error">{{ error }}</p>
+      <SourceFields
+        v-if="starter.takesSources"
+        v-model:calendar="sources.calendar"
+        v-model:mail="sources.mail"
+      />
+      <p v-if="starter.next">{{ starter.next }}</p>
       <p class="text-xs text-muted">You can change all of it afterwards.</p>
     </form>
     <template #actions>

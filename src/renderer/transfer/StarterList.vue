@@ -1,11 +1,24 @@
 <script setup lang="ts">
-import { Eye, FolderOpen, GitBranch, Moon, Newspaper, PenLine } from '@lucide/vue'
+import {
+  CircleX,
+  Eye,
+  FolderOpen,
+  GitBranch,
+  ListChecks,
+  Moon,
+  Newspaper,
+  PenLine,
+  ReceiptText,
+} from '@lucide/vue'
 import { shallowRef, type Component } from 'vue'
 import { STARTERS, type Starter } from '@core/transfer/starters'
 import StarterDialog from './StarterDialog.vue'
 
 const ICONS: Record<string, Component> = {
   'morning-brief': Newspaper,
+  'file-invoice': ReceiptText,
+  'ci-triage': CircleX,
+  'list-report': ListChecks,
   'page-watcher': Eye,
   'nightly-recap': Moon,
   'folder-digest': FolderOpen,

@@ -1,6 +1,8 @@
+import { parseObject } from '../../util/json'
 import { estimateTokens } from '../tokens'
 import type { WireChunk, WireDelta, WireRequest } from '../wire'
 import { calculate, remember, remind, schedule, tellTime } from './errands'
+import { explainUnfiled, readInvoice, triage } from './events'
 import { readFiles, readMaterial, readPages, recap, reportWatched } from './reading'
 import { sampleOf } from './sample'
 import { LABEL, sceneOf, type Move, type Scene, type Script } from './scene'
@@ -10,6 +12,9 @@ import { brief, critique, draft, revise } from './writing'
 /** The first script that knows the prompt answers it. */
 const SCRIPTS: Script[] = [
   reportWatched,
+  readInvoice,
+  explainUnfiled,
+  triage,
   draft,
   critique,
   revise,
@@ -38,7 +43,7 @@ export function demoResponse(request: WireRequest): Response {
     typeof scripted !== 'string'
       ? scripted
       : scene.output
-        ? JSON.stringify(sampleOf(scene.output))
+        ? JSON.stringify(parseObject(scripted) ?? sampleOf(scene.output))
         : labelled(scripted)
   const events = [...chunksOf(move, request).map((chunk) => JSON.stringify(chunk)), '[DONE]']
   const stream = new ReadableStream<string>({

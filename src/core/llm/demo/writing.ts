@@ -34,12 +34,17 @@ export const revise: Script = ({ ask, material }) => {
 }
 
 export const brief: Script = ({ ask, material }) => {
-  if (!/^write a brief\b/i.test(ask) || !material) return undefined
-  const [items = '', last = ''] = material.split(/^The last brief.*$/m)
-  const lines = items.split('\n')
+  const [, kind] = /^write a (brief|report)\b/i.exec(ask) ?? []
+  if (!kind || !material) return undefined
+  const [items = '', last = ''] = material.split(/^The last (?:brief|report).*$/m)
+  // A calendar or a mailbox comes as its tool gave it, and the rest as lists.
+  const lines = items
+    .split(/^(?=## (?:read|calendar|mail)$)/m)
+    .map((part) => (/^## (calendar|mail)\n/.test(part) ? excerpt(part.replace(/.*/, '')) : part))
+    .flatMap((part) => part.split('\n'))
   const fresh = lines.filter((line) => /^- (?!…)/.test(line) && !last.includes(line))
-  if (fresh.length > 0) return `**Your brief**\n\n${fresh.join('\n')}`
+  if (fresh.length > 0) return `**Your ${kind}**\n\n${fresh.join('\n')}`
   return lines.some((line) => line.startsWith('- '))
-    ? 'Nothing is new since the last brief.'
+    ? `Nothing is new since the last ${kind}.`
     : excerpt(items)
 }
