@@ -1,14 +1,17 @@
 import { crc32, deflateRawSync } from 'node:zlib'
 
-/** A PDF of `pages` pages, each with `lines` lines of text. */
-export function makePdf(pages: number, lines = 30): Buffer {
+/** A PDF of `pages` pages, each with that many lines of text, or with those lines. */
+export function makePdf(pages: number, lines: number | string[] = 30): Buffer {
   const numbers = Array.from({ length: pages }, (_, n) => n + 1)
   const objects = [
     '<< /Type /Catalog /Pages 2 0 R >>',
     `<< /Type /Pages /Count ${pages} /Kids [${numbers.map((n) => `${2 + 2 * n} 0 R`).join(' ')}] >>`,
     '<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica >>',
     ...numbers.flatMap((n) => {
-      const text = `BT /F 10 Tf 14 TL 50 760 Td ${`(This is a line of text on page ${n}.) ' `.repeat(lines)}ET`
+      const shown = Array.isArray(lines)
+        ? lines
+        : Array<string>(lines).fill(`This is a line of text on page ${n}.`)
+      const text = `BT /F 10 Tf 14 TL 50 760 Td ${shown.map((line) => `(${line}) ' `).join('')}ET`
       return [
         `<< /Type /Page /Parent 2 0 R /MediaBox [0 0 612 792] /Resources << /Font << /F 3 0 R >> >> /Contents ${3 + 2 * n} 0 R >>`,
         `<< /Length ${text.length} >>\nstream\n${text}\nendstream`,
