@@ -1,3 +1,4 @@
+import { needsInput } from '@core/actions/events'
 import type { Lease, Run, Settings } from '@core/schema'
 import type { Store } from '@core/store/port'
 import { queries } from '@core/store/queries'
@@ -10,6 +11,8 @@ export interface Overview {
   paused: boolean
   running: number
   next: { id: string; name: string; dueAt: number }[]
+  /** The tasks that only the user starts. */
+  manual: { id: string; name: string; needsInput: boolean }[]
   waiting: Run[]
   recent: Run[]
   /** A run has failed, and the user has not looked at it. */
@@ -17,6 +20,7 @@ export interface Overview {
 }
 
 const ROWS = 5
+const MANUAL_ROWS = 20
 
 export async function liveLeases(store: Store): Promise<Lease[]> {
   const leases = await list(store, queries.all('leases'))
@@ -24,10 +28,11 @@ export async function liveLeases(store: Store): Promise<Lease[]> {
 }
 
 export async function readOverview(store: Store): Promise<Overview> {
-  const [settings, leases, next, waiting, latest, [failed]] = await Promise.all([
+  const [settings, leases, next, manual, waiting, latest, [failed]] = await Promise.all([
     readSettings(store),
     liveLeases(store),
     nextTasks(store),
+    list(store, queries.manualTasks({ limit: MANUAL_ROWS })),
     list(store, queries.runsWithStatus('waiting', { limit: ROWS })),
     list(store, queries.taskRuns({ reverse: true, limit: ROWS * 4 })),
     list(store, queries.failedTaskRuns({ reverse: true, limit: 1 })),
@@ -37,6 +42,7 @@ export async function readOverview(store: Store): Promise<Overview> {
     paused: isPaused(settings, Date.now()),
     running: leases.length,
     next,
+    manual: manual.map((task) => ({ id: task.id, name: task.name, needsInput: needsInput(task) })),
     waiting,
     recent: latest.filter(({ status }) => status === 'done' || status === 'failed').slice(0, ROWS),
     unseenFailure: failed?.unread ?? false,

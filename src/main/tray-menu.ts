@@ -46,6 +46,16 @@ export function trayMenu(state: TrayState, actions: TrayActions): Item[] {
       { label: 'Show task', click: () => open({ drawer: 'task', taskId: id }) },
     ],
   }))
+  const manual = state.manual.map(({ id, name, needsInput }) => ({
+    label: label(name),
+    submenu: [
+      ...(needsInput ? [] : [{ label: 'Run now', click: () => actions.runNow(id) }]),
+      {
+        label: 'Run with input…',
+        click: () => open({ drawer: 'task', taskId: id, withInput: true }),
+      },
+    ],
+  }))
   const recent = state.recent.map((run) => ({
     label: label(run.title, resultOf(run)),
     click: () => open(destinationOf({ ...run, runId: run.id })),
@@ -58,6 +68,7 @@ export function trayMenu(state: TrayState, actions: TrayActions): Item[] {
     { label: 'Open', click: () => open() },
     { label: 'Quick ask', click: actions.quickAsk },
     { label: 'New task', click: () => open({ drawer: 'form' }) },
+    ...(manual.length > 0 ? [{ label: 'Run', submenu: manual }] : []),
     ...section('Waiting for you', waiting),
     ...section(state.paused ? summaryOf({ ...state, waiting: [] }) : 'Next', next),
     ...section('Recent', recent),
@@ -83,8 +94,8 @@ const toggle = (label: string, checked: boolean, set: (on: boolean) => void): It
 })
 
 /** A single ampersand would mark a shortcut key and vanish. */
-const label = (name: string, detail: string): string =>
-  `${oneLine(name, 32)} · ${oneLine(detail, 40)}`.replaceAll('&', '&&')
+const label = (name: string, detail = ''): string =>
+  `${oneLine(name, 32)}${detail && ` · ${oneLine(detail, 40)}`}`.replaceAll('&', '&&')
 
 const resultOf = ({ status, error, reply }: Run): string =>
   status === 'failed' ? `Failed: ${error?.message ?? ''}` : plainLine(reply.slice(0, 2_000))

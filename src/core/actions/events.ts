@@ -1,6 +1,7 @@
 // What a user does with events: gives a run its input, and looks at the last ones.
 import { callHost, type ApiContext } from '../api/client'
 import type { InboxEntry } from '../api/events'
+import { INPUT } from '../harness/event-values'
 import {
   isEventSchedule,
   type Attachment,
@@ -22,6 +23,11 @@ export interface RunInput {
   attachments?: Attachment[]
   fields?: NewEvent['fields']
 }
+
+/** Whether a run with no input would have nothing to work on. */
+export const needsInput = ({ schedule, prompt, harnessId }: Task): boolean =>
+  isEventSchedule(schedule) ||
+  (schedule.kind === 'manual' && (harnessId !== null || prompt.search(INPUT) >= 0))
 
 /** For a task that events start, the input is a test event of that kind. Undefined if it is empty. */
 export function eventOfInput(

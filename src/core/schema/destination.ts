@@ -5,7 +5,7 @@ export type Destination =
   | { page: 'harnesses'; harnessId?: string }
   | { page: 'settings'; section?: SettingsSection }
   | { drawer: 'tasks' }
-  | { drawer: 'task'; taskId: string }
+  | { drawer: 'task'; taskId: string; withInput?: boolean }
   | { drawer: 'form'; taskId?: string; prompt?: string; harnessId?: string; sessionId?: string }
   | { drawer: 'run'; runId: string }
 

@@ -29,6 +29,8 @@ export const queries = {
   tasksAfter: grouped('tasks', 'after'),
   /** By the kind of event. */
   tasksWithEvents: sorted('tasks', 'events'),
+  /** By name. Only those that are on. */
+  manualTasks: sorted('tasks', 'manual'),
   tasksWithHarness: grouped('tasks', 'harness'),
   progressByDueTime: sorted('progress', 'due'),
   progressByCursorSetTime: sorted('progress', 'cursorSet'),

@@ -21,6 +21,8 @@ const INDEXES = {
     name: (task) => [task.name.toLowerCase()],
     after: ({ schedule }) => schedule.kind === 'after' && [schedule.taskId],
     events: ({ schedule }) => isEventSchedule(schedule) && [schedule.kind],
+    manual: ({ schedule, enabled, name }) =>
+      schedule.kind === 'manual' && enabled && [name.toLowerCase()],
     harness: ({ harnessId }) => harnessId !== null && [harnessId],
   },
   progress: {

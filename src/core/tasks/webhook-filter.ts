@@ -20,11 +20,23 @@ export function filterProblems({ headers = [], fields = [] }: Filters): InputErr
   ]
 }
 
-const plain = (value: string): string =>
-  value
-    .trim()
-    .replace(/^(["'])(.*)\1$/, '$2')
-    .toLowerCase()
+const unquoted = (value: string): string => value.trim().replace(/^(["'])(.*)\1$/, '$2')
+const plain = (value: string): string => unquoted(value).toLowerCase()
+
+/** For a test event: each filter's name, with a value that passes it. */
+export function passingValues({
+  headers = [],
+  fields = [],
+}: Filters): Record<keyof Filters, [name: string, value: string][]> {
+  const entryOf = (match: RegExpExecArray | null): [string, string] => {
+    const [, name = '', wanted = ''] = match ?? []
+    return [name, unquoted(wanted.split('|')[0] ?? '')]
+  }
+  return {
+    headers: headers.map((filter) => entryOf(HEADER.exec(filter.replace(/^[^:=]*/, plain)))),
+    fields: fields.map((filter) => entryOf(FIELD.exec(filter))),
+  }
+}
 
 /** Says which filter a request fails, or returns undefined if it passes them all. */
 export function whyFiltered(

@@ -29,7 +29,9 @@ const preview = computed(() => props.run.waiting?.asks[0]?.text ?? previewOf(pro
     <StatusMark :status="status" icon-only class="h-5" />
     <span class="min-w-0 flex-1">
       <span class="flex items-center gap-2">
-        <span class="truncate font-medium">{{ untitled ? STATUSES[status].word : run.title }}</span>
+        <span class="truncate font-medium">{{
+          untitled ? (run.event?.summary ?? STATUSES[status].word) : run.title
+        }}</span>
         <span v-if="run.rehearsal" class="text-xs text-info">Rehearsal</span>
         <span v-if="run.count > 1" class="shrink-0 text-xs text-muted">
           {{ plural(run.count, 'due time') }}

@@ -1,4 +1,5 @@
 <script setup lang="ts">
+import { forgetEvents } from '@core/actions/events'
 import { setWebhook } from '@core/api/calls'
 import type { Task } from '@core/schema'
 import { deleteTask } from '@core/tasks/save'
@@ -18,6 +19,7 @@ function remove(task: Task): void {
   void attempt(async () => {
     await deleteTask(services, task.id)
     navigation.go({ drawer: 'tasks' })
+    await forgetEvents(services, task)
     if (task.webhook) await setWebhook(services.hostFetch, task.id, null)
   })
 }
@@ -28,7 +30,7 @@ function remove(task: Task): void {
     v-if="actions.deleting"
     open
     :title="`Delete “${actions.deleting.name}”?`"
-    description="It will not run again, and a run under way is stopped. Its sessions stay."
+    description="It will not run again, a run under way is stopped, and queued ones are dropped. Its sessions stay."
     @update:open="actions.deleting = undefined"
   >
     <template #actions>

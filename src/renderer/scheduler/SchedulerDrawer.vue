@@ -6,6 +6,7 @@ import { useNavigation } from '../state/navigation'
 import { useData } from '../state/data'
 import AlwaysOnOffer from './AlwaysOnOffer.vue'
 import DeleteTaskDialog from './DeleteTaskDialog.vue'
+import EventDialogs from './events/EventDialogs.vue'
 import TaskForm from './form/TaskForm.vue'
 import TaskList from './list/TaskList.vue'
 import TaskDetail from './task/TaskDetail.vue'
@@ -85,5 +86,6 @@ watch(
       <button class="btn ml-auto btn-sm" @click="settle">Apply</button>
     </AlwaysOnOffer>
     <DeleteTaskDialog />
+    <EventDialogs />
   </aside>
 </template>

@@ -15,6 +15,13 @@ const run = useLiveRow('runs', () => {
 })
 
 const trouble = computed(() => {
+  const { id: taskId, trouble: deaf } = props.progress
+  if (deaf && !run.value?.waiting)
+    return {
+      text: `Not listening. ${deaf}`,
+      label: 'Edit',
+      to: { drawer: 'form', taskId },
+    } as const
   if (!run.value) return undefined
   const { id: runId, waiting, error } = run.value
   if (waiting)

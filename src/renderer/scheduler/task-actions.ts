@@ -1,7 +1,9 @@
-import type { Task } from '@core/schema'
+import { callHost } from '@core/api/client'
+import { isEventSchedule, type Task } from '@core/schema'
+import { needsInput } from '@core/actions/events'
 import { cancelRun, runNow } from '@core/actions/runs'
 import { setTaskEnabled } from '@core/tasks/save'
-import { CircleStop, FlaskConical, Pencil, Trash } from '@lucide/vue'
+import { CircleStop, FlaskConical, Pencil, Send, Trash } from '@lucide/vue'
 import { defineStore } from 'pinia'
 import { shallowRef } from 'vue'
 import { useNavigation } from '../state/navigation'
@@ -19,12 +21,35 @@ export const useTaskActions = defineStore('task-actions', () => {
   /** The task whose deletion waits to be confirmed. */
   const deleting = shallowRef<Task>()
 
-  const run = (taskId: string): Promise<unknown> => attempt(() => runNow(services, taskId))
+  /** The id of the task whose input is being asked for. */
+  const inputFor = shallowRef<string>()
+  /** A webhook's secret, while it is shown. */
+  const newSecret = shallowRef<{ taskId: string; secret: string }>()
+
+  function asksForInput(taskId: string): boolean {
+    const task = data.taskById.get(taskId)
+    if (task && needsInput(task)) inputFor.value = taskId
+    return inputFor.value === taskId
+  }
+
+  async function run(taskId: string): Promise<void> {
+    if (!asksForInput(taskId)) await attempt(() => runNow(services, taskId))
+  }
+
+  const makeSecret = (taskId: string, { ifMissing = false } = {}): Promise<unknown> =>
+    attempt(async () => {
+      const { hostFetch } = services
+      if (ifMissing && (await callHost(hostFetch, 'GET /api/hooks/task', { taskId })).hasSecret)
+        return
+      const secret = await callHost(hostFetch, 'POST /api/hooks/secret', { taskId })
+      newSecret.value = { taskId, secret }
+    })
 
   const setEnabled = (taskId: string, on: boolean): Promise<unknown> =>
     attempt(() => setTaskEnabled(services, taskId, on))
 
   async function rehearse(taskId: string): Promise<void> {
+    if (asksForInput(taskId)) return
     const trial = await attempt(() => runNow(services, taskId, { rehearse: true }))
     if (trial) navigation.go({ drawer: 'run', runId: trial.id })
   }
@@ -34,6 +59,11 @@ export const useTaskActions = defineStore('task-actions', () => {
     const edit = (): void => navigation.go({ drawer: 'form', taskId: task.id })
     return [
       { label: 'Edit', icon: Pencil, run: edit },
+      {
+        label: isEventSchedule(task.schedule) ? 'Send a test event' : 'Run with input',
+        icon: Send,
+        run: () => (inputFor.value = task.id),
+      },
       { label: 'Rehearse', icon: FlaskConical, run: () => rehearse(task.id) },
       ...(runId
         ? [{ label: 'Cancel run', icon: CircleStop, run: () => cancelRun(services, runId) }]
@@ -42,5 +72,5 @@ export const useTaskActions = defineStore('task-actions', () => {
     ]
   }
 
-  return { deleting, run, setEnabled, rehearse, menuOf }
+  return { deleting, inputFor, newSecret, run, makeSecret, setEnabled, rehearse, menuOf }
 })

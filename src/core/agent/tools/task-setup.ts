@@ -12,7 +12,7 @@ import { parseGrant } from '../../policy/parse-grants'
 import { hostUnreachable } from '../../runs/retry'
 import { upcoming } from '../../schedule/next'
 import { parseWhen } from '../../schedule/words'
-import type { Delivery, Harness, ModelRef, Run, Task, WatchSource } from '../../schema'
+import type { Delivery, Harness, ModelRef, Run, Schedule, Task, WatchSource } from '../../schema'
 import { secretAddressIn } from '../../schema/secret'
 import { toolInput, type InputOfShape } from '../../schema/tool-input'
 import { queries } from '../../store/queries'
@@ -97,7 +97,11 @@ export const scheduleTask = defineOwnTool({
     // A forgotten sample task must not start to cost money once a real model is connected.
     if (gapOf(draft, now) < FREQUENT_MS) draft.model = await demoModelOf(tx, run)
     const task = await putTask(tx, draft, now)
-    return `Scheduled "${task.name}" (${task.id}): ${describeTiming(task)}.`
+    const secret =
+      task.schedule.kind === 'webhook'
+        ? ` The user gets its address and secret on the task's page, or with \`zod task secret ${task.id}\`.`
+        : ''
+    return `Scheduled "${task.name}" (${task.id}): ${describeTiming(task)}.${secret}`
   },
 })
 
@@ -136,8 +140,20 @@ function required(task: Task | undefined, id: string): Task {
   throw new InputError(`No task has the id "${id}". Call list_tasks to find it.`)
 }
 
+/** Events need no words in the tool's description: a model asks for them as its user did. */
+function scheduleIn(words: string, now: number, zone: string): Schedule {
+  if (/\bwebhook/i.test(words)) return { kind: 'webhook' }
+  if (/^(manual(ly)?|on demand|when I (start|run) it)$/i.test(words.trim()))
+    return { kind: 'manual' }
+  if (/^(when(ever)?|on|each time)\b.*\b(file|pdf|e?-?mail)s?\b/i.test(words.trim()))
+    throw new InputError(
+      'Only the user can make a task start on a file or a mail: in the task form under "When", or with --on-file or --on-mail. Tell them so.',
+    )
+  return parseWhen(words, now, zone)
+}
+
 function draftFrom(input: Changes & { when: string }, run: Run, timeZone: string): TaskDraft {
-  const schedule = parseWhen(input.when, run.createdAt, timeZone)
+  const schedule = scheduleIn(input.when, run.createdAt, timeZone)
   const watching = input.watch && { onlyIfNews: true, dailyBudget: WATCH_BUDGET }
   const blank = newDraft({ prompt: '', schedule, timeZone, author: 'agent', ...watching })
   return withChanges(blank, input, run)
@@ -187,7 +203,7 @@ function withChanges(draft: TaskDraft, changes: Changes, run: Run, saved?: Task)
     name: name ?? draft.name,
     enabled: enabled ?? draft.enabled,
     rounds: rounds ?? draft.rounds,
-    schedule: when ? parseWhen(when, run.createdAt, draft.timeZone) : draft.schedule,
+    schedule: when ? scheduleIn(when, run.createdAt, draft.timeZone) : draft.schedule,
     onlyIfNews: changes.only_if_news ?? draft.onlyIfNews,
     dailyBudget: usd === undefined ? draft.dailyBudget : { ...draft.dailyBudget, usd },
     delivery:

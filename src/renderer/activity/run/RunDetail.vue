@@ -15,6 +15,7 @@ import ChangedFiles from '../../tools/ChangedFiles.vue'
 import EmptyState from '../../ui/EmptyState.vue'
 import { useToasts } from '../../ui/toasts'
 import RehearsalSummary from './RehearsalSummary.vue'
+import RunEvent from './RunEvent.vue'
 import RunFacts from './RunFacts.vue'
 import RunOutcome from './RunOutcome.vue'
 import RunResult from './RunResult.vue'
@@ -46,6 +47,7 @@ watchEffect(() => {
     <ApprovalCard v-if="view.run.waiting" :run="view.run" />
     <RehearsalSummary v-if="view.run.rehearsal && !isOpen(view.run.status)" :view="view" />
     <RunFacts :view="view" />
+    <RunEvent v-if="view.run.event" :run-id="runId" />
     <RunWatch v-if="view.run.plan?.watch" :view="view" />
     <ChangedFiles v-if="view.report.changedFiles" :report="view.report" class="shrink-0" />
     <RunTimeline :view="view" />

@@ -8,23 +8,23 @@ import { isTouch } from '../../ui/screen'
 import { useToasts } from '../../ui/toasts'
 import AlwaysOnOffer from '../AlwaysOnOffer.vue'
 import DrawerHeader from '../DrawerHeader.vue'
+import { useTaskActions } from '../task-actions'
 import BudgetSection from './BudgetSection.vue'
 import DeliveryFields from './DeliveryFields.vue'
 import InputField from './InputField.vue'
 import NotifySection from './NotifySection.vue'
-import SchedulePreview from './SchedulePreview.vue'
 import { provideForm, type FormStart } from './task-form'
 import TimingSection from './TimingSection.vue'
 import ToolsSection from './ToolsSection.vue'
+import TriggerFields from './TriggerFields.vue'
 import WatchSection from './WatchSection.vue'
-import WhenFields from './WhenFields.vue'
-import WordsField from './WordsField.vue'
 import WorkField from './WorkField.vue'
 
 const props = defineProps<{ start: FormStart }>()
 const emit = defineEmits<{ saved: [taskId: string] }>()
 
 const navigation = useNavigation()
+const actions = useTaskActions()
 const { hostTools } = useServices()
 const { attempt, fail } = useToasts()
 const { fields, isResumed, conflicts, errors, save, discard } = provideForm(props.start)
@@ -36,13 +36,15 @@ const focus = (selector: string): void =>
   element.value?.querySelector<HTMLElement>(selector)?.focus()
 onMounted(() => isTouch.value || focus('textarea'))
 
-async function submit(): Promise<void> {
+async function submit({ thenTest = false } = {}): Promise<void> {
   if (isSaving.value) return
   isSaving.value = true
   const task = await attempt(save)
   if (task) {
     void tryWatch(hostTools, task).then((warnings) => warnings.forEach(fail))
     await offer.value?.settle()
+    if (task.schedule.kind === 'webhook') await actions.makeSecret(task.id, { ifMissing: true })
+    if (thenTest) actions.inputFor = task.id
     return emit('saved', task.id)
   }
   isSaving.value = false
@@ -62,9 +64,9 @@ function cancel(): void {
     ref="element"
     novalidate
     class="flex min-h-0 flex-1 flex-col"
-    @submit.prevent="submit"
-    @keydown.ctrl.enter.prevent="submit"
-    @keydown.meta.enter.prevent="submit"
+    @submit.prevent="submit()"
+    @keydown.ctrl.enter.prevent="submit()"
+    @keydown.meta.enter.prevent="submit()"
   >
     <div class="relative flex-1 overflow-y-auto">
       <div class="flex flex-col gap-4 p-4">
@@ -72,9 +74,7 @@ function cancel(): void {
           Your unsaved changes are still here. Cancel drops them.
         </p>
         <WorkField />
-        <WordsField />
-        <WhenFields class="-mt-1" />
-        <SchedulePreview />
+        <TriggerFields @test="submit({ thenTest: true })" />
         <InputField
           v-model="fields.name"
           label="Name"

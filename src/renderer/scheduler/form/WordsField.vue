@@ -20,6 +20,7 @@ watch(understood, (schedule) => {
   <InputField
     v-model="fields.words"
     label="When"
+    hide-label
     placeholder="weekdays at 8:30, tomorrow 5pm, first of the month at 9"
     autocomplete="off"
     :error="isSettled && understood instanceof InputError ? understood.message : errors.words"

@@ -1,5 +1,13 @@
 import type { Delivery, Schedule, Task, WatchSource, WebhookFormat } from '@core/schema'
 
+export const TRIGGERS = [
+  { value: 'schedule', label: 'Schedule' },
+  { value: 'manual', label: 'Manual' },
+  { value: 'webhook', label: 'Webhook' },
+  { value: 'file', label: 'File' },
+  { value: 'mail', label: 'Mail' },
+] as const
+
 export const MODES: { value: Schedule['kind']; label: string }[] = [
   { value: 'once', label: 'Once' },
   { value: 'every', label: 'Repeat' },

@@ -18,8 +18,9 @@ export interface ScheduleFields {
   days: number[]
   cron: string
   after: string
-  hookHeaders: string[]
-  hookFields: string[]
+  /** One filter on each line. */
+  hookHeaders: string
+  hookFields: string
   fileFolder: string
   fileMatch: string
   mailAccount: string
@@ -71,7 +72,7 @@ export function scheduleFields(schedule: Schedule, zone: string): Partial<Schedu
       return { mode: 'manual' }
     case 'webhook': {
       const { headers = [], fields = [] } = schedule
-      return { mode: 'webhook', hookHeaders: [...headers], hookFields: [...fields] }
+      return { mode: 'webhook', hookHeaders: headers.join('\n'), hookFields: fields.join('\n') }
     }
     case 'file':
       return { mode: 'file', fileFolder: schedule.folder, fileMatch: schedule.match ?? '' }
@@ -93,7 +94,7 @@ export function timingFields(timing: Unanchored, now: number): TimingFields {
     days: [1],
     cron: '0 9 * * 1-5',
     after: '',
-    ...{ hookHeaders: [], hookFields: [], fileFolder: '', fileMatch: '' },
+    ...{ hookHeaders: '', hookFields: '', fileFolder: '', fileMatch: '' },
     ...{ mailAccount: '', mailbox: '', mailFrom: '', mailSubject: '' },
     ...scheduleFields(schedule, timeZone),
     timeZone,
@@ -102,6 +103,8 @@ export function timingFields(timing: Unanchored, now: number): TimingFields {
     endDate: endsAt === undefined ? '' : toWallTime(endsAt, timeZone).date,
   }
 }
+
+const linesOf = (text: string): string[] => text.split('\n').flatMap((line) => line.trim() || [])
 
 function scheduleOf(fields: TimingFields): Schedule {
   const { mode: kind, time } = fields
@@ -123,7 +126,7 @@ function scheduleOf(fields: TimingFields): Schedule {
     case 'webhook':
       return {
         kind,
-        ...filled({ headers: [...fields.hookHeaders], fields: [...fields.hookFields] }),
+        ...filled({ headers: linesOf(fields.hookHeaders), fields: linesOf(fields.hookFields) }),
       }
     case 'file':
       return { kind, folder: fields.fileFolder, ...filled({ match: fields.fileMatch.trim() }) }

@@ -1,4 +1,4 @@
-import type { Progress, Task } from '@core/schema'
+import { isEventSchedule, type Progress, type Task } from '@core/schema'
 import { HOUR_MS } from '@core/util/clock'
 
 export interface TaskEntry {
@@ -6,7 +6,7 @@ export interface TaskEntry {
   progress: Progress | undefined
 }
 
-const GROUPS = ['Needs attention', 'Today', 'Later', 'Off'] as const
+const GROUPS = ['Needs attention', 'Today', 'Later', 'On events or by hand', 'Off'] as const
 type Group = (typeof GROUPS)[number]
 
 /** Headings and tasks are one flat list, so that it can be drawn a screenful at a time. */
@@ -14,17 +14,22 @@ export type ListItem = { heading: Group; count: number } | TaskEntry
 
 function needsAttention({ task, progress }: TaskEntry): boolean {
   if (!progress) return false
+  if (progress.trouble || (progress.pausedByFailures && task.enabled)) return true
   if (progress.open.length > 0) return progress.open.some((run) => run.status === 'waiting')
   if (!task.enabled) return false
   const last = progress.recent.findLast((run) => run.status !== 'skipped')
-  return progress.pausedByFailures || last?.status === 'failed' || last?.flagged === true
+  return last?.status === 'failed' || last?.flagged === true
 }
 
 function groupOf(entry: TaskEntry, tomorrowAt: number): Group {
   const { task, progress } = entry
   if (needsAttention(entry)) return 'Needs attention'
+  const isOff = !task.enabled || progress?.finished
+  // It stays in one group while events come, or its row would jump with each.
+  if (!isOff && (isEventSchedule(task.schedule) || task.schedule.kind === 'manual'))
+    return 'On events or by hand'
   if (progress?.open.length) return 'Today'
-  if (!task.enabled || progress?.finished) return 'Off'
+  if (isOff) return 'Off'
   return (progress?.nextDueAt ?? Infinity) < tomorrowAt ? 'Today' : 'Later'
 }
 

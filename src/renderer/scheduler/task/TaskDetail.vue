@@ -1,6 +1,7 @@
 <script setup lang="ts">
 import { CalendarClock, Play } from '@lucide/vue'
 import { computed } from 'vue'
+import { isEventSchedule } from '@core/schema'
 import RunList from '../../activity/RunList.vue'
 import { useData } from '../../state/data'
 import { useLiveRow } from '../../state/live-query'
@@ -8,6 +9,7 @@ import AppMenu from '../../ui/AppMenu.vue'
 import EmptyState from '../../ui/EmptyState.vue'
 import DrawerHeader from '../DrawerHeader.vue'
 import DrawerSection from '../DrawerSection.vue'
+import TaskEvents from '../events/TaskEvents.vue'
 import RunStrip from '../RunStrip.vue'
 import { useTaskActions } from '../task-actions'
 import TaskSwitch from '../TaskSwitch.vue'
@@ -35,11 +37,15 @@ const carryover = useLiveRow('carryover', () => props.taskId)
   </DrawerHeader>
   <div v-if="task" class="relative flex flex-col gap-6 overflow-y-auto p-4">
     <TaskOverview :task="task" />
+    <TaskEvents
+      v-if="isEventSchedule(task.schedule) || task.schedule.kind === 'manual'"
+      :task="task"
+    />
     <TaskWatch v-if="task.watch" :task="task" :carryover="carryover" />
     <DrawerSection v-if="task.command" title="Command">
       <p class="font-mono text-xs wrap-anywhere whitespace-pre-wrap">{{ task.command }}</p>
     </DrawerSection>
-    <DrawerSection v-else title="Prompt">
+    <DrawerSection v-else-if="task.prompt" title="Prompt">
       <p class="line-clamp-8 break-words whitespace-pre-wrap">{{ task.prompt }}</p>
     </DrawerSection>
     <DrawerSection v-if="carryover?.note" title="Its note for the next run">

@@ -1,0 +1,25 @@
+<script setup lang="ts">
+import { Send } from '@lucide/vue'
+import { computed } from 'vue'
+import type { Task } from '@core/schema'
+import DrawerSection from '../DrawerSection.vue'
+import { useTaskActions } from '../task-actions'
+import HookAddress from './HookAddress.vue'
+import LastEvents from './LastEvents.vue'
+
+const { task, most = 8 } = defineProps<{ task: Task; most?: number }>()
+const actions = useTaskActions()
+const isManual = computed(() => task.schedule.kind === 'manual')
+</script>
+
+<template>
+  <HookAddress v-if="task.schedule.kind === 'webhook'" :task-id="task.id" />
+  <DrawerSection :title="isManual ? 'Last inputs' : 'Last events'">
+    <template #aside>
+      <button type="button" class="btn btn-xs" @click="actions.inputFor = task.id">
+        <Send class="size-3" />{{ isManual ? 'Run with input' : 'Send a test event' }}
+      </button>
+    </template>
+    <LastEvents :task-id="task.id" :most="most" />
+  </DrawerSection>
+</template>
