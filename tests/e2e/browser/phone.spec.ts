@@ -124,6 +124,12 @@ test('Back closes what is on top, and a reload stays where it was', async ({
   await expect(drawer).toBeHidden()
   await expect(app.getByRole('heading', { name: 'Activity' })).toBeVisible()
 
+  await tab(app, 'Scheduler').tap()
+  await button('New task').tap()
+  await field('Prompt').fill('Half a thought')
+  await app.reload()
+  await expect(field('Prompt')).toHaveValue('Half a thought')
+
   // A link to a run, in a tab with no history.
   const other = await app.context().newPage()
   await other.goto(`${web.origin}/#/runs/${encodeURIComponent(run.id)}`)
@@ -156,4 +162,34 @@ test('Enter makes a new line, and the chat bar stays above the keyboard', async 
   expect(send.y + send.height).toBeLessThanOrEqual(540)
   expect(send.y).toBeGreaterThan(470)
   expect(send.height).toBeGreaterThanOrEqual(40)
+})
+
+test('it can be installed, and only its manifest and icons need no cookie', async ({
+  web,
+  playwright,
+  launchOptions,
+  request,
+}, testInfo) => {
+  // Chromium installs nothing from the incognito profile of an ordinary test.
+  const browser = await playwright.chromium.launchPersistentContext(
+    testInfo.outputPath(),
+    launchOptions,
+  )
+  try {
+    const devtools = await browser.newCDPSession(await web.open(browser))
+    const problems = async () =>
+      (await devtools.send('Page.getInstallabilityErrors')).installabilityErrors
+    await expect.poll(problems).toEqual([])
+    const { errors, url, data } = await devtools.send('Page.getAppManifest')
+    expect(errors).toEqual([])
+    const { display, icons } = JSON.parse(data!)
+    expect(display).toBe('standalone')
+    for (const { src } of icons)
+      expect((await request.get(new URL(src, url).href)).headers()['content-type']).toBe(
+        'image/png',
+      )
+    expect((await request.get(`${web.origin}/sw.js`)).status()).toBe(401)
+  } finally {
+    await browser.close()
+  }
 })
