@@ -3,6 +3,7 @@ import { join } from 'node:path'
 import { expect, onTestFinished, test } from 'vitest'
 import { createHostTools } from '@core/api/tools'
 import { createModels } from '@core/llm'
+import { effectiveAccess } from '@core/policy/access'
 import type { Run } from '@core/schema'
 import { runNow } from '@core/actions/runs'
 import { readRun } from '@core/runs/report'
@@ -10,12 +11,18 @@ import { createScheduler } from '@core/runner/scheduler'
 import { sendChat } from '@core/actions/chat'
 import { planImport } from '@core/transfer/import'
 import { planStarter, STARTERS } from '@core/transfer/starters'
-import { startProvider } from '../support/provider'
+import { startProvider, type Script } from '../support/provider'
 import { emptyProfile } from './profile'
 
-/** The demo provider answers, and the tools are real. */
-async function withStarter(id: string, answer: (folder: string) => string = () => '') {
-  const profile = await emptyProfile()
+/** With no script, the demo provider answers. The tools are real. */
+async function withStarter(
+  id: string,
+  answer: (folder: string) => string = () => '',
+  script?: Script,
+) {
+  const provider = script && (await startProvider(script))
+  onTestFinished(() => provider?.close())
+  const profile = await emptyProfile(provider?.env)
   const starter = STARTERS.find((each) => each.id === id)!
   const add = async () =>
     (await planStarter(profile, starter, answer(profile.folder))).apply({ withAccess: true })
@@ -59,6 +66,30 @@ test('the morning brief reads its feeds unasked, and a second one gets its own n
   await add()
   const names = (await rows('tasks')).map(({ name }) => name)
   expect(names.sort()).toEqual(['Morning brief', 'Morning brief 2'])
+})
+
+test('the morning brief gets no calendar or mail unless one is named, and it exists', async () => {
+  const profile = await withStarter('morning-brief', () => 'http://127.0.0.1:9/feed')
+  const [[task], [harness]] = [await profile.rows('tasks'), await profile.rows('harnesses')]
+  expect(harness!.steps.map(({ name }) => name)).toEqual(['read', 'write'])
+  expect(effectiveAccess(task!, harness).filter(({ source }) => source === 'harness')).toEqual([])
+  const adding = planStarter(profile, STARTERS[0]!, 'http://127.0.0.1:9/', { mail: 'work' })
+  await expect(adding).rejects.toThrow('No mail account is called "work"')
+})
+
+const reporter: Script = ({ prompt, toolNames, toolResults }) =>
+  toolNames.includes('fetch_url') && toolResults.length === 0
+    ? { toolCalls: [{ name: 'fetch_url', arguments: { url: /http\S+/.exec(prompt)![0] } }] }
+    : (toolResults[0] ?? prompt)
+
+test.each([
+  ['a model', reporter],
+  ['the demo', undefined],
+])('%s reports on each page of a list unasked, though one is gone', async (_, script) => {
+  const [tea, rice] = [await page({ tea: '4 euros' }), await page({ rice: '2 euros' })]
+  const { runTask } = await withStarter('list-report', () => `${tea}, ${tea}/gone ${rice}`, script)
+  const { status, reply } = await runTask()
+  expect([status, reply]).toEqual(['done', expect.stringMatching(/4 euros.*2 euros/s)])
 })
 
 test('the page watcher is quiet until the page changes', async () => {
