@@ -1,7 +1,9 @@
 <script setup lang="ts">
 import { computed, reactive, ref, useId } from 'vue'
+import { findTask } from '@core/tasks/save'
 import { messageOf } from '@core/util/errors'
 import { planStarter, type Starter } from '@core/transfer/starters'
+import { useTaskActions } from '../scheduler/task-actions'
 import { useNavigation } from '../state/navigation'
 import { useData } from '../state/data'
 import { useServices } from '../state/services'
@@ -14,6 +16,8 @@ import SourceFields from './SourceFields.vue'
 const { starter } = defineProps<{ starter: Starter }>()
 const emit = defineEmits<{ close: [] }>()
 
+const services = useServices()
+const actions = useTaskActions()
 const data = useData()
 const navigation = useNavigation()
 const form = useId()
@@ -34,21 +38,23 @@ async function pick(): Promise<void> {
 async function add(): Promise<void> {
   busy.value = true
   try {
-    const plan = await planStarter(useServices(), starter, answer.value, sources)
+    const plan = await planStarter(services, starter, answer.value, sources)
     // A starter asks for access to what the user has just entered, and to what its `next` names.
     await plan.apply({ withAccess: true })
     emit('close')
-    show(plan.items.find(({ kind }) => kind === 'task')?.name)
+    await show(plan.items.find(({ kind }) => kind === 'task')?.name)
   } catch (cause) {
     error.value = messageOf(cause)
   }
   busy.value = false
 }
 
-function show(taskName: string | undefined): void {
-  const task = data.tasks.find(({ name }) => name === taskName)
+async function show(taskName: string | undefined): Promise<void> {
+  // The page's copy of the tasks may not have it yet.
+  const task = taskName === undefined ? undefined : await findTask(services.store, taskName)
   const harnessId = data.harnesses.find(({ name }) => name === starter.name)?.id
   navigation.go(task ? { drawer: 'task', taskId: task.id } : { page: 'harnesses', harnessId })
+  if (task?.schedule.kind === 'webhook') await actions.makeSecret(task.id)
 }
 </script>
 
