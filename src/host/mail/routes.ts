@@ -65,7 +65,7 @@ async function tryServers(login: MailLogin, signal: AbortSignal): Promise<unknow
   ])
   const outcomes = await Promise.allSettled([
     withImap(login, signal, (client) => openFolder(client)),
-    login.smtp && testSmtp(login),
+    login.smtp && testSmtp(login, signal),
   ])
   signal.throwIfAborted()
   return outcomes.flatMap((outcome) => (outcome.status === 'rejected' ? [outcome.reason] : []))

@@ -111,6 +111,8 @@ export function explain(server: Server, password: string, thrown: unknown): Erro
       server.protocol,
     )
   if (error.responseCode) return new InputError(`${where} refused the mail: ${said}`)
+  if (/^(Abort|Timeout)Error$/.test(error.name))
+    return new Error(`${where} took too long to answer.`, { cause: error })
   if (answer) return new Error(`${where} answered: ${said}`, { cause: error })
   return new Error(`Could not reach ${where} (${error.syscall ? error.code : said}).`, {
     cause: error,

@@ -16,13 +16,14 @@ export const cannotSend = (account: string): InputError =>
 
 async function withSmtp<T>(
   { name, smtp, password }: MailLogin,
+  signal: AbortSignal,
   work: (connection: SMTPConnection) => Promise<T>,
 ): Promise<T> {
   if (!smtp) throw cannotSend(name)
   const server = parseServer('smtp', smtp)
   const { host, port, secure, user } = server
   // nodemailer's own lookup asks DNS before the hosts file, also for "localhost".
-  const socket = connect({ host, port })
+  const socket = connect({ host, port, signal })
   const connection = new SMTPConnection({
     ...{ host, port, secure, connection: socket },
     requireTLS: !!user && !isLoopback(server),
@@ -50,17 +51,23 @@ async function withSmtp<T>(
   }
 }
 
-export const testSmtp = (login: MailLogin): Promise<void> => withSmtp(login, async () => {})
+export const testSmtp = (login: MailLogin, signal: AbortSignal): Promise<void> =>
+  withSmtp(login, signal, async () => {})
 
 /**
  * Returns the recipients that the server refused, each with its reason. Throws `OutcomeUnknown` if
  * the message went out and no answer came.
  */
-export async function submit(login: MailLogin, to: string[], message: Buffer): Promise<string[]> {
+export async function submit(
+  login: MailLogin,
+  to: string[],
+  message: Buffer,
+  signal: AbortSignal,
+): Promise<string[]> {
   // It is read only once the server has accepted the recipients and asked for the message.
   const body = Readable.from([message])
   try {
-    const { rejectedErrors = [] } = await withSmtp(login, (connection) =>
+    const { rejectedErrors = [] } = await withSmtp(login, signal, (connection) =>
       promisify(connection.send.bind(connection))({ from: login.address, to }, body),
     )
     return rejectedErrors.map(({ recipient, response }) => `${recipient} (${response})`)

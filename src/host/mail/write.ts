@@ -134,7 +134,7 @@ export async function sendLetter(
   const headers = ownHeaders(letter.thread.length > 0)
   const message = await compose(login, letter, { messageId, headers })
   const recipients = [...letter.to, ...letter.cc]
-  const refused = await submit(login, recipients, message)
+  const refused = await submit(login, recipients, message, signal)
   const notes = refused.map((each) => `The mail did not go to ${each}.`)
   await keepCopy(login, messageId, message, signal).catch((error: unknown) =>
     notes.push(`The mail was sent, but no copy of it was kept. ${messageOf(error)}`),
