@@ -80,7 +80,8 @@ export const replyText = ({ run, report }: RunView): string =>
   isCommandOutput(report) ? printable(run.reply) : readable(run.reply)
 
 function askText({ text, diff, arguments: input }: Ask): string {
-  if (diff === undefined) return `${text} ${JSON.stringify(input)}`
+  if (diff === undefined)
+    return [text, JSON.stringify(input)].join(text.includes('\n') ? '\n' : ' ')
   const rest = diff.endsWith('not shown.') ? '\n`--json` has the whole call.' : ''
   return `${text}\n${diff}${rest}`
 }

@@ -9,6 +9,7 @@ import type { Schedule, Task, Timing } from '@core/schema'
 import type { Destination } from '@core/schema/destination'
 import { draftOfTask, draftProblems, newDraft, sameTiming, type TaskDraft } from '@core/tasks/draft'
 import { allowWatchedFolder } from '@core/tasks/file-trigger'
+import { prepareMailTrigger } from '@core/tasks/mail-trigger'
 import { saveTask } from '@core/tasks/save'
 import { HOUR_MS } from '@core/util/clock'
 import { InputError } from '@core/util/errors'
@@ -155,6 +156,7 @@ export function provideForm(start: FormStart): TaskForm {
       })
     }
     const allowed = await allowWatchedFolder(hostFetch, draft.value, stored.value)
+    await prepareMailTrigger(hostFetch, draft.value, stored.value)
     const task = await saveTask(services, allowed, edit && draftOfTask(edit.base))
     if (isUnhooked) await setWebhook(hostFetch, id, null)
     return task
