@@ -6,13 +6,12 @@ import type { Scheduler } from '@core/runner/scheduler'
 import type { PageCalls, ServerCalls, ServerEvent, ServerStatus } from '@core/runner/thin-client'
 import type { LiveEvent } from '@core/runs/context'
 import { createLiveLog } from '@core/runs/live'
-import { isOpen, type Run, type Table } from '@core/schema'
+import { isOpen, type Run } from '@core/schema'
 import type { Change } from '@core/store/archive'
-import type { Scan } from '@core/store/port'
 import { RPC_CODEC } from '@core/store/remote'
 import { archivePath } from '@host/base/paths'
 import type { Host } from '@host/host'
-import { createInterest, followStore, type StoreEvent } from './changes'
+import { createInterest, followStore, type Interest } from './changes'
 import { createConfirmations } from './confirmations'
 import { idOf, type DeviceKey, type Devices } from './devices'
 import { commitOnce } from './receipts'
@@ -73,7 +72,7 @@ export function createBrowsers(
     if (events.length > 0) tell({ type: 'live', events })
   }
 
-  const findForeignChanges = followStore(host, (event: StoreEvent) => {
+  const findForeignChanges = followStore(host, (event) => {
     // Text that came after the end of its run would stay in the page.
     sendLive()
     for (const { id, run } of event.type === 'changes' ? runsIn(event.changes) : [])
@@ -102,11 +101,11 @@ export function createBrowsers(
     }
   }
 
-  function callsFor(device: DeviceKey, noteScan: (scan: Scan) => void): ServerCalls {
+  function callsFor(device: DeviceKey, noteScan: Interest['note']): ServerCalls {
     return {
       get: (table, id) => store.get(table, id),
-      scan<T extends Table>(scan: Scan<T>) {
-        noteScan(scan as Scan)
+      scan(scan) {
+        noteScan(scan)
         return store.scan(scan)
       },
       async commit(batch, id) {

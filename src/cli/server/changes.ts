@@ -7,7 +7,7 @@ import { indexKeys, isTransient } from '@core/store/tables'
 import type { Host } from '@host/host'
 import { readOwnership } from '@host/profile/owner'
 
-export type StoreEvent = Extract<ServerEvent, { type: 'changes' | 'reload' }>
+type StoreEvent = Extract<ServerEvent, { type: 'changes' | 'reload' }>
 
 /**
  * Reports this process's commits as they happen. Another process leaves no list of what it changed,
@@ -36,8 +36,13 @@ export function followStore(host: Host, report: (event: StoreEvent) => void): ()
 /** Their rows are large, and never move to another run or session. */
 const isBulky = (table: Table): boolean => table === 'steps' || table === 'messages'
 
+export interface Interest {
+  note<T extends Table>(scan: Scan<T>): void
+  covers(change: Change): boolean
+}
+
 /** Spares a phone the steps and messages of all that it has not opened. */
-export function createInterest(): { note(scan: Scan): void; covers(change: Change): boolean } {
+export function createInterest(): Interest {
   const prefixes = new Set<string>()
   return {
     note({ table, index, prefix }) {

@@ -1,6 +1,7 @@
 import { ref } from 'vue'
 import { createHostTools } from '@core/api/tools'
 import { announcementsOf } from '@core/delivery/channels/notification'
+import { createModels } from '@core/llm'
 import type { Confirmation, ServerEvent } from '@core/runner/thin-client'
 import type { Notice } from '@core/schema'
 import { systemClock } from '@core/util/clock'
@@ -41,11 +42,11 @@ export function connectToServer(): { server: Server; loaded: Promise<void> } {
   const { call, status, now } = connection
   const server = { ...connection, confirmations, signInUrl }
 
+  const api = { store: remote.store, clock: { ...systemClock, now }, hostFetch: serverFetch }
   provideServices({
+    ...api,
     server,
-    store: remote.store,
-    clock: { ...systemClock, now },
-    hostFetch: serverFetch,
+    models: createModels(api),
     hostTools: createHostTools(serverFetch),
     scheduler: {
       start: (runId) => call('start', runId),

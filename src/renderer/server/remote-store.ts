@@ -49,7 +49,7 @@ export function createRemoteStore(connection: () => Connection): RemoteStore {
       return structuredClone(row) as Row<T> | undefined
     },
     async scan<T extends Table>(scan: Scan<T>) {
-      const rows = await connection().call('scan', scan as Scan)
+      const rows = await connection().call('scan', scan as unknown as Scan)
       for (const row of rows) remember(scan.table, row.value.id, row)
       return rows as Row<T>[]
     },

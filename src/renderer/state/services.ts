@@ -1,5 +1,6 @@
 import type { ApiContext } from '@core/api/client'
 import type { HostTools } from '@core/api/tools'
+import type { Models } from '@core/llm/port'
 import type { Scheduler } from '@core/runner/scheduler'
 import type { Desktop } from '../../preload/api'
 import type { Archive } from '../background/archive'
@@ -8,6 +9,7 @@ import type { Server } from './server'
 /** All that a page can act on. A commit to its store resolves once the page shows the change. */
 export interface PageServices extends ApiContext {
   hostTools: HostTools
+  models: Models
   scheduler: Pick<Scheduler, 'start' | 'stop' | 'nextWakeAt'>
   /** Only where the page has a `zod-bg`. */
   archive?: Archive
