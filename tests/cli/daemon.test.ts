@@ -58,6 +58,51 @@ describe.concurrent('zod daemon', () => {
     expect(replies).toHaveLength(steps.length)
   })
 
+  test('killed at the sixth of ten items, it does not pay for the first five again', async (context) => {
+    let isKilled = false
+    const { profile, provider, serve, write, zod, json } = await openShell(
+      context,
+      ({ prompt }) => {
+        if (prompt.startsWith('List')) return JSON.stringify({ products })
+        const number = Number(/p(\d+)/.exec(prompt)![1])
+        return number >= 6 && !isKilled ? { stall: true } : `About p${number}.`
+      },
+    )
+    const products = Array.from({ length: 10 }, (_, index) => `p${index + 1}`)
+    const file = `
+harnesses:
+  - name: prices
+    steps:
+      - name: list
+        prompt: List
+        output: { type: object, properties: { products: { type: array } } }
+      - { name: each, for-each: '{{steps.list.products}}', prompt: 'Describe {{item}}' }
+tasks: [{ name: Prices, harness: prices, prompt: All, every: 1d }]`
+    await zod('import', write('prices.yaml', file), '--yes')
+    const { id } = await runNow(profile, (await profile.rows('tasks'))[0]!.id)
+    const calls = () => provider.requests.map(({ prompt }) => prompt.split('\n')[0])
+
+    const first = await serve('daemon')
+    // The eighth starts once the fifth is saved, as three run at a time.
+    await until(() => calls().length === 9)
+    await first.stop('SIGKILL')
+    isKilled = true
+    expect((await zod('run', 'show', id)).stdout).toContain('5 of 10')
+    await serve('daemon')
+
+    const [run] = await finished(profile, 1)
+    expect(run!.reply).toBe(products.map((name) => `## ${name}\nAbout ${name}.`).join('\n\n'))
+    expect(calls().slice(9).sort()).toEqual(
+      products
+        .slice(5)
+        .map((name) => `Describe ${name}`)
+        .sort(),
+    )
+    expect((await json('run', 'show', id)).steps[1].items).toMatchObject(
+      products.map((label) => ({ label, status: 'done' })),
+    )
+  })
+
   test('two share a profile, and run each task once, three at a time', async (context) => {
     let [active, most] = [0, 0]
     const { profile, serve, provider } = await openShell(context, async () => {

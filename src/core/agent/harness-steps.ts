@@ -1,11 +1,11 @@
 // The four kinds of harness step. Each does its work once, for the step or for one of its items.
+import { prettyJson } from '../harness/data'
 import { isForEach, type WorkStep } from '../harness/items'
 import { outputInstruction, readOutput } from '../harness/output'
 import { fill, fillArguments, type Inserted } from '../harness/template'
 import { ModelError } from '../llm/port'
 import { Parked, RunFailure, type RunContext } from '../runs/context'
 import type { Attachment, HarnessStep, ToolResult } from '../schema'
-import { stringifyExact } from '../util/json'
 import { causeIn } from '../util/text'
 import { runAgentChat } from './loop'
 import { systemTurn } from './prompt'
@@ -113,7 +113,7 @@ function checked(
   const isSimulated = call && 'result' in call && call.result.status === 'simulated'
   if (!output || isSimulated) return text
   const read = readOutput(text, output)
-  if (read.misfit === undefined) return stringifyExact(read.value)
+  if (read.misfit === undefined) return prettyJson(read.value)
   throw new RunFailure(`Its output does not fit the schema. ${read.misfit}`)
 }
 

@@ -88,7 +88,7 @@ export function createValues(
     if (!isForEach(step) || stage?.state !== 'done') return resultIn(name, step)
     const count = stage.itemCount ?? 0
     return {
-      text: withNames ? stage.output : joinItems(step, count, false),
+      text: joinItems(step, count, withNames),
       value: itemResults(step, count).map(({ value }) => value),
     }
   }

@@ -1,6 +1,6 @@
 import { needsOf } from '../harness/check'
 import { comparesNumbers, describeCondition, holds, subjectOf } from '../harness/condition'
-import { labelOf, quoteValue } from '../harness/data'
+import { labelOf, parseWhole, prettyJson, quoteValue } from '../harness/data'
 import { isForEach, itemScope, type ForEachStep } from '../harness/items'
 import { parseVariable, templatesOf, variablesIn, workTemplatesOf } from '../harness/template'
 import { mostSerious, RunFailure, type RunContext } from '../runs/context'
@@ -88,7 +88,8 @@ export async function runHarness(
         await end('done', await performStage(ctx, step, stageInput(step, scope, item)))
       })
     })
-    return values.joinItems(step, items.length, true)
+    const joined = values.joinItems(step, items.length, true)
+    return step.output ? prettyJson(parseWhole(joined)) : joined
   }
 
   const runStep = (step: HarnessStep): Promise<void> =>
@@ -134,7 +135,7 @@ export async function runHarness(
   const final = steps.findLast(
     ({ name, kind }) => kind !== 'approval' && ended(name)?.state === 'done',
   )
-  const text = final ? values.lookUp(final, `steps.${final.name}`).text : ''
+  const text = (final && ended(final.name)?.output) ?? ''
   return { text, quiet: !!last && isQuiet(ctx, last) }
 }
 

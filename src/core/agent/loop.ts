@@ -1,10 +1,11 @@
+import { prettyJson } from '../harness/data'
 import { correction, readOutput } from '../harness/output'
 import type { Turn } from '../llm/port'
 import { RunFailure, type RunContext } from '../runs/context'
 import { END_RUN, READ_RUN } from '../runs/report'
 import type { ModelRef, ReplyFlag } from '../schema'
 import { plural } from '../util/format'
-import { stringifyExact, type JsonObject } from '../util/json'
+import type { JsonObject } from '../util/json'
 import { DEFAULT_ROUNDS } from '../util/limits'
 import { modelStep } from './model-step'
 import { runCalls, type Outcome } from './tool-step'
@@ -96,7 +97,7 @@ async function fitted(
   const request = { model, effort: ctx.plan.effort, tools: toolbox.schemas, forbidTools: true }
   for (let round = answeredIn + 1, text = answer; ; round++) {
     const read = readOutput(text, output)
-    if (read.misfit === undefined) return stringifyExact(read.value)
+    if (read.misfit === undefined) return prettyJson(read.value)
     if (round > answeredIn + MAX_CORRECTIONS)
       throw new RunFailure(
         `After ${MAX_CORRECTIONS + 1} tries, the answer did not fit the output's schema. ${read.misfit}`,

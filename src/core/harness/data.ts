@@ -1,7 +1,7 @@
 // The data that steps hand to each other: JSON in a text, its fields, and a list's items.
 // Values come from `parseExact`, so that a 19-digit id is passed on with all of its digits.
 import { InputError, messageOf } from '../util/errors'
-import { isObject, parseExact, stringifyExact } from '../util/json'
+import { isObject, parseExact, restoreNumbers, stringifyExact } from '../util/json'
 import { oneLine } from '../util/text'
 
 const FENCED = /^```[^\n]*\n([^]*?)\n?```$/
@@ -65,6 +65,9 @@ export function asText(value: unknown): string {
   const json = value === null || value === undefined ? '' : stringifyExact(value)
   return json.startsWith('"') ? String(value) : json
 }
+
+/** A step's output as it is journaled and shown. */
+export const prettyJson = (value: unknown): string => restoreNumbers(JSON.stringify(value, null, 2))
 
 export const quoteValue = (value: unknown): string => `"${oneLine(asText(value), 80)}"`
 

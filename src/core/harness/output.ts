@@ -1,13 +1,15 @@
 // Asking a model for an answer that fits a step's `output`, and reading it.
 // No provider's structured output is used: some servers then stop calling tools, some take only part
 // of JSON Schema, and a model that is forced into a shape makes up the values that it lacks.
-import { Validator } from '@cfworker/json-schema'
+import { Validator, type OutputUnit } from '@cfworker/json-schema'
 import { coerce } from '../schema/tool-input'
 import { isObject, parseObject, sameValue, stringifyExact, type JsonObject } from '../util/json'
 import { oneLine } from '../util/text'
 import { jsonIn, withoutFence } from './data'
 
 const MAX_REASONS = 8
+const MAX_ERRORS = 200
+const PASSED_ON = ['additionalProperties', 'unevaluatedProperties']
 const ASK = 'Your final answer must be only JSON: the data itself, fitting this JSON Schema.\n'
 
 export const outputInstruction = (schema: JsonObject): string => ASK + JSON.stringify(schema)
@@ -56,24 +58,25 @@ export function misfitsOf(value: unknown, schema: JsonObject): string[] {
   // The validator writes to the schema that it is given.
   const validator = new Validator(JSON.parse(JSON.stringify(schema)), '2020-12', false)
   const { errors } = validator.validate(JSON.parse(stringifyExact(value)))
-  // The rest only say that something inside them failed.
-  const causes = errors.filter(
-    ({ keyword, keywordLocation }) =>
-      keyword !== 'false' &&
-      keyword !== 'additionalProperties' &&
-      !errors.some((other) => other.keywordLocation.startsWith(`${keywordLocation}/`)),
-  )
-  // A field that failed its own schema is reported as an unknown one too, so those come last.
-  const reasons = (causes.length > 0 ? causes : errors).map(
-    ({ instanceLocation, error, keyword }) => {
-      const field = decodeURIComponent(instanceLocation).slice(2).replaceAll('/', '.')
-      if (keyword === 'additionalProperties') return ''
-      const reason = keyword === 'false' ? 'This field is not wanted.' : oneLine(error, 200)
-      return (
-        (field ? `At "${field}": ` : '') +
-        reason.replace(/^Instance type/, 'Type').replace(/^Instance/, 'It')
-      )
-    },
-  )
-  return [...new Set(reasons.filter(Boolean))]
+  const isInside = (inner: OutputUnit, outer: OutputUnit): boolean =>
+    inner.keywordLocation.startsWith(`${outer.keywordLocation}/`)
+  // An error with others inside it only says that they happened. In a closed object, a field that
+  // fails its own schema is also reported as unwanted.
+  const causes = errors
+    .slice(0, MAX_ERRORS)
+    .filter((error, _, some) =>
+      error.keyword === 'false'
+        ? !some.some(
+            ({ keyword, instanceLocation }) =>
+              keyword !== 'false' &&
+              `${instanceLocation}/`.startsWith(`${error.instanceLocation}/`),
+          )
+        : !PASSED_ON.includes(error.keyword) && !some.some((other) => isInside(other, error)),
+    )
+  return (causes.length > 0 ? causes : errors).map(({ instanceLocation, error, keyword }) => {
+    const field = decodeURIComponent(instanceLocation).slice(2).replaceAll('/', '.')
+    const reason = keyword === 'false' ? 'This field is not wanted.' : oneLine(error, 200)
+    const plain = reason.replace(/^Instance type/, 'Type').replace(/^Instance/, 'It')
+    return field ? `At "${field}": ${plain}` : plain
+  })
 }

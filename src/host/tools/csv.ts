@@ -15,6 +15,8 @@ const SAMPLE_BYTES = 64_000
 const SAMPLE_ROWS = 50
 const DELIMITERS = [',', ';', '\t', '|']
 const LINE_ENDS = ['\r\n', '\n', '\r']
+const QUOTED_CELL = /(^|[,;\t|])"[^"]*(?:""[^"]*)*"/gm
+const UNCLOSED_QUOTE = /(?:^|[,;\t|])"/m
 const FORMULA = /^(?:[\t\r]|\s*[=+\-@＝＋－＠])/
 const NEGATIVE_NUMBER = /^\s*-[\d.,]*\d(?:e[-+]?\d+)?\s*$/i
 
@@ -23,6 +25,8 @@ interface Table {
   start: Buffer
   isText: boolean
   lineEnd: string
+  /** A new row would become part of its last cell. Known only for a small file. */
+  endsInQuote: boolean
   /** Its last line has no end. */
   isOpen: boolean
   /** Its first rows, under each delimiter. The likeliest for its name is first. */
@@ -50,6 +54,10 @@ export async function rowAddition(
   if (!table.isText)
     throw new InputError(
       `${path} is not UTF-8 text, so a new row could damage it. Save it as "CSV UTF-8".`,
+    )
+  if (table.endsInQuote)
+    throw new InputError(
+      `${path} has a quote that is never closed, so a new row would be lost in it.`,
     )
 
   const { delimiter, rows, header } = findHeader(path, table, names)
@@ -107,6 +115,7 @@ async function readTable(path: string): Promise<Table> {
     start,
     isText: !/[\0\uFFFD]/.test(text),
     lineEnd: /\r\n?|\n/.exec(text.replace(/"[^"]*"/g, ''))?.[0] ?? '\n',
+    endsInQuote: size <= SAMPLE_BYTES && UNCLOSED_QUOTE.test(text.replace(QUOTED_CELL, '$1')),
     isOpen: text !== '' && !/[\r\n]$/.test(end),
     readings: delimiters.map((delimiter) => ({
       delimiter,
