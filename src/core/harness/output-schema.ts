@@ -58,7 +58,8 @@ function* problemsIn(schema: unknown, place: string, root: JsonObject): Generato
     if (!TYPES.includes(each as string))
       yield `${place}.type: ${JSON.stringify(each)} is not one of ${TYPES.map((name) => `"${name}"`).join(', ')}.`
   if (Array.isArray(schema.enum) && schema.enum.length === 0) yield `${place}.enum is empty.`
-  if (isObject(properties) && '' in properties) yield 'A field of the output has no name.'
+  if (isObject(properties) && '' in properties)
+    yield 'Each field of the output needs a name of its own.'
   if (Array.isArray(required) && isObject(properties) && !isOpen(schema))
     for (const name of required)
       if (!Object.hasOwn(properties, name))

@@ -1,16 +1,20 @@
 <script setup lang="ts">
-import type { Harness, HarnessStep } from '@core/schema'
+import type { Harness, HarnessStep, Run } from '@core/schema'
+import { sameValue } from '@core/util/json'
 import { ArrowLeft, Play, Plus } from '@lucide/vue'
-import { nextTick, shallowRef, useTemplateRef } from 'vue'
+import { computed, nextTick, ref, shallowRef, useTemplateRef } from 'vue'
+import { useRunView } from '../state/run-view'
 import AppMenu from '../ui/AppMenu.vue'
 import EditConflict from '../ui/EditConflict.vue'
 import FormField from '../ui/FormField.vue'
 import PageFrame from '../ui/PageFrame.vue'
-import { followRename, newStep } from './draft'
+import { followRename, harnessOf, newStep } from './draft'
 import { useEditor } from './editor'
+import HarnessGraph from './HarnessGraph.vue'
 import { STEP_KINDS } from './kinds'
 import StepCard from './StepCard.vue'
 import { useHarnesses } from './store'
+import TestResult from './TestResult.vue'
 import TestRun from './TestRun.vue'
 
 const props = defineProps<{ id: string }>()
@@ -20,6 +24,12 @@ const { form, saved, changed, conflicts, nameError, problemsAt, save, discard } 
 )
 const testing = shallowRef<Harness>()
 const body = useTemplateRef('body')
+const draft = computed(() => harnessOf(form.value).steps)
+const faulty = computed(() =>
+  [...draft.value.keys()].filter((index) => problemsAt(index).length > 0),
+)
+const testRunId = ref<string>()
+const tested = useRunView(testRunId)
 
 async function submit(): Promise<Harness | undefined> {
   const harness = await save()
@@ -30,6 +40,18 @@ async function submit(): Promise<Harness | undefined> {
 
 async function testRun(): Promise<void> {
   testing.value = saved.value && !changed.value ? saved.value : await submit()
+}
+
+function showTest({ id }: Run): void {
+  testing.value = undefined
+  testRunId.value = id
+  body.value?.scrollIntoView()
+}
+
+function goToStep(index: number): void {
+  const card = body.value?.querySelectorAll('[aria-label=Steps] > li')[index]
+  card?.scrollIntoView({ block: 'center' })
+  card?.querySelector('textarea')?.focus({ preventScroll: true })
 }
 
 function add(kind: HarnessStep['kind']): void {
@@ -47,7 +69,7 @@ function move(from: number, by: number): void {
       <button class="btn btn-ghost" @click="harnesses.open()"><ArrowLeft />All harnesses</button>
       <AppMenu v-if="saved" label="More" :items="harnesses.menuOf(saved)" />
     </template>
-    <div ref="body" class="flex flex-col gap-6">
+    <div ref="body" class="flex scroll-mt-6 flex-col gap-6">
       <div class="grid gap-3 @lg:grid-cols-[1fr_2fr]">
         <FormField v-slot="{ control }" label="Name" :error="nameError">
           <input v-model="form.name" v-bind="control" class="input w-full" />
@@ -56,12 +78,26 @@ function move(from: number, by: number): void {
           <input v-model="form.description" v-bind="control" class="input w-full" />
         </FormField>
       </div>
+      <TestResult
+        v-if="tested && testRunId"
+        :view="tested"
+        :is-outdated="!sameValue(tested.run.plan?.harness?.steps ?? draft, draft)"
+        @close="testRunId = undefined"
+      />
+      <HarnessGraph
+        v-else-if="draft.length > 0"
+        :steps="draft"
+        :faulty
+        class="frame bg-canvas"
+        @pick="goToStep"
+      />
       <ol aria-label="Steps" class="flex flex-col gap-3 empty:hidden">
         <StepCard
           v-for="(step, index) in form.steps"
           :key="step.key"
           :model-value="step"
           :steps="form.steps"
+          :draft
           :problems="problemsAt(index)"
           @rename="followRename(form.steps, step)"
           @move="move(index, $event)"
@@ -90,6 +126,6 @@ function move(from: number, by: number): void {
         {{ conflicts.length > 0 ? 'Save mine' : 'Save' }}
       </button>
     </div>
-    <TestRun v-if="testing" :harness="testing" @close="testing = undefined" />
+    <TestRun v-if="testing" :harness="testing" @close="testing = undefined" @started="showTest" />
   </PageFrame>
 </template>

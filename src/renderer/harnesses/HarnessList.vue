@@ -5,6 +5,7 @@ import type { Harness } from '@core/schema'
 import { Play, Plus, Workflow } from '@lucide/vue'
 import { computed, shallowRef } from 'vue'
 import { useData } from '../state/data'
+import { useNavigation } from '../state/navigation'
 import ImportButton from '../transfer/ImportButton.vue'
 import StarterList from '../transfer/StarterList.vue'
 import AppMenu from '../ui/AppMenu.vue'
@@ -17,6 +18,7 @@ import TestRun from './TestRun.vue'
 
 const data = useData()
 const harnesses = useHarnesses()
+const navigation = useNavigation()
 const testing = shallowRef<Harness>()
 
 const rows = computed(() => {
@@ -83,6 +85,11 @@ const rows = computed(() => {
       />
       <StarterList />
     </template>
-    <TestRun v-if="testing" :harness="testing" @close="testing = undefined" />
+    <TestRun
+      v-if="testing"
+      :harness="testing"
+      @close="testing = undefined"
+      @started="navigation.go({ page: 'chat', sessionId: $event.sessionId ?? undefined })"
+    />
   </PageFrame>
 </template>

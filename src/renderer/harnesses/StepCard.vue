@@ -1,17 +1,24 @@
 <script setup lang="ts">
-import { ArrowDown, ArrowUp, ChevronRight, Trash } from '@lucide/vue'
-import { computed, ref, watch } from 'vue'
+import { describeCondition } from '@core/harness/condition'
+import type { HarnessStep } from '@core/schema'
+import { parseObject } from '@core/util/json'
+import { ArrowDown, ArrowUp, Trash } from '@lucide/vue'
+import { computed, watch } from 'vue'
 import IconButton from '../ui/IconButton.vue'
 import type { StepForm } from './draft'
-import { STEP_KINDS } from './kinds'
+import { describeList, STEP_KINDS } from './kinds'
+import { fieldsIn } from './output-fields'
+import StepData from './StepData.vue'
 import StepOptions from './StepOptions.vue'
+import StepSection from './StepSection.vue'
 import TemplateField from './TemplateField.vue'
 import ToolStep from './ToolStep.vue'
+import { variablesAt } from './variables'
 
-const props = defineProps<{ steps: StepForm[]; problems: string[] }>()
+/** `draft` has the same steps as they would be saved. */
+const props = defineProps<{ steps: StepForm[]; draft: HarnessStep[]; problems: string[] }>()
 const emit = defineEmits<{ rename: []; move: [by: number]; remove: [] }>()
 const step = defineModel<StepForm>({ required: true })
-const expanded = ref(false)
 watch(
   () => step.value.name,
   () => emit('rename'),
@@ -20,19 +27,25 @@ watch(
 const index = computed(() => props.steps.indexOf(step.value))
 const above = computed(() => props.steps.slice(0, index.value).map(({ knownAs }) => knownAs))
 const needs = computed(() => step.value.needs ?? above.value.slice(-1))
-const variables = computed(() => [
-  'input',
-  ...(needs.value.length > 0 ? ['previous'] : []),
-  ...[...new Set([...above.value, ...needs.value])].map((name) => `steps.${name}`),
-  'now',
-  'lastRun',
-])
+const variables = computed(() => variablesAt(props.draft, index.value))
+
+const stdin = computed(() => {
+  if (step.value.forEach !== null) return 'each item'
+  return needs.value.length > 0 ? 'the result of the step before' : "the run's input"
+})
+
+const dataSummary = computed(() => {
+  const { forEach, output } = step.value
+  const names = fieldsIn(parseObject(output))?.map(({ name }) => name)
+  const gives = !output.trim() ? 'text' : names?.filter(Boolean).join(', ') || 'JSON'
+  return `${forEach === null ? 'Once' : `For ${describeList(forEach)}`} · gives ${gives}`
+})
 
 const summary = computed(() => {
   const { when, onError, instructions, model, tools } = step.value
   const parts = [
     needs.value.length > 0 ? `After ${needs.value.join(', ')}` : 'Starts at once',
-    when && `if ${when.step} ${when.test} "${when.text}"`,
+    when && `if ${describeCondition(when)}`,
     onError === 'continue' && 'continues on error',
     instructions && 'own instructions',
     model?.model,
@@ -68,7 +81,7 @@ const summary = computed(() => {
       <IconButton :icon="Trash" label="Remove step" @click="emit('remove')" />
     </div>
     <div class="flex flex-col gap-2 px-4 pb-3">
-      <ToolStep v-if="step.kind === 'tool'" v-model="step" :variables="variables" />
+      <ToolStep v-if="step.kind === 'tool'" v-model="step" :variables="variables.all" />
       <template v-else-if="step.kind === 'command'">
         <textarea
           v-model="step.command"
@@ -79,9 +92,7 @@ const summary = computed(() => {
           autocapitalize="off"
         />
         <p class="text-xs text-muted">
-          It runs with your rights, and gets
-          {{ needs.length > 0 ? 'the result of the step before' : "the run's input" }} on standard
-          input.
+          It runs with your rights, and gets {{ stdin }} on standard input.
         </p>
       </template>
       <TemplateField
@@ -91,21 +102,17 @@ const summary = computed(() => {
         :placeholder="
           step.kind === 'agent' ? 'What should the agent do?' : 'What should you be asked?'
         "
-        :variables="variables"
+        :variables="variables.all"
       />
       <p v-for="problem in problems" :key="problem" role="alert" class="break-words text-error">
         {{ problem }}
       </p>
     </div>
-    <button
-      class="flex w-full items-center gap-1.5 border-t px-4 py-2 text-left text-xs text-muted hover:text-base-content"
-      :aria-expanded="expanded"
-      @click="expanded = !expanded"
-    >
-      <ChevronRight class="size-3.5 transition-transform" :class="{ 'rotate-90': expanded }" />
-      <span class="font-medium">Options</span>
-      <span class="ml-auto truncate pl-4">{{ summary }}</span>
-    </button>
-    <StepOptions v-if="expanded" v-model="step" :steps="steps" :needs="needs" />
+    <StepSection v-if="step.kind !== 'approval'" title="Data" :summary="dataSummary">
+      <StepData v-model="step" :lists="variables.lists" />
+    </StepSection>
+    <StepSection title="Options" :summary>
+      <StepOptions v-model="step" :steps :needs :fields-of="variables.fieldsOf" />
+    </StepSection>
   </li>
 </template>

@@ -1,13 +1,20 @@
 <script setup lang="ts">
-import { computed } from 'vue'
+import { comparesNumbers } from '@core/harness/condition'
+import { CONDITION_TESTS } from '@core/schema'
+import { computed, useId } from 'vue'
 import ModelPicker from '../providers/ModelPicker.vue'
 import RoundsField from '../tools/RoundsField.vue'
 import ToolPicker from '../tools/ToolPicker.vue'
 import FormField from '../ui/FormField.vue'
 import type { StepForm } from './draft'
 
-const props = defineProps<{ steps: StepForm[]; needs: string[] }>()
+const props = defineProps<{
+  steps: StepForm[]
+  needs: string[]
+  fieldsOf(name: string): string[]
+}>()
 const step = defineModel<StepForm>({ required: true })
+const fieldList = useId()
 
 /** A name that no step has any longer stays on offer, so that it can be unticked. */
 const others = computed(() => {
@@ -45,17 +52,37 @@ const tested = computed({
           <option v-for="name in others" :key="name" :value="name">Only if {{ name }}</option>
         </select>
         <template v-if="step.when">
+          <input
+            v-model="step.when.field"
+            aria-label="Field to test"
+            placeholder="Its whole output"
+            class="input w-32 flex-1"
+            :list="fieldList"
+            spellcheck="false"
+            autocapitalize="off"
+          />
+          <datalist :id="fieldList">
+            <option v-for="field in fieldsOf(step.when.step)" :key="field" :value="field" />
+          </datalist>
           <select v-model="step.when.test" aria-label="Test" class="select w-28">
-            <option v-for="test in ['contains', 'lacks', 'equals']" :key="test">{{ test }}</option>
+            <option v-for="test in CONDITION_TESTS" :key="test" :value="test">
+              {{ comparesNumbers({ test }) ? `is ${test}` : test }}
+            </option>
           </select>
-          <input v-model="step.when.text" aria-label="Text to test for" class="input w-32 flex-1" />
+          <input
+            v-model="step.when.text"
+            :aria-label="comparesNumbers(step.when) ? 'Number to compare with' : 'Text to test for'"
+            class="input w-32 flex-1"
+          />
         </template>
       </div>
     </FormField>
     <FormField v-slot="{ control }" label="On error">
       <select v-model="step.onError" v-bind="control" class="select w-full">
         <option value="stop">Stop the run</option>
-        <option value="continue">Continue</option>
+        <option value="continue">
+          {{ step.forEach === null ? 'Continue' : 'Continue with the other items' }}
+        </option>
       </select>
     </FormField>
     <template v-if="step.kind === 'agent'">

@@ -1,7 +1,14 @@
 <script setup lang="ts">
 import { useTemplateRef } from 'vue'
 
-defineProps<{ label: string; placeholder: string; variables: string[]; mono?: boolean }>()
+const { replaces } = defineProps<{
+  label: string
+  placeholder: string
+  variables: string[]
+  mono?: boolean
+  /** A variable that is picked takes the place of the whole text. */
+  replaces?: boolean
+}>()
 const text = defineModel<string>({ required: true })
 const field = useTemplateRef('field')
 
@@ -10,6 +17,7 @@ const braced = (variable: string): string => `{{${variable}}}`
 function insert(variable: string): void {
   const area = field.value
   if (!area) return
+  if (replaces) area.select()
   area.setRangeText(braced(variable), area.selectionStart, area.selectionEnd, 'end')
   text.value = area.value
   area.focus()
@@ -23,8 +31,8 @@ function insert(variable: string): void {
     :aria-label="label"
     :placeholder="placeholder"
     :spellcheck="!mono"
-    class="textarea field-sizing-content max-h-72 min-h-14 w-full"
-    :class="{ 'font-mono text-xs': mono }"
+    class="textarea field-sizing-content max-h-72 w-full"
+    :class="[replaces ? 'min-h-8' : 'min-h-14', { 'font-mono text-xs': mono }]"
   />
   <div role="group" aria-label="Insert a variable" class="-ml-1.5 flex flex-wrap">
     <button

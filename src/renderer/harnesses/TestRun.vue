@@ -1,8 +1,7 @@
 <script setup lang="ts">
-import type { Harness } from '@core/schema'
+import type { Harness, Run } from '@core/schema'
 import { sendChat } from '@core/actions/chat'
 import { ref } from 'vue'
-import { useNavigation } from '../state/navigation'
 import { useData } from '../state/data'
 import { useServices } from '../state/services'
 import AppDialog from '../ui/AppDialog.vue'
@@ -10,9 +9,8 @@ import FormField from '../ui/FormField.vue'
 import { useToasts } from '../ui/toasts'
 
 const props = defineProps<{ harness: Harness }>()
-const emit = defineEmits<{ close: [] }>()
+const emit = defineEmits<{ close: []; started: [run: Run] }>()
 const services = useServices()
-const navigation = useNavigation()
 const { attempt } = useToasts()
 
 const task = useData().tasks.find(({ harnessId }) => harnessId === props.harness.id)
@@ -28,7 +26,7 @@ async function start(): Promise<void> {
   )
   starting.value = false
   if (!run) return
-  navigation.go({ page: 'chat', sessionId: run.sessionId ?? undefined })
+  emit('started', run)
   await attempt(() => services.scheduler.start(run.id))
 }
 </script>

@@ -1,6 +1,6 @@
 import { harnessProblems, type HarnessProblem } from '@core/harness/check'
 import type { HarnessDraft } from '@core/harness/save'
-import { fill } from '@core/harness/template'
+import { fill, parseVariable } from '@core/harness/template'
 import { newId } from '@core/util/ids'
 import { parseObject } from '@core/util/json'
 import type { Condition, Harness, HarnessStep, ModelRef } from '@core/schema'
@@ -20,6 +20,11 @@ export interface StepForm {
   tool: string
   command: string
   json: string
+  /** Its JSON Schema, as typed. */
+  output: string
+  forEach: string | null
+  maxItems: string
+  atOnce: string
   needs: string[] | null
   when: Condition | null
   onError: 'stop' | 'continue'
@@ -34,6 +39,11 @@ export interface HarnessForm {
 
 const NEW_NAMES = { agent: 'step', tool: 'tool', command: 'command', approval: 'approve' }
 
+const NOT_JSON = {
+  json: 'The arguments must be a JSON object, such as {"url": "{{input}}"}.',
+  output: 'The schema must be a JSON object, such as {"type": "number"}.',
+}
+
 export function unusedName(wanted: string, others: { name: string }[], gap = ' '): string {
   const taken = new Set(others.map(({ name }) => name.toLowerCase()))
   let name = wanted
@@ -43,6 +53,7 @@ export function unusedName(wanted: string, others: { name: string }[], gap = ' '
 
 function stepForm(step: HarnessStep): StepForm {
   const agent = step.kind === 'agent' ? step : undefined
+  const work = step.kind === 'approval' ? undefined : step
   const input = step.kind === 'tool' ? step.arguments : {}
   return {
     key: newId(),
@@ -57,6 +68,10 @@ function stepForm(step: HarnessStep): StepForm {
     rounds: agent?.rounds,
     tool: step.kind === 'tool' ? step.tool : '',
     json: Object.keys(input).length > 0 ? JSON.stringify(input, null, 2) : '',
+    output: work?.output ? JSON.stringify(work.output, null, 2) : '',
+    forEach: work?.forEach ?? null,
+    maxItems: work?.maxItems?.toString() ?? '',
+    atOnce: work?.atOnce?.toString() ?? '',
     needs: step.needs ?? null,
     when: step.when ?? null,
     onError: step.onError ?? 'stop',
@@ -82,16 +97,25 @@ function stepOf(form: StepForm): HarnessStep {
   const common = {
     name: form.name.trim(),
     ...(needs && { needs }),
-    ...(when && { when }),
+    ...(when && { when: { ...when, field: when.field?.trim() || undefined } }),
     ...(onError === 'continue' && { onError }),
   }
   if (kind === 'approval') return { ...common, kind, prompt }
-  if (kind === 'command') return { ...common, kind, command: form.command.trim() }
+  // What is no number becomes 0, which is refused.
+  const count = (typed: string): number | undefined =>
+    typed.trim() ? Number(typed) || 0 : undefined
+  const { forEach, maxItems, atOnce } = form
+  const work = {
+    ...common,
+    output: parseObject(form.output),
+    ...(forEach !== null && { forEach, maxItems: count(maxItems), atOnce: count(atOnce) }),
+  }
+  if (kind === 'command') return { ...work, kind, command: form.command.trim() }
   if (kind === 'tool') {
-    return { ...common, kind, tool: form.tool.trim(), arguments: parseObject(form.json) ?? {} }
+    return { ...work, kind, tool: form.tool.trim(), arguments: parseObject(form.json) ?? {} }
   }
   const own = { ...(instructions.trim() && { instructions }), ...(model && { model }) }
-  return { ...common, kind, prompt, ...own, ...(tools && { tools }), rounds: form.rounds }
+  return { ...work, kind, prompt, ...own, ...(tools && { tools }), rounds: form.rounds }
 }
 
 /** Plain data, since the store cannot take Vue's proxies. */
@@ -100,9 +124,10 @@ export function harnessOf({ id, name, description, steps }: HarnessForm): Harnes
 }
 
 export function problemsOf(form: HarnessForm): HarnessProblem[] {
-  const message = 'The arguments must be a JSON object, such as {"url": "{{input}}"}.'
-  const unreadable = form.steps.flatMap(({ json }, step) =>
-    json.trim() && !parseObject(json) ? { step, message } : [],
+  const unreadable = form.steps.flatMap((typed, step) =>
+    (['json', 'output'] as const).flatMap((field) =>
+      typed[field].trim() && !parseObject(typed[field]) ? { step, message: NOT_JSON[field] } : [],
+    ),
   )
   return [...harnessProblems(harnessOf(form)), ...unreadable]
 }
@@ -111,14 +136,18 @@ export function problemsOf(form: HarnessForm): HarnessProblem[] {
 export function followRename(steps: StepForm[], renamed: StepForm): void {
   const [from, to] = [renamed.knownAs, renamed.name.trim()]
   const isTaken = steps.some((step) => step !== renamed && step.knownAs === to)
-  if (!to || /[{}"\\]/.test(to) || isTaken) return
+  if (!to || /[{}"\\.[]/.test(to) || isTaken) return
   const follow = (name: string): string => (name === from ? to : name)
   const inTemplate = (text: string): string =>
-    fill(text, (variable) => `{{${variable === `steps.${from}` ? `steps.${to}` : variable}}}`)
+    fill(text, (variable) => {
+      const { step, path } = parseVariable(variable)
+      return `{{${step === from ? ['steps', to, ...path].join('.') : variable}}}`
+    })
 
   renamed.knownAs = to
   for (const step of steps) {
     step.needs &&= step.needs.map(follow)
+    step.forEach &&= inTemplate(step.forEach)
     if (step.when) step.when.step = follow(step.when.step)
     for (const field of ['prompt', 'instructions', 'json'] as const) {
       step[field] = inTemplate(step[field])

@@ -1,5 +1,7 @@
 import { readFileSync } from 'node:fs'
+import { runNow } from '@core/actions/runs'
 import { saveHarness } from '@core/harness/save'
+import { gate } from '../../support/gate'
 import { expectAccessible } from '../support/axe'
 import { drawerOf } from '../support/drawer'
 import { expect, test } from '../support/fixtures'
@@ -86,4 +88,80 @@ test('a harness is copied, exported, scheduled and deleted, but not while a task
 
   await choose('More for Gate', 'Schedule')
   await expect(drawerOf(app).getByLabel('Harness')).toHaveValue(id)
+})
+
+test('a list is set up in the editor, and its graph fills in during a run', async ({
+  app,
+  provider,
+  profile,
+}) => {
+  const products = Array.from({ length: 10 }, (_, index) => `p${index + 1}`)
+  const rest = gate()
+  provider.answer(async ({ prompt }) => {
+    if (prompt.startsWith('List')) return JSON.stringify({ products, total: 40 })
+    if (Number(/p(\d+)/.exec(prompt)![1]) > 6) await rest.opened
+    return 'Fine.'
+  })
+  const press = (name: string) => app.getByRole('button', { name, exact: true }).click()
+  const step = (place: number) =>
+    app.getByRole('list', { name: 'Steps' }).getByRole('listitem').nth(place)
+  const nodes = app.getByRole('toolbar', { name: 'Graph' }).getByRole('button')
+  async function fillIn(place: number, name: string, prompt: string, section: string) {
+    await step(place).getByLabel('Step name').fill(name)
+    await step(place).getByLabel('Prompt').fill(prompt)
+    await step(place).getByRole('button', { name: section }).click()
+  }
+  await press('Harnesses')
+  await press('New harness')
+  await app.getByLabel('Name', { exact: true }).fill('Prices')
+  await fillIn(0, 'shop', 'List {{input}}', 'Data')
+  await step(0).getByRole('radio', { name: 'Fields' }).check()
+  await step(0).getByLabel('Field name').fill('products')
+  await step(0).getByLabel('Type').selectOption('List of texts')
+  await press('Add a field')
+  await app.keyboard.type('total')
+  await step(0).getByLabel('Type').last().selectOption('Number')
+
+  await press('Agent step')
+  await fillIn(1, 'each', 'Describe {{item.name}}', 'Data')
+  await step(1).getByRole('radio', { name: 'For each item' }).check()
+  await expect(step(1).getByRole('alert')).toContainText('item has no field "name"')
+  await step(1).getByLabel('Prompt').fill('Describe {{item}}')
+
+  await press('Agent step')
+  await fillIn(2, 'alert', 'Sum up {{previous}}', 'Options')
+  await step(2).getByLabel('Runs').selectOption('shop')
+  await step(2).getByLabel('Field to test').fill('total')
+  await step(2).getByLabel('Test', { exact: true }).selectOption('is above')
+  await step(2).getByLabel('Number to compare with').fill('100')
+  await step(0).getByLabel('Step name').fill('list')
+  await expect(nodes).toHaveText(['list', /each of list.products/, /list.total is above 100/])
+  await nodes.first().press('ArrowRight')
+  await app.keyboard.press('Enter')
+  await expect(step(1).getByLabel('Prompt')).toBeFocused()
+
+  await press('Save and test')
+  await press('Run')
+  await expect(nodes).toHaveText([/Done/, /Running.*6 of 10/, /Pending/])
+  await nodes.nth(1).click()
+  await expect(app.getByRole('list', { name: 'Items' }).getByRole('listitem')).toHaveCount(9)
+  await expectAccessible(app)
+  rest.open()
+  await expect(nodes).toHaveText([/Done/, /Done.*10 of 10/, /Skipped/])
+
+  const [harness] = await profile.rows('harnesses')
+  expect(harness!.steps).toMatchObject([
+    { output: { required: ['products', 'total'], properties: { total: { type: 'number' } } } },
+    { forEach: '{{steps.list.products}}' },
+    { when: { step: 'list', field: 'total', test: 'above', text: '100' } },
+  ])
+  const task = await profile.addTask({
+    prompt: 'All',
+    schedule: { kind: 'manual' },
+    harnessId: harness!.id,
+  })
+  await runNow(profile, task.id)
+  await press('Activity')
+  await app.getByRole('main').getByRole('button', { name: /All/ }).last().click()
+  await expect(drawerOf(app).getByRole('button', { name: /^each, Done, 10 of 10/ })).toBeVisible()
 })

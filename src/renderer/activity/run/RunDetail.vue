@@ -6,6 +6,7 @@ import { isCommandOutput } from '@core/runs/report'
 import { isOpen } from '@core/schema'
 import type { Destination } from '@core/schema/destination'
 import ApprovalCard from '../../approvals/ApprovalCard.vue'
+import RunGraph from '../../harnesses/RunGraph.vue'
 import DrawerHeader from '../../scheduler/DrawerHeader.vue'
 import { useData } from '../../state/data'
 import { useLiveRow } from '../../state/live-query'
@@ -46,6 +47,7 @@ watchEffect(() => {
     <RunOutcome :run="view.run" />
     <ApprovalCard v-if="view.run.waiting" :run="view.run" />
     <RehearsalSummary v-if="view.run.rehearsal && !isOpen(view.run.status)" :view="view" />
+    <RunGraph :view />
     <RunFacts :view="view" />
     <RunEvent v-if="view.run.event" :run-id="runId" />
     <RunWatch v-if="view.run.plan?.watch" :view="view" />

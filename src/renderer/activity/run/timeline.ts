@@ -1,3 +1,4 @@
+import { describeScope } from '@core/harness/items'
 import { formatUsage } from '@core/llm/usage'
 import { isCommandTool } from '@core/policy/commands'
 import type { RunView } from '@core/runs/report'
@@ -33,10 +34,16 @@ function stepEntries(step: Step): Entry[] {
   if (step.type === 'model') {
     const { model, usage, reasoning, text, toolCalls, flags } = step.reply
     const asked = toolCalls.map((call) => call.name).join(', ')
-    const texts = { Thinking: reasoning, Answer: text, 'Asked for': asked }
+    const texts = {
+      'What did not fit': step.corrects,
+      Thinking: reasoning,
+      Answer: text,
+      'Asked for': asked,
+    }
+    const title = step.corrects ? 'Asked again' : model.model
     const note = formatUsage(usage)
     const status = flags ? 'flagged' : 'done'
-    return [{ key, title: model.model, status, startedAt, tookMs: step.tookMs, note, texts }]
+    return [{ key, title, status, startedAt, tookMs: step.tookMs, note, texts }]
   }
   if (step.type === 'watch') {
     const texts =
@@ -48,7 +55,9 @@ function stepEntries(step: Step): Entry[] {
   // A harness step that went well is told by its own calls.
   if (step.type === 'tool' || (step.state !== 'failed' && step.state !== 'skipped')) return []
   const end = { startedAt: startedAt + step.tookMs, tookMs: null }
-  return [{ key, title: key, status: step.state, ...end, texts: { Reason: step.output } }]
+  return [
+    { key, title: step.item ?? key, status: step.state, ...end, texts: { Reason: step.output } },
+  ]
 }
 
 function callEntry(call: ToolCallReport, startedAt: number): Entry {
@@ -97,8 +106,9 @@ function failureEntry(run: Run, before: Entry[], startedAt: number): Entry[] {
   ]
 }
 
-function titleOf(key: string): string {
+function titleOf(key: string, labels: Map<string, string | undefined>): string {
   const [scope = '', round] = key.split('/')
+  if (labels.get(scope) !== undefined) return `${describeScope(scope)}: ${labels.get(scope)}`
   if (scope === '@watch') return 'Watch'
   if (scope === '@end') return 'End'
   if (scope === '@run') return 'Run'
@@ -129,9 +139,12 @@ export function roundsOf(
   const scopes = [...new Set(known.map(scopeOf))]
   known.sort((a, b) => scopes.indexOf(scopeOf(a)) - scopes.indexOf(scopeOf(b)))
 
+  const labels = new Map(
+    steps.flatMap((step) => (step.type === 'stage' ? [[step.key, step.item]] : [])),
+  )
   const rounds = new Map<string, Entry[]>()
   for (const entry of known) {
-    const title = titleOf(entry.key)
+    const title = titleOf(entry.key, labels)
     rounds.set(title, [...(rounds.get(title) ?? []), entry])
   }
   return [...rounds].map(([title, entries]) => ({ title, entries }))
