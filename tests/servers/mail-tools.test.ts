@@ -2,8 +2,13 @@ import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest'
 import { decide } from '@core/actions/runs'
 import { callHost } from '@core/api/client'
 import { effectiveAccess, withHostAccess } from '@core/policy/access'
+import { openShell } from '../cli/shell'
 import { call, HOUR, rounds, testWorld } from '../core/world'
-import { PASSWORD, startDovecot, startMailpit, startRelay } from './support/mail'
+import { tempFolder } from '../support/folder'
+import { makeCertificate, PASSWORD, startDovecot, startMailpit, startRelay } from './support/mail'
+
+/** This reaches the test's own servers, under a name that Zod does not know as loopback. */
+const ELSEWHERE = '127.1'
 
 let dovecot: Awaited<ReturnType<typeof startDovecot>>
 let mailpit: Awaited<ReturnType<typeof startMailpit>>
@@ -64,18 +69,59 @@ test('a password goes unencrypted only to loopback', async () => {
   const withLogin = await startMailpit('--smtp-auth-accept-any', '--smtp-auth-allow-insecure')
   onTestFinished(withLogin.close)
   const [imap, smtp] = [await relayTo(dovecot.port), await relayTo(withLogin.smtpPort)]
-  // This reaches the same servers, under a name that Zod does not know as loopback.
-  const elsewhere = '127.1'
-  await expect(add({ imap: `imap://${box.address}@${elsewhere}:${imap.port}` })).rejects.toThrow(
+  await expect(add({ imap: `imap://${box.address}@${ELSEWHERE}:${imap.port}` })).rejects.toThrow(
     'offers no encryption',
   )
-  await expect(add({ smtp: `smtp://${elsewhere}:${smtp.port}` })).rejects.toThrow(
+  await expect(add({ smtp: `smtp://${ELSEWHERE}:${smtp.port}` })).rejects.toThrow(
     'offers no encryption',
   )
-  await add({ smtp: `smtp://@${elsewhere}:${smtp.port}` })
+  await add({ smtp: `smtp://@${ELSEWHERE}:${smtp.port}` })
   expect(imap.sent + smtp.sent).not.toMatch(/LOGIN|AUTH/)
   await add({ smtp: `smtp://127.0.0.1:${smtp.port}` })
   expect(smtp.sent).toContain('AUTH')
+})
+
+test('TLS and STARTTLS work, and a certificate is checked unless the server is on loopback', async (context) => {
+  const { cert, key } = makeCertificate(tempFolder(), ELSEWHERE)
+  const secured = ['--smtp-tls-cert', cert, '--smtp-tls-key', key, '--smtp-auth-accept-any']
+  const [imap, smtps, smtp] = await Promise.all([
+    startDovecot({ cert, key }),
+    startMailpit(...secured, '--smtp-require-tls'),
+    startMailpit(...secured, '--smtp-require-starttls'),
+  ])
+  for (const server of [imap, smtps, smtp]) onTestFinished(server.close)
+  const accountsAt = (host: string) => [
+    { imap: `imaps://me@${host}:${imap.tlsPort}`, smtp: `smtps://${host}:${smtps.smtpPort}` },
+    { imap: `imap://me@${host}:${imap.port}`, smtp: `smtp://${host}:${smtp.smtpPort}` },
+  ]
+  const { add, use } = await setUp()
+  const { start, profile } = await openShell(context)
+  Object.assign(profile.env, { NODE_EXTRA_CA_CERTS: cert })
+
+  for (const servers of accountsAt('127.0.0.1')) {
+    expect((await add(servers)).problems).toEqual([])
+    const mail = { to: 'ana@x.example', subject: 'Hi', text: 'Hi' }
+    expect((await use('send_mail', mail, { grants: ['send_mail'] })).text).toBe(
+      'Sent to ana@x.example.',
+    )
+  }
+  for (const { imap, smtp } of accountsAt(ELSEWHERE)) {
+    for (const server of [{ imap }, { smtp }])
+      await expect(add(server)).rejects.toThrow('is not trusted')
+    const trusting = start(
+      'mail',
+      'add',
+      'a',
+      '--imap',
+      imap,
+      '--smtp',
+      smtp,
+      '--address',
+      'me@x.example',
+    )
+    trusting.input.end(PASSWORD)
+    expect(await trusting.ended).toMatchObject({ status: 0, stderr: '' })
+  }
 })
 
 test('the tools and their access appear with an account, and not for a task that may not read', async () => {

@@ -43,7 +43,7 @@ async function remove(): Promise<void> {
 <template>
   <SettingGroup
     title="Mail accounts"
-    description="Chats and tasks can read them, and new mail can start a task. Sending takes your approval or a grant."
+    description="Chats and tasks can read them. Sending takes your approval or a grant."
   >
     <template #actions>
       <button type="button" class="btn" @click="editing = {}">Add account</button>

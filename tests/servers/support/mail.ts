@@ -7,7 +7,7 @@ import { userInfo } from 'node:os'
 import { join } from 'node:path'
 import { ImapFlow } from 'imapflow'
 import MailComposer from 'nodemailer/lib/mail-composer'
-import { findProgram, freePort, startProgram } from '../../support/program'
+import { freePort, startProgram } from '../../support/program'
 
 export const PASSWORD = 'pässword 7f3a'
 
@@ -18,24 +18,16 @@ function dovecotUsers() {
   return { user, group: idOf('-gn', user), uid: idOf('-u', user), gid: idOf('-g', user) }
 }
 
-function dovecotConfig(port: number, folder: string) {
+/** For Dovecot 2.3. Version 2.4 renamed many of these. */
+function dovecotConfig(port: number, folder: string, tls?: Certificate & { port: number }) {
   const { user, group, uid, gid } = dovecotUsers()
-  const isOld = execFileSync(findProgram('dovecot'), ['--version']).toString().startsWith('2.3')
-  const byVersion = isOld
-    ? `disable_plaintext_auth = no
-       mail_location = maildir:${folder}/mail/%u
-       passdb {\n driver = static\n args = password={PLAIN.b64}${btoaUtf8(PASSWORD)}\n }`
-    : `auth_allow_cleartext = yes
-       mail_driver = maildir
-       mail_path = ${folder}/mail/%{user}
-       passdb static {\n password = {PLAIN.b64}${btoaUtf8(PASSWORD)}\n }`
-  return `${isOld ? '' : 'dovecot_config_version = 2.4.0\ndovecot_storage_version = 2.4.0'}
+  return `
     base_dir = ${folder}/run
     state_dir = ${folder}/state
     log_path = /dev/stderr
     protocols = imap
     listen = 127.0.0.1
-    ssl = no
+    ${tls ? `ssl_cert = <${tls.cert}\nssl_key = <${tls.key}` : 'ssl = no'}
     auth_verbose = yes
     auth_failure_delay = 0
     mail_fsync = never
@@ -46,9 +38,11 @@ function dovecotConfig(port: number, folder: string) {
     default_login_user = ${user}
     default_internal_user = ${user}
     default_internal_group = ${group}
-    ${byVersion}
+    disable_plaintext_auth = no
+    mail_location = maildir:${folder}/mail/%u
+    passdb {\n driver = static\n args = password={PLAIN.b64}${Buffer.from(PASSWORD).toString('base64')}\n }
     service anvil {\n chroot =\n unix_listener anvil-auth-penalty {\n mode = 0\n }\n }
-    service imap-login {\n chroot =\n inet_listener imap {\n port = ${port}\n }\n inet_listener imaps {\n port = 0\n }\n }
+    service imap-login {\n chroot =\n inet_listener imap {\n port = ${port}\n }\n inet_listener imaps {\n port = ${tls?.port ?? 0}\n }\n }
     namespace inbox {
       inbox = yes
       mailbox "Sent Items" {\n special_use = \\Sent\n auto = create\n }
@@ -57,15 +51,24 @@ function dovecotConfig(port: number, folder: string) {
   `
 }
 
-const btoaUtf8 = (text: string) => Buffer.from(text).toString('base64')
+type Certificate = { cert: string; key: string }
+
+/** Signs itself. Gives the paths of its two files. */
+export function makeCertificate(folder: string, name: string): Certificate {
+  const [cert, key] = [join(folder, 'cert.pem'), join(folder, 'key.pem')]
+  const args = `req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=${name} -addext subjectAltName=DNS:${name}`
+  execFileSync('openssl', [...args.split(' '), '-out', cert, '-keyout', key], { stdio: 'ignore' })
+  return { cert, key }
+}
 
 /** Any user name logs in with `PASSWORD`, so each test can have a mailbox of its own. */
-export async function startDovecot() {
+export async function startDovecot(certificate?: Certificate) {
+  const tls = certificate && { ...certificate, port: await freePort() }
   const server = await startProgram('dovecot', (port, folder) => {
     chmodSync(folder, 0o755)
     mkdirSync(join(folder, 'mail'))
     chmodSync(join(folder, 'mail'), 0o777)
-    writeFileSync(join(folder, 'dovecot.conf'), dovecotConfig(port, folder))
+    writeFileSync(join(folder, 'dovecot.conf'), dovecotConfig(port, folder, tls))
     return { args: ['-F', '-c', join(folder, 'dovecot.conf')] }
   })
 
@@ -79,8 +82,6 @@ export async function startDovecot() {
     return {
       address,
       url: `imap://${address}@127.0.0.1:${server.port}`,
-      /** Its Maildir. */
-      path: join(server.folder, 'mail', address),
       use,
       /** Puts a message into a folder, as if it had arrived `at`. */
       async deliver(
@@ -101,7 +102,7 @@ export async function startDovecot() {
     }
   }
 
-  return { ...server, mailbox }
+  return { ...server, tlsPort: tls?.port, mailbox }
 }
 
 /** It takes any mail, with no login unless `flags` ask for one. `origin` serves its web pages. */
@@ -171,7 +172,6 @@ export async function startRelay(targetPort: number) {
   const drop = () => open.forEach((socket) => socket.destroy())
   return Object.assign(state, {
     port: (server.address() as AddressInfo).port,
-    openCount: () => open.size,
     drop,
     close: () => (drop(), new Promise<void>((closed) => server.close(() => closed()))),
   })

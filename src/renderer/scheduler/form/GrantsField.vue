@@ -1,6 +1,7 @@
 <script setup lang="ts">
 import { commandGrant } from '@core/policy/commands'
 import { typedHosts } from '@core/policy/hosts'
+import { isMailAddress, recipientGrant, SEND_MAIL } from '@core/policy/mail'
 import type { Grant } from '@core/schema'
 import { requestGrant } from '@core/schema/grant'
 import { computedAsync } from '@vueuse/core'
@@ -33,9 +34,17 @@ const apis = computed(() => {
   ].map(requestGrant)
 })
 
+/** The mail addresses in the prompt, once an account can send. */
+const recipients = computed(() => {
+  const words = guarded.value.includes(SEND_MAIL) ? fields.prompt.match(/[\w.+-]+@[\w.-]*\w/g) : []
+  return words?.filter(isMailAddress).map((address) => recipientGrant([address])) ?? []
+})
+
 // A grant for one site stays listed when unticked, as nothing else here could bring it back.
 const held = reactive([...grants.value])
-const offered = computed(() => new Set([...held, ...guarded.value, ...apis.value, ...grants.value]))
+const offered = computed(
+  () => new Set([...held, ...guarded.value, ...apis.value, ...recipients.value, ...grants.value]),
+)
 
 const command = ref('')
 function grantCommand(): void {

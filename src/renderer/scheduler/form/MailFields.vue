@@ -4,6 +4,7 @@ import { useMailAccounts } from '../../mail/accounts'
 import MailAccountDialog from '../../mail/MailAccountDialog.vue'
 import { useToasts } from '../../ui/toasts'
 import ChoiceField from './ChoiceField.vue'
+import { sameAs } from './choices'
 import InputField from './InputField.vue'
 import { useForm } from './task-form'
 
@@ -12,9 +13,7 @@ const accounts = useMailAccounts()
 const { attempt, show } = useToasts()
 const adding = ref(false)
 
-const choices = computed(() =>
-  Object.fromEntries(accounts.all.map(({ name, address }) => [name, `${name} (${address})`])),
-)
+const choices = computed(() => sameAs(accounts.all.map(({ name }) => name)))
 
 void attempt(async () => {
   await accounts.refresh()
@@ -36,7 +35,7 @@ function added(name: string, problems: string[]): void {
         {{ errors.mailAccount }}
       </p>
     </div>
-    <div v-else class="grid grid-cols-[3fr_2fr] gap-3">
+    <div v-else class="grid grid-cols-2 gap-3">
       <ChoiceField
         v-model="fields.mailAccount"
         label="Account"
@@ -54,7 +53,7 @@ function added(name: string, problems: string[]): void {
       v-model="fields.mailFrom"
       label="Only from"
       placeholder="Anyone"
-      hint="An address, @domain or part of a name. Separate several with commas."
+      hint="Addresses, @domains or names, with commas between."
       spellcheck="false"
       autocapitalize="off"
     />
