@@ -122,6 +122,7 @@ async function watching({ before = [], script, withAccess = true, task: keys }: 
     settle,
     work,
     restart,
+    report: listener.report,
   }
 }
 
@@ -249,6 +250,13 @@ test('links are not followed, and one that matches is recorded as skipped', asyn
   expect(events[0]!.attachments).toEqual([])
 })
 
+test.skipIf(process.platform !== 'linux')('a name that is not UTF-8 is reported', async () => {
+  const { at, settle, report } = await watching()
+  fs.writeFileSync(Buffer.from(at('caf\xe9.txt'), 'latin1'), 'From an old zip')
+  expect(await settle()).toEqual([])
+  expect(report).toHaveBeenLastCalledWith(expect.stringContaining('Rename these files'))
+})
+
 test('a folder that goes away is reported, and replays nothing when it is back', async () => {
   const { put, folder, look, settle } = await watching({ before: ['old.txt'] })
   put('done.txt')
@@ -358,7 +366,7 @@ describe("the task's own output", () => {
   }
 
   test("nor a file that its command names, or makes from the run's file", async () => {
-    const command = 'date >> log.txt; cp a.txt "$(echo a).txt.bak"; echo more >> "$(echo a).txt"'
+    const command = 'date >> log.txt; cp "$ZOD_EVENT_PATH"{,.bak}; echo more >> "$ZOD_EVENT_PATH"'
     expect(await playOut(command, ['a.txt'])).toEqual(['a.txt'])
   })
 
@@ -371,7 +379,7 @@ describe("the task's own output", () => {
   })
 
   test('files that someone else drops during a command all count', async () => {
-    const command = '[ -e "n$((1))" ] || for n in 1 2 3; do echo $n > "n$n"; done'
+    const command = '[ "$ZOD_EVENT_NAME" != a.txt ] || for n in 1 2 3; do echo $n > "n$n"; done'
     expect((await playOut(command, ['a.txt'])).sort()).toEqual(['a.txt', 'n1', 'n2', 'n3'])
   })
 })

@@ -8,7 +8,7 @@ import { planExport } from './import-profile'
 import { planTaskFile } from './import-tasks'
 import { jobFormatOf, planJobs } from './jobs'
 import type { ImportPlan, JobFormat } from './plan'
-import { readTaskFile, withoutFence } from './task-file'
+import { readTaskFile } from './task-file'
 import { readKnown, type TaskSpec } from './task-options'
 
 const FORMAT_FIRST = `[^]{0,200}"format"\\s*:\\s*"${EXPORT_FORMAT}"`
@@ -48,4 +48,21 @@ export async function planImport(
   if (format) return planJobs(ctx, format, text, path)
   const { harnesses, tasks } = readTaskFile(text, (await readKnown(ctx.store)).providers)
   return planTaskFile(ctx, { harnesses, tasks: tasks.map(adjust) })
+}
+
+/** A file copied from a chat often keeps its Markdown fence. Lines keep their numbers. */
+function withoutFence(text: string): string {
+  // A fence inside a prompt is indented.
+  const fences = [...text.matchAll(/^\uFEFF?(`{3,}|~{3,})[^\n]*/gm)]
+  const [open, close] = fences
+  if (!open) return text
+  const around =
+    text.slice(0, open.index) + (close ? text.slice(close.index + close[0].length) : '')
+  if (!close || fences.length > 2 || around.trim()) {
+    const line = text.slice(0, open.index).split('\n').length
+    throw new InputError(
+      `Line ${line} is a Markdown fence (${open[1]}). Keep only the YAML that is inside it.`,
+    )
+  }
+  return text.slice(0, open.index) + text.slice(open.index + open[0].length, close.index)
 }

@@ -56,6 +56,7 @@ export function itemOfTask(task: TaskDraft, timing: string, update: boolean): Pl
     timing + watchSuffix(task.watch),
     rounds && `up to ${plural(rounds, 'round')}`,
     instructions && 'with instructions',
+    !task.enabled && 'switched off',
   ]
   const prompt =
     (task.command ?? task.prompt) + (instructions ? `\n\nInstructions: ${instructions}` : '')

@@ -14,7 +14,7 @@ export interface TaskFile {
 
 /** Reads YAML, and so JSON too. */
 export function readTaskFile(text: string, providers: Provider[]): TaskFile {
-  const content = parse(withoutFence(text))
+  const content = parse(text)
   if (!isObject(content)) {
     throw new InputError('This is neither an export nor a file with "tasks:" or "harnesses:".')
   }
@@ -29,23 +29,6 @@ export function readTaskFile(text: string, providers: Provider[]): TaskFile {
 
 export function harnessToYaml(harness: HarnessSpec, providers: Provider[] = []): string {
   return stringify({ harnesses: [entryOfHarness(harness, providers)] }, { lineWidth: 100 })
-}
-
-/** A file copied from a chat often keeps its Markdown fence. Lines keep their numbers. */
-export function withoutFence(text: string): string {
-  // A fence inside a prompt is indented.
-  const fences = [...text.matchAll(/^\uFEFF?(`{3,}|~{3,})[^\n]*/gm)]
-  const [open, close] = fences
-  if (!open) return text
-  const around =
-    text.slice(0, open.index) + (close ? text.slice(close.index + close[0].length) : '')
-  if (!close || fences.length > 2 || around.trim()) {
-    const line = text.slice(0, open.index).split('\n').length
-    throw new InputError(
-      `Line ${line} is a Markdown fence (${open[1]}). Keep only the YAML that is inside it.`,
-    )
-  }
-  return text.slice(0, open.index) + text.slice(open.index + open[0].length, close.index)
 }
 
 function parse(text: string): unknown {

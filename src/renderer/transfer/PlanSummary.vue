@@ -12,7 +12,8 @@ const MOST_LISTED = 100
   <p class="font-medium">{{ describeCounts(plan.counts) || 'Nothing in this file is new.' }}</p>
   <ul
     v-if="plan.items.length > 0"
-    class="frame max-h-64 shrink-0 divide-y overflow-y-auto"
+    class="frame shrink-0 divide-y overflow-y-auto"
+    :class="plan.differences?.length ? 'max-h-40' : 'max-h-64'"
     tabindex="0"
     aria-label="Tasks and harnesses"
   >
@@ -47,7 +48,7 @@ const MOST_LISTED = 100
   <section v-if="plan.differences?.length" class="flex flex-col gap-1.5">
     <h3 class="font-medium">What has no equal in Zod</h3>
     <ul
-      class="frame max-h-40 divide-y overflow-y-auto text-xs"
+      class="frame max-h-32 divide-y overflow-y-auto text-xs"
       tabindex="0"
       aria-label="What has no equal"
     >

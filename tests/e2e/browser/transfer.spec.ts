@@ -62,3 +62,29 @@ test('starters, task files and exports come in through the app', async ({ app, p
     expect(run.steps).toMatchObject([{ name: 'sum', output: '391' }, { status: 'done' }])
   })
 })
+
+test("a webhook starter shows its secret, and other schedulers' jobs are previewed", async ({
+  app,
+  profile,
+}) => {
+  await app.getByRole('button', { name: /^Triage a CI failure/ }).click()
+  await app.getByRole('dialog').getByRole('button', { name: 'Add' }).click()
+  const secret = app.getByRole('dialog', { name: 'Your webhook' })
+  await expect(secret.getByRole('group', { name: 'Secret' })).toContainText(/\S{24}/)
+  await secret.getByRole('button', { name: 'Done' }).click()
+
+  await app.getByRole('button', { name: 'Settings' }).first().click()
+  await app.getByText('Data', { exact: true }).click()
+  for (const [name, sample, difference] of [
+    ['crontab', 'crontab.txt', 'Line 21: Left out'],
+    ['jobs.json', 'openclaw-jobs.json', '"After the build": Left out'],
+  ] as const) {
+    const dialog = await choose(app, name, readFileSync(`tests/transfer/${sample}`))
+    await expect(dialog.getByRole('list', { name: 'What has no equal' })).toContainText(difference)
+    await expectAccessible(app)
+    await dialog.getByRole('button', { name: 'Import' }).click()
+    await expect(dialog).toBeHidden()
+  }
+  const off = (await profile.rows('tasks')).filter(({ enabled }) => !enabled)
+  expect(off).toHaveLength(9)
+})

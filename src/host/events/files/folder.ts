@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto'
 import { constants } from 'node:fs'
 import { lstat, open, readdir, stat, type FileHandle } from 'node:fs/promises'
 import { dirname, join, posix } from 'node:path'
-import { Minimatch } from 'minimatch'
+import type { Minimatch } from 'minimatch'
 import { InputError, messageOf } from '@core/util/errors'
 import { fileErrorCause } from '../../base/atomic-file'
 import { isClutter } from '../../watch/values'
@@ -39,6 +39,8 @@ export interface Listing {
   files: FoundFile[]
   /** The subfolders that could not be listed. */
   closed: string[]
+  /** Files that match, but whose names are not UTF-8, so that Node cannot open them. */
+  misnamed: string[]
 }
 
 interface ListOptions {
@@ -50,18 +52,21 @@ interface ListOptions {
 }
 
 /** `*.pdf, *.png` is two patterns, and `.pdf` means `*.pdf`. Case does not matter. */
-function patternsOf(match = '*'): Minimatch[] {
+async function patternsOf(match = '*'): Promise<Minimatch[]> {
+  const { Minimatch } = await import('minimatch')
   return match
     .split(/[,;](?![^{]*})/)
     .map((each) => each.trim().replaceAll('\\', '/').replace(/^\.\//, ''))
     .filter(Boolean)
     .map((each) => (/^\.\w+$/.test(each) ? `*${each}` : each))
-    .map((each) => new Minimatch(each, { nocase: true, nocomment: true, nonegate: true }))
+    .map(
+      (each) => new Minimatch(each.normalize(), { nocase: true, nocomment: true, nonegate: true }),
+    )
 }
 
 /** `root` is a real path. Links are listed, and never followed. */
 export async function listFolder(root: string, options: ListOptions): Promise<Listing> {
-  const patterns = patternsOf(options.match)
+  const patterns = await patternsOf(options.match)
   const matches = (name: string, asStart = false): boolean =>
     patterns.some((pattern) => pattern.match(name.normalize(), asStart))
   const hasDepth = patterns.some(({ pattern }) => /\/|\*\*/.test(pattern))
@@ -83,8 +88,13 @@ export async function listFolder(root: string, options: ListOptions): Promise<Li
       const name = posix.join(folder, entry.name)
       if (PARTIAL.test(name)) partials.push(name)
       else if (isClutter(entry.name) || TEMPORARY.test(entry.name)) continue
-      else if (!entry.isDirectory()) names.push(...(matches(name) ? [name] : []))
-      else if (hasDepth && matches(name, true) && join(root, name) !== options.profile)
+      else if (!entry.isDirectory() && matches(name)) names.push(name)
+      else if (
+        entry.isDirectory() &&
+        hasDepth &&
+        matches(name, true) &&
+        join(root, name) !== options.profile
+      )
         folders.push(name)
     }
     if (names.length > MAX_FILES || count > MAX_NAMES)
@@ -100,7 +110,10 @@ export async function listFolder(root: string, options: ListOptions): Promise<Li
       file.size === 0 ? partial.startsWith(stemOf(file.name)) : partial === `${file.name}.aria2`,
     )
   const mountPoint = await mountPointOf(root, dev)
-  return { identity: `${dev}:${ino}`, mountPoint, isEmpty: count === 0, files, closed }
+  const misnamed = names.filter(
+    (name) => name.includes('\uFFFD') && !files.some((file) => file.name === name),
+  )
+  return { identity: `${dev}:${ino}`, mountPoint, isEmpty: count === 0, files, closed, misnamed }
 }
 
 /** Undefined if it has gone, or is something like a pipe. */

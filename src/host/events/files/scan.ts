@@ -173,7 +173,6 @@ export function createScanner(listener: TaskListener<'file'>, elapsedMs: () => n
       return await listener.readFile(name, await withFile(path, (file) => file.readFile()))
     } catch (error) {
       const { syscall } = error as NodeJS.ErrnoException
-      if (!syscall && !(error instanceof InputError)) throw error
       const why = syscall ? `${name} cannot be read: ${causeOf(error)}.` : causeOf(error)
       return `The file is not attached. ${why}`
     }
@@ -246,8 +245,7 @@ export function createScanner(listener: TaskListener<'file'>, elapsedMs: () => n
       const listing = await listFolder(root, { match: schedule.match, profile, onFolder })
       const listingMs = elapsedMs() - startedMs
       await adopt(listing)
-      const closed = listing.closed.slice(0, 5).join(', ')
-      listener.report(closed ? `These subfolders cannot be listed: ${closed}.` : null)
+      listener.report(problemIn(listing))
 
       const found = await findNew(listing)
       const settled = new Set(await settledAmong(found))
@@ -264,6 +262,14 @@ export function createScanner(listener: TaskListener<'file'>, elapsedMs: () => n
       return { isPending, listingMs }
     },
   }
+}
+
+function problemIn({ closed, misnamed }: Listing): string | null {
+  const some = (names: string[]): string => names.slice(0, 5).join(', ')
+  if (closed.length > 0) return `These subfolders cannot be listed: ${some(closed)}.`
+  return misnamed.length > 0
+    ? `Rename these files, as their names are not UTF-8: ${some(misnamed)}.`
+    : null
 }
 
 /** With `ctimeMs`, the same file counts again when someone puts it back. */

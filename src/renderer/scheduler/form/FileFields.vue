@@ -15,10 +15,8 @@ void attempt(folders.refresh)
 const hint = computed(() => {
   const typed = fields.fileFolder.trim()
   const isNew = typed && !folders.settings?.allowed.some((folder) => typed.startsWith(folder))
-  const where = isDesktop ? '' : ' in the terminal that runs Zod'
-  return isNew
-    ? `When you save, confirm${where} that Zod may use it.`
-    : 'The files that are in it now do not count.'
+  if (!isNew) return 'The files that are in it now do not count.'
+  return `When you save, Zod asks to use it${isDesktop ? '' : ', in its terminal'}.`
 })
 
 async function pick(): Promise<void> {
