@@ -11,6 +11,7 @@ const MODULES: [heading: string, commands: string[], load: Load][] = [
   ['Tasks', ['task'], () => import('./commands/task')],
   ['Tasks', ['harness', 'starter'], () => import('./commands/harness')],
   ['Tasks', ['next', 'upcoming', 'pause', 'resume', 'timers'], () => import('./commands/schedule')],
+  ['Tasks', ['channel'], () => import('./commands/channel')],
   ['Runners', ['daemon', 'web'], () => import('./commands/serve')],
   ['Runners', ['pair', 'devices', 'confirm'], () => import('./commands/devices')],
   ['Runners', ['service'], () => import('./commands/service')],

@@ -13,6 +13,7 @@ import { createMailAccounts } from './mail/accounts'
 import { serveMail } from './mail/routes'
 import { mailTools } from './mail/tools'
 import { serveEvents } from './events/routes'
+import { serveChannels } from './channels/routes'
 import { createRegistry } from './mcp/registry'
 import { serveMcp } from './mcp/routes'
 import { createServers } from './mcp/servers'
@@ -58,6 +59,7 @@ export function createRouter(
   serveBaseline(router, context)
   serveMcp(router, context, registry, servers)
   serveWebhooks(router, context)
+  serveChannels(router, context)
   serveMove(router, context)
   serveEvents(router, context)
   serveSearch(router, file.whole)

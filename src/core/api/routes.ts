@@ -1,10 +1,11 @@
-import type { ModelInfo, Table, ToolResult, WatchSource } from '../schema'
+import type { ChannelKindId, ModelInfo, Table, ToolResult, WatchSource } from '../schema'
 import type { UndoState } from '../schema/file-change'
 import type { MailAccount, MailAccountInput } from '../schema/mail'
 import type { NamedSecret } from '../schema/secret'
 import type { Change } from '../store/archive'
 import type { Row } from '../store/port'
 import type { Hook, HookAddress, InboxView, ListenerStatus } from './events'
+import type { ChannelInput, ChannelSetup, SendRequest, SendResult } from './channels'
 import type {
   Access,
   ArchiveStatus,
@@ -121,6 +122,13 @@ export interface Routes extends MoveRoutes {
   /** Notes the files in a task's watched folder, or says why it could not. */
   'POST /api/events/baseline'(input: { taskId: string }): string | null
 
+  'POST /api/channels/set'(input: {
+    id: string
+    kind: ChannelKindId
+    input: ChannelInput
+  }): ChannelSetup
+  'POST /api/channels/remove'(input: { id: string; kind: ChannelKindId }): void
+  'POST /api/channels/send'(input: SendRequest): SendResult
   'POST /api/webhooks/set'(input: { taskId: string; url: string | null }): null
   'POST /api/webhooks/has'(input: { taskId: string }): boolean
   'POST /api/webhooks/post'(input: WebhookPost): { error?: string; retry?: boolean }

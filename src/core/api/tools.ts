@@ -1,16 +1,9 @@
 import type { ToolResult, WatchSource } from '../schema'
 import type { MailAccount } from '../schema/mail'
 import type { NamedSecret } from '../schema/secret'
+import type { SendRequest, SendResult } from './channels'
 import { callHost, type HostFetch } from './client'
-import type {
-  Access,
-  CommandStatus,
-  HostCall,
-  HostOutcome,
-  Review,
-  ToolList,
-  WebhookPost,
-} from './types'
+import type { Access, CommandStatus, HostCall, HostOutcome, Review, ToolList } from './types'
 import type { Observation, WatchHistory } from './watch'
 
 /** The host as a run sees it. A method rejects only when the host itself cannot be reached. */
@@ -43,7 +36,7 @@ export interface HostTools {
   secrets(): Promise<NamedSecret[]>
   mailAccounts(): Promise<MailAccount[]>
   commandStatus(): Promise<CommandStatus>
-  postWebhook(post: WebhookPost): Promise<{ error?: string; retry?: boolean }>
+  sendMessage(request: SendRequest): Promise<SendResult>
 }
 
 /** The host's tools, as every runner reaches them. */
@@ -65,7 +58,7 @@ export function createHostTools(hostFetch: HostFetch): HostTools {
     secrets: () => callHost(hostFetch, 'GET /api/secrets'),
     mailAccounts: () => callHost(hostFetch, 'GET /api/mail'),
     commandStatus: () => callHost(hostFetch, 'GET /api/commands/status'),
-    postWebhook: (post) => callHost(hostFetch, 'POST /api/webhooks/post', post),
+    sendMessage: (request) => callHost(hostFetch, 'POST /api/channels/send', request),
   }
 }
 

@@ -1,7 +1,6 @@
 import type { Transaction } from '../store/transact'
 import { newId } from '../util/ids'
-import { announce } from './channels'
-import type { Alert } from './channels/channel'
+import { announce, type Alert } from './channels'
 import { append, newSession } from './sessions'
 
 export const ALERTS_SESSION = 'alerts'
@@ -12,7 +11,7 @@ export const ALERTS_SESSION = 'alerts'
  */
 export async function raiseAlert(
   tx: Transaction,
-  alert: Pick<Alert, 'title' | 'body' | 'task' | 'silent'>,
+  alert: Pick<Alert, 'title' | 'body' | 'task' | 'message' | 'failingChannel'>,
   now: number,
 ): Promise<void> {
   const session =
@@ -21,5 +20,7 @@ export async function raiseAlert(
   const messageId = newId()
   const text = `${alert.title}: ${alert.body}`
   append(tx, session, [{ id: messageId, role: 'assistant', text, report: null }], now)
-  announce(tx, { ...alert, kind: 'message', link: { sessionId: session.id, messageId } }, now)
+  const link = { sessionId: session.id, messageId }
+  const message = { kind: 'alert' as const, ...alert.message }
+  await announce(tx, { ...alert, kind: 'message', link, message }, now)
 }

@@ -39,7 +39,9 @@ export async function fireTimer(tx: Transaction, id: string, now: number): Promi
   } as const
   const { id: sessionId } = append(tx, home, [message], now)
   const link = { sessionId, messageId: message.id }
-  announce(tx, { kind: 'reminder', title: 'Reminder', body: timer.message, link }, now)
+  const task = timer.taskId === undefined ? undefined : await tx.get('tasks', timer.taskId)
+  const reminder = { kind: 'reminder', title: 'Reminder', body: timer.message } as const
+  await announce(tx, { ...reminder, link, task, replyTo: timer.replyTo }, now)
 
   if (timer.everyMs === null) return tx.delete('timers', id)
   const { dueAt } = timer

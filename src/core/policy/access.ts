@@ -72,6 +72,8 @@ const FILE_TOOLS = [
   RUN_COMMAND,
 ]
 
+export const sendPermission = (channelId: string): string => `send:${channelId}`
+
 export const folderPermission = (path: string): string => FOLDER + path
 
 /** The path in a `folder:` permission. */

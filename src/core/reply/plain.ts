@@ -7,10 +7,11 @@ const BULLET = /^[-*+•] +/
  * What a reply says, for a preview or a notification: no markers, no Markdown marks, and neither
  * thinking nor suggestions. The result is still untrusted text.
  */
-export function plainText(reply: string): string {
+export function plainText(reply: string, { withAddresses = false } = {}): string {
+  const unmarked = (markdown: string): string => withoutMarks(markdown, withAddresses)
   return parseReply(reply)
     .map(readCard)
-    .flatMap(({ card, unfit }) => [...wordsOf(card), ...unfit.map(unmarked)])
+    .flatMap(({ card, unfit }) => [...wordsOf(card, unmarked), ...unfit.map(unmarked)])
     .map((words) => words.trim())
     .filter((words) => words !== '')
     .join('\n')
@@ -33,7 +34,7 @@ export function plainLine(reply: string): string {
     .join('')
 }
 
-function wordsOf(card: Card): string[] {
+function wordsOf(card: Card, unmarked: (markdown: string) => string): string[] {
   switch (card.kind) {
     case 'thinking':
     case 'suggestions':
@@ -69,10 +70,10 @@ function wordsOf(card: Card): string[] {
 }
 
 /** Drops only marks that cannot be meant literally, so `2 * 3` and `snake_case` stay. */
-function unmarked(markdown: string): string {
+function withoutMarks(markdown: string, withAddresses: boolean): string {
   return markdown
     .replace(/^(?:```|~~~).*\r?\n?|^#{1,6} |^> /gm, '')
-    .replace(/!?\[([^[\]\n]+)\]\([^()\s]+\)/g, '$1')
+    .replace(/!?\[([^[\]\n]+)\]\(([^()\s]+)\)/g, withAddresses ? '$1 ($2)' : '$1')
     .replace(/\*\*([^*\s](?:[^*\n]|\*(?!\*))*)\*\*/g, '$1')
     .replace(/`([^`\n]+)`/g, '$1')
 }

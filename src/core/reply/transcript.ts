@@ -8,8 +8,10 @@ export function transcriptOf(session: Session, messages: Message[]): string {
 }
 
 /** A reply with its cards written as ordinary Markdown, for use outside Zod. */
-export function markdownOf(reply: string): string {
-  const readings = parseReply(reply).map(readCard)
+export function markdownOf(reply: string, leftOut: Card['kind'][] = []): string {
+  const readings = parseReply(reply)
+    .map(readCard)
+    .filter(({ card }) => !leftOut.includes(card.kind))
   return paragraphs(readings.flatMap(({ card, unfit }) => [cardAsMarkdown(card), unfit.join('\n')]))
 }
 
@@ -66,7 +68,7 @@ function cardAsMarkdown(card: Card): string {
   }
 }
 
-function fenced(code: string, language: string): string {
+export function fenced(code: string, language: string): string {
   const longest = (code.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2)
   const fence = '`'.repeat(longest + 1)
   return `${fence}${language}\n${code}\n${fence}`

@@ -1,4 +1,4 @@
-import { SENDERS } from '../delivery/channels'
+import { findDueQueues } from '../delivery/channels/send'
 import { fireTimer } from '../delivery/reminders'
 import { requeueIfExpired } from '../runs/claim'
 import { hasExpired } from '../runs/lease'
@@ -36,15 +36,10 @@ export interface DueWork {
   unanswered: string[]
   /** Tasks that have gone without a success for longer than they may. */
   silent: string[]
-  /** Messages that a channel is due to send. */
-  outgoing: Outgoing[]
+  /** Channels that are due to send. */
+  outgoing: string[]
   /** When the next of these comes up. */
   nextAt: number
-}
-
-export interface Outgoing {
-  sender: (typeof SENDERS)[number]
-  id: string
 }
 
 export interface Queue {
@@ -61,7 +56,7 @@ export async function findDueWork({
   clock,
 }: AppContext): Promise<{ settings: Settings; work: DueWork; queue: Queue }> {
   const now = clock.now()
-  const [settings, queue, running, tasks, silent, timers, unanswered, outboxes] = await Promise.all(
+  const [settings, queue, running, tasks, silent, timers, unanswered, outgoing] = await Promise.all(
     [
       readSettings(store),
       readQueue(store),
@@ -70,9 +65,7 @@ export async function findDueWork({
       findDue(store, queries.progressBySilenceAlertTime(), silenceDueAt, now),
       findDue(store, queries.timersByDueTime(), (row) => row.dueAt, now),
       findDue(store, queries.waitingRunsByExpiry(), (row) => row.waiting?.expiresAt, now),
-      Promise.all(
-        SENDERS.map(async (sender) => ({ sender, ...(await sender.findDue(store, now)) })),
-      ),
+      findDueQueues(store, now),
     ],
   )
 
@@ -98,13 +91,13 @@ export async function findDueWork({
       )
       .map(({ id }) => id),
     unanswered: unanswered.ids,
-    outgoing: outboxes.flatMap(({ sender, ids }) => ids.map((id) => ({ sender, id }))),
+    outgoing: outgoing.ids,
     nextAt: Math.min(
       nextDueAt,
       alerts.nextAt,
       reminders.nextAt,
       unanswered.nextAt,
-      ...outboxes.map(({ nextAt }) => nextAt),
+      outgoing.nextAt,
       ...held.map(({ expiresAt }) => expiresAt),
     ),
   }

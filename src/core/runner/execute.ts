@@ -1,5 +1,6 @@
 import { perform } from '../agent/perform'
-import { announce, SENDERS } from '../delivery/channels'
+import { announce } from '../delivery/channels'
+import { sendQueue } from '../delivery/channels/send'
 import { claimNext, claimRun, type Backlog, type Claim } from '../runs/claim'
 import { Parked, RunFailure, type RunContext, type RuntimeDeps } from '../runs/context'
 import { endRun, type Ending } from '../runs/finish'
@@ -16,7 +17,7 @@ import {
 import { putRun, requeued } from '../runs/queue'
 import { readSteps, repliesIn } from '../runs/report'
 import { withStoreRetries } from '../runs/retry'
-import type { Ask, Lease, Plan, Run, RunnerKind, Settings } from '../schema'
+import type { Lease, Plan, Run, RunnerKind, Settings } from '../schema'
 import { createGroupCommit } from '../store/group-commit'
 import { nested, type Transaction } from '../store/transact'
 import { triggerFollowers } from '../tasks/triggers'
@@ -24,7 +25,6 @@ import { isBug, messageOf } from '../util/errors'
 import { formatDuration } from '../util/format'
 import { newId } from '../util/ids'
 import { ANSWER_WITHIN_MS } from './approvals'
-import type { Outgoing } from './due-work'
 
 export interface ActiveOptions extends RuntimeDeps {
   runner: RunnerKind
@@ -48,8 +48,8 @@ export interface ActiveRuns {
    * theirs.
    */
   watchLeases(): (leases: Lease[]) => void
-  /** Sends a channel's message, unless this runner is sending it already. */
-  send(outgoing: Outgoing): Promise<void>
+  /** Sends what a channel's queue has, unless this runner is at it already. */
+  send(channelId: string): Promise<void>
   /** Stops claiming, and returns the active runs to the queue. */
   close(): Promise<void>
 }
@@ -112,16 +112,14 @@ export function createActiveRuns(
     await entry?.done
   }
 
-  function send({ sender, id }: Outgoing): Promise<void> {
-    const key = `${SENDERS.indexOf(sender)}/${id}`
-    const attempt =
-      sending.get(key) ??
-      sender
-        .send(options, id)
+  function send(channelId: string): Promise<void> {
+    const sent =
+      sending.get(channelId) ??
+      sendQueue(options, channelId, () => !closed)
         .catch(onError)
-        .finally(() => sending.delete(key))
-    sending.set(key, attempt)
-    return attempt
+        .finally(() => sending.delete(channelId))
+    sending.set(channelId, sent)
+    return sent
   }
 
   return {
@@ -253,12 +251,19 @@ async function park(tx: Transaction, run: Run, { until }: Parked, now: number): 
   if ('backoffMs' in until) return putRun(tx, requeued(run, now, until.backoffMs), now)
   const waiting = { id: newId(), asks: until.asks, expiresAt: now + ANSWER_WITHIN_MS }
   await putRun(tx, { ...run, status: 'waiting', leaseId: null, waiting }, now)
-  await announceWaiting(tx, run, until.asks, now)
+  await announceWaiting(tx, run, waiting, now)
 }
 
-async function announceWaiting(tx: Transaction, run: Run, asks: Ask[], now: number): Promise<void> {
-  if (run.taskId === null && run.runningMs <= LOOKED_AWAY_MS) return
+async function announceWaiting(
+  tx: Transaction,
+  run: Run,
+  { id: waitId, asks }: NonNullable<Run['waiting']>,
+  now: number,
+): Promise<void> {
+  const isWatched = run.replyTo === undefined && run.runningMs <= LOOKED_AWAY_MS
+  if (run.taskId === null && isWatched) return
   const task = run.taskId === null ? undefined : await tx.get('tasks', run.taskId)
   const body = `Waiting for you: ${asks.map(({ text }) => text).join(' ')}`
-  announce(tx, { kind: 'waiting', title: run.title, body, run, task }, now)
+  const message = { asks, waitId }
+  await announce(tx, { kind: 'waiting', title: run.title, body, run, task, message }, now)
 }

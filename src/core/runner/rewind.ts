@@ -27,7 +27,7 @@ const rule =
     return { ids: rows.map(({ id }) => id), rewind }
   }
 
-/** Leases, backoffs and webhook attempts need no rule: each is due if it is too far away. */
+/** Leases, backoffs and channels' queues need no rule: each is due if it is too far away. */
 const RULES = [
   rule(queries.progressByCursorSetTime(), rewindTask),
   rule(queries.progressByUsedUpTime(), rewindTask),

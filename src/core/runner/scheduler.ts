@@ -1,10 +1,11 @@
-import { SENDERS } from '../delivery/channels'
+import { queueLegacyPosts } from '../delivery/channels/legacy-posts'
 import { freeSlots } from '../runs/claim'
 import { cancelOpenRun } from '../runs/finish'
 import { LEASE_MS } from '../runs/lease'
 import { UNTIL_RESUMED, type Settings } from '../schema'
+import { queries } from '../store/queries'
 import { isPaused } from '../store/settings'
-import { read, transact } from '../store/transact'
+import { list, read, transact } from '../store/transact'
 import { CLOCK_SLACK_MS, sleep } from '../util/clock'
 import {
   findDueWork,
@@ -76,6 +77,7 @@ export function createScheduler(options: SchedulerOptions): Scheduler {
   let rewoundAt = -Infinity
   /** There may be more rows than one batch. */
   let hasMoreToRewind = false
+  let hasQueuedLegacyPosts = false
   let working = true
   let delayMs = 0
   let wakeAt = Infinity
@@ -88,6 +90,8 @@ export function createScheduler(options: SchedulerOptions): Scheduler {
     const slept = suspendedUntil > 0 || clock.now() - wakeAt > OVERSLEPT_MS
     suspendedUntil = 0
     await rewind()
+    if (!hasQueuedLegacyPosts) await transact(store, (tx) => queueLegacyPosts(tx, clock.now()))
+    hasQueuedLegacyPosts = true
     const abortLost = active.watchLeases()
     const { settings, work, queue } = await findDueWork(options)
     abortLost(queue.leases)
@@ -96,7 +100,8 @@ export function createScheduler(options: SchedulerOptions): Scheduler {
     if (options.isHostUp && needsHost(work, queue) && !(await options.isHostUp()))
       return passWithoutHost(work)
 
-    for (const outgoing of work.outgoing) void active.send(outgoing)
+    // The next tick learns when the queue is due again.
+    for (const id of work.outgoing) void active.send(id).then(() => tickWithin(POLL_MS))
     const abandoned = work.abandoned.filter((id) => !active.has(id))
     const { changed, errors } = await processDueWork(options, { ...work, abandoned }, slept)
     working = errors.length === 0
@@ -223,7 +228,8 @@ export function createScheduler(options: SchedulerOptions): Scheduler {
     }
     await active.leave(runId)
     // With no ticks, nothing else would send this run's result.
-    if (!ticks) await Promise.all(SENDERS.map((sender) => active.send({ sender, id: runId })))
+    const messages = ticks ? [] : await list(store, queries.outgoingOfRun(runId))
+    await Promise.all(messages.map(({ channelId }) => active.send(channelId)))
   }
 
   return {

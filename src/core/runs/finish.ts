@@ -1,15 +1,32 @@
 import { announce } from '../delivery/channels'
+import { enqueueReply } from '../delivery/channels/queue'
+import { resultMessage } from '../delivery/channels/result'
 import { deliverToSession } from '../delivery/sessions'
 import { addUsage } from '../llm/usage'
 import { plainLine } from '../reply/plain'
-import { isOpen, type Progress, type Run, type RunError, type Step, type Task } from '../schema'
+import {
+  isOpen,
+  type ChannelMessage,
+  type Progress,
+  type Run,
+  type RunError,
+  type Step,
+  type Task,
+} from '../schema'
 import { queries } from '../store/queries'
 import type { Transaction } from '../store/transact'
 import { oneLine } from '../util/text'
 import { carryOver, dropSnapshots, HELD_MESSAGE, noteUnfinished } from './carryover'
 import { dropLease } from './lease'
 import { putRun, skipQueued, withRecent } from './queue'
-import { finishedCalls, flagsOf, repliesIn, reportOf } from './report'
+import {
+  finishedCalls,
+  FLAG_MESSAGES,
+  flagsOf,
+  isCommandOutput,
+  repliesIn,
+  reportOf,
+} from './report'
 
 const FAILURES_TO_PAUSE = 5
 
@@ -46,6 +63,8 @@ export async function endRun(
   await putRun(tx, run, now)
   const before = task && (await tx.get('progress', task.id))
   await dropSnapshots(tx, run, before?.lastRun)
+  const isAnnounced = !!task && !!before && shouldDeliver
+  if (!isAnnounced) await replyInChannel(tx, run, steps, now)
   if (!task || !before) return run
 
   const reportedChange = await carryOver(tx, run, steps, before)
@@ -54,7 +73,9 @@ export async function endRun(
   tx.put('progress', stop ? { ...progress, finished: true, nextDueAt: null } : progress)
   const paused = progress.pausedByFailures && !before.pausedByFailures
   if (paused) await skipQueued(tx, task.id, 'The task was paused by failures first.', now)
-  if (shouldDeliver) announceResult(tx, task, run, paused, now)
+  const isBudgetSpent = ending.error?.fix === 'budget' && ending.countsTowardPause === false
+  const cause = paused ? 'paused' : isBudgetSpent ? 'budget' : undefined
+  if (isAnnounced) await announceResult(tx, task, run, steps, cause, now)
   return run
 }
 
@@ -124,15 +145,51 @@ function progressAfter(before: Progress, run: Run, ending: Ending): Progress {
   return { ...progress, failuresInARow, ...pause }
 }
 
-function announceResult(tx: Transaction, task: Task, run: Run, paused: boolean, now: number): void {
-  const held = run.notes.includes(HELD_MESSAGE) ? `${HELD_MESSAGE} ` : ''
-  const lead = paused
-    ? `Paused after ${FAILURES_TO_PAUSE} failed runs in a row. `
-    : run.flags.length > 0
-      ? `Finished with problems. ${held}`
-      : ''
+async function announceResult(
+  tx: Transaction,
+  task: Task,
+  run: Run,
+  steps: Step[],
+  cause: 'paused' | 'budget' | undefined,
+  now: number,
+): Promise<void> {
+  const held = run.notes.includes(HELD_MESSAGE) ? [HELD_MESSAGE] : []
+  const leads =
+    cause === 'paused'
+      ? [`Paused after ${FAILURES_TO_PAUSE} failed runs in a row.`]
+      : run.flags.length > 0
+        ? ['Finished with problems.', ...held]
+        : []
   const kind = run.status === 'failed' ? 'failed' : 'done'
-  announce(tx, { kind, title: task.name, body: lead + previewOf(run), run, task }, now)
+  const message = {
+    ...channelMessageOf(run, steps, task.name, leads),
+    kind: cause ?? kind,
+  } as const
+  const body = [...leads, previewOf(run)].join(' ')
+  await announce(tx, { kind, title: task.name, body, run, task, message }, now)
+}
+
+function channelMessageOf(run: Run, steps: Step[], title: string, leads: string[]): ChannelMessage {
+  const notes = [...leads, ...run.flags.map((flag) => FLAG_MESSAGES[flag])].join(' ')
+  const isOutput = !run.error && !!run.plan?.harness && isCommandOutput(reportOf(run, steps))
+  return {
+    ...resultMessage(run, title),
+    ...(notes && { notes: [notes] }),
+    ...(isOutput && { format: 'output' }),
+  }
+}
+
+/** Whoever started a run from a channel hears there how it ended, even if nobody else does. */
+async function replyInChannel(
+  tx: Transaction,
+  run: Run,
+  steps: Step[],
+  now: number,
+): Promise<void> {
+  if (run.replyTo === undefined || !(await tx.get('channels', run.replyTo))) return
+  const message = channelMessageOf(run, steps, run.trigger === 'chat' ? '' : run.title, [])
+  const text = run.status === 'quiet' ? 'Nothing to report.' : message.text
+  await enqueueReply(tx, run.replyTo, { ...message, kind: 'reply', text }, now)
 }
 
 /**

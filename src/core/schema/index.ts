@@ -1,3 +1,4 @@
+export * from './channel'
 export { defaultsOf, jsonObject } from './common'
 export * from './event'
 export * from './grant'

@@ -56,7 +56,7 @@ export const ProgressSchema = z.object({
   lastHealthyAt: z.optional(instant),
   lastSuccess: orNull(z.object({ runId: z.string(), at: instant })),
   silence: z.optional(SilenceSchema),
-  /** The latest alert of silence for the task's webhook. */
+  /** An alert of silence for the task's webhook, as earlier releases queued it. */
   alertPost: z.optional(
     z.object({ at: instant, text: z.string(), webhook: RunSchema.shape.webhook }),
   ),

@@ -1,4 +1,5 @@
 import * as z from 'zod/mini'
+import { ChannelSchema, OutgoingSchema, ReceiptSchema, SendQueueSchema } from './channel'
 import { id } from './common'
 import { RunEventSchema } from './event'
 import { HarnessSchema } from './harness'
@@ -28,6 +29,10 @@ export const RECORDS = {
   steps: StepSchema,
   spend: SpendSchema,
   notices: NoticeSchema,
+  channels: ChannelSchema,
+  queues: SendQueueSchema,
+  outgoing: OutgoingSchema,
+  receipts: ReceiptSchema,
   counters: z.object({ id, count: z.number() }),
   leases: LeaseSchema,
 }

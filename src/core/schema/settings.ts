@@ -5,6 +5,16 @@ import { BudgetSchema, ModelRefSchema } from './provider'
 
 const days = z.nullable(z.number().check(z.gte(0)))
 
+const timeOfDay = z.string().check(z.regex(/^([01]\d|2[0-3]):[0-5]\d$/))
+
+/** Without a zone, they follow the computer's. */
+const QuietHoursSchema = z.object({
+  from: timeOfDay,
+  to: timeOfDay,
+  timeZone: z.optional(z.string()),
+})
+export type QuietHours = z.infer<typeof QuietHoursSchema>
+
 const SettingsSchema = z.object({
   theme: z._default(z.enum(['system', 'light', 'dark']), 'system'),
   /** Null follows the environment, then the first provider, then the demo. */
@@ -16,6 +26,8 @@ const SettingsSchema = z.object({
   alwaysOn: z._default(z.boolean(), false),
   alwaysOnOffered: z._default(z.boolean(), false),
   notifications: z._default(z.boolean(), true),
+  /** Channels hold what is not urgent. */
+  quietHours: orNull(QuietHoursSchema),
   maxActiveRuns: z._default(z.int().check(z.gte(1)), 3),
   /** How long other runners leave a due run to the preferred one. */
   firstPickMs: z._default(z.number().check(z.gte(0)), 3_000),

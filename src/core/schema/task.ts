@@ -66,7 +66,17 @@ export const TaskSchema = z.object({
   dailyBudget: z._default(BudgetSchema, {}),
   watch: orNull(z.object({ source: WatchSourceSchema, stopAfterReport: z.boolean() })),
   /** Its URL is a secret, which the host keeps under the task's id. */
-  webhook: orNull(z.object({ format: z.enum(WEBHOOK_FORMATS) })),
+  webhook: orNull(
+    z.object({
+      format: z.enum(WEBHOOK_FORMATS),
+      /** A JSON webhook gets every kind of message, as the other formats do. */
+      all: z.optional(z.boolean()),
+    }),
+  ),
+  /** The ids of its channels, which may include `default`. If absent, the default channels. */
+  send: z.optional(strings),
+  /** Quiet hours do not hold its messages. */
+  urgent: z.optional(z.boolean()),
   createdAt: instant,
   updatedAt: instant,
 })

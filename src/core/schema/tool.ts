@@ -57,6 +57,8 @@ export const TimerSchema = z.object({
   setAt: z.optional(instant),
   /** The task whose run set it. It is deleted with that task. */
   taskId: z.optional(z.string()),
+  /** The channel in which the user asked for it. */
+  replyTo: z.optional(z.string()),
   everyMs: z.nullable(z.number().check(z.gte(MIN_INTERVAL_MS))),
   sessionId: orNull(z.string()),
 })

@@ -75,4 +75,15 @@ export const queries = {
   timersBySetTime: sorted('timers', 'set'),
   spendByDay: sorted('spend', 'day'),
   notices: sorted('notices', 'created'),
+
+  defaultChannels: sorted('channels', 'default'),
+  queuesByDueTime: sorted('queues', 'due'),
+  // A channel's, in the order of its queue.
+  pendingOutgoing: grouped('outgoing', 'pending'),
+  urgentOutgoing: grouped('outgoing', 'urgent'),
+  // By the time of creation.
+  outgoingOfRun: grouped('outgoing', 'run'),
+  endedOutgoing: sorted('outgoing', 'ended'),
+  receipts: sorted('receipts', 'created'),
+  receiptsOf: grouped('receipts', 'channel'),
 }

@@ -69,6 +69,19 @@ const INDEXES = {
   steps: { run: (step) => [step.runId] },
   spend: { day: (spend) => [spend.day] },
   notices: { created: (notice) => [notice.createdAt] },
+  channels: { default: ({ isDefault }) => isDefault && [] },
+  queues: { due: ({ nextAt }) => nextAt !== null && [nextAt] },
+  outgoing: {
+    pending: ({ state, channelId, position }) => state === 'pending' && [channelId, position],
+    urgent: ({ state, urgent, channelId, position }) =>
+      state === 'pending' && urgent && [channelId, position],
+    run: ({ message }) => message.runId !== undefined && [message.runId, message.createdAt],
+    ended: ({ state, message }) => state !== 'pending' && [message.createdAt],
+  },
+  receipts: {
+    channel: (receipt) => [receipt.channelId],
+    created: (receipt) => [receipt.createdAt],
+  },
   counters: {},
   leases: {},
 } satisfies Indexes

@@ -42,8 +42,7 @@ export async function alertIfSilent(tx: Transaction, taskId: string, now: number
     return tx.put('progress', { ...progress, silence: { ...silence, graceUntil } })
   }
 
-  const silent = { ...progress, silence: { ...silence, alerted: true } }
-  tx.put('progress', silent)
+  tx.put('progress', { ...progress, silence: { ...silence, alerted: true } })
   const settings = { ...DEFAULT_SETTINGS, ...(await tx.get('settings', 'app')) }
   const { lastHealthyAt } = progress
   const body = [
@@ -54,7 +53,7 @@ export async function alertIfSilent(tx: Transaction, taskId: string, now: number
   ]
   await raiseAlert(
     tx,
-    { title: task.name, body: body.filter(Boolean).join(' '), task, silent },
+    { title: task.name, body: body.filter(Boolean).join(' '), task, message: { kind: 'silent' } },
     now,
   )
 }

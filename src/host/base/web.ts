@@ -19,6 +19,14 @@ export function whyUnreachable(host: string, error: unknown): string {
 export const isBusyStatus = (status: number): boolean =>
   status >= 500 || status === 429 || status === 408
 
+export function retryAfterOf(headers: Headers | undefined): number | undefined {
+  const after = headers?.get('retry-after') ?? ''
+  const delayMs =
+    Number(headers?.get('retry-after-ms')) ||
+    (Number.isNaN(Number(after)) ? Date.parse(after) - Date.now() : Number(after) * 1000)
+  return delayMs > 0 ? delayMs : undefined
+}
+
 export class StatusError extends Error {
   constructor(
     host: string,

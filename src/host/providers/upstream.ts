@@ -8,6 +8,7 @@ import { messageOf } from '@core/util/errors'
 import type { HostContext } from '../base/context'
 import { blankKey } from './blank-key'
 import { keyFor } from './keys'
+import { retryAfterOf } from '../base/web'
 
 /** Node's error codes and Chromium's, since the desktop goes through Chromium's network stack. */
 const CAUSES: [RegExp, FailureFacts['cause']][] = [
@@ -78,12 +79,4 @@ function factsFrom(error: unknown): FailureFacts {
   const message = (root as NodeJS.ErrnoException).code ?? messageOf(root)
   const cause = CAUSES.find(([pattern]) => pattern.test(message))?.[1] ?? 'offline'
   return { cause, message: String(message) }
-}
-
-function retryAfterOf(headers: Headers | undefined): number | undefined {
-  const after = headers?.get('retry-after') ?? ''
-  const delayMs =
-    Number(headers?.get('retry-after-ms')) ||
-    (Number.isNaN(Number(after)) ? Date.parse(after) - Date.now() : Number(after) * 1000)
-  return delayMs > 0 ? delayMs : undefined
 }

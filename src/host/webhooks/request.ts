@@ -1,5 +1,5 @@
 import type { HostContext } from '../base/context'
-import { isBusyStatus, whyUnreachable } from '../base/web'
+import { isBusyStatus, retryAfterOf, whyUnreachable } from '../base/web'
 
 const TIME_LIMIT_MS = 15_000
 
@@ -8,16 +8,20 @@ export async function callUrl(
   context: HostContext,
   url: URL,
   request: { method: 'GET' | 'POST'; headers?: Record<string, string>; body?: string },
-): Promise<{ error?: string; retry?: boolean }> {
+): Promise<{ error?: string; retry?: boolean; retryAfterMs?: number }> {
   const headers = { ...request.headers, ...takeLogin(url) }
   const signal = AbortSignal.timeout(TIME_LIMIT_MS)
   try {
     // A redirect would turn a post into a get, or end on a login page: a false success.
     const init = { ...request, headers, signal, redirect: 'error', cache: 'no-store' } as const
-    const { ok, status, body: answer } = await (context.fetch ?? fetch)(url.href, init)
-    await answer?.cancel()
-    if (ok) return {}
-    return { error: `${url.host} answered with status ${status}.`, retry: isBusyStatus(status) }
+    const response = await (context.fetch ?? fetch)(url.href, init)
+    await response.body?.cancel()
+    if (response.ok) return {}
+    return {
+      error: `${url.host} answered with status ${response.status}.`,
+      retry: isBusyStatus(response.status),
+      retryAfterMs: retryAfterOf(response.headers),
+    }
   } catch (error) {
     return { error: whyUnreachable(url.host, error), retry: true }
   }

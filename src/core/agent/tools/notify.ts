@@ -7,8 +7,9 @@ export const notify = defineOwnTool({
     'Show a notification now. Only when asked for one: the user sees your answer anyway.',
   input: { message: requiredText() },
   writes: true,
-  run({ message }, { tx, run, now }) {
-    announce(tx, { kind: 'message', title: run.title, body: message, run }, now)
+  async run({ message }, { tx, run, now }) {
+    const task = run.taskId === null ? undefined : await tx.get('tasks', run.taskId)
+    await announce(tx, { kind: 'message', title: run.title, body: message, run, task }, now)
     return 'Notified.'
   },
 })

@@ -50,7 +50,7 @@ export const cancelTask = defineOwnTool({
     // Nobody approved this, so the user is told now, however the run ends and whatever it notifies.
     if (before.enabled && id === run.taskId) {
       tx.put('runs', { ...run, notes: [...run.notes, TURNED_OFF] })
-      announce(tx, { kind: 'message', title: task.name, body: TURNED_OFF, run }, now)
+      await announce(tx, { kind: 'message', title: task.name, body: TURNED_OFF, run, task }, now)
     }
     return `"${task.name}" is off. The user can turn it on again or delete it in the Scheduler.`
   },

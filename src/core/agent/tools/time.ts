@@ -52,6 +52,7 @@ const setTimerTool = defineOwnTool({
       everyMs,
       sessionId: run.sessionId,
       ...(run.taskId !== null && { taskId: run.taskId }),
+      ...(run.replyTo !== undefined && { replyTo: run.replyTo }),
     }
     checkRoom(timer, await tx.scan(queries.all('timers', { limit: MAX_TIMERS })))
     tx.put('timers', timer)

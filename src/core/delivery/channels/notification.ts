@@ -2,23 +2,19 @@ import type { Notice } from '../../schema'
 import type { Destination } from '../../schema/destination'
 import type { Store } from '../../store/port'
 import { queries } from '../../store/queries'
-import { transact } from '../../store/transact'
+import { transact, type Transaction } from '../../store/transact'
 import { newId } from '../../util/ids'
 import { oneLine } from '../../util/text'
-import type { Channel } from './channel'
+import type { Alert } from '.'
 
-/** System notifications. Main, the worker or the daemon's log shows them, with `takeNotices`. */
-export const notificationChannel: Channel = {
-  enqueue(tx, { kind, title, body, run, task, link, silent }, now) {
-    const isAllWell = kind === 'done' && !run?.flags.length
-    const isMuted = task?.notify === 'never' || (task?.notify === 'failures' && isAllWell)
-    if (isMuted && !silent) return
-    tx.put('notices', {
-      ...{ id: newId(), createdAt: now, kind, title, body: oneLine(body, 300) },
-      runId: run?.id ?? null,
-      ...(link ?? { sessionId: run?.sessionId ?? null, messageId: run?.messageId ?? null }),
-    })
-  },
+/** A system notification. Main, the worker or the daemon's log shows it, with `takeNotices`. */
+export function putNotice(tx: Transaction, alert: Alert, now: number): void {
+  const { kind, title, body, run, link } = alert
+  tx.put('notices', {
+    ...{ id: newId(), createdAt: now, kind, title, body: oneLine(body, 300) },
+    runId: run?.id ?? null,
+    ...(link ?? { sessionId: run?.sessionId ?? null, messageId: run?.messageId ?? null }),
+  })
 }
 
 /** Taking a notice deletes it, so of several runners only one shows it. */

@@ -1,0 +1,158 @@
+import { text } from 'node:stream/consumers'
+import { Option, type Command } from 'commander'
+import type { ChannelInput } from '@core/api/channels'
+import { KIND_INFO, type ChannelField } from '@core/delivery/channels/kinds'
+import {
+  addChannel,
+  removeChannel,
+  setDefaultChannel,
+  testChannel,
+} from '@core/delivery/channels/manage'
+import { channelStatus } from '@core/delivery/channels/status'
+import { CHANNEL_KINDS, type Channel, type ChannelKindId } from '@core/schema'
+import { everyRow, read } from '@core/store/transact'
+import { InputError } from '@core/util/errors'
+import { plural } from '@core/util/format'
+import { action, type Cli, type Result } from '../action'
+import { table } from '../output/table'
+import { inline, note } from '../output/text'
+
+export function register(program: Command): void {
+  const channel = program
+    .command('channel')
+    .description('get results and approvals on your phone, by mail or in a team chat')
+  const add = channel.command('add').description('add a channel')
+  for (const kind of CHANNEL_KINDS) registerKind(add, kind)
+  channel.command('list').description('list the channels and their state').action(action(list))
+  channel
+    .command('test')
+    .description('send a test message now')
+    .argument('<name>')
+    .action(action(test))
+  channel
+    .command('default')
+    .description('use a channel for reminders, alerts and every task that names none')
+    .argument('<name>')
+    .option('--off', 'stop using it as a default')
+    .action(
+      action(async (cli, name: string, { off }: { off?: boolean }) => {
+        await setDefaultChannel(cli, name, !off)
+        return list(cli)
+      }),
+    )
+  channel
+    .command('remove')
+    .description('remove a channel, and forget its address')
+    .argument('<name>')
+    .action(action(remove))
+}
+
+function registerKind(add: Command, kind: ChannelKindId): void {
+  const { summary, fields } = KIND_INFO[kind]
+  const command = add.command(kind).description(summary)
+  const helpOf = ({ label, hint = '' }: ChannelField): string => `${label}. ${hint}`.trim()
+  const readers = fields.map((field): (() => Promise<string | undefined> | string | undefined) => {
+    const { name, from, optional } = field
+    if (from === 'argument') {
+      const index = command.registeredArguments.length
+      command.argument(`<${name}>`, helpOf(field))
+      return () => command.args[index]
+    }
+    if (from === 'stdin' && !optional) {
+      command.addHelpText('after', `\nOn standard input: ${helpOf(field)}`)
+      return () => readSecret(kind, field)
+    }
+    const option =
+      from === 'stdin'
+        ? new Option(`--${name}-stdin`, `read from standard input: ${helpOf(field)}`)
+        : new Option(`--${name} <value>`, helpOf(field))
+    command.addOption(option)
+    return () => {
+      const value = command.getOptionValue(option.attributeName()) as string | true | undefined
+      return value === true ? readSecret(kind, field) : value
+    }
+  })
+
+  command
+    .option('--name <name>', 'what tasks call it', kind)
+    .option('--default', 'use it for reminders, alerts and every task that names no channel')
+    .option('--replace', 'give the channel of that name a new address')
+    .action(
+      action(async (cli) => {
+        const input: ChannelInput = {}
+        for (const [index, { name }] of fields.entries()) {
+          const value = await readers[index]?.()
+          if (value !== undefined) input[name] = value
+        }
+        const options = command.opts<{ name: string; default?: true; replace?: true }>()
+        const { name, default: isDefault, replace } = options
+        const { channel, extra } = await addChannel(cli, { kind, name, isDefault, replace, input })
+        return {
+          json: { ...(await viewOf(cli, channel)), ...extra },
+          text: () => inline(`Added the channel "${channel.name}". ${channel.setup ?? ''}`).trim(),
+          after: () => note(nextSteps(channel)),
+        }
+      }),
+    )
+}
+
+/** As an argument, it would show in the shell's history and in the list of processes. */
+async function readSecret(kind: ChannelKindId, { name, label }: ChannelField): Promise<string> {
+  const value = process.stdin.isTTY ? '' : (await text(process.stdin)).trim()
+  if (value) return value
+  throw new InputError(
+    `Pipe the ${label.toLowerCase()} in: zod channel add ${kind} … < ${name}.txt`,
+  )
+}
+
+function nextSteps({ id, isDefault }: Channel): string {
+  const name = /^[\w.-]+$/.test(id) ? id : `"${id}"`
+  const use = `Use it with \`--send ${name}\` on a task, or for all with \`zod channel default ${name}\`. `
+  return `${isDefault ? '' : use}\`zod channel test ${name}\` sends a message.`
+}
+
+interface ChannelView extends Pick<Channel, 'id' | 'name' | 'kind' | 'address'> {
+  default: boolean
+  state: string
+  status: string
+  waiting: number
+}
+
+async function viewOf({ store, clock }: Cli, channel: Channel): Promise<ChannelView> {
+  const { id, name, kind, address, isDefault } = channel
+  const queue = await read(store, 'queues', id)
+  const { state, text: status } = channelStatus(channel, queue, clock.now())
+  return { id, name, kind, address, default: isDefault, state, status, waiting: queue?.length ?? 0 }
+}
+
+async function list(cli: Cli): Promise<Result> {
+  const channels = await everyRow(cli.store, 'channels')
+  const views = await Promise.all(channels.map((channel) => viewOf(cli, channel)))
+  const rows = views.map((view) => [
+    ...[view.name, view.kind, view.address, view.default ? 'yes' : ''],
+    { text: view.status, colour: view.state === 'failing' ? ('red' as const) : undefined },
+  ])
+  const none = 'No channels. Add one with `zod channel add`.'
+  return {
+    json: views,
+    text: () => table(['name', 'kind', 'address', 'default', 'state'], rows, none),
+  }
+}
+
+async function test(cli: Cli, name: string): Promise<Result> {
+  const error = await testChannel(cli, name)
+  return {
+    json: { sent: error === undefined, error },
+    text: () => inline(error === undefined ? 'Sent a test message.' : `Not sent. ${error}`),
+    failed: error !== undefined,
+  }
+}
+
+async function remove(cli: Cli, name: string): Promise<Result> {
+  const { channel, dropped } = await removeChannel(cli, name)
+  const unsent = dropped > 0 ? ` Dropped ${plural(dropped, 'waiting message')}.` : ''
+  return {
+    json: { removed: channel.name, dropped },
+    text: () => inline(`Removed the channel "${channel.name}".${unsent}`),
+  }
+}

@@ -1,0 +1,64 @@
+import type { ChannelInput, ChannelSetup } from '@core/api/channels'
+import type { ChannelKindId, ChannelMessage } from '@core/schema'
+import { taskOfWebhook } from '@core/schema'
+import type { HostContext } from '../base/context'
+
+/** A channel as its kind sees it. For a task's webhook, `config` is `{ url }`. */
+export interface OpenChannel<Config> {
+  id: string
+  config: Config
+  context: HostContext
+}
+
+/**
+ * Sends one part of a message, and may return the service's id for it. It must end within 45 s. An
+ * `InputError` fails the message, a `SendError` says whether to retry, and any other is retried.
+ */
+export type SendPart = () => Promise<string | void>
+
+/** One service that Zod can send to. */
+export interface ChannelKind<Config = unknown> {
+  /** Checks what the user entered. `config` is kept as the channel's secret. */
+  setUp(
+    input: ChannelInput,
+    channel: Omit<OpenChannel<Config>, 'config'>,
+  ): Promise<ChannelSetup & { config: Config }>
+  /** It is called again for each part, so it must split a message the same way each time. */
+  partsOf(message: ChannelMessage, channel: OpenChannel<Config>): SendPart[]
+  /** Forgets what the kind keeps apart from `config`. */
+  remove?(channel: Omit<OpenChannel<Config>, 'config'>): Promise<void>
+}
+
+/** Its message is shown to the user, so it must not contain a secret address. */
+export class SendError extends Error {
+  constructor(
+    message: string,
+    readonly details: { retry: boolean; retryAfterMs?: number },
+  ) {
+    super(message)
+  }
+}
+
+export const channelSecretOf = (id: string): string => `channel:${id}`
+
+/** Undefined if the host has no secret for a channel of that kind. */
+export async function readConfig<Config>(
+  { secrets }: HostContext,
+  id: string,
+  kind: ChannelKindId,
+): Promise<Config | undefined> {
+  if (taskOfWebhook(id) !== undefined) {
+    const url = await secrets.get(id)
+    return url === undefined ? undefined : ({ url } as Config)
+  }
+  const text = await secrets.get(channelSecretOf(id))
+  const saved = text && (JSON.parse(text) as { kind: ChannelKindId; config: Config })
+  return saved && saved.kind === kind ? saved.config : undefined
+}
+
+export const saveConfig = (
+  { secrets }: HostContext,
+  id: string,
+  kind: ChannelKindId,
+  config: unknown,
+): Promise<void> => secrets.set(channelSecretOf(id), JSON.stringify({ kind, config }))
