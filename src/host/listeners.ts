@@ -9,6 +9,7 @@ import type { Schedule, Task } from '@core/schema'
 import { whyNoEvents } from '@core/tasks/triggers/events'
 import { SECOND_MS, sleep, systemClock, type Clock } from '@core/util/clock'
 import { messageOf } from '@core/util/errors'
+import { channelListeners } from './channels/two-way'
 import { dispatch } from './events/dispatch'
 import { admit, tasksWithWaiting, type Admission, type Offer } from './events/inbox'
 import type { Listener, Source, TaskListener, Wanted } from './events/listener'
@@ -31,7 +32,7 @@ const TASK_LISTENERS: {
 }
 
 /** The listeners that belong to no task. */
-const SOURCES: Source[] = []
+const SOURCES: Source[] = [channelListeners]
 
 const POLL_MS = SECOND_MS
 /** While events wait, a run that ends makes room for the next this soon. */

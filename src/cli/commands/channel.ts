@@ -1,21 +1,28 @@
+import { once } from 'node:events'
 import { text } from 'node:stream/consumers'
 import { Option, type Command } from 'commander'
 import type { ChannelInput } from '@core/api/channels'
+import { callHost } from '@core/api/client'
 import { KIND_INFO, type ChannelField } from '@core/delivery/channels/kinds'
 import {
   addChannel,
+  pairChannel,
   removeChannel,
+  requireChannel,
   setDefaultChannel,
   testChannel,
 } from '@core/delivery/channels/manage'
 import { channelStatus } from '@core/delivery/channels/status'
-import { CHANNEL_KINDS, type Channel, type ChannelKindId } from '@core/schema'
-import { everyRow, read } from '@core/store/transact'
+import { CHANNEL_KINDS, isTwoWay, type Channel, type ChannelKindId } from '@core/schema'
+import { everyRow, read, transact } from '@core/store/transact'
 import { InputError } from '@core/util/errors'
 import { plural } from '@core/util/format'
+import type { JsonObject } from '@core/util/json'
 import { action, type Cli, type Result } from '../action'
 import { table } from '../output/table'
 import { inline, note } from '../output/text'
+
+const INPUT_WAIT_MS = 250
 
 export function register(program: Command): void {
   const channel = program
@@ -40,6 +47,16 @@ export function register(program: Command): void {
         return list(cli)
       }),
     )
+  channel
+    .command('pair')
+    .description("forget a Telegram bot's paired person, and print a new pairing code")
+    .argument('<name>')
+    .action(action(pair))
+  channel
+    .command('allow-commands')
+    .description('let a channel that was set up in Settings approve commands')
+    .argument('<name>')
+    .action(action(allowCommands))
   channel
     .command('remove')
     .description('remove a channel, and forget its address')
@@ -67,9 +84,10 @@ function registerKind(add: Command, kind: ChannelKindId): void {
         ? new Option(`--${name}-stdin`, `read from standard input: ${helpOf(field)}`)
         : new Option(`--${name} <value>`, helpOf(field))
     command.addOption(option)
-    return () => {
+    return async () => {
       const value = command.getOptionValue(option.attributeName()) as string | true | undefined
-      return value === true ? readSecret(kind, field) : value
+      if (from !== 'stdin') return value as string | undefined
+      return value || (await hasInput()) ? readSecret(kind, field) : undefined
     }
   })
 
@@ -89,11 +107,24 @@ function registerKind(add: Command, kind: ChannelKindId): void {
         const { channel, extra } = await addChannel(cli, { kind, name, isDefault, replace, input })
         return {
           json: { ...(await viewOf(cli, channel)), ...extra },
-          text: () => inline(`Added the channel "${channel.name}". ${channel.setup ?? ''}`).trim(),
-          after: () => note(nextSteps(channel)),
+          text: () =>
+            [inline(`Added the channel "${channel.name}".`), ...toDo(channel, extra)].join('\n'),
+          after: async () => {
+            note(nextSteps(channel))
+            await noteIfNothingListens(cli, channel)
+          },
         }
       }),
     )
+}
+
+/** Whether something was piped in. A script's standard input can stay open with nothing in it. */
+async function hasInput(): Promise<boolean> {
+  const { stdin } = process
+  if (stdin.isTTY) return false
+  await once(stdin, 'readable', { signal: AbortSignal.timeout(INPUT_WAIT_MS) }).catch(() => null)
+  if (stdin.readableLength === 0) stdin.destroy()
+  return stdin.readableLength > 0
 }
 
 /** As an argument, it would show in the shell's history and in the list of processes. */
@@ -103,6 +134,34 @@ async function readSecret(kind: ChannelKindId, { name, label }: ChannelField): P
   throw new InputError(
     `Pipe the ${label.toLowerCase()} in: zod channel add ${kind} … < ${name}.txt`,
   )
+}
+
+function toDo({ address, setup }: Channel, extra: JsonObject = {}): string[] {
+  const { pairingCode, pairingLink, note: remark } = extra
+  const lines = pairingCode
+    ? [`To pair, send ${address} this message: /start ${pairingCode}`, `Or open ${pairingLink}`]
+    : [setup, remark]
+  return lines.flatMap((line) => (line ? inline(String(line)) : []))
+}
+
+async function noteIfNothingListens(cli: Cli, { kind }: Channel): Promise<void> {
+  if (isTwoWay(kind) && !(await cli.hasRunner()))
+    note('Zod hears you only while `zod daemon` or the app is running.')
+}
+
+async function pair(cli: Cli, name: string): Promise<Result> {
+  const { channel, extra } = await pairChannel(cli, name)
+  return {
+    json: { ...(await viewOf(cli, channel)), ...extra },
+    text: () => toDo(channel, extra).join('\n'),
+    after: () => noteIfNothingListens(cli, channel),
+  }
+}
+
+async function allowCommands({ store, hostFetch }: Cli, name: string): Promise<Result> {
+  const { id, kind } = await transact(store, (tx) => requireChannel(tx, name))
+  await callHost(hostFetch, 'POST /api/channels/allow-commands', { id, kind })
+  return { json: { id, approvesCommands: true }, text: () => 'Its buttons can approve commands.' }
 }
 
 function nextSteps({ id, isDefault }: Channel): string {

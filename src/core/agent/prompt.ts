@@ -14,7 +14,7 @@ import { clip, oneLine } from '../util/text'
 import { listTools, offerFor, type Offer, type Toolbox } from './toolbox'
 
 // The model's context is the real limit. These keep a task's shared session from costing ever more.
-const CHAT_HISTORY = 200
+export const CHAT_HISTORY = 200
 const TASK_HISTORY = 12
 /** How much of a run's tool results a follow-up gets unasked. */
 const FOLLOW_UP_CALLS = 8
@@ -111,7 +111,7 @@ export function turnsOf(messages: Message[], briefing?: Attachment[]): Turn[] {
   })
 }
 
-function toolResultsOf({ runId, toolCalls }: RunReport): Attachment[] {
+export function toolResultsOf({ runId, toolCalls }: RunReport): Attachment[] {
   const shown = toolCalls.slice(-FOLLOW_UP_CALLS)
   const length = Math.floor(FOLLOW_UP_LENGTH / shown.length)
   const isWhole =

@@ -127,6 +127,9 @@ export interface Routes extends MoveRoutes {
     kind: ChannelKindId
     input: ChannelInput
   }): ChannelSetup
+  'POST /api/channels/pair'(input: { id: string; kind: ChannelKindId }): ChannelSetup
+  'POST /api/channels/approves-commands'(input: { id: string; kind: ChannelKindId }): boolean
+  'POST /api/channels/allow-commands'(input: { id: string; kind: ChannelKindId }): void
   'POST /api/channels/remove'(input: { id: string; kind: ChannelKindId }): void
   'POST /api/channels/send'(input: SendRequest): SendResult
   'POST /api/webhooks/set'(input: { taskId: string; url: string | null }): null

@@ -16,11 +16,19 @@ export const ChannelSchema = z.object({
   address: z.string(),
   /** What the user still has to do, such as pairing. Its messages wait until that is done. */
   setup: z.optional(z.string()),
+  /** The chat that the user's messages in this channel go on with. */
+  sessionId: z.optional(z.string()),
   createdAt: instant,
 })
 export type Channel = z.infer<typeof ChannelSchema>
 
 export const channelIdOf = (name: string): string => name.trim().normalize().toLowerCase()
+
+/** These have buttons for approvals, and a listener that hears the user. */
+export const isTwoWay = (kind: ChannelKindId): kind is 'telegram' | 'ntfy' =>
+  kind === 'telegram' || kind === 'ntfy'
+
+export const channelListenerOf = (channelId: string): string => `channel:${channelId}`
 
 /** In a task's `send`, this stands for the default channels. */
 export const DEFAULT_CHANNELS = 'default'

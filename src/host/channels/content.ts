@@ -30,13 +30,11 @@ export function titleOf({ kind, title }: ChannelMessage): string {
 interface ContentOptions {
   /** False if the service has a field of its own for the title. */
   withTitle?: boolean
-  /** If true, an approval does not say how to answer it. */
-  hasButtons?: boolean
 }
 
 export function markdownOfMessage(
   message: ChannelMessage,
-  { withTitle = true, hasButtons = false }: ContentOptions = {},
+  { withTitle = true }: ContentOptions = {},
 ): string {
   const { notes = [], asks = [], runId, format } = message
   const title = titleOf(message)
@@ -47,7 +45,6 @@ export function markdownOfMessage(
     ...(asks.length > 0 ? asks.flatMap(askAsMarkdown) : [text.trim() && write(text, '')]),
     text !== message.text && 'This is too long to send whole. The rest is in Zod.',
     asks.length > 0 &&
-      !hasButtons &&
       `Answer in Zod's Inbox, or with \`zod approve ${runId}\` or \`zod reject ${runId}\`.`,
   ].filter(Boolean)
   const heading = withTitle && title ? [`# ${literal(title)}`] : []

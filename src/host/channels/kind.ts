@@ -1,6 +1,7 @@
 import type { ChannelInput, ChannelSetup } from '@core/api/channels'
 import type { ChannelKindId, ChannelMessage } from '@core/schema'
 import { taskOfWebhook } from '@core/schema'
+import { InputError } from '@core/util/errors'
 import type { HostContext } from '../base/context'
 
 /** A channel as its kind sees it. For a task's webhook, `config` is `{ url }`. */
@@ -25,6 +26,10 @@ export interface ChannelKind<Config = unknown> {
   ): Promise<ChannelSetup & { config: Config }>
   /** It is called again for each part, so it must split a message the same way each time. */
   partsOf(message: ChannelMessage, channel: OpenChannel<Config>): SendPart[]
+  /** For a kind with buttons: the key that signs them. */
+  buttonKey?(config: Config): string | undefined
+  /** For a kind that pairs with one person: forgets that person, and makes a new code. */
+  pairAgain?(config: Config): ChannelSetup & { config: Config }
   /** Forgets what the kind keeps apart from `config`. */
   remove?(channel: Omit<OpenChannel<Config>, 'config'>): Promise<void>
 }
@@ -54,6 +59,20 @@ export async function readConfig<Config>(
   const text = await secrets.get(channelSecretOf(id))
   const saved = text && (JSON.parse(text) as { kind: ChannelKindId; config: Config })
   return saved && saved.kind === kind ? saved.config : undefined
+}
+
+export async function requireConfig<Config>(
+  context: HostContext,
+  id: string,
+  kind: ChannelKindId,
+): Promise<Config> {
+  const config = await readConfig<Config>(context, id, kind)
+  if (config !== undefined) return config
+  throw new InputError(
+    taskOfWebhook(id) === undefined
+      ? 'This computer has no address for the channel. Set it up again.'
+      : 'The task has no webhook address. Edit the task and enter one.',
+  )
 }
 
 export const saveConfig = (

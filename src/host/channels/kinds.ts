@@ -4,6 +4,7 @@ import type { ChannelKind } from './kind'
 
 /** Each is loaded on first use. */
 const KINDS: Partial<Record<ChannelKindId, () => Promise<ChannelKind>>> = {
+  telegram: async () => (await import('./telegram')).telegram,
   ntfy: async () => (await import('./ntfy')).ntfy,
   slack: async () => (await import('./slack')).slack,
   discord: async () => (await import('./discord')).discord,

@@ -60,6 +60,20 @@ export async function addChannel(
   return { channel, extra }
 }
 
+/** Forgets the paired person, and gives a new pairing code in `extra`. */
+export async function pairChannel(
+  { store, hostFetch }: ApiContext,
+  name: string,
+): Promise<{ channel: Channel; extra?: JsonObject }> {
+  const { id, kind } = await transact(store, (tx) => requireChannel(tx, name))
+  const { extra, ...setup } = await callHost(hostFetch, 'POST /api/channels/pair', { id, kind })
+  return transact(store, async (tx) => {
+    const channel = { ...(await requireChannel(tx, id)), ...setup, sessionId: undefined }
+    tx.put('channels', channel)
+    return { channel, extra }
+  })
+}
+
 /** Ends a channel's `setup`, as when its owner has paired, and lets its waiting messages go. */
 export async function finishSetup(
   tx: Transaction,
