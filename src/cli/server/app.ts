@@ -40,20 +40,23 @@ export function createServerApp(parts: Parts): Hono<Env> {
 
   // Cookies are shared between ports, and two profiles may be served at once. Over HTTPS the
   // `__Host-` prefix keeps a sibling domain from setting it.
-  const cookie = `zod-device-${new URL(site.url).port || 'default'}`
-  const tokenOf = (c: Context): string => getCookie(c, cookie, 'host') ?? getCookie(c, cookie) ?? ''
+  const cookieOf = (c: Context): string =>
+    `zod-device${/:\d+$/.exec(c.req.header('host') ?? '')?.[0].replace(':', '-') ?? ''}`
+  const tokenOf = (c: Context): string =>
+    getCookie(c, cookieOf(c), 'host') ?? getCookie(c, cookieOf(c)) ?? ''
   const deviceOf = (c: Context): string => keyOf(tokenOf(c))
   const isPaired = (c: Context): boolean => devices.pairingOf(deviceOf(c)) === 'paired'
   const prefixFor = (c: Context): 'host' | undefined =>
     c.req.header('origin')?.startsWith('https:') ? 'host' : undefined
   const keepToken = (c: Context, token: string): void =>
-    setCookie(c, cookie, token, {
+    setCookie(c, cookieOf(c), token, {
       ...{ httpOnly: true, sameSite: 'Strict', maxAge: COOKIE_SECONDS },
       prefix: prefixFor(c),
     })
 
+  const elsewhere = `Zod answers only its own pages, at ${site.url}. Another address needs --public-url.`
   const ownName: MiddlewareHandler = async (c, next) =>
-    originsOf(c).length > 0 ? next() : refuse(c, 403, `Zod answers only at ${site.url}.`)
+    originsOf(c).length > 0 ? next() : refuse(c, 403, elsewhere)
 
   const ownPage: MiddlewareHandler = async (c, next) => {
     const origin = c.req.header('origin')
@@ -61,7 +64,7 @@ export function createServerApp(parts: Parts): Hono<Env> {
     // A GET has no Origin, and a socket no header of its own. Another site cannot add ours.
     const isOurs = origin === undefined ? c.req.method === 'GET' : originsOf(c).includes(origin)
     if (!isOurs || !['same-origin', undefined].includes(c.req.header('sec-fetch-site')))
-      return refuse(c, 403, `Zod answers only its own pages, at ${site.url}.`)
+      return refuse(c, 403, elsewhere)
     if (isSocket ? origin === undefined : c.req.header(MODE_HEADER) !== 'server')
       return refuse(c, 409, '`zod daemon` serves this address now. Reload the page.')
     return next()
@@ -98,7 +101,7 @@ export function createServerApp(parts: Parts): Hono<Env> {
   function session(c: Context): Response {
     const pairing = devices.pairingOf(deviceOf(c))
     if (pairing === 'paired') keepToken(c, tokenOf(c))
-    if (pairing === 'revoked') deleteCookie(c, cookie, { prefix: prefixFor(c) })
+    if (pairing === 'revoked') deleteCookie(c, cookieOf(c), { prefix: prefixFor(c) })
     return c.json(pairing)
   }
 

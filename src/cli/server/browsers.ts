@@ -21,7 +21,7 @@ import { relaySignIn } from './sign-in'
 const POLL_MS = 250
 const LIVE_BATCH_MS = 40
 /** A phone that sleeps reads nothing. Past this, its connection is ended, and it starts afresh. */
-const MAX_UNSENT_BYTES = 16_000_000
+const MAX_UNSENT_BYTES = 100_000_000
 
 export interface Daemon {
   host: Host

@@ -46,7 +46,7 @@ export function lockProfile(home: string, holder: Holder): () => void {
   if (lock) return () => void lock.close()
   throw new InputError(
     holder === 'app' && currentHolder(home) === 'daemon'
-      ? `\`zod daemon\` is running on this profile (${home}). Stop it, then start Zod again.`
+      ? `\`zod daemon\` is running on this profile (${home}). \`zod web\` opens its app. To use this one, stop the daemon first.`
       : `Zod is already open on this profile (${home}), as the desktop app or \`zod web\`. Quit it first.`,
   )
 }

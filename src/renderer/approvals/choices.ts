@@ -36,7 +36,7 @@ export function choicesFor(ask: Ask, run: Run): Choice[] {
       const unsandboxed: Choice = {
         decision: 'unsandboxed',
         label: 'Once, without the sandbox',
-        title: 'It can then do anything that you can on this computer',
+        title: 'It can then do anything that you can on the computer that runs Zod',
       }
       return [
         { decision: 'once', label: 'Allow once' },

@@ -5,6 +5,7 @@ import { describeLastPing } from '@core/api/heartbeat'
 import { describeDuration } from '@core/schedule/describe'
 import { parseDuration } from '@core/schedule/words'
 import { messageOf } from '@core/util/errors'
+import { HOST_MACHINE } from '../state/mode'
 import { useNow } from '../state/now'
 import { useServices } from '../state/services'
 import FormField from '../ui/FormField.vue'
@@ -42,7 +43,7 @@ const turnOff = (): Promise<void> =>
 <template>
   <SettingGroup
     title="Heartbeat"
-    description="Zod pings a monitor of yours while it is healthy, so that you hear when this computer is off."
+    :description="`Zod pings a monitor of yours while it is healthy, so that you hear when ${HOST_MACHINE} is off.`"
   >
     <SettingRow
       v-if="heartbeat"

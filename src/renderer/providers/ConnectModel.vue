@@ -1,6 +1,7 @@
 <script setup lang="ts">
 import { isInProgress } from '@core/llm/on-device'
 import { computed, defineAsyncComponent, ref } from 'vue'
+import { HOST_MACHINE } from '../state/mode'
 import { useNavigation } from '../state/navigation'
 import { useCatalog } from './catalog'
 import LocalModels from './LocalModels.vue'
@@ -36,7 +37,7 @@ const offered = computed(
       </template>
     </LocalModels>
     <OnDeviceRow v-if="offered" :model="offered" primary class="px-4 py-3">
-      <p class="font-medium">Or run a model on this computer</p>
+      <p class="font-medium">Or run a model on {{ HOST_MACHINE }}</p>
       <p class="text-xs text-muted">
         {{ offered.title }}: free and private, with no key.
         <button class="link" @click="navigation.go({ page: 'settings', section: 'providers' })">

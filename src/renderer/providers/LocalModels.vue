@@ -6,6 +6,7 @@ import { saveProvider } from '@core/llm/providers'
 import { plural } from '@core/util/format'
 import { newId } from '@core/util/ids'
 import { useData } from '../state/data'
+import { HOST_MACHINE } from '../state/mode'
 import { useServices } from '../state/services'
 import { useToasts } from '../ui/toasts'
 
@@ -37,7 +38,9 @@ async function use(server: FoundProvider): Promise<void> {
     <div class="flex flex-wrap items-center gap-2">
       <slot><p class="min-w-48 flex-1 text-muted">Running Ollama or LM Studio?</p></slot>
       <div class="flex gap-2">
-        <button class="btn btn-sm" :disabled="looking" @click="look">Look on this computer</button>
+        <button class="btn btn-sm" :disabled="looking" @click="look">
+          Look on {{ HOST_MACHINE }}
+        </button>
         <slot name="actions" />
       </div>
     </div>

@@ -4,6 +4,7 @@ import { computed } from 'vue'
 import type { OnDeviceModel } from '@core/api/types'
 import { addModelFile, describeProgress, isInProgress } from '@core/llm/on-device'
 import { formatBytes } from '@core/util/format'
+import { HOST_MACHINE } from '../state/mode'
 import { useServices } from '../state/services'
 import { useToasts } from '../ui/toasts'
 import { useOnDevice } from './on-device'
@@ -42,7 +43,7 @@ function cancel({ detail }: MouseEvent): void {
       </span>
       <button v-else-if="isInProgress(model)" class="btn btn-sm" @click="cancel">Cancel</button>
       <span v-else-if="model.listed?.fits === false" class="text-muted">
-        Too big for this computer
+        Too big for {{ HOST_MACHINE }}
       </span>
       <button
         v-else-if="action"
@@ -72,7 +73,7 @@ function cancel({ detail }: MouseEvent): void {
     <p v-else-if="model.state === 'missing'" class="text-xs text-warning">
       {{
         model.listed
-          ? 'It is set up, but its file is not on this computer.'
+          ? `It is set up, but its file is not on ${HOST_MACHINE}.`
           : 'Its file was moved, or is on another computer. Add it again below.'
       }}
     </p>

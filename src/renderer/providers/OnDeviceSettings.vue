@@ -7,6 +7,7 @@ import { messageOf } from '@core/util/errors'
 import { formatBytes } from '@core/util/format'
 import { quoteNames } from '@core/util/text'
 import { useData } from '../state/data'
+import { HOST_MACHINE } from '../state/mode'
 import { useServices } from '../state/services'
 import AppDialog from '../ui/AppDialog.vue'
 import FormField from '../ui/FormField.vue'
@@ -60,7 +61,7 @@ function remove({ name }: OnDeviceModel): void {
 
 <template>
   <SettingGroup
-    title="On this computer"
+    :title="`On ${HOST_MACHINE}`"
     description="Free and private, with no key. Downloaded once, from Hugging Face."
   >
     <p v-if="onDevice.problem" role="alert" class="px-4 py-3 text-error">{{ onDevice.problem }}</p>
@@ -68,7 +69,7 @@ function remove({ name }: OnDeviceModel): void {
       <p class="font-medium">
         {{ model.title }}
         <span v-if="model.listed?.recommended" class="ml-1 text-xs font-normal text-primary">
-          Suits this computer
+          Suits {{ HOST_MACHINE }}
         </span>
       </p>
       <p v-if="model.listed" class="text-xs text-muted">

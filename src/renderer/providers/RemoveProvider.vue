@@ -4,6 +4,7 @@ import type { ModelRef, Provider } from '@core/schema'
 import { quoteNames } from '@core/util/text'
 import { computed } from 'vue'
 import { useData } from '../state/data'
+import { HOST_MACHINE } from '../state/mode'
 import { useServices } from '../state/services'
 import AppDialog from '../ui/AppDialog.vue'
 import { useToasts } from '../ui/toasts'
@@ -32,7 +33,7 @@ async function remove(): Promise<void> {
   <AppDialog
     open
     :title="`Remove ${provider.name}?`"
-    description="Its key is deleted from this computer."
+    :description="`Its key is deleted from ${HOST_MACHINE}.`"
     @update:open="emit('close')"
   >
     <template v-if="users.length > 0" #default>

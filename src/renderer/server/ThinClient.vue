@@ -32,8 +32,8 @@ async function connect(): Promise<void> {
   screen.value = 'connecting'
   const connected = connectToServer()
   server.value = connected.server
-  await connected.loaded.catch((error: unknown) => (failure.value = messageOf(error)))
-  if (!failure.value) screen.value = 'app'
+  await connected.loaded
+  screen.value = 'app'
 }
 
 // Any other link waits for a press, since some link previews run a page's scripts.
@@ -44,7 +44,8 @@ async function start(): Promise<void> {
   else await connect()
 }
 
-onMounted(start)
+const fail = (error: unknown): void => void (failure.value = messageOf(error))
+onMounted(() => start().catch(fail))
 useEventListener('hashchange', () => screen.value === 'pair' && takeLink())
 // Plain http has no workers. The app then works all the same, but does not load while offline.
 navigator.serviceWorker?.register('/server-sw.js').catch(console.error)
@@ -56,14 +57,9 @@ navigator.serviceWorker?.register('/server-sw.js').catch(console.error)
     <ConnectionBanner :server />
     <ConfirmDialog />
   </template>
-  <PairScreen v-else-if="screen === 'pair'" v-model:code="code" @paired="connect" />
+  <PairScreen v-else-if="screen === 'pair'" v-model:code="code" @paired="connect().catch(fail)" />
   <main v-else class="grid h-dvh place-content-center" aria-live="polite">
-    <EmptyState
-      v-if="failure"
-      :icon="CloudOff"
-      title="Zod could not open its data"
-      :description="failure"
-    />
+    <EmptyState v-if="failure" :icon="CloudOff" title="Zod could not open" :description="failure" />
     <EmptyState
       v-else-if="server?.state.value === 'blocked'"
       :icon="CloudOff"

@@ -10,6 +10,7 @@ const PING_MS = 5_000
 /** A socket can be dead and still look open, as after a phone's sleep or a change of network. */
 const PATIENCE_MS = 6_000
 const MOST_PATIENCE_MS = 200_000
+const HANDSHAKE_MS = 12_000
 
 interface Handlers {
   hear(event: ServerEvent): void
@@ -48,19 +49,19 @@ export function keepConnected({ hear, onOpen, onUnpaired }: Handlers): Connectio
     let deadline: ReturnType<typeof setTimeout> | undefined
     let end = (): void => undefined
 
-    function expectAnswer(): void {
+    function expectAnswer(withinMs: number): void {
       deadline ??= setTimeout(() => {
         // One large message on a slow link is silence too, so each new attempt waits longer.
         if (current) patienceMs = Math.min(2 * patienceMs, MOST_PATIENCE_MS)
         end()
-      }, patienceMs)
+      }, withinMs)
     }
     function heard(): void {
       clearTimeout(deadline)
       deadline = undefined
     }
-    async function ping(): Promise<void> {
-      expectAnswer()
+    async function ping(withinMs = patienceMs): Promise<void> {
+      expectAnswer(withinMs)
       const sentAt = Date.now()
       const answer = await rpc.status().catch(() => undefined)
       if (!answer) return
@@ -89,12 +90,14 @@ export function keepConnected({ hear, onOpen, onUnpaired }: Handlers): Connectio
       socket.onopen = () => {
         current = rpc
         state.value = 'open'
-        check = () => void ping()
-        check()
+        heard()
+        void ping()
+        // After a sleep the socket is likely dead, and the user is looking.
+        check = () => void ping(patienceMs / 2)
         onOpen()
         for (const resume of waiting.splice(0)) resume(rpc)
       }
-      expectAnswer()
+      expectAnswer(HANDSHAKE_MS)
     })
   }
 
@@ -103,7 +106,7 @@ export function keepConnected({ hear, onOpen, onUnpaired }: Handlers): Connectio
       const wasOpen = await useSocket()
       if (wasOpen) [failures, state.value] = [0, 'lost']
       // A socket that is refused does not say why.
-      const pairing = await askPairing()
+      const pairing = await askPairing().catch(() => undefined)
       if (pairing === 'unpaired' || pairing === 'revoked') return onUnpaired()
       const isBlocked = pairing === 'paired' && failures >= RETRY_MS.length
       if (failures > 0 || !pairing) state.value = isBlocked ? 'blocked' : 'lost'

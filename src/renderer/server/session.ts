@@ -2,6 +2,7 @@
 import { deleteDB } from 'idb'
 import { readResponse, type HostFetch } from '@core/api/client'
 import { MODE_HEADER, type Mode, type Pairing } from '@core/runner/thin-client'
+import { InputError } from '@core/util/errors'
 
 const ANSWER_WITHIN_MS = 8_000
 const UNREACHABLE = 'The server cannot be reached. Try again once the connection is back.'
@@ -21,12 +22,15 @@ export const serverFetch: HostFetch = async (path, init) => {
   return response
 }
 
-/** Renews the cookie, or deletes this browser's data if it was revoked. Undefined with no answer. */
+/**
+ * Renews the cookie, or deletes this browser's data if it was revoked. Undefined with no answer, and
+ * an `InputError` if the daemon refuses this address.
+ */
 export async function askPairing(): Promise<Pairing | undefined> {
   const signal = AbortSignal.timeout(ANSWER_WITHIN_MS)
   const pairing = await serverFetch('/api/session', { method: 'POST', signal })
     .then(readResponse<Pairing>)
-    .catch(() => undefined)
+    .catch((error: unknown) => (error instanceof InputError ? Promise.reject(error) : undefined))
   if (pairing === 'revoked') await forgetEverything()
   return pairing
 }

@@ -7,3 +7,6 @@ export const WHERE_TO_CONFIRM = serverBuild
   : window.zod
     ? 'in a system dialog'
     : 'in the terminal that runs zod web'
+
+/** The machine that has the keys, the files and the models. */
+export const HOST_MACHINE = serverBuild ? 'the server' : 'this computer'

@@ -5,6 +5,7 @@ import { callHost } from '@core/api/client'
 import type { CommandStatus } from '@core/api/types'
 import { describePermission } from '@core/policy/access'
 import { isCommandPermission } from '@core/policy/commands'
+import { HOST_MACHINE } from '../state/mode'
 import { useServices } from '../state/services'
 import IconButton from '../ui/IconButton.vue'
 import SettingGroup from '../ui/SettingGroup.vue'
@@ -40,7 +41,7 @@ const labelOf = (entry: string): string =>
 <template>
   <SettingGroup
     title="Commands"
-    description="What you have allowed on this computer. Remove one, and whatever uses it asks again."
+    :description="`What you have allowed on ${HOST_MACHINE}. Remove one, and whatever uses it asks again.`"
   >
     <div v-if="status" class="px-4 py-3">
       <StatusMark :status="problem ? 'flagged' : 'done'" :label="heading" />
