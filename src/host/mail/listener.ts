@@ -39,9 +39,10 @@ export async function listen(listener: MailListener): Promise<void> {
       const change = mailbox.nextChange()
       mailbox.checkAccount()
       const uids = await newUids(mailbox, position)
-      listener.report(null)
       for (let start = 0; start < uids.length; start += BATCH)
         position = await takeBatch(listener, mailbox, position, uids.slice(start, start + BATCH))
+      // Only after progress, since this ends the backoff that keeps a fault from hammering the server.
+      listener.report(null)
       await change
     }
   })
@@ -86,6 +87,7 @@ async function takeBatch(
     if (isUnsent || !passesFilters(listener.schedule, message.envelope)) continue
     const { event, skip } = await readEvent(listener, mailbox, message)
     await listener.accept(event, { skip, cursors: cursorAt(position) })
+    listener.report(null)
   }
   // What was not fetched has been deleted meanwhile.
   position = { ...position, pending: position.pending.filter((uid) => !uids.includes(uid)) }

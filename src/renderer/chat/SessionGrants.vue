@@ -1,10 +1,11 @@
 <script setup lang="ts">
 import { KeyRound } from '@lucide/vue'
 import { computed, ref } from 'vue'
-import { chatAccess } from '@core/policy/access'
+import { chatAccess, withMail } from '@core/policy/access'
 import { changeSessionGrants } from '@core/policy/grants'
 import type { Grant, Session } from '@core/schema'
 import { plural } from '@core/util/format'
+import { useMailAccounts } from '../mail/accounts'
 import AccessList from '../scheduler/AccessList.vue'
 import { useServices } from '../state/services'
 import AppDialog from '../ui/AppDialog.vue'
@@ -12,8 +13,10 @@ import { useToasts } from '../ui/toasts'
 
 const props = defineProps<{ session: Session }>()
 const open = ref(false)
-const access = computed(() => chatAccess(props.session))
+const accounts = useMailAccounts()
+const access = computed(() => withMail(chatAccess(props.session), accounts.all))
 const { attempt } = useToasts()
+void attempt(accounts.refresh)
 
 const takeBack = (grant: Grant): Promise<unknown> =>
   attempt(() => changeSessionGrants(useServices(), props.session.id, { remove: [grant] }))
