@@ -3,6 +3,7 @@ import { readAttachment } from '@core/api/calls'
 import type { HookAddress } from '@core/api/events'
 import type { Store } from '@core/store/port'
 import { readSettings } from '@core/store/settings'
+import { readSettings } from '@core/store/settings'
 import { queries } from '@core/store/queries'
 import { list, read } from '@core/store/transact'
 import type { Schedule, Task } from '@core/schema'
@@ -178,8 +179,11 @@ export function startEvents(host: Host, options: EventOptions = {}): Events {
     })
     const wasLeader = !!unlock
     unlock ??= lockListeners(context.home)
-    if (hasChanged || wasLeader !== !!unlock || hook?.version !== hookVersion)
-      await supervisor.update(wanted, !!unlock)
+    if (hasChanged || wasLeader !== !!unlock || hook?.version !== hookVersion) {
+      // After a move the other computer listens, and a Telegram bot allows only one poller.
+      const { moved } = await readSettings(archive)
+      await supervisor.update(wanted, !!unlock && !moved)
+    }
     hookVersion = hook?.version
     await hooksTried
     await supervisor.showTrouble()

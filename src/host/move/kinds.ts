@@ -7,10 +7,13 @@ import which from 'which'
 import { z } from 'zod'
 import { ON_DEVICE_ID } from '@core/llm/on-device'
 import { ENVIRONMENT_ID } from '@core/llm/presets'
-import { everyRow } from '@core/store/transact'
+import { ChannelSchema, webhookIdOf } from '@core/schema'
+import { everyRow, transact } from '@core/store/transact'
 import { InputError } from '@core/util/errors'
 import type { HostContext } from '../base/context'
 import { searchPath } from '../base/process-tree'
+import { channelSecretOf } from '../channels/kind'
+import { hookSecretName } from '../events/webhook-settings'
 import { createMailAccounts } from '../mail/accounts'
 import { describeCommand } from '../mcp/consent'
 import { LaunchSchema, redactor, targetOf } from '../mcp/launch'
@@ -54,17 +57,46 @@ async function gather<T, R>(all: T[], each: (one: T) => Promise<R | undefined>):
 }
 
 const providerKeys = defineKind({
-  shape: z.object({ id: z.string(), name: z.string(), baseUrl: z.url(), key: z.string() }),
+  shape: z.object({
+    id: z.string(),
+    name: z.string(),
+    preset: z.string(),
+    baseUrl: z.url(),
+    key: z.string(),
+  }),
   async collect(context) {
-    return gather(await everyRow(context.store, 'providers'), async ({ id, name, baseUrl }) => {
-      if (id === ENVIRONMENT_ID || id === ON_DEVICE_ID) return undefined
-      const key = await keyFor(context, { id, baseUrl })
-      return key ? { id, name, baseUrl, key } : undefined
-    })
+    return gather(
+      await everyRow(context.store, 'providers'),
+      async ({ id, name, preset, baseUrl }) => {
+        if (id === ENVIRONMENT_ID || id === ON_DEVICE_ID) return undefined
+        const endpoint = { id, name, preset, baseUrl }
+        const key = await keyFor(context, endpoint)
+        return key ? { ...endpoint, key } : undefined
+      },
+    )
   },
   label: ({ name }) => `the key of ${name}`,
   isHere: (context, { id }) => hasKey(context, id),
   restore: saveKey,
+})
+
+const channels = defineKind({
+  shape: z.object({ channel: ChannelSchema, secret: z.string() }),
+  async collect({ store, secrets }) {
+    return gather(await everyRow(store, 'channels'), async (channel) => {
+      const secret = await secrets.get(channelSecretOf(channel.id))
+      return secret ? { channel, secret } : undefined
+    })
+  },
+  label: ({ channel }) => `the channel ${channel.name}`,
+  detail: ({ channel }) =>
+    `${channel.kind}, ${channel.address}${channel.isDefault ? ', a default' : ''}`,
+  isHere: ({ secrets }, { channel }) => secrets.has(channelSecretOf(channel.id)),
+  async restore({ store, secrets }, { channel, secret }) {
+    // The secret goes last, because it is the sign that the channel is here.
+    await transact(store, (tx) => tx.put('channels', channel))
+    await secrets.set(channelSecretOf(channel.id), secret)
+  },
 })
 
 /** A secret of each task that has one, under the name that `keyOf` gives. */
@@ -240,11 +272,11 @@ const skills = defineKind({
 /** The keys are part of the export's format. */
 export const KINDS: Record<string, Kind> = {
   providerKeys,
-  webhooks: taskSecrets(
-    'webhook address',
-    (id) => `webhook:${id}`,
-    (url) => (URL.canParse(url) ? hostOf(url) : undefined),
+  channels,
+  webhooks: taskSecrets('webhook address', webhookIdOf, (url) =>
+    URL.canParse(url) ? hostOf(url) : undefined,
   ),
+  hooks: taskSecrets('webhook secret', hookSecretName),
   namedSecrets,
   mailAccounts,
   webSearch,

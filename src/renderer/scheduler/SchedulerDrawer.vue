@@ -20,7 +20,7 @@ const filter = ref('')
 const isFloating = useMediaQuery('(max-width: 1099px)')
 
 /** After a reload, the form waits for its task. Once open it stays, even if the task is deleted. */
-const formKey = computed((shown?: string) => {
+const formKey = computed<string | undefined>((shown) => {
   if (place.value?.drawer !== 'form') return undefined
   const { taskId } = place.value
   const key = JSON.stringify(place.value)
