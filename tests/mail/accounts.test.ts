@@ -41,7 +41,7 @@ describe('an account', () => {
       imap: 'imaps://me@gmail.com@imap.gmail.com:993',
       password: 'abcdefghijklmnop',
     })
-    expect(login({ password: ' a b \n' }).password).toBe(' a b ')
+    expect(login({ password: ' a b \n' }).password).toBe('a b')
   })
 
   test.each([

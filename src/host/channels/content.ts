@@ -155,7 +155,7 @@ const STYLES: Record<string, 'bold' | 'italic' | 'strike'> = {
 }
 
 /** A paragraph's lines. A link is one span, whatever styles its label has. */
-function spansOf({ children }: Token, isHeading: boolean): Span[][] {
+export function spansOf({ children }: Token, isHeading: boolean): Span[][] {
   const rows: Span[][] = [[]]
   const style: Omit<Span, 'text'> = { bold: isHeading }
   let link: Span | undefined

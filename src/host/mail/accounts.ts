@@ -122,8 +122,8 @@ export function checkLogin(input: MailAccountInput): MailLogin {
 }
 
 function checkPassword(given: string, { host }: Server): string {
-  const password = given.replace(/^\ufeff|[\r\n]+$/g, '')
-  if (!password.trim()) throw new InputError('Give the password.', 'password')
+  const password = given.trim()
+  if (!password) throw new InputError('Give the password.', 'password')
   if (password.length > MAX_PASSWORD_LENGTH || /[\p{Cc}\ufffd]/u.test(password))
     throw new InputError(
       `A password is one line of UTF-8 text, of up to ${MAX_PASSWORD_LENGTH} characters.`,
