@@ -63,6 +63,7 @@ export async function startTelegram() {
     /** Updates that the bot has not confirmed. */
     unconfirmed: [] as Update[],
     commands: [] as readonly BotCommand[],
+    openPolls: 0,
     blocked: false,
     revoked: false,
     webhook: '',
@@ -105,7 +106,9 @@ export async function startTelegram() {
       state.unconfirmed = state.unconfirmed.filter(({ update_id }) => update_id >= offset)
       if (state.unconfirmed.length === 0 && timeout > 0) {
         const signal = AbortSignal.any([replaced, hungUp, AbortSignal.timeout(timeout * 1_000)])
+        state.openPolls++
         await once(changes, 'update', { signal }).catch(() => undefined)
+        state.openPolls--
       }
       if (replaced.aborted)
         throw new Refusal(409, 'Conflict: terminated by other getUpdates request')

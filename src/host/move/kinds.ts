@@ -77,7 +77,7 @@ const providerKeys = defineKind({
   },
   label: ({ name }) => `the key of ${name}`,
   isHere: (context, { id }) => hasKey(context, id),
-  restore: saveKey,
+  restore: (context, endpoint) => saveKey(context, endpoint),
 })
 
 const channels = defineKind({
@@ -173,7 +173,7 @@ const heartbeat = defineKind({
   collect: (context) => gather([context], readHeartbeat),
   label: ({ url }) => `the heartbeat to ${hostOf(url)}`,
   isHere: ({ secrets }) => secrets.has(HEARTBEAT_SECRET),
-  restore: setHeartbeat,
+  restore: (context, change) => setHeartbeat(context, change),
 })
 
 const mcpServers = defineKind({
