@@ -105,14 +105,12 @@ function registerKind(add: Command, kind: ChannelKindId): void {
         const options = command.opts<{ name: string; default?: true; replace?: true }>()
         const { name, default: isDefault, replace } = options
         const { channel, extra } = await addChannel(cli, { kind, name, isDefault, replace, input })
+        await noteIfNothingListens(cli, channel)
         return {
           json: { ...(await viewOf(cli, channel)), ...extra },
           text: () =>
             [inline(`Added the channel "${channel.name}".`), ...toDo(channel, extra)].join('\n'),
-          after: async () => {
-            note(nextSteps(channel))
-            await noteIfNothingListens(cli, channel)
-          },
+          after: () => note(nextSteps(channel)),
         }
       }),
     )
@@ -151,10 +149,10 @@ async function noteIfNothingListens(cli: Cli, { kind }: Channel): Promise<void> 
 
 async function pair(cli: Cli, name: string): Promise<Result> {
   const { channel, extra } = await pairChannel(cli, name)
+  await noteIfNothingListens(cli, channel)
   return {
     json: { ...(await viewOf(cli, channel)), ...extra },
     text: () => toDo(channel, extra).join('\n'),
-    after: () => noteIfNothingListens(cli, channel),
   }
 }
 
