@@ -1,23 +1,10 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import type { ElectronApplication } from '@playwright/test'
 import { commandLinesWith } from '../../support/processes'
 import { expectAccessible } from '../support/axe'
+import { answerDialogs } from '../support/desktop'
 import { openDrawer } from '../support/drawer'
 import { expect, test, windowOf } from '../support/fixtures'
-
-/** Answers the system's dialogs in order, and returns a function that gives what they said. */
-async function answerDialogs(app: ElectronApplication, answers: string[]) {
-  const shown = await app.evaluateHandle(({ dialog }, labels) => {
-    const details: string[] = []
-    const showMessageBox = async ({ detail, buttons }: { detail: string; buttons: string[] }) => ({
-      response: buttons.indexOf(labels[details.push(detail) - 1]!),
-    })
-    Object.assign(dialog, { showMessageBox })
-    return details
-  }, answers)
-  return () => shown.jsonValue()
-}
 
 test("a task's command is confirmed in a system dialog, and its output streams to the run's page", async ({
   launch,

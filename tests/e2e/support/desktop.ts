@@ -47,3 +47,16 @@ export const lacks = (...programs: string[]) =>
     !process.env.XAUTHORITY?.includes('xvfb-run') || !programs.every(onPath),
     `they need xvfb-run, ${programs.join(', ')}`,
   ] as const
+
+/** Answers the system's dialogs in order, and returns a function that gives what they said. */
+export async function answerDialogs(app: ElectronApplication, answers: string[]) {
+  const shown = await app.evaluateHandle(({ dialog }, labels) => {
+    const details: string[] = []
+    const showMessageBox = async ({ detail, buttons }: { detail: string; buttons: string[] }) => ({
+      response: buttons.indexOf(labels[details.push(detail) - 1]!),
+    })
+    Object.assign(dialog, { showMessageBox })
+    return details
+  }, answers)
+  return () => shown.jsonValue()
+}
