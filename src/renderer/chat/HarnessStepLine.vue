@@ -18,7 +18,7 @@ const props = defineProps<{
   startsOpen?: boolean
 }>()
 
-const chosen = ref(props.startsOpen || undefined)
+const chosen = ref<boolean | undefined>(props.startsOpen || undefined)
 const running = computed(() => props.step.status === 'running')
 const output = computed(() => (running.value ? (props.liveText ?? '') : props.step.output))
 const items = computed(() => props.step.items?.filter(({ status }) => status !== 'pending') ?? [])
