@@ -6,16 +6,20 @@ import { decide, retryRun } from '@core/actions/runs'
 import { updateSettings } from '@core/store/settings'
 import { expect } from '@playwright/test'
 import type { Profile } from '../../tests/e2e/support/profile'
+import { deliver, openHooks } from '../../tests/events/support'
 import type { Answer, ProviderRequest } from '../../tests/support/provider'
 import { addTasks, seeded } from '../seed'
 
 const FILE_SERVER = resolve('node_modules/@modelcontextprotocol/server-filesystem/dist/index.js')
 
+const isHooked = (job: number) => job % 4 === 3
+
 export type Workload = Awaited<ReturnType<typeof setUpWorkload>>
 
 /**
  * Jobs that are all due at once. Each reads a folder through MCP and appends one line to a file;
- * every third does so in the middle of a harness.
+ * every third does so in the middle of a harness. Every fourth is started by a webhook instead,
+ * which is sent twice, and again until it is accepted.
  */
 export async function setUpWorkload(profile: Profile, jobs: number, seed: number) {
   const folder = `${profile.home}-files`
@@ -43,22 +47,26 @@ export async function setUpWorkload(profile: Profile, jobs: number, seed: number
     description: '',
     steps: [step('plan', 0), step('act', 1), step('sum', 3)],
   })
+  const hookOf = await openHooks(profile)
+  const hooks = new Map<number, Awaited<ReturnType<typeof hookOf>>>()
+  for (let n = 0; n < jobs; n++) if (isHooked(n)) hooks.set(n, await hookOf(`job-${n}`))
   const at = Date.now() + 10_000
   await addTasks(
     profile,
     Array.from({ length: jobs }, (_, n) => ({
+      id: `job-${n}`,
       name: `job-${n}`,
       ...(n % 3 === 0
         ? { prompt: `job-${n}`, harnessId: harness.id }
         : { prompt: `job-${n} stage 1` }),
-      schedule: { kind: 'once' as const, at },
+      schedule: isHooked(n) ? { kind: 'webhook' as const } : { kind: 'once' as const, at },
       grants: ['write_file'],
     })),
   )
 
   const random = seeded(seed)
   const furthest = new Map<string, number>()
-  const tally = { calls: 0, faults: 0, repeatedSteps: 0, questions: 0, retried: 0 }
+  const tally = { calls: 0, faults: 0, repeatedSteps: 0, questions: 0, retried: 0, webhooks: 0 }
   const written = () =>
     existsSync(file) ? readFileSync(file, 'utf8').split('\n').filter(Boolean) : []
 
@@ -85,6 +93,18 @@ export async function setUpWorkload(profile: Profile, jobs: number, seed: number
     }
   }
 
+  /** Keeps pace with the other jobs, so that kills meet webhooks on their way in. */
+  async function sendWebhooks() {
+    for (const [n, hook] of hooks) {
+      while (furthest.size < n / 2) await sleep(50)
+      await deliver(hook, n, 'Go.')
+      await sleep(random() * 100)
+      await deliver(hook, n, 'Go.')
+      tally.webhooks++
+    }
+  }
+  const sending = sendWebhooks()
+
   /** Does what a user would: looks whether a cut-off write happened, and retries what failed. */
   async function attend() {
     for (const run of await profile.rows('runs', { index: 'open', prefix: ['waiting'] })) {
@@ -99,6 +119,7 @@ export async function setUpWorkload(profile: Profile, jobs: number, seed: number
   }
 
   async function audit() {
+    await sending
     const runs = await profile.rows('runs')
     const done = new Set(
       runs

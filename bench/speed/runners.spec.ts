@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, test } from '../../tests/e2e/support/fixtures'
 import type { Profile } from '../../tests/e2e/support/profile'
+import { deliver, openHooks } from '../../tests/events/support'
 import type { TestProvider } from '../../tests/support/provider'
 import { median, report, tickMs } from '../figures'
 import { filesWrittenSince, memoryMiB, startDaemon, startElectron, startNode } from '../processes'
@@ -108,6 +109,24 @@ test('the daemon', async ({ profile, provider }) => {
     'ms',
     floor.burstMs,
   )
+  await daemon.stop()
+})
+
+test('a webhook', async ({ profile, provider }) => {
+  const hookOf = await openHooks(profile)
+  await addTasks(profile, [{ id: 'hooked', prompt: 'Look.', schedule: { kind: 'webhook' } }])
+  const hook = await hookOf('hooked')
+  const daemon = await startDaemon(profile.env)
+  provider.requests.length = 0
+  const late = []
+  for (let n = 0; n < 31; n++) {
+    const sentAt = Date.now()
+    await deliver(hook, n, `{"n":${n}}`)
+    await sleep(410)
+    await expect.poll(() => provider.requests.length).toBe(n + 1)
+    late.push(provider.requests[n]!.receivedAt - sentAt)
+  }
+  report('daemon, webhook sent to request', median(late), floor.lateMs + 25, 'ms', floor.lateMs)
   await daemon.stop()
 })
 

@@ -1,4 +1,4 @@
-// The events side of a long-lived host. With nothing to listen to, it reads two rows a second.
+// The events side of a long-lived host. With nothing to listen to, it only glances at SQLite once a second.
 import { readAttachment } from '@core/api/calls'
 import type { HookAddress } from '@core/api/events'
 import type { Store } from '@core/store/port'
@@ -10,8 +10,7 @@ import { whyNoEvents } from '@core/tasks/triggers/events'
 import { SECOND_MS, sleep, systemClock, type Clock } from '@core/util/clock'
 import { messageOf } from '@core/util/errors'
 import { channelListeners } from './channels/two-way'
-import { dispatch } from './events/dispatch'
-import { admit, tasksWithWaiting, type Admission, type Offer } from './events/inbox'
+import { createDispatcher } from './events/dispatch'
 import type { Listener, Source, TaskListener, Wanted } from './events/listener'
 import { configOf, listenerRows } from './events/listener-state'
 import type { Supervisor } from './events/supervisor'
@@ -65,10 +64,10 @@ export function startEvents(host: Host, options: EventOptions = {}): Events {
   /** What the archive held at `rev`. It also changes at `until`, when a task's end date passes. */
   let seen = { rev: -1, until: 0, tasks: [] as Task[], others: [] as Wanted[] }
   let hookVersion: Wanted['version']
+  /** Resolves once the port is open or has failed, so that a daemon that is ready takes webhooks. */
   let hooksTried: Promise<void> | undefined
   let lastError = ''
 
-  const isArchiveWhole = (): boolean => readOwnership(db()).state !== 'lost'
   const readFile: Listener['readFile'] = (name, bytes) =>
     readAttachment(hostFetch, new File([new Uint8Array(bytes)], name))
 
@@ -79,26 +78,7 @@ export function startEvents(host: Host, options: EventOptions = {}): Events {
     log.warn(`Events are waiting: ${lastError}`)
   }
 
-  /** For each task whose events are being dispatched: whether more have come meanwhile. */
-  const dispatching = new Map<string, { again: boolean; done: Promise<void> }>()
-  function dispatchSoon(taskId: string): void {
-    const current = dispatching.get(taskId)
-    if (current || closing.signal.aborted) return void (current && (current.again = true))
-    const entry = { again: false, done: Promise.resolve() }
-    dispatching.set(taskId, entry)
-    entry.done = dispatch({ ...context, clock, wake, isArchiveWhole }, taskId)
-      .catch(failed)
-      .then(() => {
-        dispatching.delete(taskId)
-        if (entry.again) dispatchSoon(taskId)
-      })
-  }
-
-  function offer(given: Offer): Admission {
-    const admission = admit(db(), given, clock.now())
-    if (admission.status === 'accepted') dispatchSoon(given.task.id)
-    return admission
-  }
+  const { offer, dispatchAll, settled } = createDispatcher({ ...context, clock, wake }, failed)
 
   async function listenFor(task: Task, listener: Listener): Promise<void> {
     const { listen } = (await TASK_LISTENERS[task.schedule.kind]?.()) ?? {}
@@ -161,8 +141,8 @@ export function startEvents(host: Host, options: EventOptions = {}): Events {
 
   async function supervise(): Promise<void> {
     // An archive that is being filled again lacks tasks, whose cursors must not be dropped for that.
-    if (!isArchiveWhole()) return
-    const { rev } = readOwnership(db())
+    const { rev, state } = readOwnership(db())
+    if (state === 'lost') return
     const hasChanged = rev !== seen.rev || clock.now() > seen.until
     if (hasChanged) {
       const tasks = await tasksTakingEvents(archive, clock.now())
@@ -195,22 +175,10 @@ export function startEvents(host: Host, options: EventOptions = {}): Events {
     }
   }
 
-  let dispatchedAt = -1
-  /** Quickly while the profile changes, since each run that ends makes room. */
-  function dispatchAll(): number {
-    const taskIds = tasksWithWaiting(db())
-    if (taskIds.length === 0) return POLL_MS
-    taskIds.forEach(dispatchSoon)
-    const { rev } = readOwnership(db())
-    const isBusy = rev !== dispatchedAt
-    dispatchedAt = rev
-    return isBusy ? BUSY_POLL_MS : POLL_MS
-  }
-
   const started = supervise().catch(failed)
   const loops = [
     started.then(() => repeat(() => supervise().then(() => POLL_MS))),
-    repeat(dispatchAll),
+    repeat(() => (dispatchAll() ? BUSY_POLL_MS : POLL_MS)),
   ]
 
   return {
@@ -218,8 +186,9 @@ export function startEvents(host: Host, options: EventOptions = {}): Events {
     handleHook,
     async close() {
       closing.abort()
-      await Promise.all([...loops, ...[...dispatching.values()].map(({ done }) => done)])
+      await Promise.all(loops)
       await supervisor?.update([], false)
+      await settled()
       unlock?.()
     },
   }

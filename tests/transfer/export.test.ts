@@ -1,8 +1,10 @@
 import { readFileSync } from 'node:fs'
 import { expect, test } from 'vitest'
+import { runNow } from '@core/actions/runs'
 import { setWebhook } from '@core/api/calls'
+import { newDraft } from '@core/tasks/draft'
 import { saveTask } from '@core/tasks/save'
-import { EXPORTED_TABLES, exportProfile } from '@core/transfer/export'
+import { exportProfile, type ExportedTable } from '@core/transfer/export'
 import { describeCounts } from '@core/transfer/plan'
 import { emptyProfile } from './profile'
 
@@ -18,13 +20,22 @@ test('an export of format 1 opens whole, and a second import adds nothing', asyn
   const profile = await emptyProfile()
   await profile.load(SAMPLE)
   const { tables } = JSON.parse(SAMPLE)
-  for (const table of EXPORTED_TABLES) {
+  for (const table of Object.keys(tables) as ExportedTable[]) {
     const kept = tables[table].map(({ nextDueAt, cursorSetAt, ...row }: never) => row)
     expect(kept.length, table).toBeGreaterThan(0)
     expect(await profile.rows(table), table).toMatchObject(kept)
   }
   expect(await profile.rows('counters')).toEqual([{ id: 'tasks', count: tables.tasks.length }])
   expect(describeCounts((await profile.load(SAMPLE)).counts)).toBe('')
+})
+
+test("a run's event goes with it, and a webhook task is told that it needs a secret", async () => {
+  const [profile, other] = [await emptyProfile(), await emptyProfile()]
+  const task = await saveTask(profile, newDraft({ prompt: 'Look.', schedule: { kind: 'webhook' } }))
+  const { id } = await runNow(profile, task.id, { input: { text: '{"a":1}' } })
+  const { notes } = await other.load(await exportProfile(profile.store, 0))
+  expect(await other.rows('events')).toMatchObject([{ id, source: 'webhook', text: '{"a":1}' }])
+  expect(notes).toContainEqual(expect.stringContaining(`zod task secret ${task.id}`))
 })
 
 test('an import keeps a newer task, and sets off no missed or unfinished work', async () => {

@@ -1,5 +1,5 @@
 // What a user does with events: gives a run its input, and looks at the last ones.
-import { callHost, type ApiContext } from '../api/client'
+import { callHost, type ApiContext, type HostFetch } from '../api/client'
 import type { InboxEntry } from '../api/events'
 import { INPUT } from '../harness/event-values'
 import {
@@ -27,11 +27,11 @@ export interface RunInput {
 /** Whether a run with no input would have nothing to work on. */
 export const needsInput = ({ schedule, prompt, harnessId }: Task): boolean =>
   isEventSchedule(schedule) ||
-  (schedule.kind === 'manual' && (harnessId !== null || prompt.search(INPUT) >= 0))
+  (schedule.kind === 'manual' && (harnessId !== null || !!prompt.match(INPUT)))
 
 /** For a task that events start, the input is a test event of that kind. Undefined if it is empty. */
 export function eventOfInput(
-  { schedule }: Task,
+  { name, schedule, prompt }: Task,
   { text = '', attachments = [], fields = {} }: RunInput,
   now: number,
 ): NewEvent | undefined {
@@ -39,7 +39,9 @@ export function eventOfInput(
     throw new InputError(
       `The input is too long: the limit is ${MAX_WEBHOOK_BYTES / 1e6} MB. Give it as a file.`,
     )
-  const about = fields.subject || text.trim() || attachments.map(({ name }) => name).join(', ')
+  const about = fields.subject || text.trim() || attachments.map((file) => file.name).join(', ')
+  if (!about && schedule.kind === 'manual' && prompt.match(INPUT))
+    throw new InputError(`"${name}" needs input: its prompt has {{input}}.`)
   if (!about) return undefined
   const isTest = isEventSchedule(schedule)
   const summary = oneLine(isTest ? `Test: ${about}` : about, 120)
@@ -70,6 +72,21 @@ export async function lastEvents(
     queued: inbox.waiting + started.filter(({ status }) => status === 'queued').length,
     events: events.sort((a, b) => b.at - a.at).slice(0, EVENTS_SHOWN),
   }
+}
+
+/** For an import's preview. A task file holds no secrets. */
+export async function hookNotes(
+  hostFetch: HostFetch,
+  tasks: Pick<Task, 'id' | 'name' | 'schedule'>[],
+): Promise<string[]> {
+  const notes: string[] = []
+  for (const { id: taskId, name } of tasks.filter(({ schedule }) => schedule.kind === 'webhook')) {
+    if ((await callHost(hostFetch, 'GET /api/hooks/task', { taskId })).hasSecret) continue
+    notes.push(
+      `"${name}" needs a secret for its webhook. Make one on its page, or with: zod task secret ${taskId}`,
+    )
+  }
+  return notes
 }
 
 /** After a task is deleted: its secret goes, and the events that waited for it. */

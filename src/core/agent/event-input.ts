@@ -30,8 +30,11 @@ export function withEvent(
 ): { prompt: string; attachments: Attachment[] } {
   if (!event) return { prompt, attachments: [] }
   const { source, text, attachments } = event
-  if (source === 'manual' && text && (harness || prompt.match(INPUT)))
-    return { prompt: harness ? text : prompt.replace(INPUT, () => text), attachments }
+  if (source === 'manual' && (harness || prompt.match(INPUT))) {
+    const names = attachments.map(({ name }) => name).join(', ')
+    const filled = harness ? text || prompt || names : prompt.replace(INPUT, () => text || names)
+    return { prompt: filled, attachments }
+  }
   const whole = eventText(event)
   return {
     prompt,

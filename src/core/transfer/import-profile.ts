@@ -1,3 +1,4 @@
+import { hookNotes } from '../actions/events'
 import { callHost, type ApiContext, type HostFetch } from '../api/client'
 import type { Sealed, SealedPreview } from '../api/move'
 import { ENVIRONMENT_ID } from '../llm/presets'
@@ -151,6 +152,7 @@ async function planChecked(
       ...(unlocked?.notes ?? (sealed ? leftOut(sealed) : notesOn(rows))),
       ...(await missingPathNotes(hostFetch, rows.tasks)),
       ...(sealed ? [] : await skillNotes(hostFetch, rows.tasks)),
+      ...(sealed ? [] : await hookNotes(hostFetch, rows.tasks)),
     ],
     async apply({ withAccess }) {
       const withhold = withholder(withAccess ? [] : requests)

@@ -1,3 +1,4 @@
+import { hookNotes } from '../actions/events'
 import type { ApiContext } from '../api/client'
 import { putHarness } from '../harness/save'
 import { describePermission, effectiveAccess, WEBHOOK } from '../policy/access'
@@ -62,6 +63,7 @@ export async function planTaskFile(ctx: ApiContext, file: TaskFile): Promise<Imp
     const url = permission === WEBHOOK && webhooks.get(id)
     return url ? `post its results to ${new URL(url).host}` : describePermission(permission)
   }
+  const drafts = entries.map(({ draft }) => draft)
 
   return {
     counts: countsOf({ tasks: entries, harnesses }),
@@ -73,10 +75,7 @@ export async function planTaskFile(ctx: ApiContext, file: TaskFile): Promise<Imp
       }),
     ],
     access: describeRequests(requests, describe),
-    notes: await skillNotes(
-      hostFetch,
-      entries.map(({ draft }) => draft),
-    ),
+    notes: [...(await skillNotes(hostFetch, drafts)), ...(await hookNotes(hostFetch, drafts))],
     async apply({ withAccess }) {
       const withhold = withholder(withAccess ? [] : requests)
       if (withAccess) await allowRequestedCommands(hostFetch, requests)

@@ -86,13 +86,15 @@ async function settleRuns(tx: Transaction, replaced: Replaced, now: number): Pro
 
 /** Their senders were told that these would run, and the backup does not know of them. */
 async function carryQueuedEvents(tx: Transaction, replaced: Store, now: number): Promise<void> {
-  for (const run of await list(replaced, queries.runsWithStatus('queued'))) {
-    if (run.trigger !== 'event' || run.startedAt !== null) continue
-    const event = await read(replaced, 'events', run.id)
-    if (!event || (await tx.get('runs', run.id)) || !(await tx.get('tasks', run.taskId ?? '')))
-      continue
-    tx.put('events', event)
-    await putRun(tx, run, now)
+  for (const { id: taskId } of await list(replaced, queries.tasksWithEvents())) {
+    if (!(await tx.get('tasks', taskId))) continue
+    for (const { runId } of (await read(replaced, 'progress', taskId))?.open ?? []) {
+      const run = await read(replaced, 'runs', runId)
+      const event = await read(replaced, 'events', runId)
+      if (!event || run?.startedAt !== null || (await tx.get('runs', runId))) continue
+      tx.put('events', event)
+      await putRun(tx, run, now)
+    }
   }
 }
 

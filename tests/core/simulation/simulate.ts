@@ -7,10 +7,14 @@ import { isOpen, type RunnerKind, type Task } from '@core/schema'
 import type { Batch } from '@core/store/port'
 import { read } from '@core/store/transact'
 import { saveTask, setTaskEnabled } from '@core/tasks/save'
+import { dispatch } from '@host/events/dispatch'
+import { admit, tasksWithWaiting } from '@host/events/inbox'
 import { call, every, openWorld, rounds, SECOND, type World } from '../world'
 import { createLedger } from './ledger'
 
 export const RUNNERS = ['page', 'worker', 'main'] as const
+
+const MAY_WRITE = { tools: ['write_file'], grants: ['write_file'] }
 
 export type Event =
   | { do: 'deliver'; picks: number[] }
@@ -19,6 +23,7 @@ export type Event =
   | { do: 'wait' | 'sleep' | 'set the clock back'; ms: number }
   | { do: 'edit'; task: number; everyMs: number }
   | { do: 'toggle' | 'run now'; task: number }
+  | { do: 'webhook'; key: number }
 
 interface Held {
   runner: RunnerKind
@@ -47,6 +52,10 @@ async function play(world: World, events: Event[], tamper: (batch: Batch) => Bat
     'Done.',
   )
   const tasks = await addTasks(world)
+  const hooked = await world.addTask({ id: 'hooked', schedule: { kind: 'webhook' }, ...MAY_WRITE })
+  const { db, log } = world.host.context
+  /** The ids of the runs that senders were promised, in order. */
+  const promised = new Set<string>()
   let held: Held[] = []
   let holding = true
   const paused = new Set<RunnerKind>()
@@ -75,18 +84,37 @@ async function play(world: World, events: Event[], tamper: (batch: Batch) => Bat
         world.hostTools.call(named, signal.aborted ? new AbortController().signal : signal),
       )
     }
-    return world.runner({
+    const commit = (batch: Batch) => hold(runner, () => ledger.store.commit(tamper(batch)))
+    const onError = (error: unknown) =>
+      /connection was lost/.test(String(error)) || ledger.broken.push(String(error))
+    const scheduler = world.runner({
       runner,
-      store: {
-        ...ledger.store,
-        commit: (batch) => hold(runner, () => ledger.store.commit(tamper(batch))),
-      },
+      store: { ...ledger.store, commit },
       hostTools: { ...world.hostTools, call: act },
       onLive: ({ runId, stepKey, delta }) =>
         delta.type === 'restart' && ledger.noteModelCall(runner, runId, stepKey),
-      onError: (error) =>
-        /connection was lost/.test(String(error)) || ledger.broken.push(String(error)),
+      onError,
     })
+
+    // Each also empties the inbox, as daemons that share a profile do. A crash ends that midway.
+    let [alive, dispatching] = [true, false]
+    const store = {
+      ...ledger.store,
+      commit: (batch: Batch) => commit(batch).finally(() => alive || new Promise(() => {})),
+    }
+    return {
+      crash: () => ((alive = false), scheduler.crash()),
+      async tick() {
+        void scheduler.tick()
+        if (dispatching) return
+        dispatching = true
+        await dispatch(
+          { db, log, store, clock: world.clock, wake: scheduler.nudge },
+          hooked.id,
+        ).catch(onError)
+        dispatching = false
+      },
+    }
   }
   const runners = new Map(RUNNERS.map((runner) => [runner as RunnerKind, boot(runner)]))
 
@@ -156,6 +184,19 @@ async function play(world: World, events: Event[], tamper: (batch: Batch) => Bat
         )
       case 'toggle':
         return change(event.task, (task) => setTaskEnabled(ctx, task.id, !task.enabled))
+      case 'webhook':
+        // Several at once, of which earlier bursts have sent some.
+        for (const key of [0, 1, 2, 3].map((n) => `${event.key + n}`)) {
+          const now = world.clock.now()
+          const sent = { key, at: now, summary: key, text: key, fields: {}, attachments: [] }
+          const admission = admit(
+            db(),
+            { task: hooked, event: { ...sent, source: 'webhook' } },
+            now,
+          )
+          if ('runId' in admission) promised.add(admission.runId)
+        }
+        return
       case 'run now':
         return runNow(ctx, tasks[event.task % tasks.length]!.id)
     }
@@ -177,10 +218,13 @@ async function play(world: World, events: Event[], tamper: (batch: Batch) => Bat
   while (held.length > 0) await send('deliver', 0, held)
   for (
     let turn = 0;
-    turn < 10 && (await world.runs()).some(({ status }) => isOpen(status));
+    turn < 10 &&
+    (tasksWithWaiting(db()).length > 0 ||
+      (await world.runs()).some(({ status }) => isOpen(status)));
     turn++
   ) {
     for (const { id, waiting } of await world.runs()) if (waiting) await decide(ctx, id, 'done')
+    await setTaskEnabled(ctx, hooked.id, true)
     await tickAll()
     await world.advance(16 * SECOND)
   }
@@ -206,6 +250,13 @@ async function play(world: World, events: Event[], tamper: (batch: Batch) => Bat
     if (!clockWentBack && !Number.isNaN(due) && counted !== due)
       broken.push(`${id} was due ${due} times, and has ${counted}`)
   }
+  const eventRuns = runs.filter(({ trigger }) => trigger === 'event')
+  const ran = eventRuns.filter(({ startedAt }) => startedAt !== null).map(({ id }) => id)
+  if (ran.sort().join() !== [...promised].sort().join() || eventRuns.length > ran.length)
+    broken.push(`${promised.size} events were accepted, and ${ran.length} ran`)
+  const acted = written.map((line) => line.split('/')[0]!).filter((id) => promised.has(id))
+  if (acted.join() !== [...promised].filter((id) => acted.includes(id)).join())
+    broken.push('events ran out of order')
   if ((await world.rows('leases')).length > 0) broken.push('a slot was never freed')
   return broken
 }
@@ -231,8 +282,7 @@ async function addTasks(world: World) {
         ...kind,
         id: `task${n}`,
         schedule: every(20 * SECOND),
-        tools: ['write_file'],
-        grants: ['write_file'],
+        ...MAY_WRITE,
       }),
     )
   return tasks

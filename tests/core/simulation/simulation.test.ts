@@ -31,6 +31,7 @@ const event: fc.Arbitrary<Event> = fc.oneof(
   { weight: 2, arbitrary: fc.record({ do: kind('sleep'), ms: seconds(600) }) },
   { weight: 2, arbitrary: fc.record({ do: kind('edit'), task: pick, everyMs: seconds(40) }) },
   { weight: 2, arbitrary: fc.record({ do: kind('toggle', 'run now'), task: pick }) },
+  { weight: 3, arbitrary: fc.record({ do: kind('webhook'), key: pick }) },
 )
 const clockBack: fc.Arbitrary<Event> = fc.record({
   do: kind('set the clock back'),
@@ -44,7 +45,7 @@ const stories = fc.oneof(
 )
 
 test(
-  'every promise holds through crashes, pauses, sleeps, clock jumps and edits',
+  'every promise holds through crashes, pauses, sleeps, clock jumps, edits and webhooks',
   { timeout: 0 },
   async () => {
     console.log(`Playing ${numRuns} stories with SIMULATION_SEED=${seed}.`)
