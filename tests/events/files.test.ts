@@ -358,7 +358,7 @@ describe("the task's own output", () => {
     const { put, settle, work } = await watching({ task: { command: `cd in; ${command}` } })
     names.forEach((name) => put(name))
     const all: string[] = []
-    for (let round = 0; round < 6; round++) {
+    for (let round = 0; round < 12; round++) {
       all.push(...(await settle()))
       for (const run of await work()) expect(run.status).toBe('done')
     }
@@ -376,6 +376,15 @@ describe("the task's own output", () => {
       ...['a.txt', output, output],
       expect.stringMatching(/^skipped out/),
     ])
+  })
+
+  test("someone else's files among such output are not left out with it", async () => {
+    const others = '[ "$ZOD_EVENT_NAME" != a.txt ] || for n in 1 2 3 4; do echo $n > "n$n"; done'
+    const all = await playOut(`${others}; date > "out$$"`, ['a.txt'])
+    expect(all).toEqual(expect.arrayContaining(['n1', 'n2', 'n3', 'n4']))
+    // Each run has written a file, and each of those has been run or skipped, so it has ended.
+    const runs = all.filter((name) => !name.startsWith('skipped'))
+    expect(all.filter((name) => name.includes('out'))).toHaveLength(runs.length)
   })
 
   test('files that someone else drops during a command all count', async () => {

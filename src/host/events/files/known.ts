@@ -44,5 +44,6 @@ export async function isSameFile(known: KnownFile, file: FoundFile): Promise<boo
   // A drive that is back may give its files' times less exactly, or in another zone.
   const mayBeSame = known.away ? known.size === file.size : isUnwritten
   if (file.size < known.size || (known.ran && !mayBeSame)) return false
-  return known.sample ? known.sample === (await sampleOf(file.path, known.size)) : mayBeSame
+  const sample = known.sample && (await sampleOf(file.path, known.size))
+  return sample ? sample === known.sample : mayBeSame
 }

@@ -218,20 +218,23 @@ export function createScanner(listener: TaskListener<'file'>, elapsedMs: () => n
 
   /**
    * Files that appeared during a command may be its output, which would start it for ever, or
-   * someone else's, which must not be missed. So one is run alone. If no more appear, all count.
+   * someone else's, which must not be missed. So one is run alone. If no more appear, all count. If
+   * more keep appearing, only those are left out, and the earlier ones still get their turn.
    */
   async function tryDoubtful(root: string, files: NewFile[], trial?: Trial): Promise<void> {
-    const [first] = files
-    if (!first) return
-    const hasMore = files.some(({ during }) => during?.runId === trial?.runId)
-    if (trial && (!hasMore || trial.count >= MAX_TRIALS)) {
-      for (const file of files) await offer(root, file, { skip: hasMore ? OWN_OUTPUT : undefined })
-      cursors.set({ [TRIAL_CURSOR]: null })
-    } else {
-      const next: Trial = { runId: runIdOf(task.id, keyOf(first)), count: (trial?.count ?? 0) + 1 }
-      await offer(root, first, { more: { [TRIAL_CURSOR]: JSON.stringify(next) } })
-      trialShowsBy = elapsedMs() + MINUTE_MS
+    const brought = new Set(files.filter(({ during }) => during?.runId === trial?.runId))
+    if (trial && brought.size === 0) {
+      for (const file of files) await offer(root, file)
+      return cursors.set({ [TRIAL_CURSOR]: null })
     }
+    const count = trial?.count ?? 0
+    const isOutput = (file: NewFile): boolean => count >= MAX_TRIALS && brought.has(file)
+    for (const file of files.filter(isOutput)) await offer(root, file, { skip: OWN_OUTPUT })
+    const first = files.find((file) => !isOutput(file))
+    if (!first) return
+    const next: Trial = { runId: runIdOf(task.id, keyOf(first)), count: count + 1 }
+    await offer(root, first, { more: { [TRIAL_CURSOR]: JSON.stringify(next) } })
+    trialShowsBy = elapsedMs() + MINUTE_MS
   }
 
   return {
@@ -252,8 +255,7 @@ export function createScanner(listener: TaskListener<'file'>, elapsedMs: () => n
       const sure = [...settled].filter(({ during }) => !during)
       for (const file of sure) await offer(root, file)
       // A file from outside shows that others are writing here, so the trial proves nothing.
-      if (trial && (sure.length > 0 || (wasIdle && found.length === 0)))
-        cursors.set({ [TRIAL_CURSOR]: null })
+      if (trial && sure.length > 0) cursors.set({ [TRIAL_CURSOR]: null })
       // What the trial's run has written must have settled, to be judged with the rest.
       const isTrialOpen =
         trial && found.some((file) => file.during?.runId === trial.runId && !settled.has(file))
