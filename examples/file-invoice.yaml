@@ -7,7 +7,7 @@ harnesses:
         tools: []
         prompt: |
           Read the attached file, {{event.name}}, and give its details as an invoice. If it is no
-          invoice or receipt, or could not be read, say so, and guess nothing.
+          invoice or receipt, or could not be read, isInvoice is false. Guess nothing.
 
           {{input}}
         output:

@@ -77,6 +77,19 @@ test('the morning brief gets no calendar or mail unless one is named, and it exi
   await expect(adding).rejects.toThrow('No mail account is called "work"')
 })
 
+test('the invoice starter may change its folder, and reach no site', async () => {
+  const { rows } = await withStarter('file-invoice', (folder) => {
+    mkdirSync(join(folder, 'inbox'))
+    return join(folder, 'inbox')
+  })
+  const [[task], [harness]] = [await rows('tasks'), await rows('harnesses')]
+  expect(effectiveAccess(task!, harness).map(({ id }) => id)).toEqual([
+    'move_file',
+    'append_row',
+    expect.stringMatching(/^folder:.*inbox$/),
+  ])
+})
+
 const reporter: Script = ({ prompt, toolNames, toolResults }) =>
   toolNames.includes('fetch_url') && toolResults.length === 0
     ? { toolCalls: [{ name: 'fetch_url', arguments: { url: /http\S+/.exec(prompt)![0] } }] }

@@ -2,8 +2,9 @@ import { replaceSecrets } from '../schema/secret'
 
 const WITH_SCHEME = /^https?:\/\//i
 const BARE_HOST = /^(localhost|\d+(\.\d+){3}|[a-z0-9.-]+\.[a-z]{2,})(:\d+)?(\/|$)/i
-// These are top-level domains too, but whoever types `notes.md` does not mean a site.
-const FILE_NAME = /\.(md|sh|py|rs|pl|zip|mov|cc|so|ps|tf|java)$/i
+// Some of these are top-level domains too, but whoever types `notes.md` does not mean a site.
+const FILE_NAME =
+  /\.(md|sh|py|rs|pl|zip|mov|cc|so|ps|tf|java|[ct]sv|txt|pdf|json|ya?ml|log|ics|docx|xlsx|png|jpe?g)$/i
 
 /** The sites that a text names, as `URL.host` gives them, each with its `www.` twin. */
 export function typedHosts(text: string): string[] {

@@ -29,7 +29,7 @@ export const webhookTrigger: Trigger = {
 export const fileTrigger: Trigger = {
   describe: ({ schedule }) =>
     schedule.kind === 'file'
-      ? `When ${schedule.match ?? 'a file'} lands in ${schedule.folder}`
+      ? `When a file${schedule.match ? ` like ${schedule.match}` : ''} lands in ${schedule.folder}`
       : '',
   async checkSave(_, { schedule }) {
     if (schedule.kind !== 'file') return
