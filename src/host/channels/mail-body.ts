@@ -20,7 +20,7 @@ const STYLES: Record<string, string> = {
   ol: LIST,
   blockquote: 'margin:0 0 12px;padding-left:12px;border-left:3px solid #8886',
   hr: `margin:20px 0;border:0;border-top:${HAIRLINE}`,
-  table: 'margin:0 0 16px;border-collapse:collapse',
+  table: 'margin:0 0 16px;border-collapse:collapse;font:inherit',
   th: CELL,
   td: CELL,
 }
@@ -30,14 +30,18 @@ const CODE = `padding:1px 4px;border-radius:4px;background:#8882;${MONO}`
 
 export function htmlOf(message: ChannelMessage): string {
   const tokens = markdown.parse(markdownOfMessage(message), {})
-  const body = tokens.map((token, index) => blockHtml(token, tokens[index - 2])).join('')
+  const body = tokens.map(blockHtml).join('')
   return `<!doctype html>
 <html><head><meta name="viewport" content="width=device-width,initial-scale=1"><meta name="color-scheme" content="light dark"></head>
 <body><div style="${BODY}">${body}</div></body></html>`
 }
 
-/** `container` is the token that holds a paragraph. */
-function blockHtml(token: Token, container: Token | undefined): string {
+/** A checklist's item is three tokens: its start, its paragraph's start and its text. */
+const isCheckItem = (tokens: Token[], index: number): boolean =>
+  tokens[index]?.type === 'list_item_open' &&
+  /^\[[ x]\] /i.test(tokens[index + 2]?.children?.[0]?.content ?? '')
+
+function blockHtml(token: Token, index: number, tokens: Token[]): string {
   const { type, tag, nesting, content, hidden } = token
   if (hidden) return ''
   if (type === 'fence' || type === 'code_block')
@@ -46,10 +50,11 @@ function blockHtml(token: Token, container: Token | undefined): string {
     const html = spansOf(token, false)
       .map((row) => row.map(spanHtml).join(''))
       .join('<br>\n')
-    if (container?.type !== 'list_item_open') return html
+    if (!isCheckItem(tokens, index - 2)) return html
     return html.replace(/^\[ \] /, '☐ ').replace(/^\[x\] /i, '☑ ')
   }
   if (nesting < 0) return `</${tag}>\n`
+  if (isCheckItem(tokens, index)) return '<li style="margin-left:-18px;list-style:none">'
   // The only attributes are a list's start and a column's alignment.
   const style = [STYLES[tag], token.attrGet('style')].filter(Boolean).join(';')
   const start = token.attrGet('start')
