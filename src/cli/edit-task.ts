@@ -99,7 +99,7 @@ export async function editTask(
 function keysToUnset(name: string): TaskKey[] {
   const key = plainKey(name) as TaskKey
   if (!Object.hasOwn(TASK_KEYS, key)) throw new InputError(`--unset: there is no flag --${key}.`)
-  if (key === 'webhook') return ['webhook-format']
+  if (key === 'webhook') return ['webhook-format', 'webhook-all']
   const others = CLEARED_WITH[key] ?? []
   return key in SOURCE_KEYS ? (Object.keys(WATCH_KEYS) as TaskKey[]) : [key, ...others]
 }

@@ -3,7 +3,6 @@ import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { retryRun } from '@core/actions/runs'
 import { setWebhook } from '@core/api/calls'
-import { webhookChannel } from '@core/delivery/channels/webhook'
 import { gate } from '../support/gate'
 import { serve } from './serve'
 import { call, HOUR, MINUTE, rounds, SECOND, testWorld } from './world'
@@ -76,10 +75,10 @@ test("a slow post of a run's failure does not pass for the post of its retry", a
   const { open: answer, opened: answered } = gate()
   const hostTools: typeof world.hostTools = {
     ...world.hostTools,
-    async postWebhook({ run }) {
-      posted.push(run.status)
+    async sendMessage({ message }) {
+      posted.push(message.kind)
       await answered
-      return {}
+      return { parts: 1 }
     },
   }
   const runner = await world.startRunner({ hostTools })
@@ -89,6 +88,6 @@ test("a slow post of a run's failure does not pass for the post of its retry", a
   await world.settle()
   answer()
   await world.settle()
-  await webhookChannel.sender!.send({ ...world, hostTools }, id)
   expect(posted).toEqual(['failed', 'done'])
+  expect((await world.run(id)).webhook).toMatchObject({ state: 'sent', attempts: 1 })
 })

@@ -1,6 +1,7 @@
 import { gzipSync } from 'node:zlib'
 import { expect, test } from 'vitest'
 import { setWebhook } from '@core/api/calls'
+import { callHost } from '@core/api/client'
 import type { WebhookFormat } from '@core/schema'
 import { faultOf } from '@host/base/web'
 import { isPublicAddress, reachOf } from '@host/tools/download'
@@ -224,26 +225,45 @@ test('a webhook gets the result in its own format, with no mass mention and no s
     finishedAt: '2026-01-05T09:00:00.000Z',
   }
   const post = (format: WebhookFormat) =>
-    host.tools.postWebhook({ taskId: 't1', format, idempotencyKey: 'r1', run })
+    callHost(host.fetch, 'POST /api/webhooks/post', {
+      taskId: 't1',
+      format,
+      idempotencyKey: 'r1',
+      run,
+    })
 
-  expect(await post('json')).toEqual({ error: expect.stringContaining('no webhook address') })
+  expect(await post('json')).toEqual({
+    error: expect.stringContaining('no webhook address'),
+    retry: false,
+  })
   await expect(setWebhook(host.fetch, 't1', 'hooks.example.com')).rejects.toThrow(
     'must start with http',
   )
   await setWebhook(host.fetch, 't1', `http://me:pass@127.0.0.1:${site.port}/hidden-path`)
-  for (const format of ['json', 'slack', 'discord', 'ntfy'] as const)
+  const firstParts = []
+  for (const format of ['json', 'slack', 'discord', 'ntfy'] as const) {
+    const before = site.requests.length
     expect(await post(format)).toEqual({})
-  const [json, slack, discord, ntfy] = site.requests
+    const parts = site.requests.slice(before)
+    expect(
+      parts
+        .map(({ body }) => body)
+        .join()
+        .match(/é/g)!.length,
+    ).toBeGreaterThanOrEqual(5_000)
+    firstParts.push(parts[0])
+  }
+  const [json, slack, discord, ntfy] = firstParts
   expect(json!.headers).toMatchObject({
     'idempotency-key': 'r1',
     authorization: `Basic ${btoa('me:pass')}`,
   })
-  expect(JSON.parse(json!.body)).toEqual(run)
+  expect(JSON.parse(json!.body)).toEqual({ ...run, flags: [] })
   expect(JSON.parse(slack!.body).text).toContain('&lt;!channel&gt; @\u200beveryone')
   expect(JSON.parse(discord!.body).allowed_mentions).toEqual({ parse: [] })
   expect(JSON.parse(discord!.body).content.length).toBeLessThanOrEqual(2_000)
   expect(Buffer.byteLength(ntfy!.body)).toBeLessThanOrEqual(4_096)
-  expect(ntfy!.url).toBe('/hidden-path?title=Caf%C3%A9%0Awatch')
+  expect(ntfy!.url).toBe('/hidden-path?title=Caf%C3%A9+watch')
 
   status = 503
   expect(await post('json')).toEqual({

@@ -10,10 +10,13 @@ import {
   removeChannel,
   requireChannel,
   setDefaultChannel,
+  setQuietHours,
   testChannel,
 } from '@core/delivery/channels/manage'
-import { channelStatus } from '@core/delivery/channels/status'
+import { channelStatus, describeRemoval } from '@core/delivery/channels/status'
+import { parseHours } from '@core/schedule/words'
 import { CHANNEL_KINDS, isTwoWay, type Channel, type ChannelKindId } from '@core/schema'
+import { readSettings } from '@core/store/settings'
 import { everyRow, read, transact } from '@core/store/transact'
 import { InputError } from '@core/util/errors'
 import { plural } from '@core/util/format'
@@ -57,6 +60,12 @@ export function register(program: Command): void {
     .description('let a channel that was set up in Settings approve commands')
     .argument('<name>')
     .action(action(allowCommands))
+  channel
+    .command('quiet')
+    .description('show or set the hours in which only urgent messages go out')
+    .argument('[hours]', 'such as 22:00-07:00, or "off"')
+    .option('--tz <zone>', "a time zone such as Europe/Paris (default: this computer's)")
+    .action(action(quiet))
   channel
     .command('remove')
     .description('remove a channel, and forget its address')
@@ -205,11 +214,30 @@ async function test(cli: Cli, name: string): Promise<Result> {
   }
 }
 
+async function quiet(cli: Cli, span: string | undefined, { tz }: { tz?: string }): Promise<Result> {
+  const isOff = /^(off|none)$/i.test(span ?? '')
+  if (tz !== undefined && (span === undefined || isOff))
+    throw new InputError('--tz needs the hours as well, such as 22:00-07:00.')
+  if (span !== undefined)
+    await setQuietHours(cli, isOff ? null : { ...parseHours(span), timeZone: tz })
+  const { quietHours: hours } = await readSettings(cli.store)
+  const zone = hours?.timeZone ?? "this computer's time"
+  return {
+    json: hours,
+    text: () =>
+      hours ? `Quiet from ${hours.from} to ${hours.to} (${zone}).` : 'There are no quiet hours.',
+  }
+}
+
 async function remove(cli: Cli, name: string): Promise<Result> {
   const { channel, dropped } = await removeChannel(cli, name)
-  const unsent = dropped > 0 ? ` Dropped ${plural(dropped, 'waiting message')}.` : ''
+  const remarks = [
+    `Removed the channel "${channel.name}".`,
+    dropped > 0 && `Dropped ${plural(dropped, 'waiting message')}.`,
+    describeRemoval(channel, await everyRow(cli.store, 'tasks')),
+  ]
   return {
     json: { removed: channel.name, dropped },
-    text: () => inline(`Removed the channel "${channel.name}".${unsent}`),
+    text: () => inline(remarks.filter(Boolean).join(' ')),
   }
 }

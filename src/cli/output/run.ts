@@ -1,23 +1,35 @@
 import { canKeepGoing } from '@core/actions/runs'
 import { describeChange } from '@core/actions/undo'
+import { describeOutgoing, isPostOfResult } from '@core/delivery/channels/status'
 import { formatUsage } from '@core/llm/usage'
 import { describePermission } from '@core/policy/access'
 import { FLAG_MESSAGES, isCommandOutput, readRun, type RunView } from '@core/runs/report'
-import { isOpen, type Ask, type Run } from '@core/schema'
+import { isOpen, taskOfWebhook, type Ask, type Outgoing, type Run } from '@core/schema'
 import type { Store } from '@core/store/port'
+import { queries } from '@core/store/queries'
+import { list, read } from '@core/store/transact'
 import { InputError } from '@core/util/errors'
 import { formatDuration } from '@core/util/format'
 import type { Result } from '../action'
 import { readable } from './reply'
 import { iso, note, printable } from './text'
 
-export async function requireRun(store: Store, runId: string): Promise<RunView> {
-  const view = await readRun(store, runId)
-  if (!view) throw new InputError(`No run has the id "${runId}". \`zod runs\` lists them.`)
-  return view
+interface ShownRun extends RunView {
+  /** What it has for channels, each with its outcome in words. */
+  outgoing?: (Outgoing & { outcome: string })[]
 }
 
-export function runJson({ run, report }: RunView): object {
+export async function requireRun(store: Store, runId: string): Promise<ShownRun> {
+  const view = await readRun(store, runId)
+  if (!view) throw new InputError(`No run has the id "${runId}". \`zod runs\` lists them.`)
+  const outgoing = (await list(store, queries.outgoingOfRun(runId))).map(async (row) => ({
+    ...row,
+    outcome: describeOutgoing(row, await read(store, 'queues', row.channelId)),
+  }))
+  return { ...view, outgoing: await Promise.all(outgoing) }
+}
+
+export function runJson({ run, report, outgoing }: ShownRun): object {
   const { id, taskId, sessionId, status, reply, count, usage, title, trigger, runner } = run
   return {
     ...{ id, taskId, sessionId, status },
@@ -41,11 +53,15 @@ export function runJson({ run, report }: RunView): object {
     asks: run.waiting?.asks,
     neededGrants: run.neededGrants,
     webhook: run.webhook && { state: run.webhook.state, error: run.webhook.error },
+    messages: outgoing?.map(({ channelId, message, state, error }) => ({
+      channel: taskOfWebhook(channelId) === undefined ? channelId : 'webhook',
+      ...{ kind: message.kind, state, error },
+    })),
   }
 }
 
 /** All that a reader must know beside the reply, and what to type next. */
-export function remarksOn({ run, report }: RunView): string[] {
+export function remarksOn({ run, report, outgoing = [] }: ShownRun): string[] {
   const simulated = report.toolCalls.filter(({ status }) => status === 'simulated')
   const grants = run.neededGrants ?? []
   const { webhook } = run
@@ -73,6 +89,9 @@ export function remarksOn({ run, report }: RunView): string[] {
     run.status === 'failed' && `Go on from the unfinished step with \`zod retry ${run.id}\`.`,
     canKeepGoing(run) && `Keep going with \`zod continue ${run.id}\`.`,
     webhook && `Webhook: ${webhook.state}${webhook.error ? `. ${webhook.error}` : '.'}`,
+    ...outgoing.filter((row) => !isPostOfResult(row)).map(({ outcome }) => outcome),
+    outgoing.some(({ state }) => state === 'pending') &&
+      'What is waiting goes out while the app or `zod daemon` runs.',
   ].filter((remark) => typeof remark === 'string')
 }
 
@@ -90,7 +109,7 @@ export const tookMs = ({ startedAt, finishedAt }: Run): number | null =>
   startedAt === null || finishedAt === null ? null : finishedAt - startedAt
 
 /** The reply goes to standard output and the rest to standard error, so a reply can be piped. */
-export function runResult(view: RunView, { streamed = false } = {}): Result {
+export function runResult(view: ShownRun, { streamed = false } = {}): Result {
   const { run } = view
   const took = tookMs(run)
   const summary = [

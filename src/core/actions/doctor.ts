@@ -1,12 +1,14 @@
 // The checks behind `zod doctor` and the app's "Check now". None of them calls a model.
 import { callHost, type ApiContext } from '../api/client'
 import type { Backup, McpServer } from '../api/types'
+import { channelStatus } from '../delivery/channels/status'
 import { automaticModel, DEMO_PROVIDER, providersOf } from '../llm/choose'
 import { explain, Failure } from '../llm/failure'
 import { ON_DEVICE_ID } from '../llm/on-device'
 import { ENVIRONMENT_ID } from '../llm/presets'
 import { listModels, readEnvironment } from '../llm/proxy'
-import type { ModelRef, Provider } from '../schema'
+import { namedChannels } from '../policy/access'
+import { webhookIdOf, type ModelRef, type Provider } from '../schema'
 import { queries } from '../store/queries'
 import { isPaused, readSettings } from '../store/settings'
 import { TABLES } from '../store/tables'
@@ -21,7 +23,16 @@ export type Finding =
   | { status: 'warning' | 'problem'; message: string; fix: string }
 
 export type Check = Finding & {
-  area: 'profile' | 'backup' | 'provider' | 'mcp' | 'sandbox' | 'runner' | 'events' | 'disk'
+  area:
+    | 'profile'
+    | 'backup'
+    | 'provider'
+    | 'mcp'
+    | 'sandbox'
+    | 'runner'
+    | 'events'
+    | 'channels'
+    | 'disk'
   name: string
 }
 
@@ -70,6 +81,7 @@ export async function runChecks(api: ApiContext, platform: Platform): Promise<Ch
     attempt('sandbox', 'Sandbox', () => checkSandbox(ctx)),
     attempt('runner', 'Runner', async () => (readable ? checkRunner(ctx) : [])),
     attempt('events', 'Events', async () => (readable ? checkEvents(ctx) : [])),
+    attempt('channels', 'Channels', async () => (readable ? checkChannels(ctx) : [])),
     attempt('disk', 'Disk', platform.disk),
   ])
   return [{ area: 'profile', name: 'Profile', ...finding }, ...results.flat()]
@@ -301,6 +313,39 @@ async function checkEvents({ store, hostFetch, platform, either }: Context): Pro
     if ((await callHost(hostFetch, 'GET /api/hooks/task', { taskId: id })).hasSecret) continue
     const fix = either(`Run \`zod task secret ${id}\`.`, "Make one on the task's page.")
     findings.push({ name: `Events: ${name}`, ...problem('Its webhook has no secret yet.', fix) })
+  }
+  return findings
+}
+
+async function checkChannels({ store, clock, either }: Context): Promise<Findings> {
+  const [channels, tasks] = [await everyRow(store, 'channels'), await everyRow(store, 'tasks')]
+  const queues = new Map((await everyRow(store, 'queues')).map((queue) => [queue.id, queue]))
+  const findings = channels.map((channel) => {
+    const { state, text } = channelStatus(channel, queues.get(channel.id), clock.now())
+    const fix = either(
+      `Try \`zod channel test "${channel.name}"\`. \`zod channel add\` with --replace changes its address.`,
+      'Test it or change its address under Settings → Channels.',
+    )
+    const finding =
+      state === 'failing'
+        ? problem(text, fix)
+        : state === 'setup'
+          ? warning(text, 'Its messages wait until then.')
+          : ok(text)
+    return { name: `Channel: ${channel.name}`, ...finding }
+  })
+  for (const task of tasks) {
+    const queue = task.webhook ? queues.get(webhookIdOf(task.id)) : undefined
+    const { state, text } = channelStatus({}, queue, clock.now())
+    if (state === 'failing')
+      findings.push({
+        name: `Webhook: ${task.name}`,
+        ...problem(text, "Check the task's webhook."),
+      })
+    for (const id of namedChannels(task).filter((id) => !channels.some((each) => each.id === id))) {
+      const message = `"${task.name}" sends to it, but there is no such channel.`
+      findings.push({ name: `Channel: ${id}`, ...problem(message, 'Add it, or edit the task.') })
+    }
   }
   return findings
 }

@@ -1,5 +1,5 @@
 // What a model is told about this one run. As attachments, it reaches the model as data.
-import { ALL_FOLDERS, describePermission, WEBHOOK } from '../policy/access'
+import { ALL_FOLDERS, describePermission, isDelivery, namedChannels } from '../policy/access'
 import type { RunContext } from '../runs/context'
 import type { Attachment, Carryover, Progress, Task } from '../schema'
 import { queries } from '../store/queries'
@@ -42,7 +42,7 @@ async function aboutRun(ctx: RunContext, now: number): Promise<string> {
     list(store, queries.tasksAfter(run.taskId, { limit: 5 })),
   ])
   const lastSuccess = progress?.lastSuccess
-  const allowed = plan.permissions?.filter((id) => id !== ALL_FOLDERS && id !== WEBHOOK) ?? []
+  const allowed = plan.permissions?.filter((id) => id !== ALL_FOLDERS && !isDelivery(id)) ?? []
   const facts = [
     `It is ${formatInZone(now, plan.timeZone)} (${plan.timeZone}).`,
     now - run.dueAt > LATE_MS
@@ -62,11 +62,12 @@ async function aboutRun(ctx: RunContext, now: number): Promise<string> {
   return lines.join('\n')
 }
 
-function deliveryOf({ notify, webhook }: Task, followers: Task[]): string {
+function deliveryOf({ notify, webhook, send }: Task, followers: Task[]): string {
   const places = [
     'a session in Zod',
     notify === 'always' && 'a notification that shows its first sentence',
-    webhook && `a ${webhook.format} webhook, as plain text`,
+    webhook && `a ${webhook.format} webhook${webhook.format === 'json' ? ', as plain text' : ''}`,
+    ...namedChannels({ send }).map((id) => notify === 'always' && `the channel "${id}"`),
     followers.length > 0 && `the next task (${quoteNames(followers)}), as its input`,
   ]
   return `Your answer goes to ${places.filter(Boolean).join(', and to ')}.`

@@ -3,6 +3,7 @@ import type { Access } from '../api/types'
 import { fill, templatesOf } from '../harness/template'
 import {
   ANY_PUBLIC_SITE,
+  DEFAULT_CHANNELS,
   siteGrant,
   type Grant,
   type Harness,
@@ -32,7 +33,7 @@ import {
 
 /** One thing that a task or a chat may do without asking. */
 export interface Permission {
-  /** A grant, `folder:PATH`, `folder:*` for every allowed folder, or `webhook`. */
+  /** A grant, `folder:PATH`, `folder:*` for every allowed folder, `send:CHANNEL`, or `webhook`. */
   id: string
   /** Why it may. Only a `grant` can be taken back without editing the task. */
   source: 'grant' | 'prompt' | 'watch' | 'harness' | 'setting' | 'host'
@@ -51,6 +52,7 @@ export type AccessFields = Pick<
   | 'watch'
   | 'schedule'
   | 'webhook'
+  | 'send'
 >
 type HarnessFields = Pick<Harness, 'steps' | 'withheld'> | null | undefined
 
@@ -72,7 +74,11 @@ const FILE_TOOLS = [
   RUN_COMMAND,
 ]
 
-export const sendPermission = (channelId: string): string => `send:${channelId}`
+const SEND = 'send:'
+export const sendPermission = (channelId: string): string => SEND + channelId
+
+/** Whether it says where the task's messages go. */
+export const isDelivery = (id: string): boolean => id === WEBHOOK || id.startsWith(SEND)
 
 export const folderPermission = (path: string): string => FOLDER + path
 
@@ -195,7 +201,7 @@ export function hostAccess(permissions: Permission[], approval?: Grant[]): Acces
     ({ id, source }) => (source === 'setting' && folderIn(id)) || [],
   )
   return {
-    grants: [...ids.filter((id) => !folderIn(id) && id !== WEBHOOK), ...(approval ?? [])],
+    grants: [...ids.filter((id) => !folderIn(id) && !isDelivery(id)), ...(approval ?? [])],
     folders: folders.filter((path) => path !== '*'),
     ...(folders.length === 0 && { noFolders: true }),
     ...(approval && { approved: true }),
@@ -220,6 +226,7 @@ export function describePermission(id: string): string {
   const [granted, written] = [grantedCommandIn(id), userCommandIn(id)]
   if (granted !== undefined) return `run ${quoteCommand(granted)}`
   if (written !== undefined) return `run ${quoteCommand(written)} with your rights`
+  if (id.startsWith(SEND)) return `send its messages to the channel ${id.slice(SEND.length)}`
   if (id === WEBHOOK) return 'post its results to its webhook'
   if (folderIn(id)) return `read the files in ${folderIn(id)}`
   const site = siteGrant('')
@@ -237,6 +244,10 @@ export const withoutTwins = (permissions: Permission[]): Permission[] =>
     const bare = id.replace(siteGrant('www.'), siteGrant(''))
     return source === 'grant' || bare === id || !permissions.some((other) => other.id === bare)
   })
+
+/** The default channels are the user's own choice for every task, so a task needs no right to them. */
+export const namedChannels = ({ send = [] }: Pick<Task, 'send'>): string[] =>
+  send.filter((id) => id !== DEFAULT_CHANNELS)
 
 function impliedAccess(task: AccessFields, ofHarness: Permission[]): Permission[] {
   const source = task.watch?.source
@@ -256,6 +267,7 @@ function impliedAccess(task: AccessFields, ofHarness: Permission[]): Permission[
       ? permissionsFrom('setting', [accountPermission(task.schedule.account)])
       : mailAccess('setting', task.command === undefined ? task.tools : [])),
     ...permissionsFrom('setting', task.webhook ? [WEBHOOK] : []),
+    ...permissionsFrom('setting', namedChannels(task).map(sendPermission)),
   ]
 }
 

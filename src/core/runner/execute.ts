@@ -54,6 +54,8 @@ export interface ActiveRuns {
   close(): Promise<void>
 }
 
+const SEND_GRACE_MS = 2_000
+
 interface Entry {
   token: string
   controller: AbortController
@@ -146,6 +148,12 @@ export function createActiveRuns(
       // A commit that was under way can still hand its slot over.
       while (entries.size > 0)
         await Promise.all([...entries.keys()].map((id) => leave(id, new Requeued())))
+      // A message whose answer is not recorded would be sent again at the next start.
+      if (sending.size > 0)
+        await new Promise<void>((resolve) => {
+          const cancel = clock.after(SEND_GRACE_MS, resolve)
+          void Promise.all(sending.values()).then(cancel).then(resolve)
+        })
     },
   }
 }

@@ -33,6 +33,9 @@ export async function applyRetention({ store, clock }: AppContext): Promise<void
     await sweep(sweeper, queries.runs({ to: daysAgo(keepRunsDays) }), async (tx, run) => {
       if (!isOpen(run.status)) await removeRun(tx, run.id)
     })
+    const old = { to: daysAgo(keepRunsDays) }
+    await sweep(sweeper, queries.endedOutgoing(old), (tx, { id }) => tx.delete('outgoing', id))
+    await sweep(sweeper, queries.receipts(old), (tx, { id }) => tx.delete('receipts', id))
     const to = dayOf(daysAgo(Math.max(keepRunsDays, MIN_SPEND_DAYS) + 1))
     await sweep(sweeper, queries.spendByDay({ to }), (tx, { id }) => tx.delete('spend', id))
   }

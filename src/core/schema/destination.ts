@@ -10,4 +10,12 @@ export type Destination =
   | { drawer: 'run'; runId: string }
 
 export type SettingsSection =
-  'general' | 'providers' | 'tools' | 'mail' | 'background' | 'devices' | 'data' | 'diagnostics'
+  | 'general'
+  | 'providers'
+  | 'tools'
+  | 'mail'
+  | 'channels'
+  | 'background'
+  | 'devices'
+  | 'data'
+  | 'diagnostics'

@@ -1,6 +1,9 @@
+import { requireChannel } from '../delivery/channels/manage'
+import { dropQueue } from '../delivery/channels/queue'
+import { namedChannels } from '../policy/access'
 import { cancelOpenRun } from '../runs/finish'
 import { updateQueue } from '../runs/queue'
-import type { Task } from '../schema'
+import { webhookIdOf, type Task } from '../schema'
 import { mergeOrRefuse } from '../store/merge-edit'
 import type { Store } from '../store/port'
 import { queries } from '../store/queries'
@@ -92,6 +95,7 @@ async function removeTask(tx: Transaction, id: string, now: number): Promise<Tas
   for (const table of ['tasks', 'progress', 'carryover'] as const) tx.delete(table, id)
   for (const timer of await tx.scan(queries.all('timers')))
     if (timer.taskId === id) tx.delete('timers', timer.id)
+  await dropQueue(tx, webhookIdOf(id), 'The task was deleted.', now)
   await countTasks(tx, -1)
   return task
 }
@@ -148,6 +152,8 @@ async function checkReferences(
     !(await tx.get('sessions', sessionId))
   )
     throw new InputError(`No session has the id "${sessionId}".`, 'session')
+
+  for (const id of namedChannels(task)) if (!saved?.send?.includes(id)) await requireChannel(tx, id)
 
   await triggerOf(task).checkSave?.(tx, task)
 }

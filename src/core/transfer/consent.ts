@@ -7,6 +7,7 @@ import {
   exceptPermissions,
   folderIn,
   harnessAccess,
+  sendPermission,
   withMail,
   withoutTwins,
   withSandboxStatus,
@@ -115,7 +116,7 @@ export function withholder(
   declined: AccessRequest[],
 ): <
   T extends { id: string } & Partial<
-    Pick<Task, 'grants' | 'withheld'> & Pick<Session, 'typedHosts'>
+    Pick<Task, 'grants' | 'withheld' | 'send'> & Pick<Session, 'typedHosts'>
   >,
 >(
   row: T,
@@ -127,10 +128,11 @@ export function withholder(
   return (row) => {
     const ids = idsByOwner.get(row.id)
     if (!ids) return row
-    const { grants, typedHosts, withheld = [] } = row
+    const { grants, send, typedHosts, withheld = [] } = row
     const rest = {
       ...row,
       ...(grants && { grants: grants.filter((grant) => !ids.includes(grant)) }),
+      ...(send && { send: send.filter((id) => !ids.includes(sendPermission(id))) }),
     }
     if (typedHosts)
       return { ...rest, typedHosts: typedHosts.filter((host) => !ids.includes(siteGrant(host))) }

@@ -2,7 +2,7 @@ import { hookNotes } from '../actions/events'
 import { callHost, type ApiContext, type HostFetch } from '../api/client'
 import type { Sealed, SealedPreview } from '../api/move'
 import { ENVIRONMENT_ID } from '../llm/presets'
-import { effectiveAccess, type Permission } from '../policy/access'
+import { effectiveAccess, type Permission, namedChannels } from '../policy/access'
 import { DEFAULT_SETTINGS, type Harness, type Settings, type Tables, type Task } from '../schema'
 import type { Store } from '../store/port'
 import { everyRow, transact, type Transaction } from '../store/transact'
@@ -337,6 +337,8 @@ function notesOn({ providers, tasks }: Setup): string[] {
   return [
     saved.length > 0 && `An export holds no keys. Enter them again for ${addresses}.`,
     tasks.some(({ webhook }) => webhook) && 'An export holds no webhook addresses. Set them again.',
+    tasks.some((task) => namedChannels(task).length > 0) &&
+      'An export holds no channels. Add those that the tasks name, if they are not here.',
     tasks.some(({ folders }) => folders.length > 0) &&
       'The folders that tasks use must be allowed again on another computer.',
   ].filter((note) => note !== false)

@@ -1,5 +1,6 @@
 // A backup knows nothing of what happened after it. These steps keep that from happening again.
 import { raiseAlert } from '../delivery/alerts'
+import { queueLegacyPosts } from '../delivery/channels/legacy-posts'
 import { tokensOf } from '../llm/usage'
 import { cancelOpenRun } from '../runs/finish'
 import { putRun } from '../runs/queue'
@@ -12,13 +13,13 @@ import { skipOverdue } from '../tasks/triggers/schedule'
 import { MINUTE_MS } from '../util/clock'
 import { plural } from '../util/format'
 import { quoteNames } from '../util/text'
+import { MAYBE_SENT, settleChannels } from './restore-channels'
 
 const NAMES_SHOWN = 5
 const SKIPPED = 'It was due before a backup was restored, and may have run then.'
 const CANCELLED =
   'It was unfinished in the backup that was restored, and may have gone on afterwards. ' +
   'Check what it did before you retry it.'
-const NOT_POSTED = 'A backup was restored, and this may have been posted before that.'
 
 /** Reads the profile that is being replaced. Finds nothing if that is lost or damaged. */
 type Replaced = <T extends Table>(table: T, id: string) => Promise<Tables[T] | undefined>
@@ -38,17 +39,20 @@ export function settleRestored(
     for (const table of ['leases', 'notices'] as const)
       for (const { id } of await tx.scan(queries.all(table))) tx.delete(table, id)
 
+    // First, because the steps after it queue messages of their own.
+    const messages = await settleChannels(tx, replacedStore, now)
+    const unsent = messages + (await settleLegacyPosts(tx, replaced))
+    await queueLegacyPosts(tx, now)
     const cancelled = await settleRuns(tx, replaced, now)
     if (replacedStore) await carryQueuedEvents(tx, replacedStore, now)
     const skipped = await settleTasks(tx, replaced, now)
     const timers = await settleTimers(tx, replaced, now)
-    const posts = await settleWebhooks(tx, replaced)
     const notes = [
       skipped.length > 0 &&
         `Due times since the backup were skipped, not run again: ${namesOf(skipped)}.`,
       cancelled > 0 && `Cancelled ${plural(cancelled, 'run')} that the backup had as unfinished.`,
       timers > 0 && `Skipped ${plural(timers, 'reminder')} that came due since the backup.`,
-      posts > 0 && `Dropped ${plural(posts, 'webhook post')} that may have been sent already.`,
+      unsent > 0 && `Dropped ${plural(unsent, 'message')} that may have been sent already.`,
     ].filter((note) => note !== false)
     if (notes.length > 0)
       await raiseAlert(tx, { title: 'A backup was restored', body: notes.join(' ') }, now)
@@ -169,14 +173,17 @@ async function settleTimers(tx: Transaction, replaced: Replaced, now: number): P
   return skipped
 }
 
-async function settleWebhooks(tx: Transaction, replaced: Replaced): Promise<number> {
+/** Earlier releases kept a pending webhook post on its run or its task. */
+async function settleLegacyPosts(tx: Transaction, replaced: Replaced): Promise<number> {
   let dropped = 0
-  for (const run of await tx.scan(queries.runsWithPendingWebhook())) {
+  for (const { id } of await tx.scan(queries.runsWithPendingWebhook())) {
+    const run = await tx.get('runs', id)
+    if (run?.webhook?.state !== 'pending') continue
     const later = await replaced('runs', run.id)
     if (later?.webhook && later.finishedAt === run.finishedAt) {
       tx.put('runs', { ...run, webhook: later.webhook })
-    } else if (run.webhook) {
-      tx.put('runs', { ...run, webhook: { ...run.webhook, state: 'failed', error: NOT_POSTED } })
+    } else {
+      tx.put('runs', { ...run, webhook: { ...run.webhook, state: 'failed', error: MAYBE_SENT } })
       dropped++
     }
   }

@@ -26,7 +26,8 @@ export function entryOf(
 ): Entry {
   const draft = { ...draftFromSpec(spec, known, now), id }
   if (draft.webhook && spec.webhook === undefined && !saved?.webhook) {
-    throw new InputError('"webhook-format" needs "webhook" as well.')
+    const key = spec['webhook-format'] ? 'webhook-format' : 'webhook-all'
+    throw new InputError(`"${key}" needs "webhook" as well.`)
   }
   return { draft, spec, saved }
 }

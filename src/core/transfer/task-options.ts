@@ -1,9 +1,11 @@
 // The options of a task. Each key is a flag of `zod task add` and a key of a task file.
 
+import { NO_CHANNELS } from '../delivery/channels/manage'
 import { parseGrants } from '../policy/parse-grants'
 import { describeDuration } from '../schedule/describe'
 import { parseDuration } from '../schedule/words'
 import {
+  channelIdOf,
   TaskSchema,
   WEBHOOK_FORMATS,
   type Budget,
@@ -16,6 +18,7 @@ import type { Store } from '../store/port'
 import { queries } from '../store/queries'
 import { list } from '../store/transact'
 import { newDraft, type TaskDraft } from '../tasks/draft'
+import { InputError } from '../util/errors'
 import { SCHEDULE_KEYS, specOfTiming, timingFromSpec, TRIGGER_KEYS } from './timing-spec'
 import {
   findNamed,
@@ -221,6 +224,16 @@ export const KEY_GROUPS = {
       field: field('onlyIfNews', asIs<boolean>, (on) => on || undefined),
     },
     notify: { takes: 'when', help: 'always (default), failures or never', field: choice('notify') },
+    send: {
+      takes: 'channel',
+      repeats: true,
+      help: 'send its messages to this channel, to "default" (the default) or to "none"',
+      field: field('send', parseChannels, (ids) => ids && (unlessEmpty(ids) ?? [NO_CHANNELS])),
+    },
+    urgent: {
+      help: 'send its messages during quiet hours too',
+      field: field('urgent', asIs<boolean>, (on) => on || undefined),
+    },
     'alert-after': {
       takes: 'length',
       help: 'tell me when no run has succeeded for this long',
@@ -228,6 +241,7 @@ export const KEY_GROUPS = {
     },
     webhook: { takes: 'url', help: 'also post each result here' },
     'webhook-format': { takes: 'format', help: 'json (default), slack, discord or ntfy' },
+    'webhook-all': { help: 'also post approvals, reminders and alerts to a JSON webhook' },
   },
 } as const satisfies Record<string, Record<string, Key>>
 
@@ -278,6 +292,7 @@ export function draftFromSpec(spec: TaskSpec, known: Known, now: number): TaskDr
     usd: readOption(spec, usd, parseDollars),
   })
   const format = readOption(spec, 'webhook-format', (text) => oneOf(text, WEBHOOK_FORMATS))
+  const all = spec['webhook-all']
   const fields = FIELD_OPTIONS.map(([key, option]) => {
     const value = spec[key]
     return value === undefined ? {} : within(key, () => option.read(value, known))
@@ -291,8 +306,18 @@ export function draftFromSpec(spec: TaskSpec, known: Known, now: number): TaskDr
     dailyBudget: budget('daily-tokens', 'daily-cost'),
     watch: watchFromSpec(spec),
     webhook:
-      readOption(spec, 'webhook', parseWebUrl) || format ? { format: format ?? 'json' } : null,
+      readOption(spec, 'webhook', parseWebUrl) || format || all
+        ? { format: format ?? 'json', ...(all && { all }) }
+        : null,
   })
+}
+
+function parseChannels(given: string[]): string[] {
+  const ids = new Set(given.flatMap((names) => names.split(',')).map(channelIdOf))
+  if (ids.has('')) throw new InputError(`give the name of a channel, or "${NO_CHANNELS}".`)
+  if (ids.delete(NO_CHANNELS) && ids.size > 0)
+    throw new InputError(`"${NO_CHANNELS}" cannot go with a channel.`)
+  return [...ids]
 }
 
 function deliveryFrom(text: string): Delivery {
@@ -312,6 +337,7 @@ export function specOfTask(task: Task, known: Known): TaskSpec {
     'daily-tokens': task.dailyBudget.tokens?.toString(),
     'daily-cost': task.dailyBudget.usd?.toString(),
     'webhook-format': task.webhook?.format,
+    'webhook-all': task.webhook?.all,
   }
   // In the order of the help text.
   return Object.fromEntries((Object.keys(TASK_KEYS) as TaskKey[]).map((key) => [key, spec[key]]))

@@ -96,6 +96,7 @@ export function serveChannels(router: Router, context: HostContext): void {
         ...{ key: idempotencyKey, title: run.task, text: run.text, format: 'plain', runId: run.id },
         kind: run.status === 'done' || run.status === 'silent' ? run.status : 'failed',
         createdAt: Date.parse(run.finishedAt),
+        basic: true,
       }
       const request = { channelId: webhookIdOf(taskId), kind: format, message }
       for (let part = 0; ; part++) {

@@ -13,8 +13,8 @@ import type { Component } from 'vue'
 import {
   ANYTHING,
   folderIn,
+  isDelivery,
   UNCONFINED,
-  WEBHOOK,
   withoutTwins,
   type Permission,
 } from '@core/policy/access'
@@ -40,7 +40,7 @@ function iconOf({ id, source }: Permission): Component {
   if (isCommandPermission(id)) return SquareTerminal
   if (isMailReading(id)) return Mail
   if (source === 'grant') return KeyRound
-  return folderIn(id) ? Folder : id === WEBHOOK ? Send : Globe
+  return folderIn(id) ? Folder : isDelivery(id) ? Send : Globe
 }
 </script>
 

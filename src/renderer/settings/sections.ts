@@ -10,6 +10,7 @@ export const SECTIONS = {
   providers: { title: 'Models', views: [lazy(() => import('../providers/ProviderSettings.vue'))] },
   tools: { title: 'Tools', views: [lazy(() => import('../tools/ToolsSettings.vue'))] },
   mail: { title: 'Mail', views: [lazy(() => import('../mail/MailSettings.vue'))] },
+  channels: { title: 'Channels', views: [lazy(() => import('../channels/ChannelSettings.vue'))] },
   background: {
     title: 'Background',
     views: [lazy(() => import('../desktop/BackgroundSettings.vue'))],

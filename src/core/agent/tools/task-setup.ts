@@ -37,7 +37,7 @@ import { defineOwnTool, optionalText, requiredText } from './tool'
 /** A watch runs often and for a long time, so a new task with one starts with a budget. */
 const WATCH_BUDGET = { tokens: 100_000 }
 /** These are not grants, but what a task's own fields or an approval give. */
-const NOT_A_GRANT = /^(command:|folder:|no_sandbox$|webhook$)/
+const NOT_A_GRANT = /^(command:|folder:|send:|no_sandbox$|webhook$)/
 
 const DELIVERIES: Record<Delivery['kind'], string> = {
   new: 'Each result gets a new session.',

@@ -8,12 +8,11 @@ import {
   type Run,
   type Task,
 } from '../../schema'
-import { sendPermission } from '../../policy/access'
 import { queries } from '../../store/queries'
 import type { Transaction } from '../../store/transact'
 import { newId } from '../../util/ids'
 import { putNotice } from './notification'
-import { enqueue } from './queue'
+import { enqueue, recordMissingChannel } from './queue'
 
 /** Something that the user should hear of. */
 export interface Alert extends Pick<Notice, 'kind' | 'title' | 'body'> {
@@ -46,6 +45,7 @@ export async function announce(tx: Transaction, alert: Alert, now: number): Prom
     if (taskOfWebhook(id))
       await enqueue(tx, id, { ...message, basic: isBasic(task) }, { urgent }, now)
     else if (await tx.get('channels', id)) await enqueue(tx, id, message, { urgent }, now)
+    else await recordMissingChannel(tx, id, message, now)
   }
 }
 
@@ -82,11 +82,9 @@ async function recipientsOf(
   return [...asker, ...chosen, ...(webhookTakes(task, kind) ? [webhookIdOf(task.id)] : [])]
 }
 
-async function channelsOf(tx: Transaction, task: Task): Promise<string[]> {
-  const { send = [DEFAULT_CHANNELS], withheld = [] } = task
-  const allowed = send.filter((id) => !withheld.includes(sendPermission(id)))
-  const named = allowed.filter((id) => id !== DEFAULT_CHANNELS)
-  return allowed.includes(DEFAULT_CHANNELS) ? [...named, ...(await defaultChannels(tx))] : named
+async function channelsOf(tx: Transaction, { send = [DEFAULT_CHANNELS] }: Task): Promise<string[]> {
+  const named = send.filter((id) => id !== DEFAULT_CHANNELS)
+  return send.includes(DEFAULT_CHANNELS) ? [...named, ...(await defaultChannels(tx))] : named
 }
 
 const defaultChannels = async (tx: Transaction): Promise<string[]> =>

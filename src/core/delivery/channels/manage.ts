@@ -1,12 +1,14 @@
 // What a user does to channels.
 import type { ChannelInput } from '../../api/channels'
 import { callHost, type ApiContext } from '../../api/client'
+import { checkedZone } from '../../schedule/zone'
 import {
   channelIdOf,
   DEFAULT_CHANNELS,
   type Channel,
   type ChannelKindId,
   type ChannelMessage,
+  type QuietHours,
 } from '../../schema'
 import { queries } from '../../store/queries'
 import { read, transact, type AppContext, type Transaction } from '../../store/transact'
@@ -138,10 +140,26 @@ export async function removeChannel(
   })
 }
 
+/** Null turns them off. */
+export async function setQuietHours(
+  { store, clock }: AppContext,
+  hours: QuietHours | null,
+): Promise<void> {
+  if (hours && (!hours.from || !hours.to || hours.from === hours.to))
+    throw new InputError('Quiet hours need a start and a different end, such as 22:00 and 07:00.')
+  const timeZone = hours?.timeZone ? checkedZone(hours.timeZone) : undefined
+  await transact(store, async (tx) => {
+    const quietHours = hours && { ...hours, timeZone }
+    tx.put('settings', { ...(await tx.get('settings', 'app')), id: 'app', quietHours })
+    for (const { id, waitsFor } of await tx.scan(queries.queuesByDueTime()))
+      if (waitsFor === 'quiet-hours') await wakeQueue(tx, id, clock.now())
+  })
+}
+
 export async function requireChannel(tx: Transaction, name: string): Promise<Channel> {
   const channel = await tx.get('channels', channelIdOf(name))
   if (channel) return channel
   const names = (await tx.scan(queries.all('channels'))).map((each) => each.name)
-  const known = names.length > 0 ? `There is: ${names.join(', ')}.` : 'There is none yet.'
+  const known = names.length > 0 ? `Choose from: ${names.join(', ')}.` : 'Add one first.'
   throw new InputError(`No channel is called "${name}". ${known}`, 'send')
 }

@@ -49,6 +49,19 @@ export function enqueueReply(
   return enqueue(tx, channelId, { ...blank, ...reply }, { urgent: true }, now)
 }
 
+/** So that the run shows why its message went nowhere. */
+export function recordMissingChannel(
+  tx: Transaction,
+  channelId: string,
+  message: ChannelMessage,
+  now: number,
+): Promise<void> {
+  const id = outgoingIdOf(channelId, message.key)
+  const untried = { position: 0, urgent: false, partsSent: 0, attempts: 0 }
+  const error = 'There is no such channel.'
+  return putOutgoing(tx, { id, channelId, message, ...untried, state: 'failed', error }, now)
+}
+
 async function dropOldest(tx: Transaction, queue: SendQueue, now: number): Promise<SendQueue> {
   // A scan does not see what this commit has dropped already.
   for (const { id } of await tx.scan(queries.pendingOutgoing(queue.id, { limit: DUE_BATCH }))) {

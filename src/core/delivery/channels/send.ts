@@ -191,7 +191,9 @@ async function recordFailure(
 ): Promise<void> {
   const isFinal = !retry || row.attempts >= ATTEMPTS_TO_GIVE_UP
   const wasReported = queue.failure?.reported ?? false
-  const reported = wasReported || isFinal || row.attempts >= ATTEMPTS_TO_REPORT
+  // If a refused alert caused another, channels could go on reporting each other.
+  const isLoss = isFinal && row.message.kind !== 'alert'
+  const reported = wasReported || isLoss || row.attempts >= ATTEMPTS_TO_REPORT
   const failing = { ...queue, failure: { error, since: queue.failure?.since ?? now, reported } }
   const backoffMs = FIRST_BACKOFFS_MS[row.attempts - 1] ?? BACKOFF_MS
   const at = now + Math.max(backoffMs, Math.min(retryAfterMs, DAY_MS))
@@ -208,7 +210,6 @@ async function recordFailure(
   await report(tx, queue.id, target, alert, now)
 }
 
-/** Once for each spell of trouble, and never to the channel itself, so reports cannot loop. */
 const report = (
   tx: Transaction,
   channelId: string,

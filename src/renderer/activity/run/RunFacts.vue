@@ -1,10 +1,13 @@
 <script setup lang="ts">
 import { computed } from 'vue'
+import { describeOutgoing, isPostOfResult } from '@core/delivery/channels/status'
 import { estimateMark } from '@core/llm/usage'
 import type { RunView } from '@core/runs/report'
-import type { Run, RunnerKind, Usage } from '@core/schema'
+import { webhookIdOf, type Run, type RunnerKind, type SendQueue, type Usage } from '@core/schema'
+import { queries } from '@core/store/queries'
 import { formatDuration, formatExact, formatMoney, formatTokens, plural } from '@core/util/format'
 import FactList from '../../scheduler/FactList.vue'
+import { useLiveScan } from '../../state/live-query'
 
 const RUNNERS: Record<RunnerKind, string> = {
   page: 'The window',
@@ -24,10 +27,18 @@ const DUE_LABELS: Record<Run['trigger'], string> = {
 
 const props = defineProps<{ view: RunView }>()
 
+const outgoing = useLiveScan(() => queries.outgoingOfRun(props.view.run.id))
+const queues = useLiveScan(() => (outgoing.value.length > 0 ? queries.queuesByDueTime() : null))
+const queueOf = (channelId: string): SendQueue | undefined =>
+  queues.value.find(({ id }) => id === channelId)
+
 function describeWebhook({ state, attempts, error }: NonNullable<Run['webhook']>): string {
   if (state === 'sent') return attempts > 1 ? `Sent at try ${attempts}` : 'Sent'
   if (state === 'failed') return `Failed after ${plural(attempts, 'try', 'tries')}: ${error}`
-  return error ? `Will try again: ${error}` : 'Sending'
+  const queue = queueOf(webhookIdOf(props.view.run.taskId ?? ''))
+  if (queue?.waitsFor === 'quiet-hours') return 'Held until quiet hours end'
+  const cause = error ?? queue?.failure?.error
+  return cause ? `Will try again: ${cause}` : 'Sending'
 }
 
 function describeCache({ cachedTokens, cacheWriteTokens }: Usage): string {
@@ -60,6 +71,10 @@ const facts = computed(() => {
     'Cached input': describeCache(usage),
     Cost: usage.costUsd !== undefined && estimateMark(usage) + formatMoney(usage.costUsd),
     Webhook: run.webhook && describeWebhook(run.webhook),
+    Channels: outgoing.value
+      .filter((row) => !isPostOfResult(row))
+      .map((row) => describeOutgoing(row, queueOf(row.channelId)))
+      .join(' '),
   }
 })
 </script>

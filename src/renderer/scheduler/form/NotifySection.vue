@@ -1,7 +1,9 @@
 <script setup lang="ts">
-import { ref, watch } from 'vue'
+import { computed, ref, watch } from 'vue'
 import { describeDuration } from '@core/schedule/describe'
 import { parseDuration } from '@core/schedule/words'
+import ChannelsField from '../../channels/ChannelsField.vue'
+import { useData } from '../../state/data'
 import CheckField from './CheckField.vue'
 import ChoiceField from './ChoiceField.vue'
 import { NOTIFY_CHOICES, WEBHOOK_LABELS } from './choices'
@@ -10,6 +12,7 @@ import InputField from './InputField.vue'
 import { useForm } from './task-form'
 
 const { fields, errors, stored } = useForm()
+const data = useData()
 
 /** Text that is not a length gives 0, which saving refuses. */
 function lengthOf(text: string): number | null {
@@ -19,6 +22,12 @@ function lengthOf(text: string): number | null {
     return 0
   }
 }
+
+const urgent = computed({
+  get: () => fields.urgent ?? false,
+  set: (on) => (fields.urgent = on || undefined),
+})
+const hasQuietHours = computed(() => data.settings.quietHours !== null)
 
 const alertAfter = ref('')
 watch(alertAfter, (text) => (fields.alertAfterMs = lengthOf(text)))
@@ -35,7 +44,7 @@ watch(
   <FoldedSection
     title="Notifications and webhook"
     :note="fields.webhook !== 'none' && WEBHOOK_LABELS[fields.webhook]"
-    :has-error="!!(errors.webhookUrl || errors.alertAfter)"
+    :has-error="!!(errors.webhookUrl || errors.alertAfter || errors.send)"
   >
     <CheckField
       v-model="fields.onlyIfNews"
@@ -55,6 +64,19 @@ watch(
       :placeholder="stored?.webhook ? 'Leave empty to keep the current one' : 'https://'"
       hint="Kept as a secret, and never shown again."
       :error="errors.webhookUrl"
+    />
+    <CheckField
+      v-if="fields.webhook === 'json'"
+      v-model="fields.webhookAll"
+      label="Send every kind of message"
+      hint="The webhook also gets approvals, reminders and alerts."
+    />
+    <ChannelsField v-model="fields.send" :error="errors.send" />
+    <CheckField
+      v-if="hasQuietHours || urgent"
+      v-model="urgent"
+      label="Urgent"
+      hint="Its messages go out during quiet hours too."
     />
     <InputField
       v-model="alertAfter"

@@ -45,6 +45,7 @@ export interface TaskFields extends TimingFields, WatchFields, Plain {
   webhook: WebhookFormat | 'none'
   /** Empty keeps the one that the host has, which the page never sees. */
   webhookUrl: string
+  webhookAll: boolean
 }
 
 /** A copy, so that the form and the stored rows share no arrays. A cleared field stays, as undefined. */
@@ -105,6 +106,7 @@ export function fieldsOf(draft: TaskDraft, now: number): TaskFields {
     ...watchFields(draft.watch),
     webhook: draft.webhook?.format ?? 'none',
     webhookUrl: '',
+    webhookAll: draft.webhook?.all ?? false,
   }
 }
 
@@ -126,7 +128,8 @@ export function draftOf(fields: TaskFields, before: TaskDraft): TaskDraft {
     runBudget: budgetOf(fields.runBudget),
     dailyBudget: budgetOf(fields.dailyBudget),
     watch: watchOf(fields),
-    webhook: webhook === 'none' ? null : { format: webhook },
+    webhook:
+      webhook === 'none' ? null : { format: webhook, ...(fields.webhookAll && { all: true }) },
   }
 }
 

@@ -1,13 +1,15 @@
 <script setup lang="ts">
 import { computed } from 'vue'
+import { channelIdsOf, channelStatus } from '@core/delivery/channels/status'
 import { formatUsage } from '@core/llm/usage'
 import { spendId } from '@core/runs/spend'
 import { describeDuration } from '@core/schedule/describe'
-import { silenceOf, type Task } from '@core/schema'
+import { silenceOf, webhookIdOf, type Task } from '@core/schema'
 import { describeWatch } from '@core/tasks/watch'
 import { describeBudgets } from '@core/tasks/draft'
 import { skillIsMissing } from '@core/tasks/skills'
 import { dayOf, formatRelative } from '@core/util/format'
+import { useChannels } from '../../channels/channels'
 import { useData } from '../../state/data'
 import { useLiveRow } from '../../state/live-query'
 import { useNow } from '../../state/now'
@@ -34,6 +36,16 @@ const spend = useLiveRow('spend', () => spendId(dayOf(now.value), props.task.id)
 
 const silence = computed(() => progress.value && silenceOf(progress.value))
 
+const channels = useChannels()
+const sendsTo = computed(() =>
+  channelIdsOf(props.task, channels.value).map((id) => {
+    const name = channels.value.find((channel) => channel.id === id)?.name
+    return name ?? (channels.loading.value ? id : `${id} (missing)`)
+  }),
+)
+const webhookQueue = useLiveRow('queues', () => props.task.webhook && webhookIdOf(props.task.id))
+const webhookStatus = computed(() => channelStatus({}, webhookQueue.value, now.value))
+
 const lastSuccess = computed(() => {
   const at = progress.value?.lastHealthyAt
   return at === undefined ? 'None yet' : formatRelative(Math.min(at, now.value), now.value)
@@ -51,6 +63,7 @@ const facts = computed(() => {
     Effort: effort,
     Rounds: props.task.rounds?.toString(),
     Delivery: DELIVERIES[delivery.kind],
+    'Sends to': sendsTo.value.join(', '),
     Webhook: webhook && WEBHOOK_LABELS[webhook.format],
     Alert: alertAfterMs ? `After ${describeDuration(alertAfterMs)} without a success` : undefined,
     'Last success': alertAfterMs ? lastSuccess.value : undefined,
@@ -76,9 +89,9 @@ const facts = computed(() => {
     />
     <p v-if="silence?.alerted" class="tinted p-3 text-warning">
       No run has succeeded for more than {{ describeDuration(silence.afterMs) }}.
-      <template v-if="progress?.alertPost?.webhook?.error">
-        The webhook has not been told: {{ progress.alertPost.webhook.error }}
-      </template>
+    </p>
+    <p v-if="webhookStatus.state === 'failing'" class="tinted p-3 text-warning">
+      Webhook: {{ webhookStatus.text }}
     </p>
     <p
       v-for="name in task.skills?.filter(skills.isMissing)"
