@@ -60,6 +60,8 @@ const pick = (): Promise<void> => change(callHost(hostFetch, 'POST /api/backups/
         class="input input-sm w-48 min-w-0"
         placeholder="Its full path"
         spellcheck="false"
+        autocapitalize="off"
+        autocorrect="off"
         :readonly="busy"
         @keydown.enter.prevent="busy || set(typed)"
       />

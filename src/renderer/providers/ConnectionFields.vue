@@ -47,6 +47,8 @@ const errorOf = (field: string): string | undefined =>
         class="input w-full"
         placeholder="https://api.example.com/v1"
         spellcheck="false"
+        autocapitalize="off"
+        autocorrect="off"
       />
     </FormField>
     <FormField v-slot="{ control }" label="Protocol">

@@ -95,6 +95,8 @@ function onChange(): void {
       :placeholder="offered.length > 0 ? 'Pick or type a model' : 'Type a model’s name'"
       :list="listId"
       spellcheck="false"
+      autocapitalize="off"
+      autocorrect="off"
       @change="onChange"
       @keydown.enter.prevent="add"
     />

@@ -99,6 +99,8 @@ function remove({ name }: OnDeviceModel): void {
           class="input min-w-0 flex-1"
           placeholder="~/Models/model.gguf"
           spellcheck="false"
+          autocapitalize="off"
+          autocorrect="off"
           @keydown.enter.prevent="addFile"
         />
         <button class="btn" :disabled="checking" @click="addFile">

@@ -48,6 +48,8 @@ async function finish(adding: Promise<T | null>): Promise<void> {
         class="input min-w-0 flex-1"
         :placeholder
         spellcheck="false"
+        autocapitalize="off"
+        autocorrect="off"
         @keydown.enter.prevent="finish(source.add(typed))"
       />
       <button

@@ -60,6 +60,8 @@ async function add(): Promise<void> {
         v-model="text"
         rows="11"
         spellcheck="false"
+        autocapitalize="off"
+        autocorrect="off"
         class="textarea w-full font-mono text-xs"
         :placeholder="EXAMPLE"
       />

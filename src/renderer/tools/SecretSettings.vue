@@ -84,6 +84,8 @@ async function remove(): Promise<void> {
           class="input w-full"
           placeholder="api.github.com"
           spellcheck="false"
+          autocapitalize="off"
+          autocorrect="off"
         />
       </FormField>
       <FormField v-slot="{ control }" label="Value">

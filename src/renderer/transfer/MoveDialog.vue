@@ -5,6 +5,7 @@ import { MIN_PASSPHRASE_LENGTH } from '@core/api/move'
 import { pauseAsMoved } from '@core/store/settings'
 import { messageOf } from '@core/util/errors'
 import { formatBytes } from '@core/util/format'
+import { WHERE_TO_CONFIRM } from '../state/mode'
 import { useServices } from '../state/services'
 import AppDialog from '../ui/AppDialog.vue'
 import FormField from '../ui/FormField.vue'
@@ -30,7 +31,7 @@ async function save(): Promise<void> {
   error.value = ''
   if (differs.value || progress.value) return
   try {
-    progress.value = 'Confirm this where Zod asks: in a system dialog, or in a terminal.'
+    progress.value = `Confirm this ${WHERE_TO_CONFIRM}.`
     const { sealed, notes } = await callHost(hostFetch, 'POST /api/move/seal', {
       passphrase: passphrase.value,
     })

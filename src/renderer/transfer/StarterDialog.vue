@@ -73,6 +73,8 @@ async function show(taskName: string | undefined): Promise<void> {
             v-bind="control"
             class="input min-w-0 flex-1"
             spellcheck="false"
+            autocapitalize="off"
+            autocorrect="off"
             :placeholder="asks.kind === 'folder' ? '~/Documents' : 'https://'"
           />
           <button v-if="canPick" type="button" class="btn" @click="pick">Choose…</button>

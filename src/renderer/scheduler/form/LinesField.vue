@@ -13,6 +13,8 @@ const text = defineModel<string>({ required: true })
       class="textarea field-sizing-content max-h-40 min-h-0 w-full resize-none font-mono text-xs"
       :placeholder="placeholder"
       spellcheck="false"
+      autocapitalize="off"
+      autocorrect="off"
     />
   </FormField>
 </template>

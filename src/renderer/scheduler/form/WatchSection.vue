@@ -63,6 +63,8 @@ const HEADER_EXAMPLE = 'Authorization: Bearer {{secret.SHOP}}'
         label="CSS selector"
         placeholder="The whole page"
         spellcheck="false"
+        autocapitalize="off"
+        autocorrect="off"
       />
       <LinesField
         v-model="fields.watchHeaders"
@@ -84,6 +86,8 @@ const HEADER_EXAMPLE = 'Authorization: Bearer {{secret.SHOP}}'
         label="Path"
         hint="In a folder that you have allowed, under “Model and tools”."
         spellcheck="false"
+        autocapitalize="off"
+        autocorrect="off"
         :error="errors.watch"
       />
       <InputField
@@ -92,6 +96,8 @@ const HEADER_EXAMPLE = 'Authorization: Bearer {{secret.SHOP}}'
         placeholder="*.pdf"
         hint="Empty means all of a folder's files, at any depth."
         spellcheck="false"
+        autocapitalize="off"
+        autocorrect="off"
       />
     </template>
     <LinesField
@@ -119,6 +125,8 @@ const HEADER_EXAMPLE = 'Authorization: Bearer {{secret.SHOP}}'
         placeholder="offers.0.price"
         hint="For JSON: compares only this part."
         spellcheck="false"
+        autocapitalize="off"
+        autocorrect="off"
       />
       <LinesField
         v-model="fields.watchIgnore"

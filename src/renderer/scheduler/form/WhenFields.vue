@@ -73,6 +73,8 @@ const others = computed(() =>
         class="font-mono"
         hint="minute hour day month weekday"
         spellcheck="false"
+        autocapitalize="off"
+        autocorrect="off"
         :error="errors.cron"
       />
       <InputField v-else v-model="fields.time" label="Time" type="time" :error="errors.time" />
