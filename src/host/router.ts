@@ -9,9 +9,7 @@ import { describeIssues } from './base/issues'
 import type { Router } from './base/serve'
 import { serveBaseline } from './events/files/baseline'
 import { createOutputTracker } from './events/files/own-output'
-import { createMailAccounts } from './mail/accounts'
 import { serveMail } from './mail/routes'
-import { mailTools } from './mail/tools'
 import { serveEvents } from './events/routes'
 import { serveChannels } from './channels/routes'
 import { createRegistry } from './mcp/registry'
@@ -47,13 +45,11 @@ export function createRouter(
   serveProviders(router, context)
   serveOnDevice(router, context)
   const documents = createDocumentReader(context)
-  const accounts = createMailAccounts(context)
-  serveMail(router, context.home, accounts)
   const tools = serveTools(router, context, {
     documents,
     mcp: createMcpTools(registry, servers, documents),
     outputs: createOutputTracker(context),
-    mail: mailTools(accounts, documents),
+    mail: serveMail(router, context, documents),
   })
   serveWatches(router, context, { ...tools, documents })
   serveBaseline(router, context)

@@ -113,6 +113,28 @@ test('a declined site is withheld from a watch, and from a prompt that also has 
   expect(site.requests).toEqual([])
 })
 
+test('with a mail account, an import lists the mail that a task would read, and withholds it', async () => {
+  const world = await testWorld()
+  const account = { name: 'work', imap: 'imap://me@127.0.0.1', password: 'unused', test: false }
+  await callHost(world.host.fetch, 'POST /api/mail/add', account)
+  const tasks = [
+    { name: 'brief', prompt: 'Go', every: '1h', tools: 'search_mail' },
+    {
+      name: 'answer',
+      prompt: 'Go',
+      'on-mail': 'work',
+      tools: 'send_mail',
+      allow: 'send_mail:@x.example',
+    },
+    { name: 'sums', prompt: 'Go', every: '1h', tools: 'calculator' },
+  ]
+  expect((await load(world, { tasks }, false)).access).toEqual([
+    { name: 'brief', allows: ['read your mail'] },
+    { name: 'answer', allows: ['send mail to anyone at x.example', 'read the mail of work'] },
+  ])
+  for (const task of await world.rows('tasks')) expect(effectiveAccess(task, null)).toEqual([])
+})
+
 test('a file that asks for nothing is imported with no question, and with nothing withheld', async () => {
   const world = await testWorld()
   await callHost(world.host.fetch, 'POST /api/folders/remove', { path: world.folder })

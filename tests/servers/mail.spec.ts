@@ -3,7 +3,7 @@ import { openDrawer } from '../e2e/support/drawer'
 import { expect, test } from '../e2e/support/fixtures'
 import { PASSWORD, startDovecot, startMailpit } from './support/mail'
 
-test('in the app: add an account, start a task on mail, and approve its reply', async ({
+test('in the app: add an account, start a task on mail, approve its reply, and add a channel', async ({
   app,
   provider,
 }) => {
@@ -51,6 +51,16 @@ test('in the app: add an account, start a task on mail, and approve its reply', 
     await expect(approval).toContainText('We will pay it on Friday.')
     await approval.getByRole('button', { name: 'Allow once' }).click()
     await expect.poll(mailpit.messages).toMatchObject([{ Subject: 'Re: Invoice 7' }])
+
+    await app.evaluate(() => (location.hash = '#/settings/channels'))
+    await app.getByRole('button', { name: 'Add channel' }).click()
+    await dialog.getByLabel('Kind').selectOption('mail')
+    await expect(dialog.getByLabel('Mail account')).toHaveValue('work')
+    await dialog.getByLabel('Send to').fill('me@home.example')
+    await dialog.getByRole('button', { name: 'Save and test' }).click()
+    await expect
+      .poll(mailpit.messages)
+      .toMatchObject([{}, { To: [{ Address: 'me@home.example' }] }])
   } finally {
     await Promise.all([dovecot.close(), mailpit.close()])
   }

@@ -1,7 +1,11 @@
 import { z } from 'zod'
+import { DRAFT_MAIL, MAIL_READING_TOOLS, SEND_MAIL } from '@core/policy/mail'
 import { InputError, messageOf } from '@core/util/errors'
+import type { HostContext } from '../base/context'
 import { serve, type Router } from '../base/serve'
-import { checkLogin, type MailAccounts, type MailLogin } from './accounts'
+import type { DocumentReader } from '../readers/read'
+import type { MailTools, Tool } from '../tools/tool'
+import { checkLogin, createMailAccounts, type MailLogin } from './accounts'
 import { saveStartMark } from './start-marks'
 
 const Named = z.object({ name: z.string() })
@@ -21,7 +25,16 @@ const Watched = z.object({
 /** Saving a task does not wait longer for its mail server. */
 const MARK_WITHIN_MS = 5_000
 
-export function serveMail(router: Router, home: string, accounts: MailAccounts): void {
+const TOOL_NAMES = [...MAIL_READING_TOOLS, DRAFT_MAIL, SEND_MAIL]
+
+/** Returns the tools, which load on first use. */
+export function serveMail(
+  router: Router,
+  context: HostContext,
+  documents: DocumentReader,
+): MailTools {
+  const { home } = context
+  const accounts = createMailAccounts(context)
   serve(router, 'GET /api/mail', null, accounts.list)
   serve(router, 'POST /api/mail/add', Account, async ({ test, ...input }, { signal }) => {
     const login = checkLogin(input)
@@ -55,6 +68,13 @@ export function serveMail(router: Router, home: string, accounts: MailAccounts):
   serve(router, 'POST /api/mail/remove', Named, ({ name }) =>
     accounts.remove(name).then(accounts.list),
   )
+
+  let tools: Promise<Tool[]> | undefined
+  return async (only) => {
+    const isWanted = only?.some((name) => TOOL_NAMES.includes(name)) ?? accounts.list().length > 0
+    if (!isWanted) return []
+    return (tools ??= import('./tools').then(({ mailTools }) => mailTools(accounts, documents)))
+  }
 }
 
 /** Logs in to both servers, sends nothing, and returns what failed. */

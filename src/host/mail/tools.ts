@@ -36,7 +36,7 @@ const LETTER = {
 }
 type LetterInput = InputOfShape<typeof LETTER>
 
-/** The tools. IMAP and SMTP load with the first call. */
+/** The libraries for IMAP and SMTP load with the first call. */
 export function mailTools(accounts: MailAccounts, documents: DocumentReader): Tool[] {
   const readable = ({ grants }: Access): MailAccount[] =>
     accounts.list().filter(({ name }) => mayReadMail(grants, name))
@@ -94,8 +94,7 @@ export function mailTools(accounts: MailAccounts, documents: DocumentReader): To
   }
 
   const senders = (): MailAccount[] => accounts.list().filter(({ smtp }) => smtp)
-  const isSetUp = (): boolean => accounts.list().length > 0
-  const reading = { isSetUp, brief, isUsable: (access: Access) => readable(access).length > 0 }
+  const reading = { brief, isUsable: (access: Access) => readable(access).length > 0 }
 
   return [
     defineTool({
@@ -141,7 +140,6 @@ export function mailTools(accounts: MailAccounts, documents: DocumentReader): To
       description: 'Save a mail in Drafts, for the user to send.',
       effect: 'act',
       input: LETTER,
-      isSetUp,
       isUsable: (access) => readable(access).length > 0 || holds(access, DRAFT_MAIL),
       async review(given, access) {
         const { login, letter } = await prepare(given, access)
@@ -158,7 +156,6 @@ export function mailTools(accounts: MailAccounts, documents: DocumentReader): To
       description: 'Send a mail as the user.',
       effect: 'act',
       input: LETTER,
-      isSetUp: () => senders().length > 0,
       isUsable: (access) => readable(access).some(({ smtp }) => smtp) || holds(access, SEND_MAIL),
       async review(given, access) {
         const { login, letter } = await prepare(given, access, senders())

@@ -12,7 +12,7 @@ import { createFolders, type Folders } from './folders'
 import { createNamedSecrets } from './named-secrets'
 import { createSkills } from './skills/library'
 import { serveSkills } from './skills/routes'
-import type { McpTools, Tool } from './tool'
+import type { MailTools, McpTools } from './tool'
 import { createToolbox, type Toolbox } from './toolbox'
 import { createUndo } from './undo'
 import { createWebSearch, SearchChoiceSchema } from './web-search'
@@ -62,7 +62,7 @@ export function serveTools(
     mcp,
     mail,
     outputs,
-  }: { documents: DocumentReader; mcp: McpTools; mail: Tool[]; outputs: OutputTracker },
+  }: { documents: DocumentReader; mcp: McpTools; mail: MailTools; outputs: OutputTracker },
 ): { folders: Folders; commands: Commands; toolbox: Toolbox } {
   const folders = createFolders(context.home)
   const secrets = createNamedSecrets(context)

@@ -25,8 +25,6 @@ export interface Tool<Input = JsonObject> {
    * What it throws goes to the model, and the user is not asked.
    */
   review?(input: Input, access: Access): Promise<Review>
-  /** Until then it is in no list, unless a task names it. */
-  isSetUp?(): boolean
   /** A tool that could do nothing is not offered, which saves its tokens. */
   isUsable?(access: Access): Promise<boolean> | boolean
   /** What a model must know to use it, such as the names of its folders. */
@@ -96,3 +94,6 @@ export interface McpTools {
   /** By its name or its label. */
   find(name: string): Promise<Tool | undefined>
 }
+
+/** None until there is an account, unless `only` names one of them. */
+export type MailTools = (only: string[] | null) => Promise<Tool[]>

@@ -21,7 +21,16 @@ import { createNamedSecrets, type NamedSecrets } from './named-secrets'
 import { readFileTool } from './read-file'
 import type { Skills } from './skills/library'
 import { loadSkill } from './skills/tool'
-import { cut, NeedsGrant, NotBegun, OutcomeUnknown, textOf, type McpTools, type Tool } from './tool'
+import {
+  cut,
+  NeedsGrant,
+  NotBegun,
+  OutcomeUnknown,
+  textOf,
+  type MailTools,
+  type McpTools,
+  type Tool,
+} from './tool'
 import type { Undo } from './undo'
 import type { WebSearch } from './web-search'
 
@@ -52,7 +61,7 @@ export function createToolbox(
     skills: Skills
     search: WebSearch
     mcp: McpTools
-    mail: Tool[]
+    mail: MailTools
   },
 ): Toolbox {
   const actions = createActions(context)
@@ -69,22 +78,23 @@ export function createToolbox(
     ...changeTools(folders, undo, fileJobs),
     skillTool,
     runCommandTool(commands),
-    ...mail,
   ]
   const unlisted = userCommandTool(commands)
   const builtIn = (): Tool[] => (search.choice().engine ? [...always, search.tool] : always)
 
   async function find(name: string): Promise<Tool> {
     const tool =
-      [...builtIn(), unlisted].find(({ schema }) => schema.name === name) ?? (await mcp.find(name))
+      [...builtIn(), ...(await mail([name])), unlisted].find(
+        ({ schema }) => schema.name === name,
+      ) ?? (await mcp.find(name))
     if (!tool) throw new InputError(`There is no tool named ${name}, or it is switched off.`)
     return tool
   }
 
   async function list(only: string[] | null, access?: Access): Promise<ToolList> {
     const { tools: fromServers, problems } = await mcp.list(only)
-    const wanted = [...builtIn(), ...fromServers].filter(
-      ({ schema, isSetUp }) => only?.includes(schema.label) ?? isSetUp?.() ?? true,
+    const wanted = [...builtIn(), ...(await mail(only)), ...fromServers].filter(
+      ({ schema }) => !only || only.includes(schema.label),
     )
     const tools: Tool[] = []
     const briefing = new Set<string>()

@@ -5,6 +5,7 @@ import { KIND_INFO } from '@core/delivery/channels/kinds'
 import { addChannel } from '@core/delivery/channels/manage'
 import { CHANNEL_KINDS, type Channel, type ChannelKindId } from '@core/schema'
 import { messageOf } from '@core/util/errors'
+import MailAccountField from '../mail/MailAccountField.vue'
 import CheckField from '../scheduler/form/CheckField.vue'
 import { useServices } from '../state/services'
 import AppDialog from '../ui/AppDialog.vue'
@@ -60,25 +61,27 @@ async function save(): Promise<void> {
           </option>
         </select>
       </FormField>
-      <FormField
-        v-for="field in info.fields"
-        :key="`${kind} ${field.name}`"
-        v-slot="{ control }"
-        :label="field.label"
-        :hint="field.hint"
-      >
-        <input
-          v-bind="control"
-          v-model.trim="input[field.name]"
-          :type="field.from === 'stdin' ? 'password' : 'text'"
-          :placeholder="field.placeholder"
-          :required="!field.optional"
-          autocomplete="off"
-          autocapitalize="off"
-          spellcheck="false"
-          class="input w-full"
+      <template v-for="field in info.fields" :key="`${kind} ${field.name}`">
+        <MailAccountField
+          v-if="field.isMailAccount"
+          v-model="input[field.name]"
+          :label="field.label"
+          to-send
         />
-      </FormField>
+        <FormField v-else v-slot="{ control }" :label="field.label" :hint="field.hint">
+          <input
+            v-bind="control"
+            v-model.trim="input[field.name]"
+            :type="field.from === 'stdin' ? 'password' : 'text'"
+            :placeholder="field.placeholder"
+            :required="!field.optional"
+            autocomplete="off"
+            autocapitalize="off"
+            spellcheck="false"
+            class="input w-full"
+          />
+        </FormField>
+      </template>
       <template v-if="!replaced">
         <FormField v-slot="{ control }" label="Name" hint="Tasks choose it by this name.">
           <input v-bind="control" v-model="name" class="input w-full" :placeholder="kind" />

@@ -21,7 +21,7 @@ const problem = ref('')
 const busy = ref(false)
 
 const preset = computed(() => MAIL_PRESETS[provider.value])
-const usualName = computed(() => (preset.value ? provider.value : 'mail'))
+const usualName = computed(() => (preset.value ? provider.value : 'main'))
 
 async function save(): Promise<void> {
   const name = form.name.trim() || usualName.value

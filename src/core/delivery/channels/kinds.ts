@@ -10,6 +10,8 @@ export interface ChannelField {
   /** How `zod channel add` takes it. A `stdin` field is a secret, and Settings hides it. */
   from: 'argument' | 'option' | 'stdin'
   optional?: boolean
+  /** Settings offers the accounts to choose from. */
+  isMailAccount?: boolean
 }
 
 interface KindInfo {
@@ -68,7 +70,7 @@ export const KIND_INFO: Record<ChannelKindId, KindInfo> = {
     label: 'Mail',
     summary: 'Mail from one of your accounts',
     fields: [
-      { name: 'account', label: 'Mail account', from: 'argument' },
+      { name: 'account', label: 'Mail account', from: 'argument', isMailAccount: true },
       { name: 'address', label: 'Send to', placeholder: 'you@example.com', from: 'argument' },
     ],
   },
