@@ -4,6 +4,7 @@ import { setQuietHours } from '@core/delivery/channels/manage'
 import { localZone } from '@core/schedule/zone'
 import type { QuietHours } from '@core/schema'
 import { messageOf } from '@core/util/errors'
+import ToggleRow from '../desktop/ToggleRow.vue'
 import { useData } from '../state/data'
 import { useServices } from '../state/services'
 import SettingGroup from '../ui/SettingGroup.vue'
@@ -29,20 +30,12 @@ function change(key: keyof QuietHours, { target }: Event): void {
 
 <template>
   <SettingGroup title="Quiet hours">
-    <SettingRow
-      v-slot="{ control }"
+    <ToggleRow
       label="Hold messages at night"
       hint="They go out in order afterwards. Approvals, reminders and urgent tasks do not wait."
-    >
-      <input
-        v-bind="control"
-        type="checkbox"
-        role="switch"
-        class="toggle toggle-primary"
-        :checked="hours !== null"
-        @change="save(hours ? null : NIGHT)"
-      />
-    </SettingRow>
+      :on="hours !== null"
+      :save="(on) => save(on ? NIGHT : null)"
+    />
     <template v-if="hours">
       <SettingRow v-slot="{ control }" label="From">
         <input
