@@ -82,7 +82,7 @@ const stop = (runId: string): unknown =>
       <IconButton :icon="CalendarClock" label="Schedule this" @click="schedule" />
       <ModelPicker
         v-model="model"
-        class="mr-1 ml-auto field-sizing-content w-auto max-w-60 min-w-0 select-ghost select-sm text-muted touch:pr-9"
+        class="mr-1 ml-auto field-sizing-content w-auto max-w-60 min-w-0 select-ghost select-sm text-muted"
       />
       <button
         v-if="answering"

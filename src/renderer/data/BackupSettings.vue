@@ -55,9 +55,9 @@ function confirm(backup: Backup): void {
       <li
         v-for="backup in state.backups"
         :key="backup.name"
-        class="flex items-center gap-4 px-4 py-2"
+        class="flex items-center gap-4 px-4 py-2 phone:gap-2 phone:pr-1"
       >
-        <span class="w-32 shrink-0 font-medium tabular-nums" :title="backup.name">
+        <span class="w-32 shrink-0 font-medium tabular-nums phone:w-auto" :title="backup.name">
           {{ formatDate(backup.at, now) }}
         </span>
         <span class="flex-1 truncate text-muted"

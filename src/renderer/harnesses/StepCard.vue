@@ -65,7 +65,7 @@ const summary = computed(() => {
         class="input input-ghost input-sm min-w-0 flex-1 px-1.5 font-semibold hover:bg-hover"
         spellcheck="false"
       />
-      <span class="px-2 text-xs text-muted">{{ STEP_KINDS[step.kind].label }}</span>
+      <span class="px-2 text-xs text-muted phone:sr-only">{{ STEP_KINDS[step.kind].label }}</span>
       <IconButton
         :icon="ArrowUp"
         label="Move up"

@@ -29,7 +29,7 @@ const errorOf = (field: string): string | undefined =>
 </script>
 
 <template>
-  <div class="grid grid-cols-2 gap-3">
+  <div class="grid grid-cols-2 gap-3 phone:grid-cols-1">
     <FormField v-slot="{ control }" label="Provider">
       <select v-model="fields.preset" v-bind="control" class="select w-full">
         <option v-for="{ id, name } in PRESETS" :key="id" :value="id">{{ name }}</option>
@@ -39,7 +39,7 @@ const errorOf = (field: string): string | undefined =>
       <input v-model="fields.name" v-bind="control" class="input w-full" />
     </FormField>
   </div>
-  <div class="grid grid-cols-2 gap-3">
+  <div class="grid grid-cols-2 gap-3 phone:grid-cols-1">
     <FormField v-slot="{ control }" label="Base URL" :error="errorOf('baseUrl')">
       <input
         v-model="fields.baseUrl"

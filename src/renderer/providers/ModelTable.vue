@@ -43,50 +43,52 @@ function onChange(): void {
 </script>
 
 <template>
-  <table v-if="rows.length > 0" class="w-full table-fixed">
-    <thead class="section-title text-left">
-      <tr>
-        <th class="font-medium">Model</th>
-        <th
-          v-for="{ field, heading } in COLUMNS"
-          :key="field"
-          class="pl-2 font-medium"
-          :class="field === 'context' ? 'w-22' : 'w-18'"
-        >
-          {{ heading }}
-        </th>
-        <th class="w-26 pl-2 font-medium">Effort</th>
-        <td class="w-8" />
-      </tr>
-    </thead>
-    <tbody>
-      <tr v-for="row in rows" :key="row.id">
-        <th scope="row" class="truncate text-left font-normal" :title="row.id">{{ row.id }}</th>
-        <td v-for="{ field, label } in COLUMNS" :key="field" class="py-0.5 pl-2">
-          <input
-            v-model.trim="row[field]"
-            class="input input-sm w-full px-2 tabular-nums"
-            :aria-label="`${label} of ${row.id}`"
-            :placeholder="placeholders(row)[field]?.toString()"
-          />
-        </td>
-        <td class="pl-2">
-          <EffortPicker
-            v-model="row.effort"
-            class="select-sm w-full"
-            :aria-label="`Reasoning effort of ${row.id}`"
-          />
-        </td>
-        <td class="text-right">
-          <IconButton
-            :icon="X"
-            :label="`Remove ${row.id}`"
-            @click="rows = rows.filter((other) => other !== row)"
-          />
-        </td>
-      </tr>
-    </tbody>
-  </table>
+  <div class="shrink-0 phone:overflow-x-auto">
+    <table v-if="rows.length > 0" class="w-full table-fixed">
+      <thead class="section-title text-left">
+        <tr>
+          <th class="font-medium">Model</th>
+          <th
+            v-for="{ field, heading } in COLUMNS"
+            :key="field"
+            class="pl-2 font-medium"
+            :class="field === 'context' ? 'w-22' : 'w-18'"
+          >
+            {{ heading }}
+          </th>
+          <th class="w-26 pl-2 font-medium">Effort</th>
+          <td class="w-8" />
+        </tr>
+      </thead>
+      <tbody>
+        <tr v-for="row in rows" :key="row.id">
+          <th scope="row" class="truncate text-left font-normal" :title="row.id">{{ row.id }}</th>
+          <td v-for="{ field, label } in COLUMNS" :key="field" class="py-0.5 pl-2">
+            <input
+              v-model.trim="row[field]"
+              class="input input-sm w-full px-2 tabular-nums"
+              :aria-label="`${label} of ${row.id}`"
+              :placeholder="placeholders(row)[field]?.toString()"
+            />
+          </td>
+          <td class="pl-2">
+            <EffortPicker
+              v-model="row.effort"
+              class="select-sm w-full"
+              :aria-label="`Reasoning effort of ${row.id}`"
+            />
+          </td>
+          <td class="text-right">
+            <IconButton
+              :icon="X"
+              :label="`Remove ${row.id}`"
+              @click="rows = rows.filter((other) => other !== row)"
+            />
+          </td>
+        </tr>
+      </tbody>
+    </table>
+  </div>
   <div class="flex gap-2">
     <input
       v-model="typed"

@@ -45,7 +45,7 @@ const groups = computed(() => {
     <div v-if="chosen" class="frame flex max-h-64 flex-col gap-3 overflow-y-auto p-3">
       <fieldset v-for="[server, labels] in groups" :key="server" class="min-w-0">
         <legend class="section-title mb-1.5">{{ server.slice(0, -1) || 'Built in' }}</legend>
-        <div class="grid grid-cols-2 gap-x-3 gap-y-1.5">
+        <div class="grid grid-cols-2 gap-x-3 gap-y-1.5 touch:gap-y-3">
           <label
             v-for="label in labels"
             :key="label"

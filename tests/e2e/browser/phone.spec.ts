@@ -79,17 +79,23 @@ test('every screen fits a phone and is accessible, with long content', async ({
   await press('Harnesses')
   await press(/^Compare/)
   await look('harness', 'Description')
-  for (const page of ['Memory', 'Usage', 'Settings']) {
+  for (const page of ['Memory', 'Usage']) {
     await tab(app, 'Menu').tap()
     await sidebar(app).getByRole('button', { name: page }).tap()
     await look(page, page)
   }
+  await tab(app, 'Menu').tap()
+  await press('Settings')
+  await expect(app.getByRole('button', { name: 'General' })).toBeVisible()
   const sections = app.getByRole('navigation', { name: 'Settings sections' }).getByRole('button')
   for (const section of await sections.all()) {
     await section.tap()
     await expect(app.getByRole('heading', { level: 2 }).first()).toBeVisible()
     await look(`settings-${await section.innerText()}`, 'Settings')
   }
+  await press('Models')
+  await press(/^Edit/)
+  await look('provider', 'Effort')
 })
 
 test('Back closes what is on top, and a reload stays where it was', async ({

@@ -57,7 +57,7 @@ const note = computed(() =>
     :note="note"
     :has-error="!!(errors.rounds ?? errors.instructions)"
   >
-    <div class="grid grid-cols-[minmax(0,1fr)_8rem] gap-3">
+    <div class="grid grid-cols-[minmax(0,1fr)_8rem] gap-3 phone:grid-cols-1">
       <FormField v-slot="{ control }" label="Model">
         <ModelPicker v-bind="control" v-model="fields.model" class="w-full" />
       </FormField>

@@ -57,7 +57,7 @@ const others = computed(() =>
     <div
       v-else
       class="grid gap-3"
-      :class="fields.mode === 'once' ? 'grid-cols-[3fr_2fr]' : 'grid-cols-2'"
+      :class="fields.mode === 'once' ? 'grid-cols-[3fr_2fr] phone:grid-cols-1' : 'grid-cols-2'"
     >
       <InputField
         v-if="fields.mode === 'once'"
