@@ -10,9 +10,11 @@ import {
   type Ask,
   type Decision,
   type Grant,
+  type NewEvent,
   type Plan,
   type Run,
   type Step,
+  type Task,
 } from '../schema'
 import { queries } from '../store/queries'
 import { requireTask, transact, type AppContext, type Transaction } from '../store/transact'
@@ -37,12 +39,21 @@ export function runNow(
       const open = await tx.get('runs', runId)
       if (open?.trigger === 'manual' && open.startedAt === null && !open.event) return open
     }
-    const given = { id: newId(), rehearsal: rehearse, ...(event && startedBy(event)) }
-    const run = newTaskRun(task, { ...given, trigger: 'manual' }, now)
-    if (event) tx.put('events', { ...event, id: run.id })
-    await putRun(tx, run, now)
-    return run
+    return queueManualRun(tx, task, event, { id: newId(), rehearsal: rehearse }, now)
   })
+}
+
+export async function queueManualRun(
+  tx: Transaction,
+  task: Task,
+  event: NewEvent | undefined,
+  given: Pick<Run, 'id'> & Partial<Pick<Run, 'rehearsal' | 'replyTo'>>,
+  now: number,
+): Promise<Run> {
+  const run = newTaskRun(task, { ...given, ...(event && startedBy(event)), trigger: 'manual' }, now)
+  if (event) tx.put('events', { ...event, id: run.id })
+  await putRun(tx, run, now)
+  return run
 }
 
 export function cancelRun({ store, clock }: AppContext, runId: string): Promise<Run> {

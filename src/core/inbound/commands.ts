@@ -1,5 +1,6 @@
 // The commands that the user can send from a chat channel.
-import { newTaskRun, putRun } from '../runs/queue'
+import { eventOfInput } from '../actions/events'
+import { queueManualRun } from '../actions/runs'
 import { parseDuration } from '../schedule/words'
 import { UNTIL_RESUMED, type Task } from '../schema'
 import { queries } from '../store/queries'
@@ -24,7 +25,11 @@ interface Command {
 export const COMMANDS = new Map<string, Command>(
   Object.entries({
     tasks: { usage: '[WORD]', description: 'List the tasks', run: listTasks },
-    run: { usage: 'TASK', description: 'Run a task now', run: runTask },
+    run: {
+      usage: 'TASK',
+      description: 'Run a task now. Further lines are its input',
+      run: runTask,
+    },
     pause: { usage: '[2h | TASK]', description: 'Pause all tasks, or turn one off', run: pause },
     resume: { usage: '[TASK]', description: 'End the pause, or turn one task on', run: resume },
     new: { description: 'Start a new chat', run: newChat },
@@ -76,13 +81,16 @@ async function listTasks(tx: Transaction, word: string, { now }: Inbound): Promi
   ].join('\n\n')
 }
 
-async function runTask(tx: Transaction, name: string, inbound: Inbound): Promise<string> {
+/** The lines after the name are the run's input. */
+async function runTask(tx: Transaction, argument: string, inbound: Inbound): Promise<string> {
   const { runId, channelId, now } = inbound
-  const task = await matchTask(tx, name)
+  const [name = '', ...lines] = argument.split('\n')
+  const task = await matchTask(tx, name.trim())
+  const event = eventOfInput(task, { text: lines.join('\n').trim() }, now)
   const isBehind = !!(await tx.get('progress', task.id))?.open.some(
     ({ status }) => status === 'running',
   )
-  await putRun(tx, newTaskRun(task, { id: runId, trigger: 'manual', replyTo: channelId }, now), now)
+  await queueManualRun(tx, task, event, { id: runId, replyTo: channelId }, now)
   return `Running "${task.name}"${isBehind ? ', once the run that is under way has ended' : ''}.`
 }
 

@@ -28,7 +28,8 @@ export function createPicker(
   let seenSince = new Map<string, number>()
 
   function graceMs(run: Run, settings: Settings): number {
-    if (run.trigger !== 'chat')
+    // A turn from a channel has no sender that would start it.
+    if (run.trigger !== 'chat' || run.replyTo !== undefined)
       return isPreferred(settings) ? 0 : settings.firstPickMs - followerDelayMs(settings)
     return runner === 'page' && run.startedAt !== null ? 0 : CHAT_GRACE_MS
   }

@@ -50,7 +50,7 @@ export const mayRead = (context: HostContext, url: string, token?: string): Prom
 export const mayWrite = (context: HostContext, url: string, token?: string): Promise<boolean> =>
   request(context, url, {
     method: 'POST',
-    headers: { ...authorization(token), priority: 'none' },
+    headers: { ...authorization(token), 'x-priority': 'none' },
   }).then(isAllowed)
 
 export const topicOf = (url: string): string => url.slice(url.lastIndexOf('/') + 1)

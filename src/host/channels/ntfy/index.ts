@@ -118,7 +118,7 @@ async function actionsFor(
   if (access.needs === 'token' && !token)
     return without(`The server gave no token for them. ${openReplyTopic(replyUrl)}`)
   // Where the reply topic is the topic itself, a press is a notification too, so it is kept silent.
-  const headers = { ...authorization(token), priority: 'min' }
+  const headers = { ...authorization(token), 'x-priority': 'min' }
   const actions = buttons.map((button) => ({
     ...{ action: 'http', label: button.label, url: replyUrl, method: 'POST', headers },
     ...{ body: PRESS_PREFIX + button.token, clear: true },

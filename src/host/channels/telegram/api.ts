@@ -1,8 +1,7 @@
 // A client for Telegram's Bot API. The token is a part of every address, so no error repeats one.
 import type { ApiMethods, ApiResponse } from '@grammyjs/types'
-import { InputError } from '@core/util/errors'
 import type { HostContext } from '../../base/context'
-import { isBusyStatus, whyUnreachable } from '../../base/web'
+import { isBusyStatus, StatusError, whyUnreachable } from '../../base/web'
 import { deadline } from '../deadline'
 import { SendError } from '../kind'
 
@@ -102,7 +101,7 @@ export function createBotApi(
         {},
         DOWNLOAD_LIMIT_MS,
       )
-      if (status !== 200) throw new InputError(`${host} answered with status ${status}.`)
+      if (status !== 200) throw new StatusError(host, status)
       return bytes
     },
   }

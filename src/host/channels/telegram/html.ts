@@ -50,7 +50,7 @@ export const HTML: Markup = {
 /** A preview would fetch an address that a model wrote, with whatever it put in there. */
 export const asHtml = (html: string) =>
   ({
-    text: html.replaceAll('</blockquote>\n<blockquote>', '\n').toWellFormed(),
+    text: html.replaceAll('</blockquote>\n<blockquote>', '\n').replace(/\p{Surrogate}/gu, '\ufffd'),
     parse_mode: 'HTML',
     link_preview_options: { is_disabled: true },
   }) as const

@@ -25,6 +25,11 @@ const UNREADABLE: [keyof Message, string][] = [
   ['poll', 'a poll'],
 ]
 
+interface RemoteFile {
+  id: string
+  name: string
+}
+
 /** Message ids count within one chat. */
 export const receiptOf = ({ chat, message_id }: Pick<Message, 'chat' | 'message_id'>): string =>
   `${chat.id}/${message_id}`
@@ -57,12 +62,7 @@ export async function readTurn(
     if (text && isForeign(message))
       attachments.push(textFile(`Forwarded from ${authorOf(message.forward_origin)}`, text))
     const file = fileOf(message)
-    if (!file) continue
-    const bytes = await bot.download(file.id).catch((error: unknown) => {
-      listener.signal.throwIfAborted()
-      throw new InputError(`${file.name} could not be fetched. ${messageOf(error)} Send it again.`)
-    })
-    attachments.push(await listener.readFile(file.name, bytes))
+    if (file) attachments.push(await readFile(file, bot, listener))
   }
 
   const typed = messages.filter((message) => !isForeign(message)).map(textOf)
@@ -75,6 +75,16 @@ export async function readTurn(
     text: textOf(replied),
   }
   return { text, attachments, repliesTo }
+}
+
+/** Any failure is the owner's to hear of, since trying again would hold up their later messages. */
+async function readFile(file: RemoteFile, bot: BotApi, listener: Listener): Promise<Attachment> {
+  try {
+    return await listener.readFile(file.name, await bot.download(file.id))
+  } catch (error) {
+    if (error instanceof InputError) throw error
+    throw new InputError(`${file.name} could not be read. ${messageOf(error)} Send it again.`)
+  }
 }
 
 /** A link's address is not in the text, so it is added after its label. */
@@ -93,7 +103,7 @@ function textOf(
   )
 }
 
-function fileOf(message: Message): { id: string; name: string } | undefined {
+function fileOf(message: Message): RemoteFile | undefined {
   const [, what] = UNREADABLE.find(([field]) => message[field]) ?? []
   if (what) throw cannotRead(what)
   // A photo comes in several sizes, the largest last.
