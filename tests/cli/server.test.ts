@@ -173,6 +173,18 @@ test('only a paired device gets data, from our own page, under our own name', as
   expect(await status('/api/ping', { cookie, 'x-zod-mode': '' })).toBe(409)
 })
 
+test('a webhook comes to the same port, under the public address, with no pairing', async (context) => {
+  const { json, status, profile } = await startServer(context)
+  const { hook } = await json('task', 'add', '--name=CI', '--prompt=Triage', '--on-webhook')
+  expect(hook.url).toBe(PUBLIC + hook.path)
+  const sender = { host: 'tunnel.example', origin: 'https://ci.example', 'x-zod-mode': '' }
+  expect(await status(hook.path, sender, {})).toBe(401)
+  expect(await status(hook.path, { ...sender, authorization: `Bearer ${hook.secret}` }, {})).toBe(
+    202,
+  )
+  await until(async () => (await profile.rows('runs'))[0]?.status === 'done')
+})
+
 test('a device that another process revokes gets nothing more, on a socket or a stream', async (context) => {
   const more = gate()
   async function* slowly() {

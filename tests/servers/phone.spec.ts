@@ -105,7 +105,11 @@ test('a phone pairs, makes a task, comes back, approves, and is revoked', async 
 })
 
 // Playwright sends commands that Firefox ESR does not have yet, so Puppeteer drives it.
-test('so does Firefox', async ({ server, profile, serve }) => {
+test('Firefox pairs, makes a task, comes back, approves, and is revoked', async ({
+  server,
+  profile,
+  serve,
+}) => {
   // Loopback bypasses a proxy, so all that Firefox would fetch by itself ends here.
   const { port } = await serve((_request, response) => response.writeHead(502).end())
   async function open(url: string) {

@@ -50,13 +50,13 @@ export function useComposer(key: string, session: () => Session | undefined): Co
     text.value = ''
     drafts.change(key, { attachments: [], problems: [], harnessId: undefined })
     sending.value = true
-    // The message then goes back into the draft, where it can be seen and outlives a closed tab.
+    // A message that waits goes back into the draft, where it is seen and outlives a closed tab.
     let isBack = false
     const putBack = (): void => {
       if (!isBack) text.value = input.text + text.value
       isBack = true
     }
-    const slow = setTimeout(putBack, SLOW_SAVE_MS)
+    const slow = useServices().server && setTimeout(putBack, SLOW_SAVE_MS)
     try {
       await send({ ...input, attachments, harnessId })
       if (isBack && text.value.startsWith(input.text))

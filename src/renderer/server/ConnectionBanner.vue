@@ -16,7 +16,7 @@ const reload = (): void => location.reload()
 <template>
   <div
     role="status"
-    class="pointer-events-none fixed inset-x-0 top-[calc(env(safe-area-inset-top)+0.375rem)] z-60 flex justify-center px-14"
+    class="pointer-events-none fixed inset-x-0 top-[calc(env(safe-area-inset-top)+0.375rem)] z-60 flex justify-center text-xs whitespace-nowrap"
   >
     <p v-if="isLost" class="floating flex items-center gap-2 px-3 py-1.5 text-warning">
       <CloudOff />Connection lost. Reconnecting…
