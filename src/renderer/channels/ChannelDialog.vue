@@ -5,6 +5,7 @@ import { KIND_INFO } from '@core/delivery/channels/kinds'
 import { addChannel } from '@core/delivery/channels/manage'
 import { CHANNEL_KINDS, type Channel, type ChannelKindId } from '@core/schema'
 import { messageOf } from '@core/util/errors'
+import type { JsonObject } from '@core/util/json'
 import MailAccountField from '../mail/MailAccountField.vue'
 import CheckField from '../scheduler/form/CheckField.vue'
 import { useServices } from '../state/services'
@@ -12,7 +13,7 @@ import AppDialog from '../ui/AppDialog.vue'
 import FormField from '../ui/FormField.vue'
 
 const props = defineProps<{ replaced?: Channel; isFirst: boolean }>()
-const emit = defineEmits<{ saved: [channel: Channel]; close: [] }>()
+const emit = defineEmits<{ saved: [channel: Channel, extra?: JsonObject]; close: [] }>()
 const services = useServices()
 
 const kind = ref<ChannelKindId>(props.replaced?.kind ?? 'telegram')
@@ -32,12 +33,12 @@ async function save(): Promise<void> {
   const given = Object.entries(input.value).filter(([, value]) => value !== '')
   isSaving.value = true
   try {
-    const { channel } = await addChannel(services, {
+    const { channel, extra } = await addChannel(services, {
       ...{ kind: kind.value, name: name.value, isDefault: isDefault.value },
       replace: props.replaced !== undefined,
       input: Object.fromEntries(given),
     })
-    emit('saved', channel)
+    emit('saved', channel, extra)
   } catch (error) {
     problem.value = messageOf(error)
   } finally {
@@ -96,7 +97,9 @@ async function save(): Promise<void> {
     </form>
     <template #actions>
       <button type="button" class="btn" @click="emit('close')">Cancel</button>
-      <button form="channel" class="btn btn-primary" :disabled="isSaving">Save and test</button>
+      <button form="channel" class="btn btn-primary" :disabled="isSaving">
+        {{ kind === 'telegram' ? 'Save and pair' : 'Save and test' }}
+      </button>
     </template>
   </AppDialog>
 </template>

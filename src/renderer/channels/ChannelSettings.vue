@@ -1,8 +1,11 @@
 <script setup lang="ts">
-import { ref } from 'vue'
-import { removeChannel, testChannel } from '@core/delivery/channels/manage'
+import { ref, shallowReactive } from 'vue'
+import { callHost } from '@core/api/client'
+import { pairChannel, removeChannel, testChannel } from '@core/delivery/channels/manage'
 import { describeRemoval } from '@core/delivery/channels/status'
-import type { Channel } from '@core/schema'
+import { channelListenerOf, type Channel } from '@core/schema'
+import type { JsonObject } from '@core/util/json'
+import { usePolled } from '../desktop/polled'
 import { useData } from '../state/data'
 import { useServices } from '../state/services'
 import AppDialog from '../ui/AppDialog.vue'
@@ -22,6 +25,16 @@ const editing = ref<Channel | 'new'>()
 const removing = ref<Channel>()
 /** By channel. `true` while the test is under way, and otherwise why it failed. */
 const tests = ref<Record<string, true | string | undefined>>({})
+/** By channel: what the host says only once, such as a pairing code. */
+const extras = shallowReactive(new Map<string, JsonObject | undefined>())
+const { value: listeners } = usePolled(() => callHost(services.hostFetch, 'GET /api/listeners'))
+
+const listenerProblemOf = ({ id }: Channel): string | null | undefined =>
+  listeners.value?.find((listener) => listener.id === channelListenerOf(id))?.problem
+
+async function pair({ id }: Channel): Promise<void> {
+  extras.set(id, (await attempt(() => pairChannel(services, id)))?.extra)
+}
 
 async function test({ id, name }: Channel): Promise<void> {
   tests.value[id] = true
@@ -32,7 +45,8 @@ async function test({ id, name }: Channel): Promise<void> {
   })
 }
 
-function onSaved(channel: Channel): void {
+function onSaved(channel: Channel, extra?: JsonObject): void {
+  extras.set(channel.id, extra)
   editing.value = undefined
   if (!channel.setup) void test(channel)
 }
@@ -57,6 +71,9 @@ async function remove({ id }: Channel): Promise<void> {
       :key="channel.id"
       :channel="channel"
       :test="tests[channel.id]"
+      :extra="extras.get(channel.id)"
+      :listener-problem="listenerProblemOf(channel)"
+      @pair="pair(channel)"
       @test="test(channel)"
       @replace="editing = channel"
       @remove="removing = channel"
