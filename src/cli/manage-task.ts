@@ -83,7 +83,8 @@ export async function run(
       `An earlier run waits for you. See \`zod run ${waiting}\`, then approve, reject or cancel it.`,
     )
   }
-  const input = (flags.input ?? flags.file) === undefined ? {} : await readInput(cli, flags)
+  const input =
+    (flags.input ?? flags.file ?? flags.field) === undefined ? {} : await readInput(cli, flags)
   const { runToEnd } = await import('./runner')
   return runToEnd(cli, await runNow(cli, task.id, { rehearse, input }))
 }

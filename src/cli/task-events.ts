@@ -52,9 +52,13 @@ export async function readAttachments({ hostFetch }: Cli, paths: string[]): Prom
 export interface InputFlags {
   input?: string
   file?: string[]
+  field?: string[]
 }
 
-export async function readInput(cli: Cli, { input, file = [] }: InputFlags): Promise<RunInput> {
+export async function readInput(
+  cli: Cli,
+  { input, file = [], field = [] }: InputFlags,
+): Promise<RunInput> {
   if ([input, ...file].filter((name) => name === STDIN).length > 1)
     throw new InputError('Standard input can be read only once. Give "-" to one flag.')
   // An unset shell variable must not start a run that lacks its input.
@@ -65,8 +69,15 @@ export async function readInput(cli: Cli, { input, file = [] }: InputFlags): Pro
       ? decodeText(await readStandardInput(), 'Standard input').replace(/\n$/, '')
       : input
   const [first = STDIN] = file
-  const fields = first !== STDIN && { path: fullPath(first, process.cwd()), name: basename(first) }
-  return { text, attachments: await readAttachments(cli, file), ...(fields && { fields }) }
+  const ofFile = first !== STDIN && { path: fullPath(first, process.cwd()), name: basename(first) }
+  const fields = { ...ofFile, ...Object.fromEntries(field.map(parseField)) }
+  return { text, fields, attachments: await readAttachments(cli, file) }
+}
+
+function parseField(text: string): [string, string] {
+  const [, name, value = ''] = /^([\w-]+)=(.*)$/s.exec(text) ?? []
+  if (!name) throw new InputError(`--field: write "${text}" as NAME=VALUE.`)
+  return [name, value]
 }
 
 /** Waits for a running Zod to open its port, so that a script can send a webhook at once. */

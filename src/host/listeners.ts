@@ -1,4 +1,5 @@
-// The events side of a long-lived host. With nothing to listen to, it only glances at SQLite once a second.
+// Runs a long-lived host's listeners and empties its inbox. It polls the archive, because other
+// processes change tasks without notice, and loads the supervisor only when something listens.
 import { readAttachment } from '@core/api/calls'
 import type { HookAddress } from '@core/api/events'
 import type { Store } from '@core/store/port'
@@ -63,7 +64,8 @@ export function startEvents(host: Host, options: EventOptions = {}): Events {
   let unlock: (() => void) | undefined
   /** What the archive held at `rev`. It also changes at `until`, when a task's end date passes. */
   let seen = { rev: -1, until: 0, tasks: [] as Task[], others: [] as Wanted[] }
-  let hookVersion: Wanted['version']
+  /** What the supervisor was last updated with. */
+  let applied = ''
   /** Resolves once the port is open or has failed, so that a daemon that is ready takes webhooks. */
   let hooksTried: Promise<void> | undefined
   let lastError = ''
@@ -143,8 +145,7 @@ export function startEvents(host: Host, options: EventOptions = {}): Events {
     // An archive that is being filled again lacks tasks, whose cursors must not be dropped for that.
     const { rev, state } = readOwnership(db())
     if (state === 'lost') return
-    const hasChanged = rev !== seen.rev || clock.now() > seen.until
-    if (hasChanged) {
+    if (rev !== seen.rev || clock.now() > seen.until) {
       const tasks = await tasksTakingEvents(archive, clock.now())
       const others = (await Promise.all(SOURCES.map((source) => source(archive)))).flat()
       const until = Math.min(...tasks.map(({ endsAt = Infinity }) => endsAt))
@@ -156,14 +157,14 @@ export function startEvents(host: Host, options: EventOptions = {}): Events {
     supervisor ??= (await import('./events/supervisor')).createSupervisor({
       ...{ context, hostFetch, clock, wake, readFile },
     })
-    const wasLeader = !!unlock
     unlock ??= lockListeners(context.home)
-    if (hasChanged || wasLeader !== !!unlock || hook?.version !== hookVersion) {
+    const current = [seen.rev, seen.until, !!unlock, hook?.version].join()
+    if (current !== applied) {
       // After a move the other computer listens, and a Telegram bot allows only one poller.
       const { moved } = await readSettings(archive)
-      await supervisor.update(wanted, !!unlock && !moved)
+      await supervisor.update(moved ? [] : wanted, !!unlock && !moved)
+      applied = current
     }
-    hookVersion = hook?.version
     await hooksTried
     await supervisor.showTrouble()
   }

@@ -5,6 +5,7 @@ import { forgetEvents, lastEvents } from '@core/actions/events'
 import { decide } from '@core/actions/runs'
 import { backUpNow, restoreBackup } from '@core/api/calls'
 import { callHost } from '@core/api/client'
+import { eventValue } from '@core/harness/event-values'
 import { saveHarness } from '@core/harness/save'
 import { allowCommands, userCommandPermission } from '@core/policy/commands'
 import { applyRetention } from '@core/runner/retention'
@@ -362,6 +363,15 @@ test('manual input fills {{input}}, and each input is a run of its own', async (
   expect(inHarness).toContain('List the products in: tea at $& {{input}}')
   expect(inPrompt).toContain('Price tea at $& {{input}}.')
   expect(attached).toMatch(/Input[^]*tea at \$& \{\{input\}\}/)
+})
+
+test("a template gets a long id whole, and a body cannot replace the event's own fields", () => {
+  const text =
+    '{"from":"x","a":[{"id":12345678901234567891,"n":1.5,"s":"\\" 12345678901234567891"}]}'
+  const values = ['from', 'a.0.id', 'a.0.n', 'a.0.s', 'a.constructor'].map((path) =>
+    eventValue({ text, fields: { from: 'ann' } }, `event.${path}`),
+  )
+  expect(values).toEqual(['ann', '12345678901234567891', 1.5, '" 12345678901234567891', undefined])
 })
 
 test('the agent can make a webhook task', async () => {

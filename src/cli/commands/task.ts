@@ -33,6 +33,11 @@ export function register(program: Command): void {
   about('run', 'run it now and wait; needs no daemon')
     .option('--input <text>', 'its input, or a test event; - reads standard input')
     .option('--file <path>', 'attach a file; - reads standard input (repeatable)', collect)
+    .option(
+      '--field <name=value>',
+      'a field of the test event, such as subject (repeatable)',
+      collect,
+    )
     .option('--rehearse', 'really read, but only simulate what would change anything')
     .action(onTask((to) => to.run))
   about('events', 'show its last events, also those that made no run').action(

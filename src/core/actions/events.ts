@@ -39,7 +39,11 @@ export function eventOfInput(
     throw new InputError(
       `The input is too long: the limit is ${MAX_WEBHOOK_BYTES / 1e6} MB. Give it as a file.`,
     )
-  const about = fields.subject || text.trim() || attachments.map((file) => file.name).join(', ')
+  const about =
+    fields.subject ||
+    text.trim() ||
+    attachments.map((file) => file.name).join(', ') ||
+    Object.keys(fields).join(', ')
   if (!about && schedule.kind === 'manual' && prompt.match(INPUT))
     throw new InputError(`"${name}" needs input: its prompt has {{input}}.`)
   if (!about) return undefined

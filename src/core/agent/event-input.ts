@@ -1,6 +1,6 @@
 // How a run's event reaches its work: as data, and never as part of a command line.
 import { eventText, INPUT } from '../harness/event-values'
-import type { RunContext } from '../runs/context'
+import { RunFailure, type RunContext } from '../runs/context'
 import type { Attachment, RunEvent } from '../schema'
 import { read } from '../store/transact'
 import { clip } from '../util/text'
@@ -17,7 +17,10 @@ const NAMES: Record<RunEvent['source'], string> = {
 }
 
 export async function readEvent({ store, run }: RunContext): Promise<RunEvent | undefined> {
-  return run.event && read(store, 'events', run.id)
+  const event = run.event && (await read(store, 'events', run.id))
+  if (run.event && !event)
+    throw new RunFailure('The event that started this run is no longer kept.')
+  return event
 }
 
 /**

@@ -19,20 +19,26 @@ export function eventValue(event: Pick<RunEvent, 'fields' | 'text'>, variable: s
   if (variable === 'event') return event.text || eventText(event)
   const path = variable.slice('event.'.length)
   if (Object.hasOwn(event.fields, path)) return event.fields[path]
-  return bodyField(event.text, path) ?? (path === 'text' ? event.text : undefined)
+  return fieldsOfBody(event.text)(path) ?? (path === 'text' ? event.text : undefined)
 }
 
-/** A field of a JSON text, by a path such as `commits.0.id`. */
-export function bodyField(text: string, path: string): unknown {
-  let value: unknown
+const JSON_TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g
+
+/** Parses a body once, to look up its fields by paths such as `commits.0.id`. */
+export function fieldsOfBody(text: string): (path: string) => unknown {
+  let body: unknown
   try {
-    value = JSON.parse(quoteLongNumbers(text))
+    body = JSON.parse(text)
+    // A number cannot hold a 64-bit id, so such an id is read as text.
+    const keepDigits = (token: string): string =>
+      /^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token)) ? `"${token}"` : token
+    if (/\d{16}/.test(text)) body = JSON.parse(text.replace(JSON_TOKEN, keepDigits))
   } catch {
-    return undefined
+    return () => undefined
   }
-  for (const name of path.split('.')) {
-    if (typeof value !== 'object' || value === null || !Object.hasOwn(value, name)) return undefined
-    value = (value as Record<string, unknown>)[name]
-  }
-  return value
+  return (path) =>
+    path.split('.').reduce((value, name) => {
+      const has = typeof value === 'object' && value !== null && Object.hasOwn(value, name)
+      return has ? (value as Record<string, unknown>)[name] : undefined
+    }, body)
 }

@@ -1,5 +1,5 @@
 // A webhook task's filters, kept as they were typed: `X-GitHub-Event: push`, `action=opened|closed`.
-import { bodyField } from '../harness/event-values'
+import { fieldsOfBody } from '../harness/event-values'
 import type { Schedule } from '../schema'
 import { InputError } from '../util/errors'
 import { oneLine } from '../util/text'
@@ -44,11 +44,10 @@ export function whyFiltered(
   header: (name: string) => string | null,
   body: string,
 ): string | undefined {
+  const field = fieldsOfBody(fields.length > 0 ? body : '')
   const tests = [
     ...headers.map((filter) => [HEADER.exec(filter), header] as const),
-    ...fields.map(
-      (filter) => [FIELD.exec(filter), (path: string) => bodyField(body, path)] as const,
-    ),
+    ...fields.map((filter) => [FIELD.exec(filter), field] as const),
   ]
   for (const [match, valueOf] of tests) {
     const [, name = '', wanted = ''] = match ?? []

@@ -1,6 +1,6 @@
 // Checks who sent a webhook, and reads its body.
 import { createHash, createHmac, timingSafeEqual } from 'node:crypto'
-import { bodyField } from '@core/harness/event-values'
+import { fieldsOfBody } from '@core/harness/event-values'
 import type { Attachment, NewEvent } from '@core/schema'
 import { MINUTE_MS } from '@core/util/clock'
 import { InputError } from '@core/util/errors'
@@ -80,7 +80,7 @@ export async function readPayload(
   }
 
   const fields = Object.fromEntries([...headers].filter(([name]) => KIND_HEADER.test(name)))
-  const words = [...Object.values(fields), ...SUMMARY_FIELDS.map((name) => bodyField(text, name))]
+  const words = [...Object.values(fields), ...SUMMARY_FIELDS.map(fieldsOfBody(text))]
   const named = words.filter((word) => word && typeof word === 'string').join(' · ')
   return { summary: oneLine(named || text, 120) || 'An empty body', text, fields, attachments }
 }

@@ -3,12 +3,11 @@ import { Send } from '@lucide/vue'
 import { computed } from 'vue'
 import type { Task } from '@core/schema'
 import DrawerSection from '../DrawerSection.vue'
-import { useTaskActions } from '../task-actions'
 import HookAddress from './HookAddress.vue'
 import LastEvents from './LastEvents.vue'
 
-const { task, most = 8 } = defineProps<{ task: Task; most?: number }>()
-const actions = useTaskActions()
+const { task, most = 8 } = defineProps<{ task: Task; most?: number; testHint?: string }>()
+defineEmits<{ test: [] }>()
 const isManual = computed(() => task.schedule.kind === 'manual')
 </script>
 
@@ -16,7 +15,7 @@ const isManual = computed(() => task.schedule.kind === 'manual')
   <HookAddress v-if="task.schedule.kind === 'webhook'" :task-id="task.id" />
   <DrawerSection :title="isManual ? 'Last inputs' : 'Last events'">
     <template #aside>
-      <button type="button" class="btn btn-xs" @click="actions.inputFor = task.id">
+      <button type="button" class="btn btn-xs" :title="testHint" @click="$emit('test')">
         <Send class="size-3" />{{ isManual ? 'Run with input' : 'Send a test event' }}
       </button>
     </template>

@@ -50,15 +50,22 @@ const trigger = computed<Choice>({
       <component :is="EVENT_FIELDS[trigger]" v-if="trigger !== 'manual'" />
       <p v-else class="text-muted">
         You start it, here or with <code>zod task run</code>, and can give it text and files.
-        <code v-pre>{{ input }}</code> in the prompt stands for that text.
+        <code v-text="'{{input}}'" /> in the prompt stands for that text.
       </p>
-      <TaskEvents v-if="stored?.schedule.kind === trigger" :task="stored" :most="3" />
+      <TaskEvents
+        v-if="stored?.schedule.kind === trigger"
+        :task="stored"
+        :most="3"
+        test-hint="This saves the task first."
+        @test="$emit('test')"
+      />
       <div v-else class="flex flex-wrap items-center justify-end gap-x-3 gap-y-1">
-        <p v-if="trigger === 'webhook'" class="min-w-40 flex-1 text-xs text-muted">
-          Saving shows its address and its secret.
+        <p class="min-w-40 flex-1 text-xs text-muted">
+          A test saves the task first.
+          <template v-if="trigger === 'webhook'">Saving shows its address and its secret.</template>
         </p>
         <button type="button" class="btn btn-xs" @click="$emit('test')">
-          <Send class="size-3" />Save and test
+          <Send class="size-3" />{{ trigger === 'manual' ? 'Run with input' : 'Send a test event' }}
         </button>
       </div>
     </template>

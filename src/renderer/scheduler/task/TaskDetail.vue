@@ -40,6 +40,7 @@ const carryover = useLiveRow('carryover', () => props.taskId)
     <TaskEvents
       v-if="isEventSchedule(task.schedule) || task.schedule.kind === 'manual'"
       :task="task"
+      @test="actions.inputFor = taskId"
     />
     <TaskWatch v-if="task.watch" :task="task" :carryover="carryover" />
     <DrawerSection v-if="task.command" title="Command">
