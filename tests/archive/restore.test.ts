@@ -3,6 +3,7 @@ import { join } from 'node:path'
 import { expect, onTestFinished, test, vi } from 'vitest'
 import { decide, runNow } from '@core/actions/runs'
 import { backUpNow, restoreBackup, setWebhook } from '@core/api/calls'
+import { addChannel } from '@core/delivery/channels/manage'
 import { read } from '@core/store/transact'
 import { call, every, HOUR, MINUTE, rounds, SECOND, testWorld } from '../core/world'
 import { gate } from '../support/gate'
@@ -152,6 +153,35 @@ test.each([
   await runner.tick()
   await world.advance(5 * MINUTE)
   expect([posts, (await read(world.store, 'runs', id))?.webhook?.state]).toEqual([2, state])
+})
+
+test('a channel keeps what it had waiting at a restore, and gets nothing twice', async () => {
+  const world = await daemonAndCommand()
+  const heard: unknown[] = []
+  let status = 503
+  const site = await listen(({ headers }, response) => {
+    if (status === 200) heard.push(headers['idempotency-key'])
+    response.writeHead(status).end()
+  })
+  onTestFinished(site.close)
+  await addChannel(
+    { ...world, hostFetch: world.host.fetch },
+    { kind: 'json', input: { url: site.origin } },
+  )
+  const task = await world.addTask({ ...granted, enabled: false, send: ['json'] })
+  const before = await world.runNow(task.id)
+  const name = await world.backUp()
+  status = 200
+  const runner = await world.startRunner()
+  await world.advance(10 * SECOND)
+  status = 503
+  const after = await world.runNow(task.id)
+
+  await world.restore(name)
+  status = 200
+  await runner.tick()
+  await world.advance(5 * MINUTE)
+  expect(heard).toEqual([before, after].map(({ id }) => expect.stringContaining(id)))
 })
 
 test('a watch does not act twice on one change', async () => {

@@ -3,6 +3,7 @@ import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { hasWebhook } from '@core/api/calls'
 import { callHost } from '@core/api/client'
+import { addChannel } from '@core/delivery/channels/manage'
 import { setTaskEnabled } from '@core/tasks/save'
 import { planImport } from '@core/transfer/import'
 import { harnessToYaml } from '@core/transfer/task-file'
@@ -166,4 +167,17 @@ test("the preview shows a task's rounds and instructions", async () => {
       prompt: 'Go\n\nInstructions: Be brief.',
     },
   ])
+})
+
+test.each([
+  [true, ['team', 'default']],
+  [false, ['default']],
+])('a file sends to a channel only if that is agreed (%s)', async (agreed, send) => {
+  const profile = await emptyProfile()
+  const file = 'tasks: [{ name: a, prompt: Go, daily: 9am, send: [Team, default] }]'
+  await expect(profile.load(file)).rejects.toThrow('No channel is called "team"')
+  await addChannel(profile, { kind: 'slack', name: 'Team', input: { url: 'http://127.0.0.1/' } })
+  const { access } = await profile.load(file, agreed)
+  expect(access[0]!.allows).toContain('send its messages to the channel team')
+  expect(await profile.rows('tasks')).toMatchObject([{ send }])
 })

@@ -8,11 +8,9 @@ export function transcriptOf(session: Session, messages: Message[]): string {
 }
 
 /** A reply with its cards written as ordinary Markdown, for use outside Zod. */
-export function markdownOf(reply: string, leftOut: Card['kind'][] = []): string {
-  const readings = parseReply(reply)
-    .map(readCard)
-    .filter(({ card }) => !leftOut.includes(card.kind))
-  return paragraphs(readings.flatMap(({ card, unfit }) => [cardAsMarkdown(card), unfit.join('\n')]))
+export function markdownOf(reply: string, write = cardAsMarkdown): string {
+  const readings = parseReply(reply).map(readCard)
+  return paragraphs(readings.flatMap(({ card, unfit }) => [write(card), unfit.join('\n')]))
 }
 
 function partsOf(message: Message): string[] {
@@ -27,7 +25,7 @@ function partsOf(message: Message): string[] {
   return ['## Zod', bullets(calls), markdownOf(message.text), error ? quoted(error.message) : '']
 }
 
-function cardAsMarkdown(card: Card): string {
+export function cardAsMarkdown(card: Card): string {
   switch (card.kind) {
     case 'text':
       return card.text

@@ -1,6 +1,8 @@
 // What a message says, as Markdown and as lines of styled text. Each kind formats one of the two.
+import { convert } from 'html-to-text'
 import MarkdownIt, { type Token } from 'markdown-it'
-import { fenced, markdownOf } from '@core/reply/transcript'
+import type { Card } from '@core/reply/cards'
+import { cardAsMarkdown, fenced, markdownOf } from '@core/reply/transcript'
 import type { Ask, ChannelMessage } from '@core/schema'
 import { clip, oneLine, showInvisible } from '@core/util/text'
 
@@ -12,6 +14,15 @@ const MAX_DETAIL_LENGTH = 1_500
 export const markdown = new MarkdownIt({ html: false, linkify: true, breaks: true })
 markdown.validateLink = (href) => /^(https?:\/\/|mailto:)/i.test(href)
 markdown.linkify.set({ fuzzyLink: false, fuzzyEmail: false })
+
+const HTML_AS_TEXT = {
+  wordwrap: false as const,
+  limits: { maxDepth: 50 },
+  selectors: [
+    { selector: 'img', format: 'skip' },
+    { selector: 'table', format: 'dataTable' },
+  ],
+}
 
 const OUTCOMES: Partial<Record<ChannelMessage['kind'], string>> = {
   failed: 'failed',
@@ -51,7 +62,23 @@ export function markdownOfMessage(
   return [...heading, ...(body.length > 0 ? body : ['(No text.)'])].join('\n\n')
 }
 
-const markdownOutside = (reply: string): string => markdownOf(reply, ['thinking', 'suggestions'])
+const markdownOutside = (reply: string): string => markdownOf(reply, cardOutside)
+
+const MARKS = { success: '✅', info: 'ℹ️', error: '❌' }
+
+function cardOutside(card: Card): string {
+  switch (card.kind) {
+    case 'thinking':
+    case 'suggestions':
+      return ''
+    case 'findings':
+      return card.items.map(({ tone, text }) => `${MARKS[tone]} ${text}`).join('\n')
+    case 'html':
+      return literal(convert(card.text, HTML_AS_TEXT))
+    default:
+      return cardAsMarkdown(card)
+  }
+}
 
 /** Markdown that reads as exactly this text, with its addresses as links. */
 const literal = (text: string): string =>

@@ -24,62 +24,81 @@ export const PLAIN: Markup = {
 
 export function split(lines: Line[], markup: Markup): string[] {
   const { limit, sizeOf = ({ length }) => length } = markup
-  const fits = (text: string): boolean => sizeOf(text) <= limit
+  const parts: string[] = []
+  /** The finished lines of the part that is being filled. */
+  let part = ''
+  const fits = (line: string): boolean => sizeOf(part + line) <= limit
 
-  function write(line: Line): string[] {
-    if ('code' in line) {
-      const block = (text: string): string => markup.code(text.replace(/\n$/, ''), line.language)
-      return cut(line.code, limit, (text) => fits(block(text))).map(block)
+  function endPart(lastLine = ''): void {
+    parts.push((part + lastLine).replace(/^\n+/, '').trimEnd())
+    part = ''
+  }
+
+  function addLine(pieces: Piece[], wrap: (line: string) => string): void {
+    const whole = pieces.map(({ text, write }) => write(text)).join('')
+    // Better a part that is only half full than a line in two.
+    if (!fits(wrap(whole)) && sizeOf(part) > limit / 2) endPart()
+    let line = ''
+    for (const { text, write } of pieces) {
+      const hasRoom = (start: string): boolean => fits(wrap(line + write(start)))
+      let rest = text
+      while (rest.length > limit || !hasRoom(rest)) {
+        const isEmpty = part + line === ''
+        const staysWhole = !isEmpty && rest.length < limit / 8
+        // A character that is larger than a whole part goes in pieces.
+        const start =
+          (staysWhole ? '' : startOf(rest, limit, hasRoom)) || (isEmpty ? firstCodePoint(rest) : '')
+        if (start) line += write(start)
+        endPart(line && wrap(line))
+        line = ''
+        rest = rest.slice(start.length)
+        if (!rest) break
+      }
+      if (rest) line += write(rest)
     }
-    const wrap = (text: string): string => (line.quote ? markup.quote(text) : text)
-    const pieces = line.spans.flatMap((whole) => {
-      // An address that leaves no room for its label can only be sent as text.
-      const isTooLong = whole.href && sizeOf(markup.span({ ...whole, text: '.' })) > limit / 2
-      const span = isTooLong ? { text: PLAIN.span(whole) } : whole
-      const piece = (text: string): string => markup.span({ ...span, text })
-      return cut(span.text, limit, (text) => fits(wrap(piece(text)))).map(piece)
-    })
-    return pack(pieces, '', (text) => fits(wrap(text))).map(wrap)
+    part += `${wrap(line)}\n`
   }
 
-  return pack(lines.flatMap(write), '\n', fits)
-    .map((part) => part.replace(/^\n+/, '').trimEnd())
-    .filter((part) => part !== '')
+  function pieceOf(whole: Span): Piece {
+    // An address that leaves no room for its label can only be sent as text.
+    const isTooLong = whole.href && sizeOf(markup.span({ ...whole, text: '.' })) > limit / 2
+    const span = isTooLong ? { text: PLAIN.span(whole) } : whole
+    return { text: span.text, write: (text) => markup.span({ ...span, text }) }
+  }
+
+  for (const line of lines) {
+    if ('code' in line) {
+      const write = (text: string): string => markup.code(text.replace(/\n$/, ''), line.language)
+      addLine([{ text: line.code, write }], String)
+    } else addLine(line.spans.map(pieceOf), line.quote ? markup.quote : String)
+  }
+  endPart()
+  return parts.filter((text) => text !== '')
 }
 
-/** Joins as many pieces as fit. */
-function pack(pieces: string[], separator: string, fits: (text: string) => boolean): string[] {
-  const packed: string[] = []
-  for (const piece of pieces) {
-    const joined = `${packed.at(-1)}${separator}${piece}`
-    if (packed.length > 0 && fits(joined)) packed[packed.length - 1] = joined
-    else packed.push(piece)
-  }
-  return packed.length > 0 ? packed : ['']
+/** A text, and how to write any stretch of it in the markup. */
+interface Piece {
+  text: string
+  write(text: string): string
 }
+
+const firstCodePoint = (text: string): string => /^./su.exec(text)?.[0] ?? ''
 
 const graphemes = new Intl.Segmenter()
 
-/** Cuts after a line if it can, otherwise after a word, otherwise between two characters. */
-function cut(text: string, limit: number, fits: (text: string) => boolean): string[] {
-  const pieces: string[] = []
-  let rest = text
-  while (rest.length > limit || !fits(rest)) {
-    let [most, over] = [1, Math.min(rest.length, limit + 1)]
-    while (over - most > 1) {
-      const middle = (most + over) >> 1
-      if (fits(rest.slice(0, middle))) most = middle
-      else over = middle
-    }
-    const start = rest.slice(0, most)
-    const end =
-      ['\n', ' '].map((gap) => start.lastIndexOf(gap) + 1).find((at) => at > most / 2) ??
-      (graphemes.segment(rest.slice(0, most + 2)).containing(most)?.index ||
-        start.replace(/(?<=.)[\ud800-\udbff]$/, '').length)
-    pieces.push(rest.slice(0, end))
-    rest = rest.slice(end)
+/** As much as fits: up to a line's end if possible, otherwise a word's, otherwise a character's. */
+function startOf(text: string, limit: number, fits: (start: string) => boolean): string {
+  let [most, over] = [0, Math.min(text.length, limit + 1)]
+  while (over - most > 1) {
+    const middle = (most + over) >> 1
+    if (fits(text.slice(0, middle))) most = middle
+    else over = middle
   }
-  return [...pieces, rest]
+  const start = text.slice(0, most)
+  const end =
+    ['\n', ' '].map((gap) => start.lastIndexOf(gap) + 1).find((at) => at > most / 2) ??
+    graphemes.segment(text.slice(0, most + 2)).containing(most)?.index
+  return text.slice(0, end ?? 0)
 }
 
 /** Marks count only where they touch the words, so white space stays outside them. */
