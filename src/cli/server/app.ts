@@ -21,6 +21,8 @@ type Env = { Bindings: HttpBindings }
 interface Parts {
   host: Host
   site: Site
+  /** The one that the daemon listens on. */
+  port: number
   devices: Devices
   browsers: Browsers
   /** The app's page, marked as a thin client. */
@@ -35,21 +37,19 @@ const refuse = (c: Context, status: 400 | 401 | 403 | 409 | 413, message: string
   c.req.path.startsWith('/api/') ? c.json({ error: { message } }, status) : c.text(message, status)
 
 export function createServerApp(parts: Parts): Hono<Env> {
-  const { host, site, devices, browsers, page, handleHook } = parts
+  const { host, site, port, devices, browsers, page, handleHook } = parts
   const originsOf = (c: Context): string[] => site.originsOf(c.req.header('host') ?? '')
 
   // Cookies are shared between ports, and two profiles may be served at once. Over HTTPS the
   // `__Host-` prefix keeps a sibling domain from setting it.
-  const cookieOf = (c: Context): string =>
-    `zod-device${/:\d+$/.exec(c.req.header('host') ?? '')?.[0].replace(':', '-') ?? ''}`
-  const tokenOf = (c: Context): string =>
-    getCookie(c, cookieOf(c), 'host') ?? getCookie(c, cookieOf(c)) ?? ''
+  const cookie = `zod-device-${port}`
+  const tokenOf = (c: Context): string => getCookie(c, cookie, 'host') ?? getCookie(c, cookie) ?? ''
   const deviceOf = (c: Context): string => keyOf(tokenOf(c))
   const isPaired = (c: Context): boolean => devices.pairingOf(deviceOf(c)) === 'paired'
   const prefixFor = (c: Context): 'host' | undefined =>
     c.req.header('origin')?.startsWith('https:') ? 'host' : undefined
   const keepToken = (c: Context, token: string): void =>
-    setCookie(c, cookieOf(c), token, {
+    setCookie(c, cookie, token, {
       ...{ httpOnly: true, sameSite: 'Strict', maxAge: COOKIE_SECONDS },
       prefix: prefixFor(c),
     })
@@ -101,7 +101,7 @@ export function createServerApp(parts: Parts): Hono<Env> {
   function session(c: Context): Response {
     const pairing = devices.pairingOf(deviceOf(c))
     if (pairing === 'paired') keepToken(c, tokenOf(c))
-    if (pairing === 'revoked') deleteCookie(c, cookieOf(c), { prefix: prefixFor(c) })
+    if (pairing === 'revoked') deleteCookie(c, cookie, { prefix: prefixFor(c) })
     return c.json(pairing)
   }
 

@@ -39,10 +39,11 @@ export async function serveApp(
     serving.release()
     throw error
   })
-  const site = siteOf(options, listener.port)
+  const { port } = listener
+  const site = siteOf(options, port)
   const devices = openDevices(home)
   const browsers = createBrowsers(daemon, devices, { build, version, url: site.url })
-  listener.serve(createServerApp({ host, site, devices, browsers, page, handleHook }).fetch)
+  listener.serve(createServerApp({ host, site, port, devices, browsers, page, handleHook }).fetch)
   serving.publish(site)
 
   const local = site.localUrl === site.url ? '' : `, and on this machine at ${site.localUrl}`
