@@ -13,8 +13,10 @@ import { fit } from '@core/llm/fit'
 import { harnessAccess } from '@core/policy/access'
 import { allowCommands } from '@core/policy/commands'
 import { readRun } from '@core/runs/report'
+import { transact } from '@core/store/transact'
 import type { TaskDraft } from '@core/tasks/draft'
 import { harnessToYaml, readTaskFile } from '@core/transfer/task-file'
+import { anthropicStream, outputText, responsesStream, serveApi } from '../models/api-server'
 import { gate } from '../support/gate'
 import type { ProviderRequest, Script } from '../support/provider'
 import { call, testWorld } from './world'
@@ -109,6 +111,27 @@ describe('output', () => {
     expect((await world.finish(await retryRun(world, failed.id))).status).toBe('done')
     expect(world.provider.requests).toHaveLength(4)
   })
+
+  const SAYS = {
+    anthropic: ['/v1/messages', (text: string) => anthropicStream([{ type: 'text', text }])],
+    responses: ['/v1/responses', (text: string) => responsesStream([outputText(text)])],
+    ollama: ['/api/chat', (content: string) => ({ lines: [{ message: { content }, done: true }] })],
+  } as const
+
+  test.each(['anthropic', 'responses', 'ollama'] as const)(
+    'is asked again over %s',
+    async (protocol) => {
+      const [path, says] = SAYS[protocol]
+      const { baseUrl, bodies } = await serveApi({
+        [path]: (_, n) => says(n ? JSON_TEXT : 'Five.'),
+      })
+      const { world, run } = await withSteps(LIST, echo, { model: { providerId: 'a', model: 'm' } })
+      const provider = { id: 'a', name: 'A', preset: 'custom', models: [{ id: 'm' }] }
+      await transact(world.store, (tx) => tx.put('providers', { ...provider, baseUrl, protocol }))
+      expect(JSON.parse((await run()).reply)).toEqual(DATA)
+      expect(JSON.stringify(bodies(path)[1])).toMatch(/List: a.*Five\..*It holds no JSON/)
+    },
+  )
 
   test('a small context never keeps a correction without its prompt', () => {
     const { turns } = fit(
@@ -219,6 +242,18 @@ describe('fields and conditions', () => {
         body: { '[secret.KEY]': '[secret.KEY]' },
         headers: { x: '[secret.KEY]' },
       },
+    })
+  })
+
+  test('a value in a JSON text cannot end its string, and a number is text where text is wanted', () => {
+    const lookUp = (name: string) =>
+      name === 'n' ? { text: '5', value: 5 } : { text: 'a", "b\n', value: 'a", "b\n' }
+    const optionalText = { anyOf: [{ type: 'string' }, { type: 'null' }] }
+    const given = { body: '{"say": "{{t}}", "n": {{n}}}', id: '{{n}}', count: '{{n}}' }
+    expect(fillArguments(given, { properties: { id: optionalText } }, lookUp).arguments).toEqual({
+      body: '{"say": "a\\", \\"b\\n", "n": 5}',
+      id: '5',
+      count: 5,
     })
   })
 
@@ -358,6 +393,25 @@ describe('for-each', () => {
       notes: [expect.stringContaining('stand-ins')],
     })
     expect(prompts()).toEqual(['See [item.name]'])
+  })
+
+  test("a tool's remarks are no items, and a list that was cut is refused", async () => {
+    const over = (tool: string) =>
+      withSteps(`
+  - { name: list, ${tool} }
+  - { name: each, for-each: '{{previous}}', prompt: '{{item}}' }`)
+    const listed = await over('tool: list_files')
+    expect((await listed.run()).notes).toEqual(['The list of "each" was empty.'])
+    writeFileSync(listed.file('a b.txt'), 'x')
+    await listed.run()
+    expect(listed.prompts()).toEqual([listed.file('a b.txt')])
+
+    const { run, file, prompts } = await over('tool: read_file, arguments: { path: a.txt }')
+    writeFileSync(file('a.txt'), '')
+    expect((await run()).status).toBe('done')
+    writeFileSync(file('a.txt'), `${'x'.repeat(1_999)}\n`.repeat(50))
+    expect((await run()).error?.message).toContain('too long and was cut')
+    expect(prompts()).toEqual([])
   })
 
   test('a site in an item is not trusted, and one in the list that the user wrote is', async () => {

@@ -11,6 +11,7 @@ import {
   variablesIn,
   type Inserted,
 } from '../harness/template'
+import { itemsOfTool, refuseCut } from '../harness/tool-data'
 import type { RunContext } from '../runs/context'
 import type { Journal } from '../runs/journal'
 import { finishedCalls } from '../runs/report'
@@ -37,11 +38,12 @@ export interface Values {
   itemsFor(step: ForEachStep): unknown[]
   /** A for-each step's output: its items' results, in order. */
   joinItems(step: ForEachStep, count: number, withLabels: boolean): string
-  isSimulated(name: string): boolean
+  /** In a rehearsal: `source` was not run, so `step` must do without its data. Notes that. */
+  lacksData(step: HarnessStep, source: string): boolean
 }
 
 export function createValues(
-  { journal, plan, clock, run }: RunContext,
+  { journal, plan, clock, run, notes }: RunContext,
   steps: HarnessStep[],
   { prompt, lastRun, event }: { prompt: string; lastRun: string; event?: RunEvent },
 ): Values {
@@ -53,12 +55,24 @@ export function createValues(
     )
   const plain = (text: string): Inserted => ({ text, value: text })
 
-  const isSimulated = (name: string): boolean =>
-    run.rehearsal &&
-    named(name)?.kind !== 'agent' &&
-    finishedCalls(journal.steps()).some(
-      ({ scope, result }) => stepOf(scope) === name && result.status === 'simulated',
-    )
+  function lacksData(step: HarnessStep, source: string): boolean {
+    const isSimulated =
+      run.rehearsal &&
+      named(source)?.kind !== 'agent' &&
+      finishedCalls(journal.steps()).some(
+        ({ scope, result }) => stepOf(scope) === source && result.status === 'simulated',
+      )
+    if (isSimulated)
+      notes.add(
+        `The rehearsal did not run "${source}", so "${step.name}" went on with stand-ins for its data.`,
+      )
+    return isSimulated
+  }
+
+  function requireWhole(name: string): void {
+    const step = named(name)
+    if (step?.kind !== 'agent' && !isForEach(step)) refuseCut(name, resultIn(name, step).text)
+  }
 
   function resultIn(scope: string, step: HarnessStep | undefined): Inserted {
     const stage = endedIn(journal, scope)
@@ -73,7 +87,7 @@ export function createValues(
 
   function joinItems(step: ForEachStep, count: number, withLabels: boolean): string {
     const results = itemResults(step, count)
-    if (step.output) return asText(results.map(({ value }) => value))
+    if (step.output) return asText(results.flatMap(({ text, value }) => (text ? [value] : [])))
     // A model's answer often does not say which item it is about.
     const isLabelled = withLabels && step.kind === 'agent'
     const texts = results.flatMap(({ text }, index) => {
@@ -158,11 +172,13 @@ export function createValues(
     const isUnknown =
       root === 'item'
         ? item === UNKNOWN
-        : path.length > 0 && sourcesIn(step, variable).some(isSimulated)
+        : path.length > 0 && sourcesIn(step, variable).some((name) => lacksData(step, name))
     if (isUnknown) return plain(`[${variable}]`)
     const start = whole(step, variable, item, withNames)
     const wasSkipped = source !== undefined && endedIn(journal, source)?.state === 'skipped'
-    if (path.length === 0 || wasSkipped) return start
+    const isFirstRun = root === 'lastRun' && !lastRun
+    if (path.length === 0 || wasSkipped || isFirstRun) return start
+    sourcesIn(step, variable).forEach(requireWhole)
 
     let name = source === undefined ? root : `steps.${source}`
     let [value, schema] = [start.value, schemaOfVariable(steps, step, name).schema]
@@ -176,25 +192,33 @@ export function createValues(
 
   const bare: Values['bare'] = (step, variable) => resolve(step, variable, undefined, false)
 
+  function itemsIn(name: string): unknown[] {
+    const [source, { value }] = [named(name), outputOf(name, false)]
+    const isResult = source?.kind === 'tool' && typeof value === 'string'
+    const listed = isResult ? itemsOfTool(source.tool, value) : undefined
+    return listed ?? itemsOf(value, `{{steps.${name}}}`)
+  }
+
   function itemsFor(step: ForEachStep): unknown[] {
     const sources = variablesIn(step.forEach).flatMap((variable) => sourcesIn(step, variable))
-    if (sources.some(isSimulated)) return [UNKNOWN]
+    if (sources.some((name) => lacksData(step, name))) return [UNKNOWN]
     // The lines of an error message must not be worked on as items.
     const failed = sources.find((name) => endedIn(journal, name)?.state === 'failed')
     if (failed) throw new InputError(`It has no list to go through, as "${failed}" failed.`)
+    sources.forEach(requireWhole)
     const only = onlyVariableIn(step.forEach)
     if (only === undefined)
       return itemsOf(
         fill(step.forEach, (variable) => bare(step, variable).text),
         'Its for-each',
       )
-    return only === 'previous' && sources.length > 1
-      ? sources.flatMap((name) => itemsOf(outputOf(name, false).value, `{{steps.${name}}}`))
+    return sources.length > 0 && parseVariable(only).path.length === 0
+      ? sources.flatMap(itemsIn)
       : itemsOf(bare(step, only).value, `{{${only}}}`)
   }
 
   return {
     lookUp: (step, variable, item) => resolve(step, variable, item, true),
-    ...{ bare, itemsFor, joinItems, isSimulated },
+    ...{ bare, itemsFor, joinItems, lacksData },
   }
 }

@@ -2,7 +2,7 @@ import { needsOf } from '../harness/check'
 import { comparesNumbers, describeCondition, holds, subjectOf } from '../harness/condition'
 import { labelOf, parseWhole, prettyJson, quoteValue } from '../harness/data'
 import { isForEach, itemScope, type ForEachStep } from '../harness/items'
-import { parseVariable, templatesOf, variablesIn, workTemplatesOf } from '../harness/template'
+import { variablesIn, workTemplatesOf } from '../harness/template'
 import { mostSerious, RunFailure, type RunContext } from '../runs/context'
 import { END_RUN, finishedCalls } from '../runs/report'
 import type { Attachment, Condition, Harness, HarnessStep, RunEvent, StageStep } from '../schema'
@@ -51,9 +51,7 @@ export async function runHarness(
 
   function stageInput(step: HarnessStep, scope: string, item?: unknown): StageInput {
     const isFirst = needs.get(step.name)?.length === 0
-    const takesInput = workTemplatesOf(step)
-      .flatMap(variablesIn)
-      .some((variable) => variable === 'input' || variable === 'event')
+    const takesInput = workTemplatesOf(step).flatMap(variablesIn).includes('input')
     const lookUp: StageInput['lookUp'] = (variable) => values.lookUp(step, variable, item)
     return {
       ...{ scope, lookUp, isLast: step === last },
@@ -68,7 +66,7 @@ export async function runHarness(
   /** Why the step is skipped, if it is. */
   function unmet(step: HarnessStep, when: Condition): string | undefined {
     const readsData = !!when.field || comparesNumbers(when)
-    if (readsData && values.isSimulated(when.step)) return undefined
+    if (readsData && values.lacksData(step, when.step)) return undefined
     if (comparesNumbers(when) && ended(when.step)?.state === 'skipped')
       return `The condition on "${when.step}" was not met, as that step was skipped.`
     const { text, value } = values.bare(step, `steps.${subjectOf(when)}`)
@@ -125,13 +123,7 @@ export async function runHarness(
   await Promise.all(steps.map(start))
   if (interruptions.length > 0) throw mostSerious(interruptions)
 
-  for (const step of steps) {
-    for (const note of notesOnItems(ctx, step)) ctx.notes.add(note)
-    for (const source of dataSourcesOf(step).filter(values.isSimulated))
-      ctx.notes.add(
-        `The rehearsal did not run "${source}", so "${step.name}" went on with stand-ins for its data.`,
-      )
-  }
+  for (const note of steps.flatMap((step) => notesOnItems(ctx, step))) ctx.notes.add(note)
   const final = steps.findLast(
     ({ name, kind }) => kind !== 'approval' && ended(name)?.state === 'done',
   )
@@ -202,19 +194,5 @@ function notesOnItems(ctx: RunContext, step: HarnessStep): string[] {
   if (!first) return []
   return [
     `${failed.length} of ${plural(items.length, 'item')} of "${step.name}" failed. The first was "${first.item}": ${oneLine(first.output, 300)}`,
-  ]
-}
-
-/** The steps whose output this one takes apart. */
-function dataSourcesOf(step: HarnessStep): string[] {
-  const { when } = step
-  const fields = templatesOf(step)
-    .flatMap(variablesIn)
-    .map(parseVariable)
-    .filter(({ path }) => path.length > 0)
-  const lists = isForEach(step) ? variablesIn(step.forEach).map(parseVariable) : []
-  return [
-    ...[...fields, ...lists].flatMap((variable) => variable.step ?? []),
-    ...(when && (when.field || comparesNumbers(when)) ? [when.step] : []),
   ]
 }

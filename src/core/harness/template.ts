@@ -1,9 +1,10 @@
 import type { HarnessStep, ToolCall } from '../schema'
 import { replaceSecrets, secretPlaceholder, secretsNamedIn } from '../schema/secret'
-import { coerce } from '../schema/tool-input'
+import { coerce, typesOf } from '../schema/tool-input'
 import {
   isObject,
   parseExact,
+  parseObject,
   quoteLongNumbers,
   stringifyExact,
   type JsonObject,
@@ -14,7 +15,7 @@ import { isForEach } from './items'
 // A secret's placeholder is left for the host.
 const VARIABLE = /\{\{(?! *secret\.)([^{}]*)\}\}/g
 const OWN_SECRET = /((?:\{\{|%7B%7B)(?: |%20)*secret\.[\w-]+(?: |%20)*(?:\}\}|%7D%7D))/i
-const IN_QUERY_VALUE = /^https?:\/\/\S*[?&][^\s=&#]+=[^\s&#]*$/
+const IN_QUERY_VALUE = /[?&][^\s=&#?]+=[^\s&#]*$/
 
 export function variablesIn(template: string): string[] {
   return [...template.matchAll(VARIABLE)].map(([, name = '']) => name.trim())
@@ -84,16 +85,12 @@ export function fillArguments(
   function fillText(template: string, schema: JsonObject, name: string): unknown {
     const only = onlyVariableIn(template)
     const kept = only === undefined ? undefined : lookUp(only).value
-    const isTyped = kept !== undefined && typeof kept !== 'string' && schema.type !== 'string'
-    const filled = isTyped
-      ? kept
-      : fill(template, (variable, before) => {
-          const { text } = lookUp(variable)
-          const isQuery = name === 'url' && IN_QUERY_VALUE.test(before)
-          return isQuery
-            ? new URLSearchParams({ v: text }).toString().slice(2).replaceAll('+', '%20')
-            : text
-        })
+    const filled =
+      kept !== undefined && keepsType(kept, schema)
+        ? kept
+        : fill(template, (variable, before) =>
+            escaped(lookUp(variable).text, template, before, name),
+          )
     // Text that the tool would parse is parsed here, since JSON's escapes can hide a placeholder.
     const value = coerce(filled, schema)
     if (typeof value === 'string') return value
@@ -121,6 +118,22 @@ export function fillArguments(
     arguments: JSON.parse(quoted) as JsonObject,
     ...(quoted !== json && { exactJson: json }),
   }
+}
+
+function keepsType(value: unknown, schema: JsonObject): boolean {
+  const types = typesOf(schema)
+  const type = Array.isArray(value) ? 'array' : value === null ? 'null' : typeof value
+  return type !== 'string' && (types.includes(type) || !types.includes('string'))
+}
+
+/** In an address's query, or between the quotes of a JSON text, a value must not end its place. */
+function escaped(text: string, template: string, before: string, argument: string): string {
+  const blanked = (part: string): string => part.replace(VARIABLE, '0')
+  if (argument === 'url' && IN_QUERY_VALUE.test(blanked(before)))
+    // Unlike `encodeURIComponent`, this takes half a surrogate pair.
+    return `${new URLSearchParams({ '': disarm(text) })}`.slice(1).replaceAll('+', '%20')
+  const isQuoted = before.replace(/\\./g, '').split('"').length % 2 === 0
+  return isQuoted && parseObject(blanked(template)) ? JSON.stringify(text).slice(1, -1) : text
 }
 
 const stringsIn = (value: unknown): string[] =>

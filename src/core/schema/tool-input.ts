@@ -44,7 +44,7 @@ export function coerce<T>(value: T, schema: unknown): T {
 }
 
 /** An undefined entry stands for a schema that names no type, and so takes any. */
-function typesOf({ type, anyOf, oneOf }: JsonObject): unknown[] {
+export function typesOf({ type, anyOf, oneOf }: JsonObject): unknown[] {
   const options = anyOf ?? oneOf
   return Array.isArray(options) ? options.filter(isObject).flatMap(typesOf) : [type].flat()
 }

@@ -20,7 +20,11 @@ const props = defineProps<{
 
 const chosen = ref<boolean | undefined>(props.startsOpen || undefined)
 const running = computed(() => props.step.status === 'running')
-const output = computed(() => (running.value ? (props.liveText ?? '') : props.step.output))
+const output = computed(() => {
+  const { status, output, items } = props.step
+  const isToldByItem = status === 'failed' && items?.some((item) => item.status === 'failed')
+  return running.value ? (props.liveText ?? '') : isToldByItem ? '' : output
+})
 const items = computed(() => props.step.items?.filter(({ status }) => status !== 'pending') ?? [])
 const hasMore = computed(
   () => output.value !== '' || props.step.toolCalls.length > 0 || items.value.length > 0,
@@ -63,10 +67,15 @@ const facts = computed(() => {
         aria-label="Items"
         class="relative max-h-56 overflow-y-auto"
       >
-        <li v-for="(item, index) in items" :key="index" class="flex h-7 items-center gap-2">
+        <li v-for="(item, index) in items" :key="index" class="flex min-h-7 items-center gap-2">
           <StatusMark :status="item.status" icon-only />
           <span class="max-w-1/2 shrink-0 truncate">{{ item.label }}</span>
-          <span class="truncate text-xs text-muted" :title="item.output">{{ item.output }}</span>
+          <span
+            class="text-xs text-muted"
+            :class="item.status === 'failed' ? 'wrap-anywhere' : 'truncate'"
+            :title="item.output"
+            >{{ item.output }}</span
+          >
         </li>
       </ol>
       <ToolCallList :calls="step.toolCalls" :run-id />

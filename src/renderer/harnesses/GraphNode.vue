@@ -2,12 +2,12 @@
 import { describeCondition } from '@core/harness/condition'
 import { isForEach } from '@core/harness/items'
 import { itemProgress } from '@core/runs/report'
-import type { HarnessStep, HarnessStepReport } from '@core/schema'
+import type { Condition, HarnessStep, HarnessStepReport } from '@core/schema'
 import { CircleExclamationPoint, Repeat, Split } from '@lucide/vue'
 import { computed } from 'vue'
 import { STATUSES, type Status } from '../ui/status'
 import StatusMark from '../ui/StatusMark.vue'
-import { describeList, STEP_KINDS } from './kinds'
+import { describeList, listName, STEP_KINDS } from './kinds'
 
 const BORDERS: Partial<Record<Status, string>> = {
   running: 'border-primary',
@@ -15,6 +15,10 @@ const BORDERS: Partial<Record<Status, string>> = {
   failed: 'border-error',
   skipped: 'border-dashed text-muted',
 }
+
+const SIGNS = { above: '>', below: '<', equals: '=', contains: 'has', lacks: 'lacks' }
+const shortCondition = ({ step, field, test, text }: Condition): string =>
+  `${field ?? step} ${SIGNS[test]} ${text}`
 
 const { step, report, needs, isFaulty } = defineProps<{
   step: HarnessStep
@@ -31,15 +35,13 @@ const status = computed(() =>
     ? 'flagged'
     : report?.status,
 )
-const loop = computed(
-  () => isForEach(step) && ((report && itemProgress(report)) ?? describeList(step.forEach)),
-)
+const progress = computed(() => report && itemProgress(report))
 const label = computed(() =>
   [
     step.name,
     status.value ? STATUSES[status.value].word : STEP_KINDS[step.kind].label,
     isFaulty && 'has a problem',
-    loop.value,
+    isForEach(step) && (progress.value ?? describeList(step.forEach)),
     needs.length > 0 && `after ${needs.join(' and ')}`,
     step.when && `if ${describeCondition(step.when)}`,
   ]
@@ -51,7 +53,7 @@ const label = computed(() =>
 <template>
   <button
     type="button"
-    class="frame absolute flex flex-col justify-center overflow-hidden px-2.5 text-left transition-colors hover:bg-canvas aria-pressed:ring-3 aria-pressed:ring-primary/25"
+    class="frame absolute flex flex-col justify-center overflow-hidden px-2.5 text-left hover:bg-canvas aria-pressed:ring-3 aria-pressed:ring-primary/25"
     :class="isFaulty ? BORDERS.failed : status && BORDERS[status]"
     :aria-label="label"
     :title="label"
@@ -64,11 +66,13 @@ const label = computed(() =>
     </span>
     <span v-if="step.when" class="flex items-center gap-1.5 text-xs text-muted">
       <Split class="mx-0.5 size-3 shrink-0" />
-      <span class="truncate">{{ describeCondition(step.when) }}</span>
+      <span class="truncate">{{ shortCondition(step.when) }}</span>
     </span>
-    <span v-if="loop" class="flex items-center gap-1.5 text-xs text-muted tabular-nums">
+    <span v-if="isForEach(step)" class="flex items-center gap-1.5 text-xs text-muted tabular-nums">
       <Repeat class="mx-0.5 size-3 shrink-0" />
-      <span class="truncate">{{ loop }}</span>
+      <span class="truncate">{{
+        progress ?? listName(step.forEach)?.split('.').at(-1) ?? 'a list'
+      }}</span>
     </span>
     <span v-if="items.length > 0" class="absolute inset-x-0 bottom-0 flex h-0.75 bg-hover">
       <span class="bg-success transition-[width]" :style="{ width: shareOf('done') }" />

@@ -1,7 +1,7 @@
 <script setup lang="ts">
 import { useTemplateRef } from 'vue'
 
-const { replaces } = defineProps<{
+const { variables, replaces } = defineProps<{
   label: string
   placeholder: string
   variables: string[]
@@ -13,6 +13,12 @@ const text = defineModel<string>({ required: true })
 const field = useTemplateRef('field')
 
 const braced = (variable: string): string => `{{${variable}}}`
+
+/** A field that follows its step or item is shown without repeating that. */
+function captionOf(variable: string): string {
+  const owner = variables.find((other) => variable.startsWith(`${other}.`))
+  return owner && !replaces ? variable.slice(owner.length) : braced(variable)
+}
 
 function insert(variable: string): void {
   const area = field.value
@@ -39,9 +45,11 @@ function insert(variable: string): void {
       v-for="variable in variables"
       :key="variable"
       class="rounded-field px-1.5 py-1 font-mono text-xs text-muted hover:bg-hover hover:text-primary"
+      :aria-label="braced(variable)"
+      :title="braced(variable)"
       @click="insert(variable)"
     >
-      {{ braced(variable) }}
+      {{ captionOf(variable) }}
     </button>
   </div>
 </template>

@@ -10,8 +10,11 @@ export const STEP_KINDS: Record<HarnessStep['kind'], { label: string; icon: Comp
   approval: { label: 'Approval step', icon: Hand },
 }
 
-/** "each of list.products", for a step's `for-each`. */
+/** `list.products`, for a `for-each` that is one variable. */
+export const listName = (template: string): string | undefined =>
+  onlyVariableIn(template)?.replace(/^steps\./, '')
+
 export function describeList(template: string): string {
-  const variable = onlyVariableIn(template)
-  return variable ? `each of ${variable.replace(/^steps\./, '')}` : 'each item'
+  const name = listName(template)
+  return name ? `each of ${name}` : 'each item'
 }

@@ -135,7 +135,7 @@ test('a list is set up in the editor, and its graph fills in during a run', asyn
   await step(2).getByLabel('Test', { exact: true }).selectOption('is above')
   await step(2).getByLabel('Number to compare with').fill('100')
   await step(0).getByLabel('Step name').fill('list')
-  await expect(nodes).toHaveText(['list', /each of list.products/, /list.total is above 100/])
+  await expect(nodes).toHaveText(['list', /each\s*products/, /alert\s*total > 100/])
   await nodes.first().press('ArrowRight')
   await app.keyboard.press('Enter')
   await expect(step(1).getByLabel('Prompt')).toBeFocused()

@@ -1,4 +1,4 @@
-import { describeScope } from '@core/harness/items'
+import { describeScope, MAX_ITEMS, stepOf } from '@core/harness/items'
 import { formatUsage } from '@core/llm/usage'
 import { isCommandTool } from '@core/policy/commands'
 import type { RunView } from '@core/runs/report'
@@ -27,7 +27,9 @@ interface Round {
 }
 
 export const endOf = (entry: Entry): number => entry.startedAt + (entry.tookMs ?? 0)
-const scopeOf = (entry: Entry): string | undefined => entry.key.split('/')[0]
+const scopeOf = (entry: Entry): string => entry.key.split('/')[0] ?? ''
+/** The step's own ending follows its items. */
+const itemOf = (entry: Entry): number => Number(scopeOf(entry).split('#')[1] ?? MAX_ITEMS + 1)
 
 function stepEntries(step: Step): Entry[] {
   const { key, startedAt } = step
@@ -136,8 +138,12 @@ export function roundsOf(
 
   // Harness steps can run in parallel, and each still keeps its rounds together.
   known.sort((a, b) => a.startedAt - b.startedAt)
+  // Items keep the order of their list, also where a later one was answered first.
   const scopes = [...new Set(known.map(scopeOf))]
-  known.sort((a, b) => scopes.indexOf(scopeOf(a)) - scopes.indexOf(scopeOf(b)))
+  const firstOf = (step: string): number => scopes.findIndex((scope) => stepOf(scope) === step)
+  const places = new Map(scopes.map((scope) => [scope, firstOf(stepOf(scope))]))
+  const placeOf = (entry: Entry): number => places.get(scopeOf(entry)) ?? 0
+  known.sort((a, b) => placeOf(a) - placeOf(b) || itemOf(a) - itemOf(b))
 
   const labels = new Map(
     steps.flatMap((step) => (step.type === 'stage' ? [[step.key, step.item]] : [])),
