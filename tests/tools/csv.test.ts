@@ -56,6 +56,7 @@ test('text that is appended to a CSV file becomes whole rows of it', async () =>
   expect(`${(await textAddition(path, '\ny,2')).bytes}`).toBe('\r\ny,2')
   const { bytes, notes } = await textAddition(path, '=A1,2\n')
   expect([`${bytes}`, notes]).toEqual(["\r\n'=A1,2\r\n", [expect.stringContaining('formula')]])
+  await expect(textAddition(path, '=A1,2\n"open,3\n')).rejects.toThrow('never closed')
   await expect(textAddition(path, 'Acme, Inc.,2\n')).rejects.toThrow('has 3 cells')
   await expect(textAddition(fileWith('a;b\n1,5;2\n'), 'x,y\n')).rejects.toThrow('by ";"')
 })

@@ -92,6 +92,7 @@ export function changeTools(folders: Folders, undo: Undo, jobs: FileJobs): Tool[
     async review({ path: given, content, append }, access) {
       const path = await admitFile(given, access)
       const exists = !!(await stat(path).catch(() => undefined))
+      if (append) await addition(path, content)
       const verb = !exists ? 'Create' : append ? 'Append to' : 'Overwrite'
       return question(access, ['write_file'], `${verb} ${path}?`, async () => [
         exists && !append ? await readEditable(path) : EMPTY,

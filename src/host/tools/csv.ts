@@ -77,6 +77,8 @@ export async function rowAddition(
 
 /** Rows that came as text, through `write_file`. */
 export async function textAddition(path: string, content: string): Promise<Addition> {
+  if (hasOpenQuote(content))
+    throw new InputError('The text has a quote that is never closed, which would hide later rows.')
   const table = await readTable(path)
   const [{ delimiter, rows } = { delimiter: ',', rows: [] }] = table.readings.toSorted(
     (a, b) => commonWidth(b.rows) - commonWidth(a.rows),
@@ -115,7 +117,7 @@ async function readTable(path: string): Promise<Table> {
     start,
     isText: !/[\0\uFFFD]/.test(text),
     lineEnd: /\r\n?|\n/.exec(text.replace(/"[^"]*"/g, ''))?.[0] ?? '\n',
-    endsInQuote: size <= SAMPLE_BYTES && UNCLOSED_QUOTE.test(text.replace(QUOTED_CELL, '$1')),
+    endsInQuote: size <= SAMPLE_BYTES && hasOpenQuote(text),
     isOpen: text !== '' && !/[\r\n]$/.test(end),
     readings: delimiters.map((delimiter) => ({
       delimiter,
@@ -123,6 +125,8 @@ async function readTable(path: string): Promise<Table> {
     })),
   }
 }
+
+const hasOpenQuote = (text: string): boolean => UNCLOSED_QUOTE.test(text.replace(QUOTED_CELL, '$1'))
 
 const rowsIn = (text: string, delimiter: string, to?: number): string[][] =>
   parse(text, {
