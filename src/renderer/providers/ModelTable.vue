@@ -43,8 +43,8 @@ function onChange(): void {
 </script>
 
 <template>
-  <div class="shrink-0 phone:overflow-x-auto">
-    <table v-if="rows.length > 0" class="w-full table-fixed">
+  <div v-if="rows.length > 0" class="shrink-0 phone:overflow-x-auto">
+    <table class="phone:min-w-xl w-full table-fixed">
       <thead class="section-title text-left">
         <tr>
           <th class="font-medium">Model</th>
