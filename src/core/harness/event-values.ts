@@ -22,17 +22,11 @@ export function eventValue(event: Pick<RunEvent, 'fields' | 'text'>, variable: s
   return fieldsOfBody(event.text)(path) ?? (path === 'text' ? event.text : undefined)
 }
 
-const JSON_TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g
-
 /** Parses a body once, to look up its fields by paths such as `commits.0.id`. */
 export function fieldsOfBody(text: string): (path: string) => unknown {
   let body: unknown
   try {
-    body = JSON.parse(text)
-    // A number cannot hold a 64-bit id, so such an id is read as text.
-    const keepDigits = (token: string): string =>
-      /^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token)) ? `"${token}"` : token
-    if (/\d{16}/.test(text)) body = JSON.parse(text.replace(JSON_TOKEN, keepDigits))
+    body = JSON.parse(quoteLongNumbers(text))
   } catch {
     return () => undefined
   }

@@ -21,7 +21,12 @@ export const newHookSecret = (): string => `whsec_${randomBytes(24).toString('he
 const fileIn = (home: string): string => join(home, 'webhook-address.json')
 
 export function readHookAddress(home: string): HookAddress {
-  return { ...DEFAULT_ADDRESS, ...JSON.parse(readLine(fileIn(home)) ?? '{}') }
+  const text = readLine(fileIn(home)) ?? '{}'
+  try {
+    return { ...DEFAULT_ADDRESS, ...JSON.parse(text) }
+  } catch {
+    throw new InputError(`${fileIn(home)} is damaged. Fix it or delete it.`)
+  }
 }
 
 export async function saveHookAddress(

@@ -13,7 +13,7 @@ test('a webhook task is made and tested, and its events wait for a tab', async (
   await begin('Triage the failure')
   await mode('Webhook')
   await field('Only with these fields').fill('run.conclusion=failure')
-  await button('Send a test event').click()
+  await button('Save and test').click()
 
   const dialog = app.getByRole('dialog')
   const shown = (name: string) => dialog.getByRole('group', { name }).locator('code').innerText()

@@ -21,7 +21,7 @@ export async function openDrawer(page: Page) {
       await field('Prompt').fill(prompt)
     },
     async save() {
-      await button('Save').click()
+      await button(/^Save( mine)?$/).click()
       await expect(button('New task')).toBeVisible()
     },
     runNow: (name: string) => row(name).getByRole('button', { name: 'Run now' }).click(),

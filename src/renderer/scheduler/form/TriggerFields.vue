@@ -56,16 +56,15 @@ const trigger = computed<Choice>({
         v-if="stored?.schedule.kind === trigger"
         :task="stored"
         :most="3"
-        test-hint="This saves the task first."
+        test-label="Save and test"
         @test="$emit('test')"
       />
       <div v-else class="flex flex-wrap items-center justify-end gap-x-3 gap-y-1">
-        <p class="min-w-40 flex-1 text-xs text-muted">
-          A test saves the task first.
-          <template v-if="trigger === 'webhook'">Saving shows its address and its secret.</template>
+        <p v-if="trigger === 'webhook'" class="min-w-40 flex-1 text-xs text-muted">
+          Saving shows its address and its secret.
         </p>
         <button type="button" class="btn btn-xs" @click="$emit('test')">
-          <Send class="size-3" />{{ trigger === 'manual' ? 'Run with input' : 'Send a test event' }}
+          <Send class="size-3" />Save and test
         </button>
       </div>
     </template>
