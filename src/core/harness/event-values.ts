@@ -26,7 +26,10 @@ export function eventValue(event: Pick<RunEvent, 'fields' | 'text'>, variable: s
 export function fieldsOfBody(text: string): (path: string) => unknown {
   let body: unknown
   try {
-    body = JSON.parse(quoteLongNumbers(text))
+    // Only JSON is searched for long numbers: on other text that can take quadratic time.
+    body = JSON.parse(text)
+    const exact = quoteLongNumbers(text)
+    if (exact !== text) body = JSON.parse(exact)
   } catch {
     return () => undefined
   }
