@@ -87,7 +87,7 @@ tasks: [{ name: Prices, harness: prices, prompt: All, every: 1d }]`
     await until(() => calls().length === 9)
     await first.stop('SIGKILL')
     isKilled = true
-    expect((await zod('run', 'show', id)).stdout).toContain('5 of 10')
+    expect((await zod('run', id)).stdout).toContain('5 of 10')
     await serve('daemon')
 
     const [run] = await finished(profile, 1)
@@ -98,7 +98,7 @@ tasks: [{ name: Prices, harness: prices, prompt: All, every: 1d }]`
         .map((name) => `Describe ${name}`)
         .sort(),
     )
-    expect((await json('run', 'show', id)).steps[1].items).toMatchObject(
+    expect((await json('run', id)).steps[1].items).toMatchObject(
       products.map((label) => ({ label, status: 'done' })),
     )
   })
