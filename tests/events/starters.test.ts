@@ -46,7 +46,10 @@ async function withInbox(context: TestContext, script?: Script) {
 
 describe.concurrent('filing invoices', () => {
   test('30 PDFs, one written slowly and five while Zod is off, give 30 rows and 30 moves', async (context) => {
-    const { shell, at, rows } = await withInbox(context, accountant)
+    // The daemon is stopped during its thirteenth model call, which gets no answer.
+    const { shell, at, rows } = await withInbox(context, (request, index) =>
+      index === 12 ? { stall: true } : accountant(request, index),
+    )
     const numbers = Array.from({ length: 30 }, (_, index) => index + 1)
     const drop = (n: number) =>
       fs.writeFileSync(at(`scan ${n}.${n % 2 ? 'pdf' : 'PDF'}`), invoice(n))
@@ -75,15 +78,13 @@ describe.concurrent('filing invoices', () => {
 
     context.expect(runs.map(({ status }) => status)).toEqual(Array(30).fill('done'))
     const table = rows().sort((a, b) => Number(a.number) - Number(b.number))
-    context
-      .expect(table)
-      .toMatchObject(
-        numbers.map((n) => ({
-          vendor: `Pipes, Taps & "Co" ${n}`,
-          number: `${n}`,
-          total: `${n}.5`,
-        })),
-      )
+    context.expect(table).toMatchObject(
+      numbers.map((n) => ({
+        vendor: `Pipes, Taps & "Co" ${n}`,
+        number: `${n}`,
+        total: `${n}.5`,
+      })),
+    )
     context.expect(table.map(({ file }) => fs.readFileSync(at(file)))).toEqual(numbers.map(invoice))
     context.expect(fs.readdirSync(at('filed'))).toHaveLength(30)
     context.expect(fs.readdirSync(at()).sort()).toEqual(['before.pdf', 'filed', 'invoices.csv'])
