@@ -41,7 +41,7 @@ function change(key: keyof QuietHours, { target }: Event): void {
         <input
           v-bind="control"
           type="time"
-          class="input w-auto"
+          class="input w-34"
           :value="hours.from"
           @change="change('from', $event)"
         />
@@ -49,7 +49,7 @@ function change(key: keyof QuietHours, { target }: Event): void {
         <input
           aria-label="To"
           type="time"
-          class="input w-auto"
+          class="input w-34"
           :value="hours.to"
           @change="change('to', $event)"
         />

@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { decide, runNow } from '@core/actions/runs'
 import type { HostTools } from '@core/api/tools'
+import { addChannel } from '@core/delivery/channels/manage'
 import { saveHarness } from '@core/harness/save'
 import { isOpen, type RunnerKind, type Task } from '@core/schema'
 import type { Batch } from '@core/store/port'
@@ -9,7 +10,7 @@ import { read } from '@core/store/transact'
 import { saveTask, setTaskEnabled } from '@core/tasks/save'
 import { dispatch } from '@host/events/dispatch'
 import { admit, tasksWithWaiting } from '@host/events/inbox'
-import { call, every, openWorld, rounds, SECOND, type World } from '../world'
+import { call, every, MINUTE, openWorld, rounds, SECOND, type World } from '../world'
 import { createLedger } from './ledger'
 
 export const RUNNERS = ['page', 'worker', 'main'] as const
@@ -51,6 +52,10 @@ async function play(world: World, events: Event[], tamper: (batch: Batch) => Bat
     call('write_file', { path: actions, content: '', append: true }),
     'Done.',
   )
+  const channel = { kind: 'json', name: 'phone', input: { url: 'http://127.0.0.1/' } } as const
+  await addChannel({ ...world, hostFetch: world.host.fetch }, channel)
+  /** The keys of the messages that the channel has had, in order. */
+  const heard = new Set<string>()
   const tasks = await addTasks(world)
   const hooked = await world.addTask({ id: 'hooked', schedule: { kind: 'webhook' }, ...MAY_WRITE })
   const { db, log } = world.host.context
@@ -84,13 +89,15 @@ async function play(world: World, events: Event[], tamper: (batch: Batch) => Bat
         world.hostTools.call(named, signal.aborted ? new AbortController().signal : signal),
       )
     }
+    const sendMessage: HostTools['sendMessage'] = ({ message }) =>
+      hold(runner, async () => (heard.add(message.key), { parts: 1 }))
     const commit = (batch: Batch) => hold(runner, () => ledger.store.commit(tamper(batch)))
     const onError = (error: unknown) =>
       /connection was lost/.test(String(error)) || ledger.broken.push(String(error))
     const scheduler = world.runner({
       runner,
       store: { ...ledger.store, commit },
-      hostTools: { ...world.hostTools, call: act },
+      hostTools: { ...world.hostTools, call: act, sendMessage },
       onLive: ({ runId, stepKey, delta }) =>
         delta.type === 'restart' && ledger.noteModelCall(runner, runId, stepKey),
       onError,
@@ -229,6 +236,10 @@ async function play(world: World, events: Event[], tamper: (batch: Batch) => Bat
     await world.advance(16 * SECOND)
   }
 
+  // An attempt that was cut off keeps its queue for a minute, and a backoff for up to five.
+  await tickAll()
+  await world.advance(6 * MINUTE)
+
   const runs = await world.runs()
   const { broken } = ledger
   const written = existsSync(actions)
@@ -257,6 +268,18 @@ async function play(world: World, events: Event[], tamper: (batch: Batch) => Bat
   const acted = written.map((line) => line.split('/')[0]!).filter((id) => promised.has(id))
   if (acted.join() !== [...promised].filter((id) => acted.includes(id)).join())
     broken.push('events ran out of order')
+  const messages = (await world.rows('outgoing'))
+    .filter(({ state }) => state !== 'skipped')
+    .sort((a, b) => a.position - b.position)
+    .map(({ message }) => message)
+  const keys = messages.map(({ key }) => key)
+  if (keys.join() !== [...heard].filter((key) => keys.includes(key)).join())
+    broken.push('a channel did not get all of its messages in order')
+  for (const { id, taskId, status } of runs) {
+    const results = messages.filter(({ runId, kind }) => runId === id && kind === 'done')
+    if (taskId === 'task1' && status === 'done' && results.length !== 1)
+      broken.push(`run ${id} has ${results.length} results for its channel`)
+  }
   if ((await world.rows('leases')).length > 0) broken.push('a slot was never freed')
   return broken
 }
@@ -270,7 +293,7 @@ async function addTasks(world: World) {
   })
   const kinds = [
     { catchUp: 'latest', overlap: 'skip' },
-    { catchUp: 'skip', overlap: 'queue', delivery: { kind: 'kept' } },
+    { catchUp: 'skip', overlap: 'queue', delivery: { kind: 'kept' }, send: ['phone'] as string[] },
     { catchUp: 'all', overlap: 'skip' },
     { catchUp: 'latest', overlap: 'queue', harnessId: harness.id },
     { catchUp: 'latest', overlap: 'skip', dailyBudget: { tokens: 1e9 } },

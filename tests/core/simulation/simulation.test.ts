@@ -64,11 +64,12 @@ test(
     const isClaim = ({ writes }: Batch) =>
       writes.some(({ value }) => value && 'commitId' in value && value.commitId === '')
     const careless = (batch: Batch) => (isClaim(batch) ? { ...batch, expect: [] } : batch)
+    const doubleClaim = /runs were active|came back|again|twice/
     const found: string[] = []
     for (const events of fc.sample(stories, { numRuns: 20, seed: 1 })) {
       found.push(...(await simulate(events, careless)))
-      if (found.length > 0) break
+      if (found.some((broken) => doubleClaim.test(broken))) break
     }
-    expect(found[0]).toMatch(/runs were active|came back|again|twice/)
+    expect(found).toContainEqual(expect.stringMatching(doubleClaim))
   },
 )

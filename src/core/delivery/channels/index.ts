@@ -33,7 +33,7 @@ export interface Alert extends Pick<Notice, 'kind' | 'title' | 'body'> {
 export async function announce(tx: Transaction, alert: Alert, now: number): Promise<void> {
   const { run, task, replyTo = run?.replyTo } = alert
   const message = messageOf(alert, now)
-  // A notification is muted for all that a run's end or wait says, and a channel only for results.
+  // A task's `notify` also mutes the notification of a wait or a pause, which its channels still get.
   if (alert.kind === 'message' || alert.kind === 'reminder' || !isMuted(alert))
     putNotice(tx, alert, now)
   if (run?.rehearsal) return
