@@ -91,7 +91,9 @@ export function approvalParts(
   })
 }
 
-function linesOfAsk(ask: Ask, maxLength: number): Line[] {
+function linesOfAsk(ask: Ask, limit: number): Line[] {
+  // What matters about a command could be at its end.
+  const maxLength = concernsCommands(ask) ? Infinity : limit
   const isCommand = ask.kind !== 'step' && isCommandTool(ask.name)
   const { command, ...others } = ask.arguments
   const diff = isCommand ? undefined : ask.diff
@@ -114,7 +116,6 @@ function linesOfAsk(ask: Ask, maxLength: number): Line[] {
     ...clip(text, maxLength)
       .split('\n')
       .map((line) => ({ spans: [{ text: line }] })),
-    // A command is never shortened: what matters could be at its end.
     ...(isCommand ? [{ code: showInvisible(String(command)), language: 'sh' }] : []),
     ...(detail.trim() ? [{ code: clip(detail, maxLength), language: diff ? 'diff' : '' }] : []),
     ...remarks.map((remark) => ({ spans: [{ text: remark, italic: true }] })),

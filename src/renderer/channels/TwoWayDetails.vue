@@ -1,6 +1,6 @@
 <script setup lang="ts">
 import { computedAsync } from '@vueuse/core'
-import { ref } from 'vue'
+import { ref, watch } from 'vue'
 import { callHost } from '@core/api/client'
 import type { Channel } from '@core/schema'
 import type { JsonObject } from '@core/util/json'
@@ -15,6 +15,12 @@ const emit = defineEmits<{ pair: [] }>()
 const { hostFetch } = useServices()
 const { attempt } = useToasts()
 const isAsking = ref(false)
+const usedCode = ref<unknown>()
+
+watch(
+  () => channel.setup,
+  (setup) => setup || (usedCode.value = extra?.pairingCode),
+)
 
 // It is asked again whenever the channel changes, and after each confirmation.
 const approvesCommands = computedAsync(async () => {
@@ -37,8 +43,7 @@ async function allowCommands(): Promise<void> {
     <WarningLine v-if="extra?.note" class="wrap-anywhere select-text">{{ extra.note }}</WarningLine>
     <template v-if="channel.setup">
       <PairingCode
-        v-if="extra?.pairingCode"
-        :bot="channel.address"
+        v-if="extra?.pairingCode && extra.pairingCode !== usedCode"
         :code="String(extra.pairingCode)"
         :link="String(extra.pairingLink)"
       />

@@ -30,6 +30,8 @@ export const telegram: ChannelKind<TelegramConfig> = {
         throw new InputError(messageOf(error), 'token')
       })
     await refuseSharedBot(context, id, me.id)
+    // With another bot, the ids of the old messages would name other messages.
+    openButtons(context, id).clear()
     return withNewCode({ token, apiRoot, bot: { id: me.id, username: me.username } })
   },
 
