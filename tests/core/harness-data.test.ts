@@ -133,6 +133,17 @@ describe('output', () => {
     },
   )
 
+  test("a tool's output is checked, and a retry reads it again", async () => {
+    const { world, run, file } = await withSteps(
+      '  - { name: a, tool: read_file, arguments: { path: n.txt }, output: { type: number } }',
+    )
+    writeFileSync(file('n.txt'), 'soon')
+    const { id, error } = await run()
+    expect(error?.message).toContain('does not fit the schema')
+    writeFileSync(file('n.txt'), '5\n')
+    expect((await world.finish(await retryRun(world, id))).reply).toBe('5')
+  })
+
   test('a small context never keeps a correction without its prompt', () => {
     const { turns } = fit(
       [
@@ -361,6 +372,14 @@ describe('for-each', () => {
       flags: ['step-failed'],
       notes: [expect.stringContaining('1 of 3 items of "each" failed. The first was "b"')],
     })
+  })
+
+  test('another for-each goes through the results, and not through the errors', async () => {
+    const { run, prompts } = await withSteps(`
+  - { name: keep, for-each: '{{input}}', command: grep -v b, on-error: continue }
+  - { name: next, for-each: '{{previous}}', prompt: '{{item}}', at-once: 1 }`)
+    await run()
+    expect(prompts()).toEqual(['a', 'c'])
   })
 
   test("the run's budget ends it, whatever on-error says", async () => {

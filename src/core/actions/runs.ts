@@ -248,7 +248,9 @@ async function reopenFailedSteps(tx: Transaction, run: Run): Promise<void> {
     if (step.type !== 'tool' || step.state !== 'finished') continue
     const isWholeStep =
       stage?.kind === 'tool' || stage?.kind === 'command' || run.plan?.command !== undefined
-    if (isWholeStep && step.result.status !== 'ok') tx.delete('steps', step.id)
+    // A result that did not fit its schema is read again, but an action is not repeated.
+    const isMisfit = failedScopes.has(step.scope) && !step.acted
+    if (isWholeStep && (step.result.status !== 'ok' || isMisfit)) tx.delete('steps', step.id)
     if (step.call.name === END_RUN && step.call.arguments.outcome === 'failed')
       tx.put('steps', {
         ...step,

@@ -194,6 +194,12 @@ export function createValues(
 
   function itemsIn(name: string): unknown[] {
     const [source, { value }] = [named(name), outputOf(name, false)]
+    // An item that failed, or had nothing to report, left no result to work on.
+    if (isForEach(source) && Array.isArray(value))
+      return value.filter(
+        (result, index) =>
+          result !== '' && endedIn(journal, itemScope(name, index))?.state === 'done',
+      )
     const isResult = source?.kind === 'tool' && typeof value === 'string'
     const listed = isResult ? itemsOfTool(source.tool, value) : undefined
     return listed ?? itemsOf(value, `{{steps.${name}}}`)
