@@ -11,6 +11,7 @@ import { pauseAsMoved, readSettings, updateSettings } from '@core/store/settings
 import { transact } from '@core/store/transact'
 import { exportProfile, streamExport } from '@core/transfer/export'
 import { planImport } from '@core/transfer/import'
+import { describePlan } from '@core/transfer/plan'
 import { createSecrets } from '@host/base/secrets'
 import { createMailAccounts } from '@host/mail/accounts'
 import { openHost } from '@host/host'
@@ -101,7 +102,11 @@ test('every secret arrives, none can be read in the file, and what is missing is
     `"Prices" needs what does not exist on this computer: ${from.gone}.`,
   ])
   expect(savedSecrets(to)).toEqual({})
+  const importedAt = Date.now()
   await plan.apply({ withAccess: true })
+  expect(describePlan(plan)).toBe('2 tasks, 9 secrets')
+  const listening = (await to.rows('tasks')).find(({ name }) => name === 'CI')!
+  expect(listening.anchorAt).toBeGreaterThanOrEqual(importedAt)
 
   expect(savedSecrets(to)).toEqual(savedSecrets(from))
   expect(Object.keys(savedSecrets(to))).toHaveLength(7)

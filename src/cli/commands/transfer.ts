@@ -8,6 +8,7 @@ import {
   addCount,
   countsOf,
   describeCounts,
+  describePlan,
   JOB_FORMATS,
   type ImportPlan,
 } from '@core/transfer/plan'
@@ -157,16 +158,17 @@ export async function applyPlan(cli: Cli, plan: ImportPlan, withAccess: boolean)
   await plan.apply({ withAccess })
   plan.notes.forEach(note)
   if (plan.counts.tasks > 0) await noteIfNothingRuns(cli)
-  return planResult(plan, 'Imported')
+  return planResult(plan, 'Imported', withAccess)
 }
 
-function planResult({ counts, items, differences }: ImportPlan, verb: string): Result {
+function planResult(plan: ImportPlan, verb: string, withAccess = true): Result {
+  const { counts, items, differences } = plan
   const rows = items.map(({ kind, name, summary, update }) => [
     `${update ? 'updated' : 'new'} ${kind}`,
     name,
     summary,
   ])
-  const heading = `${verb} ${describeCounts(counts) || 'nothing new'}.`
+  const heading = `${verb} ${describePlan(plan, withAccess) || 'nothing new'}.`
   return {
     json: { ...counts, differences },
     text: () => `${heading}\n${table([], rows)}`.trimEnd(),

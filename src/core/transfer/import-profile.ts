@@ -3,7 +3,14 @@ import { callHost, type ApiContext, type HostFetch } from '../api/client'
 import type { Sealed, SealedPreview } from '../api/move'
 import { ENVIRONMENT_ID } from '../llm/presets'
 import { effectiveAccess, type Permission, namedChannels } from '../policy/access'
-import { DEFAULT_SETTINGS, type Harness, type Settings, type Tables, type Task } from '../schema'
+import {
+  DEFAULT_SETTINGS,
+  isEventSchedule,
+  type Harness,
+  type Settings,
+  type Tables,
+  type Task,
+} from '../schema'
 import type { Store } from '../store/port'
 import { everyRow, transact, type Transaction } from '../store/transact'
 import { newProgress } from '../tasks/progress'
@@ -142,6 +149,7 @@ async function planChecked(
 
   return {
     counts,
+    secretCount: unlocked?.allows.length,
     items: rows.tasks.map((task) => itemOfTask(task, describeTiming(task), known.has(task.id))),
     access: [
       ...describeRequests(requests),
@@ -316,10 +324,16 @@ async function putTasks(tx: Transaction, rows: Setup, now: number): Promise<void
       ...exported.get(task.id),
       open: [],
     }
-    tx.put('tasks', task)
+    tx.put('tasks', isEventSchedule(task.schedule) ? listeningFrom(now, task, mine) : task)
     tx.put('progress', withCursor(task, progress, now))
   }
   for (const task of rows.tasks) await refuseLoop(tx, task)
+}
+
+/** The files and the mail since it was switched on elsewhere have had their runs there. */
+function listeningFrom(now: number, task: Task, mine: Task | undefined): Task {
+  const isListening = mine?.enabled && sameValue(mine.schedule, task.schedule)
+  return { ...task, anchorAt: isListening ? mine.anchorAt : now }
 }
 
 async function refuseLoop(tx: Transaction, task: Task): Promise<void> {

@@ -66,6 +66,8 @@ export function itemOfTask(task: TaskDraft, timing: string, update: boolean): Pl
 /** A file that has been read and checked whole. Nothing has changed until `apply`. */
 export interface ImportPlan {
   counts: Counts
+  /** How many things the passphrase has unlocked. They are part of `access`. */
+  secretCount?: number
   items: PlanItem[]
   /** What the file would let a task, a harness or a session do unasked, beyond what it may now, and
    * the settings that it would change. */
@@ -80,6 +82,12 @@ export interface ImportPlan {
    * export takes many, and throws `ImportInterrupted` if it fails after the first.
    */
   apply(options: { withAccess: boolean }): Promise<void>
+}
+
+/** "2 tasks, 3 secrets" */
+export function describePlan({ counts, secretCount }: ImportPlan, withAccess = true): string {
+  const secrets = withAccess && secretCount && plural(secretCount, 'secret')
+  return [describeCounts(counts), secrets].filter(Boolean).join(', ')
 }
 
 export class ImportInterrupted extends Error {

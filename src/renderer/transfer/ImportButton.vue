@@ -2,7 +2,7 @@
 import { Upload } from '@lucide/vue'
 import { useFileDialog } from '@vueuse/core'
 import { computed, ref, shallowRef, watch } from 'vue'
-import { describeCounts, ImportInterrupted, type ImportPlan } from '@core/transfer/plan'
+import { describePlan, ImportInterrupted, type ImportPlan } from '@core/transfer/plan'
 import { messageOf } from '@core/util/errors'
 import { spaceChanges } from '../state/space'
 import AppDialog from '../ui/AppDialog.vue'
@@ -20,7 +20,7 @@ const withAccess = ref(false)
 const error = shallowRef<unknown>()
 const busy = ref(false)
 const progress = ref(0)
-const contents = computed(() => plan.value && describeCounts(plan.value.counts))
+const contents = computed(() => plan.value && describePlan(plan.value, withAccess.value))
 const isEmptyJobFile = computed(() => plan.value?.differences && !contents.value)
 
 let stop = new AbortController()

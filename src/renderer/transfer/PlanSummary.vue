@@ -1,6 +1,6 @@
 <script setup lang="ts">
 import { CalendarClock, Workflow } from '@lucide/vue'
-import { describeCounts, type ImportPlan } from '@core/transfer/plan'
+import { describePlan, type ImportPlan } from '@core/transfer/plan'
 
 defineProps<{ plan: ImportPlan; locked?: boolean }>()
 const withAccess = defineModel<boolean>('withAccess', { required: true })
@@ -9,7 +9,7 @@ const MOST_LISTED = 100
 </script>
 
 <template>
-  <p class="font-medium">{{ describeCounts(plan.counts) || 'Nothing in this file is new.' }}</p>
+  <p class="font-medium">{{ describePlan(plan) || 'Nothing in this file is new.' }}</p>
   <ul
     v-if="plan.items.length > 0"
     class="frame shrink-0 divide-y overflow-y-auto"

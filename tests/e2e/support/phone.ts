@@ -14,8 +14,9 @@ export async function expectFits(page: Page, screen?: string) {
       const style = getComputedStyle(element)
       if (width <= 1 || style.visibility === 'hidden') return undefined
       // Code and tables may scroll sideways inside themselves, and a line may end in an ellipsis.
-      const mayBeWide = element.closest('pre, table, .truncate, .overflow-x-auto')
-      if (mayBeWide && mayBeWide !== element) return undefined
+      const wide = 'pre, table, .truncate, [class*=overflow-x-auto]'
+      if (element.parentElement?.closest(wide)) return undefined
+      const mayBeWide = element.matches(wide)
       if (left < -1 || right > screen.width + 1) return 'off the screen'
       const isField = element.matches('select, textarea, input:not([type=checkbox], [type=radio])')
       if (isField) return parseFloat(style.fontSize) < 16 && 'small text'
