@@ -131,10 +131,12 @@ export async function startMailpit(...flags: string[]) {
     url: `smtp://127.0.0.1:${smtpPort}`,
     /** Oldest first, as Mailpit's API gives each, with its source as `raw`. */
     async messages(from = '') {
-      const { messages } = await (await get('messages?limit=1000')).json()
-      const wanted = messages.filter(({ From }: any) => From.Address.includes(from)).reverse()
-      return Promise.all<any>(
-        wanted.map(async ({ ID }: any) => ({
+      const { messages } = (await (await get('messages?limit=1000')).json()) as {
+        messages: { ID: string; From: { Address: string } }[]
+      }
+      const wanted = messages.filter(({ From }) => From.Address.includes(from)).reverse()
+      return Promise.all(
+        wanted.map(async ({ ID }) => ({
           ...(await (await get(`message/${ID}`)).json()),
           raw: await (await get(`message/${ID}/raw`)).text(),
         })),
