@@ -45,8 +45,8 @@ export interface Interest {
 export function createInterest(): Interest {
   const prefixes = new Set<string>()
   return {
-    note({ table, index, prefix }) {
-      if (isBulky(table)) prefixes.add(keyRange({ table, index, prefix }).lower)
+    note(scan) {
+      if (isBulky(scan.table)) prefixes.add(keyRange({ ...scan, from: undefined }).lower)
     },
     covers({ table, value }) {
       if (!value || !isBulky(table)) return true

@@ -23,7 +23,7 @@ type Rpc = BirpcReturn<ServerCalls, PageCalls>
 
 class Disconnected extends Error {}
 
-/** Keeps a WebSocket to the daemon for as long as this device is paired. */
+/** Keeps a WebSocket to the daemon for as long as the page is open. */
 export function keepConnected({ hear, onOpen, onUnpaired }: Handlers): Connection {
   const state: Connection['state'] = ref('connecting')
   const status = shallowRef<ServerStatus>()
@@ -101,15 +101,18 @@ export function keepConnected({ hear, onOpen, onUnpaired }: Handlers): Connectio
     })
   }
 
-  async function run(): Promise<void> {
+  /** A socket that is refused does not say why. */
+  async function findCause(failures: number): Promise<void> {
+    const pairing = await askPairing().catch(() => undefined)
+    if (pairing === 'unpaired' || pairing === 'revoked') onUnpaired()
+    else if (!current) state.value = pairing && failures >= RETRY_MS.length ? 'blocked' : 'lost'
+  }
+
+  async function run(): Promise<never> {
     for (let failures = 0; ; failures++) {
-      const wasOpen = await useSocket()
-      if (wasOpen) [failures, state.value] = [0, 'lost']
-      // A socket that is refused does not say why.
-      const pairing = await askPairing().catch(() => undefined)
-      if (pairing === 'unpaired' || pairing === 'revoked') return onUnpaired()
-      const isBlocked = pairing === 'paired' && failures >= RETRY_MS.length
-      if (failures > 0 || !pairing) state.value = isBlocked ? 'blocked' : 'lost'
+      if (await useSocket()) [failures, state.value] = [0, 'lost']
+      // Not awaited, since the request may go out on a connection that is dead too.
+      void findCause(failures)
       await new Promise<void>((resume) => {
         check = resume
         setTimeout(resume, RETRY_MS[failures] ?? RETRY_MS.at(-1))

@@ -44,9 +44,10 @@ export async function pair(code: string, name: string): Promise<void> {
 /** That is drafts, notifications, and the copy of the profile that browser mode may have left. */
 async function forgetEverything(): Promise<void> {
   localStorage.clear()
+  const deleting = deleteDB('zod-bg')
   const worker = await navigator.serviceWorker?.getRegistration()
   for (const notification of (await worker?.getNotifications?.()) ?? []) notification.close()
-  await deleteDB('zod-bg')
+  await deleting
 }
 
 /** Takes a code, or a whole link. */

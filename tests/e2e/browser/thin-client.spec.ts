@@ -115,6 +115,21 @@ test('a lost connection is shown and mends itself, and loses and doubles nothing
     expect(await page.evaluate(() => 'isFirstLoad' in window)).toBe(true)
   })
 
+  await test.step('a phone wakes with dead connections, on which a request hangs too', async () => {
+    await page.route('**/api/session', () => {})
+    const asked = page.waitForRequest('**/api/session')
+    const reopened = page.waitForEvent('websocket')
+    relay.cut()
+    await asked
+    await page.evaluate(() => dispatchEvent(new Event('online')))
+    // The second ping comes after the old socket's last deadline.
+    let pings = 0
+    const socket = await reopened
+    socket.on('framesent', ({ payload }) => (pings += Number(String(payload).includes('"status"'))))
+    await expect.poll(() => pings).toBeGreaterThan(1)
+    await page.unrouteAll()
+  })
+
   await test.step('opened with no server, it waits for one', async () => {
     await page.evaluate(() => navigator.serviceWorker.ready)
     relay.setDown(true)
