@@ -14,6 +14,7 @@ import { updateSettings } from '@core/store/settings'
 import type { TaskDraft } from '@core/tasks/draft'
 import { deleteTask, saveTask, setTaskEnabled } from '@core/tasks/save'
 import { EVENT_RUNS_AHEAD } from '@core/tasks/triggers/events'
+import { carryInbox } from '@host/events/inbox'
 import { startEvents, type EventOptions } from '@host/listeners'
 import { call, DAY, HOUR, MINUTE, rounds, SECOND, testWorld } from '../core/world'
 import type { Script } from '../support/provider'
@@ -94,7 +95,7 @@ describe('a sender', () => {
 
   test('refusals make no run, use up no limit, and are shown', async () => {
     const world = await hookWorld({ eventsPerMinute: 2 })
-    for (const _ of range(5)) expect((await world.request({ body: 'x' })).status).toBe(401)
+    for (let n = 0; n < 5; n++) expect((await world.request({ body: 'x' })).status).toBe(401)
     expect((await world.post('x'.repeat(1_000_001))).status).toBe(413)
     expect((await world.post(new Uint8Array([0, 1, 2]))).status).toBe(415)
     expect((await world.request({ method: 'GET' })).status).toBe(405)
@@ -284,6 +285,16 @@ describe('the queue', () => {
     await updateSettings(world.store, { pausedUntil: null })
     await world.work(5 * SECOND)
     expect(world.seen()).toEqual(range(24))
+  })
+
+  test('restored over a lost archive, an event that waited is skipped and not run', async () => {
+    const world = await hookWorld({ activeHours: { from: '09:00', to: '17:00' } })
+    await world.send(1)
+    const notes = carryInbox(world.host.context.db(), undefined, world.clock.now())
+    expect(notes).toEqual([expect.stringContaining('may have run already')])
+    world.clock.jump(HOUR)
+    await world.work()
+    expect(await world.runs()).toMatchObject([{ status: 'skipped' }])
   })
 })
 

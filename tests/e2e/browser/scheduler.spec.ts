@@ -92,7 +92,7 @@ test('a dead provider, or a spent budget, gives a failed run that names the caus
   await button('Budget and deadline').click()
   await field('Tokens a run').fill('20')
   await button('Notifications and webhook').click()
-  await field('Webhook').selectOption('Plain JSON')
+  await field('Post results as').selectOption('Plain JSON')
   await field('Webhook URL').fill(`${provider.baseUrl}/no-such-hook`)
   await save()
   await runNow('Thrifty')

@@ -31,7 +31,7 @@ test('bad input is explained beside its field, and nothing typed is lost', async
   await field('When').clear()
 
   await button('Notifications and webhook').click()
-  await field('Webhook').selectOption('Slack')
+  await field('Post results as').selectOption('Slack')
   await field('Webhook URL').fill('not an address')
   await button('Notifications and webhook').click()
   await button('Save').click()

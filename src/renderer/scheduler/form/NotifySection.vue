@@ -53,7 +53,7 @@ watch(
     />
     <div class="grid grid-cols-2 gap-3">
       <ChoiceField v-model="fields.notify" label="Notify me" :choices="NOTIFY_CHOICES" />
-      <ChoiceField v-model="fields.webhook" label="Webhook" :choices="WEBHOOK_LABELS" />
+      <ChoiceField v-model="fields.webhook" label="Post results as" :choices="WEBHOOK_LABELS" />
     </div>
     <InputField
       v-if="fields.webhook !== 'none'"
