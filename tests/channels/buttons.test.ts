@@ -12,7 +12,7 @@ import { exportProfile } from '@core/transfer/export'
 import { call, rounds } from '../core/world'
 import type { Script } from '../support/provider'
 import { buttonsOf, STRANGER } from '../support/telegram'
-import { openBot } from './phone'
+import { openBot, until } from './phone'
 
 type Bot = Awaited<ReturnType<typeof openBot>>
 
@@ -135,6 +135,9 @@ describe.concurrent('a button', () => {
       'Treat as done',
       'Stop the run',
     ])
+    // As after a crash between sending the message and noting it.
+    const noted = bot.host.context.db().prepare('DELETE FROM cursors WHERE name = ?')
+    await until(() => noted.run(`${message.chat.id}/${message.message_id}`).changes)
     await bot.press(message, 'Treat as done')
     expect(await bot.verdict(message)).toBe('Treated as done.')
     expect((await bot.ended(id)).status).toBe('done')

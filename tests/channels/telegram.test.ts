@@ -280,6 +280,10 @@ describe.concurrent('a Telegram bot', () => {
     await bot.restartListeners(() => (telegram.state.revoked = true))
     const alert = await until(async () => (await bot.rows('messages'))[0])
     expect(alert.text).toContain("Telegram does not know the bot's token")
+    await bot.restartListeners(() =>
+      Object.assign(telegram.state, { revoked: false, webhook: 'https://example.com' }),
+    )
+    await until(() => problem().includes('webhook is active'))
     const everything = [bot.log, alert, await bot.rows('queues'), await bot.rows('channels')]
     expect(JSON.stringify(everything)).not.toContain(telegram.token.split(':')[1])
   })

@@ -45,8 +45,6 @@ class Refusal extends Error {
 }
 const badRequest = (why: string) => new Refusal(400, `Bad Request: ${why}`)
 
-export type Telegram = Awaited<ReturnType<typeof startTelegram>>
-
 export async function startTelegram() {
   const token = `${BOT.id}:stand-in_token-0123456789abcdefghijk`
   const changes = new EventEmitter()
@@ -94,10 +92,6 @@ export async function startTelegram() {
 
   const methods: Methods = {
     getMe: () => BOT as UserFromGetMe,
-    getWebhookInfo: () => ({
-      ...{ url: state.webhook, has_custom_certificate: false },
-      pending_update_count: state.unconfirmed.length,
-    }),
     async getUpdates({ offset = 0, limit = 100, timeout = 0 }, hungUp) {
       if (state.webhook)
         throw new Refusal(409, "Conflict: can't use getUpdates method while webhook is active")

@@ -42,7 +42,7 @@ export function concernsCommands({ kind, name, arguments: { allow } }: Ask): boo
   return Array.isArray(allow) && allow.map(String).map(parseGrant).some(isCommandGrant)
 }
 
-export function openAsk(run: Run | undefined, question: Question): Ask | undefined {
+function openAsk(run: Run | undefined, question: Question): Ask | undefined {
   if (!run?.waiting || waitIdOf(run) !== question.waitId) return undefined
   return run.waiting.asks.find(({ stepKey }) => stepKey === question.stepKey)
 }

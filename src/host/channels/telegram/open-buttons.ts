@@ -1,9 +1,10 @@
 // The messages that still have buttons. Once a question is closed, wherever that happened, its
 // message loses them and says what was decided.
+import type { Message } from '@grammyjs/types'
 import { outcomeOf, type Question } from '@core/inbound/answer'
 import { oneLine } from '@core/util/text'
 import type { HostContext } from '../../base/context'
-import { readCursors, writeCursors } from '../../events/listener-state'
+import { readCursor, readCursors, writeCursors } from '../../events/listener-state'
 import { inTransaction } from '../../sqlite/statements'
 import { createSqliteStore } from '../../sqlite/store'
 import { BotApiError, type BotApi } from './api'
@@ -22,6 +23,8 @@ interface OpenMessage {
 
 export interface OpenButtons {
   add(message: OpenMessage): void
+  /** Adds a message that Telegram shows, unless it is known. Its edit then has no formatting. */
+  adopt(message: Pick<Message, 'chat' | 'message_id' | 'text'>, question: Question): void
   noteOutcome(question: Question, outcome: string): void
   /** Edits the messages whose questions are closed. */
   settle(bot: BotApi): Promise<void>
@@ -44,6 +47,11 @@ export function openButtons({ db, store, log }: HostContext, channelId: string):
 
   return {
     add: (message) => write(`${message.chatId}/${message.messageId}`, message),
+    adopt({ chat: { id: chatId }, message_id: messageId, text = '' }, question) {
+      const name = `${chatId}/${messageId}`
+      if (readCursor(db(), owner, name) === undefined)
+        write(name, { chatId, messageId, html: HTML.span({ text }), question })
+    },
     noteOutcome({ waitId, stepKey }, outcome) {
       for (const [name, message] of all())
         if (message.question.waitId === waitId && message.question.stepKey === stepKey)

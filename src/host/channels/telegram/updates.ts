@@ -90,7 +90,7 @@ export function createHandler(
   /** Commits an update's effect with its answer. Bad input changes nothing, and is answered too. */
   async function commit(
     runId: string,
-    work: (tx: Transaction, inbound: Inbound) => Promise<string | void>,
+    work: (tx: Transaction, inbound: Inbound) => Promise<string>,
   ): Promise<void> {
     await transact(context.store, async (tx) => {
       if (await tx.get('runs', runId)) return
@@ -110,9 +110,16 @@ export function createHandler(
     return `Zod hit a bug, and logged the details: ${messageOf(error)}`
   }
 
-  async function handlePress({ id, data = '' }: CallbackQuery, key: string): Promise<void> {
+  async function handlePress(
+    { id, data = '', message }: CallbackQuery,
+    key: string,
+  ): Promise<void> {
     const result = await press(listener, { id: channelId, key }, data)
-    if (result.state === 'answered') buttons.noteOutcome(result.question, result.text)
+    if (result.state === 'answered') {
+      // A crash just after sending leaves a message that is not among the open ones.
+      if (message && 'text' in message) buttons.adopt(message, result.question)
+      buttons.noteOutcome(result.question, result.text)
+    }
     const toast = { callback_query_id: id, text: oneLine(result.text, TOAST_LENGTH) }
     // Telegram takes a toast only for some seconds after the press.
     const isShown = await bot.call('answerCallbackQuery', toast).catch(() => false)
