@@ -15,7 +15,7 @@ export interface OpenChannel<Config> {
  * Sends one part of a message, and may return the service's id for it. It must end within 45 s. An
  * `InputError` fails the message, a `SendError` says whether to retry, and any other is retried.
  */
-export type SendPart = () => Promise<string | void>
+export type SendPart = () => Promise<string | undefined> | Promise<void>
 
 /** One service that Zod can send to. */
 export interface ChannelKind<Config = unknown> {

@@ -54,7 +54,7 @@ function onSaved(channel: Channel, extra?: JsonObject): void {
 async function remove({ id }: Channel): Promise<void> {
   removing.value = undefined
   await attempt(() => removeChannel(services, id))
-  delete tests.value[id]
+  tests.value[id] = undefined
 }
 </script>
 
