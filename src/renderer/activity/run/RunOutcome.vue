@@ -49,7 +49,7 @@ function openSession(): void {
 
 <template>
   <div class="flex flex-col gap-2.5">
-    <div class="flex min-h-7 items-center gap-2">
+    <div class="flex min-h-7 flex-wrap items-center gap-2">
       <StatusMark
         role="status"
         class="mr-auto font-medium"
