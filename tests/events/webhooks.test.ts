@@ -1,4 +1,6 @@
+import { once } from 'node:events'
 import { existsSync, readFileSync } from 'node:fs'
+import { Agent, request as httpRequest } from 'node:http'
 import { join } from 'node:path'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { forgetEvents, lastEvents } from '@core/actions/events'
@@ -349,7 +351,18 @@ test('a port in use shows on the task and in Alerts, until it is free', async ()
   const url = `${other.origin}/hooks/${world.task.id}`
   const headers = await SENDERS.bearer(world.secret, 'a')
   expect((await fetch(url, { method: 'POST', headers, body: 'x'.repeat(3e6) })).status).toBe(413)
-  expect((await fetch(url, { method: 'POST', headers })).status).toBe(202)
+  // As a proxy does: a body of unknown length, and then another request on the same connection.
+  const agent = new Agent({ keepAlive: true, maxSockets: 1 })
+  for (const [body, status] of [
+    ['x'.repeat(3e6), 413],
+    ['x', 202],
+  ] as const) {
+    const sent = httpRequest(url, { method: 'POST', headers, agent })
+    sent.write(body)
+    const [response] = await once(sent.end(), 'response')
+    await once(response.resume(), 'end')
+    expect([response.statusCode, sent.reusedSocket]).toEqual([status, status === 202])
+  }
 
   await setTaskEnabled(world, world.task.id, false)
   await world.work()

@@ -21,6 +21,7 @@ import { hookSecretName, urlOf, WEBHOOKS } from './webhook-settings'
 
 const PATH = /^\/hooks\/([^/]+)\/?$/
 const REQUEST_TIMEOUT_MS = 30 * SECOND_MS
+const MAX_DRAINED_BYTES = 25 * MAX_WEBHOOK_BYTES
 const NO_SUCH_HOOK = 'No task has this webhook address.'
 
 export interface HookContext extends Pick<Listener, 'context' | 'readFile'> {
@@ -116,23 +117,26 @@ async function taskIn(store: Store, id: string, now: number): Promise<Task> {
   return task
 }
 
+/**
+ * A body that is somewhat too large is read to its end and dropped. Otherwise its sender might never
+ * see the answer, and a proxy would send its next request over a connection that is stuck.
+ */
 async function readBody({ headers, body }: Request): Promise<Buffer<ArrayBuffer>> {
-  const check = (bytes: number): void => {
-    if (bytes > MAX_WEBHOOK_BYTES)
-      throw new Refusal(413, `The body is over the limit of ${MAX_WEBHOOK_BYTES / 1e6} MB.`)
-  }
-  check(Number(headers.get('content-length')))
+  const tooLarge = `The body is over the limit of ${MAX_WEBHOOK_BYTES / 1e6} MB.`
+  const declared = Number(headers.get('content-length'))
   const chunks: Uint8Array[] = []
   let bytes = 0
   // Not `for await`, whose early end would close the connection before the answer.
   for (const reader = body?.getReader(); reader;) {
+    if (Math.max(declared, bytes) > MAX_DRAINED_BYTES)
+      throw new Refusal(413, tooLarge, { connection: 'close' })
     const { value } = await reader.read().catch(() => {
       throw new Refusal(400, 'The connection ended before the body did.')
     })
     if (!value) break
-    check((bytes += value.length))
-    chunks.push(value)
+    if ((bytes += value.length) <= MAX_WEBHOOK_BYTES) chunks.push(value)
   }
+  if (bytes > MAX_WEBHOOK_BYTES) throw new Refusal(413, tooLarge)
   return Buffer.concat(chunks)
 }
 
