@@ -11,7 +11,7 @@ const NODE_GAP = 12
 /** What an edge takes of a layer that it only passes through. */
 const LANE = 2
 
-export interface GraphLayout {
+interface GraphLayout {
   width: number
   height: number
   nodeWidth: number
