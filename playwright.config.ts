@@ -2,8 +2,7 @@ import { defineConfig } from '@playwright/test'
 import { findChromium } from './scripts/machine.js'
 
 export default defineConfig({
-  // The desktop tests share one tray and one notification daemon.
-  workers: 1,
+  workers: 2,
   timeout: 120_000,
   expect: { timeout: 30_000 },
   forbidOnly: Boolean(process.env.CI),
@@ -14,13 +13,15 @@ export default defineConfig({
     launchOptions: { executablePath: findChromium() },
   },
   projects: [
+    // The desktop tests share one tray and one notification daemon.
+    { name: 'desktop', testDir: 'tests/e2e/desktop', workers: 1 },
     { name: 'browser', testDir: 'tests/e2e/browser' },
-    { name: 'desktop', testDir: 'tests/e2e/desktop' },
     { name: 'servers', testDir: 'tests/servers', testMatch: '**/*.spec.ts' },
     {
       name: 'real',
       testDir: 'tests/real',
       testMatch: '**/*.spec.ts',
+      workers: 1,
       timeout: 900_000,
       expect: { timeout: 600_000 },
     },

@@ -53,15 +53,24 @@ function noteSkips({ specs = [], suites = [] }) {
   suites.forEach(noteSkips)
 }
 
-/** A project that cannot run here is only listed, which counts its tests as skipped. */
-function runPlaywright(project, { problem, wrapper = [] }) {
-  const command = [...wrapper, ...PLAYWRIGHT, `--project=${project}`]
-  const { status, report } = problem
-    ? run([...command, '--list', '--reporter=json'], 'ignore')
-    : run([...command, '--reporter=list,json'])
+/** Runs the projects side by side. One that cannot run here is only listed, which counts its tests as skipped. */
+function runPlaywright(setups) {
+  const [projects, wrappers] = [[], []]
+  for (const [name, { problem, wrapper = [] }] of Object.entries(setups)) {
+    if (problem) {
+      const list = [...PLAYWRIGHT, `--project=${name}`, '--list', '--reporter=json']
+      const { status, report } = run(list, 'ignore')
+      count(status, 0, 0, report?.stats.skipped)
+      skips.add(`Skipped the ${name} suite: ${problem}.`)
+    } else {
+      projects.push(`--project=${name}`)
+      wrappers.push(...wrapper)
+    }
+  }
+  if (projects.length === 0) return
+  const { status, report } = run([...wrappers, ...PLAYWRIGHT, ...projects, '--reporter=list,json'])
   count(status, report?.stats.expected, report?.stats.unexpected, report?.stats.skipped)
-  if (problem) skips.add(`Skipped the ${project} suite: ${problem}.`)
-  else noteSkips(report ?? {})
+  noteSkips(report ?? {})
 }
 
 function browserSetup() {
@@ -102,8 +111,7 @@ async function setUp(what, programs, prepare) {
 
 async function runScriptedSuites() {
   runVitest('vitest.config.ts')
-  runPlaywright('browser', browserSetup())
-  runPlaywright('desktop', await desktopSetup())
+  runPlaywright({ browser: browserSetup(), desktop: await desktopSetup() })
 }
 
 async function runRealSuites() {
@@ -112,13 +120,13 @@ async function runRealSuites() {
     console.log(`The model is ${await module.realModel()}`)
   })
   runVitest('tests/real/vitest.config.ts', setup)
-  runPlaywright('real', setup.problem ? setup : await desktopSetup())
+  runPlaywright({ real: setup.problem ? setup : await desktopSetup() })
 }
 
 async function runServerSuites() {
   const setup = await setUp('REAL SERVERS', ['dovecot', 'mailpit', 'ntfy', 'caddy', 'firefox-esr'])
   runVitest('tests/servers/vitest.config.ts', setup)
-  runPlaywright('servers', setup.problem ? setup : browserSetup())
+  runPlaywright({ servers: setup.problem ? setup : browserSetup() })
 }
 
 if (run([process.execPath, 'scripts/build.js']).status === 0 && hasSqlite()) {
