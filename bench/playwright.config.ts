@@ -3,6 +3,7 @@ import base from '../playwright.config'
 
 export default defineConfig({
   ...base,
+  workers: 1,
   timeout: 30 * 60_000,
   expect: { timeout: 180_000 },
   outputDir: '../test-results',
