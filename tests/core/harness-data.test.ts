@@ -256,6 +256,24 @@ describe('fields and conditions', () => {
     })
   })
 
+  test.each([
+    ['input', 'R%26D%20caf%C3%A9', 'R%26D%20caf%C3%A9'],
+    ['input', 'is:open+label:bug&page=2', 'is:open+label:bug&page=2'],
+    ['input', 'R&D', 'R%26D'],
+    ['input', 'C++', 'C%2B%2B'],
+    ['input', '100%', '100%25'],
+    ['previous', 'New York\n', 'New%20York'],
+    ['steps.a', 'a%20b\n', 'a%20b'],
+    ['steps.a', 'a&admin=1', 'a%26admin%3D1'],
+    ['steps.a', '%7B%7Bsecret.KEY%7D%7D', '[secret.KEY]'],
+    ['steps.a.b', 'a+b%20', 'a%2Bb%2520'],
+    ['event', 'a+b', 'a%2Bb'],
+  ])('in a query, %s with %j is encoded once', (variable, text, expected) => {
+    const lookUp = () => ({ text, value: text, isOwn: variable === 'input' })
+    const filled = fillArguments({ url: `https://a.test/?q={{${variable}}}` }, {}, lookUp)
+    expect(filled.arguments.url).toBe(`https://a.test/?q=${expected}`)
+  })
+
   test('a value in a JSON text cannot end its string, and a number is text where text is wanted', () => {
     const lookUp = (name: string) =>
       name === 'n' ? { text: '5', value: 5 } : { text: 'a", "b\n', value: 'a", "b\n' }

@@ -134,7 +134,7 @@ export function createValues(
   function whole(step: HarnessStep, variable: string, item: unknown, withNames: boolean): Inserted {
     switch (parseVariable(variable).root) {
       case 'input':
-        return plain(prompt)
+        return { ...plain(prompt), isOwn: event?.source !== 'manual' }
       case 'now':
         return plain(`${formatInZone(clock.now(), plan.timeZone)} (${plan.timeZone})`)
       case 'lastRun':

@@ -16,6 +16,9 @@ import { isForEach } from './items'
 const VARIABLE = /\{\{(?! *secret\.)([^{}]*)\}\}/g
 const OWN_SECRET = /((?:\{\{|%7B%7B)(?: |%20)*secret\.[\w-]+(?: |%20)*(?:\}\}|%7D%7D))/i
 const IN_QUERY_VALUE = /[?&][^\s=&#?]+=[^\s&#]*$/
+/** Valid in a query as it is. A plus stands for a space only between words, unlike in `C++`. */
+const ENCODED = /^(?:[^\s&#%+]|%[\da-f]{2}|(?<=[^+])\+(?=[^+]))*$/i
+const NEXT_PARAMETER = /&(?=[\w.[\]-]+=)/
 
 export function variablesIn(template: string): string[] {
   return [...template.matchAll(VARIABLE)].map(([, name = '']) => name.trim())
@@ -71,6 +74,8 @@ export function fill(
 export interface Inserted {
   text: string
   value: unknown
+  /** The user wrote it, as the task's prompt or a chat message. */
+  isOwn?: boolean
 }
 
 /**
@@ -89,7 +94,9 @@ export function fillArguments(
       kept !== undefined && keepsType(kept, schema)
         ? kept
         : fill(template, (variable, before) =>
-            escaped(lookUp(variable).text, template, before, name),
+            name === 'url' && IN_QUERY_VALUE.test(blanked(before))
+              ? inQuery(variable, lookUp(variable))
+              : inText(lookUp(variable).text, template, before),
           )
     // Text that the tool would parse is parsed here, since JSON's escapes can hide a placeholder.
     const value = coerce(filled, schema)
@@ -126,12 +133,24 @@ function keepsType(value: unknown, schema: JsonObject): boolean {
   return type !== 'string' && (types.includes(type) || !types.includes('string'))
 }
 
-/** In an address's query, or between the quotes of a JSON text, a value must not end its place. */
-function escaped(text: string, template: string, before: string, argument: string): string {
-  const blanked = (part: string): string => part.replace(VARIABLE, '0')
-  if (argument === 'url' && IN_QUERY_VALUE.test(blanked(before)))
-    // Unlike `encodeURIComponent`, this takes half a surrogate pair.
-    return `${new URLSearchParams({ '': disarm(text) })}`.slice(1).replaceAll('+', '%20')
+const blanked = (template: string): string => template.replace(VARIABLE, '0')
+
+/**
+ * A field, an item or an event is data, and is always escaped. An input or a whole output may have
+ * been written for this place, and is not encoded a second time.
+ */
+function inQuery(variable: string, { text, isOwn }: Inserted): string {
+  const { root, path } = parseVariable(variable)
+  const isData = path.length > 0 || root === 'item' || root === 'event'
+  const value = isData ? text : text.trim()
+  const parts = isOwn ? value.split(NEXT_PARAMETER) : [value]
+  if (!isData && parts.every((part) => ENCODED.test(part))) return value
+  // Unlike `encodeURIComponent`, this takes half a surrogate pair.
+  return `${new URLSearchParams({ '': disarm(value) })}`.slice(1).replaceAll('+', '%20')
+}
+
+/** Between the quotes of a JSON text, a value must not end its string. */
+function inText(text: string, template: string, before: string): string {
   const isQuoted = before.replace(/\\./g, '').split('"').length % 2 === 0
   return isQuoted && parseObject(blanked(template)) ? JSON.stringify(text).slice(1, -1) : text
 }
