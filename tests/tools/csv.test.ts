@@ -57,8 +57,18 @@ test('text that is appended to a CSV file becomes whole rows of it', async () =>
   const { bytes, notes } = await textAddition(path, '=A1,2\n')
   expect([`${bytes}`, notes]).toEqual(["\r\n'=A1,2\r\n", [expect.stringContaining('formula')]])
   await expect(textAddition(path, '=A1,2\n"open,3\n')).rejects.toThrow('never closed')
-  await expect(textAddition(path, 'Acme, Inc.,2\n')).rejects.toThrow('has 3 cells')
-  await expect(textAddition(fileWith('a;b\n1,5;2\n'), 'x,y\n')).rejects.toThrow('by ";"')
+  expect(`${(await textAddition(fileWith(''), 'a;b\nx;=A1\n')).bytes}`).toBe("a;b\nx;'=A1\n")
+})
+
+test.each([
+  ['a,b\n', 'Totals,1,2\n', ['has 3 cells']],
+  ['a;b\n1,5;2\n', '# Monday, 5 May\n', ['by ";"']],
+  ['a,b,c,d\n', '+1.5%,-3.2%,-,+49 30 1234\n', []],
+  ['a,b\nx,', '1\n', []],
+  ['a,b\nx', ',1\n', []],
+])('text that may be meant is appended as it is (%#)', async (before, content, said) => {
+  const { bytes, notes } = await textAddition(fileWith(before), content)
+  expect([`${bytes}`, notes]).toEqual([content, said.map((it) => expect.stringContaining(it))])
 })
 
 test('runs that append at once lose no row, and Undo takes back only a run that came last', async () => {

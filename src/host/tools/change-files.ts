@@ -108,7 +108,8 @@ export function changeTools(folders: Folders, undo: Undo, jobs: FileJobs): Tool[
         const { bytes } = added
         notes.push(...(added.notes ?? []))
         await writeUserFile(path, bytes, !!append)
-        return `${append ? 'Appended' : 'Wrote'} ${bytes.length} bytes to ${path}.`
+        const done = `${append ? 'Appended' : 'Wrote'} ${bytes.length} bytes to ${path}.`
+        return [done, ...notes].join(' ')
       })
     },
   })

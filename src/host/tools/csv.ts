@@ -11,6 +11,8 @@ import { oneLine } from '@core/util/text'
 import { encodeLike, encodingOf } from './text-edit'
 
 const SAMPLE_BYTES = 64_000
+/** Even, so that UTF-16 is not read from the middle of a character. */
+const END_BYTES = 4_000
 /** A title or a comment may stand above the header. */
 const SAMPLE_ROWS = 50
 const DELIMITERS = [',', ';', '\t', '|']
@@ -19,6 +21,8 @@ const QUOTED_CELL = /(^|[,;\t|])"[^"]*(?:""[^"]*)*"/gm
 const UNCLOSED_QUOTE = /(?:^|[,;\t|])"/m
 const FORMULA = /^(?:[\t\r]|\s*[=+\-@＝＋－＠])/
 const NEGATIVE_NUMBER = /^\s*-[\d.,]*\d(?:e[-+]?\d+)?\s*$/i
+/** Such as `+1.5%`, `-$5` or a lone dash, in which a spreadsheet has nothing to work out. */
+const SIGNED_AMOUNT = /^ *[-+][\d .,%$€£¥]*$/
 
 /** How a file is written. */
 interface Table {
@@ -27,8 +31,8 @@ interface Table {
   lineEnd: string
   /** A new row would become part of its last cell. Known only for a small file. */
   endsInQuote: boolean
-  /** Its last line has no end. */
-  isOpen: boolean
+  /** Its last line, if that has no end. */
+  openLine: string
   /** Its first rows, under each delimiter. The likeliest for its name is first. */
   readings: { delimiter: string; rows: string[][] }[]
 }
@@ -75,33 +79,54 @@ export async function rowAddition(
   return { text, bytes: encode(table, text) }
 }
 
-/** Rows that came as text, through `write_file`. */
+/** Rows that came as text, through `write_file`. One that does not fit may be meant, as a title is. */
 export async function textAddition(path: string, content: string): Promise<Addition> {
   if (hasOpenQuote(content))
     throw new InputError('The text has a quote that is never closed, which would hide later rows.')
-  const table = await readTable(path)
-  const [{ delimiter, rows } = { delimiter: ',', rows: [] }] = table.readings.toSorted(
+  const file = await readTable(path)
+  const readings = file.start.length > 0 ? file.readings : readingsOf(path, content)
+  const [{ delimiter, rows } = { delimiter: ',', rows: [] }] = readings.toSorted(
     (a, b) => commonWidth(b.rows) - commonWidth(a.rows),
   )
   const added = rowsIn(content, delimiter)
   const width = Math.max(0, ...rows.map(({ length }) => length))
+  const table = continuesRow(file, content, delimiter, width) ? { ...file, openLine: '' } : file
+
+  const notes: string[] = []
   const misfit = added.find(
     (cells) => cells.length > width || (cells.length === 1 && /[,;\t]/.test(cells.join())),
   )
   if (misfit && width > 1)
-    throw new InputError(
-      `${path} has ${width} columns, separated by ${JSON.stringify(delimiter)}, but "${oneLine(misfit.join(delimiter), 80)}" has ${plural(misfit.length, 'cell')}. Nothing was changed. Put a cell in double quotes if it holds that separator.`,
+    notes.push(
+      `${path} has ${width} columns, separated by ${JSON.stringify(delimiter)}, but "${oneLine(misfit.join(delimiter), 80)}" has ${plural(misfit.length, 'cell')}. It was added as it is. A cell that holds that separator needs double quotes.`,
     )
-  if (added.flat().some(isFormula))
-    return {
-      bytes: encode(table, format(added, delimiter, table)),
-      notes: [`A cell that was added to ${path} began like a formula, so it got a ' to stay text.`],
-    }
-  const lines = table.isOpen ? content.replace(/^\r?\n/, '') : content
-  return {
-    bytes: encode(table, table.start.length > 0 ? lines.replace(/\r?\n/g, table.lineEnd) : lines),
+  const needsGuard = (cell: string): boolean => isFormula(cell) && !SIGNED_AMOUNT.test(cell)
+  if (added.flat().some(needsGuard)) {
+    notes.push(`A cell that was added to ${path} began like a formula, so it got a ' to stay text.`)
+    return { bytes: encode(table, format(added, delimiter, table, needsGuard)), notes }
   }
+  const lines = table.openLine ? content.replace(/^\r?\n/, '') : content
+  const text = table.start.length > 0 ? lines.replace(/\r?\n/g, table.lineEnd) : lines
+  return { bytes: encode(table, text), notes }
 }
+
+/** A row may come in pieces, which meet at a delimiter and together fit the table. */
+function continuesRow(
+  { openLine }: Table,
+  content: string,
+  delimiter: string,
+  width: number,
+): boolean {
+  if (!openLine.endsWith(delimiter) && !content.startsWith(delimiter)) return false
+  const [joined = []] = rowsIn(openLine + content, delimiter, 1)
+  return !/^[\r\n]/.test(content) && (width <= 1 || joined.length <= width)
+}
+
+const readingsOf = (path: string, text: string): Table['readings'] =>
+  (/\.tsv$/i.test(path) ? ['\t', ...DELIMITERS] : DELIMITERS).map((delimiter) => ({
+    delimiter,
+    rows: rowsIn(text, delimiter, SAMPLE_ROWS),
+  }))
 
 async function readTable(path: string): Promise<Table> {
   const { size = 0 } = (await stat(path).catch(() => undefined)) ?? {}
@@ -111,18 +136,14 @@ async function readTable(path: string): Promise<Table> {
   const decode = (bytes: Buffer): string =>
     new TextDecoder(encodingOf(start)).decode(bytes, { stream: true })
   const text = decode(start)
-  const end = decode(await read(Math.max(0, size - 2), size))
-  const delimiters = /\.tsv$/i.test(path) ? ['\t', ...DELIMITERS] : DELIMITERS
+  const end = decode(await read(Math.max(0, size - END_BYTES), size))
   return {
     start,
     isText: !/[\0\uFFFD]/.test(text),
     lineEnd: /\r\n?|\n/.exec(text.replace(/"[^"]*"/g, ''))?.[0] ?? '\n',
     endsInQuote: size <= SAMPLE_BYTES && hasOpenQuote(text),
-    isOpen: text !== '' && !/[\r\n]$/.test(end),
-    readings: delimiters.map((delimiter) => ({
-      delimiter,
-      rows: rowsIn(text, delimiter, SAMPLE_ROWS),
-    })),
+    openLine: end.split(/[\r\n]/).at(-1) ?? '',
+    readings: readingsOf(path, text),
   }
 }
 
@@ -183,12 +204,17 @@ function cellOf(value: unknown): string {
 
 const isFormula = (cell: string): boolean => FORMULA.test(cell) && !NEGATIVE_NUMBER.test(cell)
 
-function format(rows: string[][], delimiter: string, { lineEnd }: Table): string {
-  const safe = rows.map((cells) => cells.map((cell) => (isFormula(cell) ? `'${cell}` : cell)))
+function format(
+  rows: string[][],
+  delimiter: string,
+  { lineEnd }: Table,
+  needsGuard = isFormula,
+): string {
+  const safe = rows.map((cells) => cells.map((cell) => (needsGuard(cell) ? `'${cell}` : cell)))
   // A spreadsheet that splits at another delimiter must not find a formula after it.
   const quoted_match = /[\r\n]|[,;\t]\s*[=+\-@]/
   return stringify(safe, { delimiter, record_delimiter: lineEnd, quoted_match })
 }
 
-const encode = ({ start, isOpen, lineEnd }: Table, text: string): Buffer =>
-  encodeLike(start, isOpen && text ? lineEnd + text : text)
+const encode = ({ start, openLine, lineEnd }: Table, text: string): Buffer =>
+  encodeLike(start, openLine && text ? lineEnd + text : text)
