@@ -63,15 +63,14 @@ export async function readInput(
     throw new InputError('Standard input can be read only once. Give "-" to one flag.')
   // An unset shell variable must not start a run that lacks its input.
   if (input?.trim() === '') throw new InputError('--input is empty.')
-  const { decodeText } = await import('@host/readers/text')
-  const text =
-    input === STDIN
-      ? decodeText(await readStandardInput(), 'Standard input').replace(/\n$/, '')
-      : input
+  const { decodeText, rawText } = await import('@host/readers/text')
+  const piped = input === STDIN ? await readStandardInput() : undefined
+  const text = piped ? decodeText(piped, 'Standard input').replace(/\n$/, '') : input
+  const raw = piped && rawText(piped, text ?? '')
   const [first = STDIN] = file
   const ofFile = first !== STDIN && { path: fullPath(first, process.cwd()), name: basename(first) }
   const fields = { ...ofFile, ...Object.fromEntries(field.map(parseField)) }
-  return { text, fields, attachments: await readAttachments(cli, file) }
+  return { text, ...raw, fields, attachments: await readAttachments(cli, file) }
 }
 
 function parseField(text: string): [string, string] {

@@ -2,10 +2,11 @@
 // processes change tasks without notice, and loads the supervisor only when something listens.
 import { readAttachment } from '@core/api/calls'
 import type { HookAddress } from '@core/api/events'
+import { raiseAlert } from '@core/delivery/alerts'
 import type { Store } from '@core/store/port'
 import { readSettings } from '@core/store/settings'
 import { queries } from '@core/store/queries'
-import { list, read } from '@core/store/transact'
+import { list, read, transact } from '@core/store/transact'
 import type { Schedule, Task } from '@core/schema'
 import { whyNoEvents } from '@core/tasks/triggers/events'
 import { SECOND_MS, sleep, systemClock, type Clock } from '@core/util/clock'
@@ -13,7 +14,7 @@ import { messageOf } from '@core/util/errors'
 import { channelListeners } from './channels/two-way'
 import { createDispatcher } from './events/dispatch'
 import type { Listener, Source, TaskListener, Wanted } from './events/listener'
-import { configOf, listenerRows } from './events/listener-state'
+import { configOf, isInboxLost, listenerRows, setInboxLost } from './events/listener-state'
 import type { Supervisor } from './events/supervisor'
 import { readHookAddress, WEBHOOKS } from './events/webhook-settings'
 import type { Host } from './host'
@@ -93,7 +94,8 @@ export function startEvents(host: Host, options: EventOptions = {}): Events {
         await sleep(clock, Math.min(admission.retryMs, POLL_MS), signal)
       }
     }
-    await listen?.({ ...listener, task, schedule: task.schedule as never, accept })
+    // Not a spread, which would read `since` only once.
+    await listen?.(Object.assign(listener, { task, schedule: task.schedule as never, accept }))
   }
 
   function listenersOf(tasks: Task[]): Wanted[] {
@@ -141,10 +143,23 @@ export function startEvents(host: Host, options: EventOptions = {}): Events {
     }
   }
 
+  async function afterLostInbox(): Promise<void> {
+    const names = (await tasksTakingEvents(archive, clock.now())).map(({ name }) => `"${name}"`)
+    const title = 'Events may have been lost'
+    const body = `The archive was lost, and has been filled again. Events that still waited in its inbox are gone, and folders and mailboxes start again from now. Check for work that was not done by ${names.join(', ')}.`
+    if (names.length > 0)
+      await transact(context.store, (tx) => raiseAlert(tx, { title, body }, clock.now()))
+    setInboxLost(db(), false)
+    // The listeners start again, as their records are gone too.
+    await supervisor?.update([], false)
+    applied = ''
+  }
+
   async function supervise(): Promise<void> {
     // An archive that is being filled again lacks tasks, whose cursors must not be dropped for that.
     const { rev, state } = readOwnership(db())
     if (state === 'lost') return
+    if (isInboxLost(db())) await afterLostInbox().catch(failed)
     if (rev !== seen.rev || clock.now() > seen.until) {
       const tasks = await tasksTakingEvents(archive, clock.now())
       const others = (await Promise.all(SOURCES.map((source) => source(archive)))).flat()

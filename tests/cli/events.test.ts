@@ -60,3 +60,12 @@ test('input and files come from flags or from standard input', async (context) =
     stderr: expect.stringContaining('Standard input is empty.'),
   })
 })
+
+test('a command gets its input byte for byte', async (context) => {
+  const { json, start } = await openShell(context)
+  await json('task', 'add', '--manual', '--name=hex', '--command=od -An -tx1 | tr -d " "')
+  expect(await json('task', 'run', 'hex', '--input=a')).toMatchObject({ reply: '61' })
+  const command = start('task', 'run', 'hex', '--input', '-')
+  command.input.end('\uFEFFa\r\n\n')
+  expect((await command.ended).stdout).toContain('efbbbf610d0a0a')
+})

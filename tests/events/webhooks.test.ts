@@ -12,12 +12,15 @@ import { saveHarness } from '@core/harness/save'
 import { allowCommands, userCommandPermission } from '@core/policy/commands'
 import { applyRetention } from '@core/runner/retention'
 import { UNTIL_RESUMED } from '@core/schema'
+import type { Change } from '@core/store/archive'
 import { updateSettings } from '@core/store/settings'
 import type { TaskDraft } from '@core/tasks/draft'
 import { deleteTask, saveTask, setTaskEnabled } from '@core/tasks/save'
 import { EVENT_RUNS_AHEAD } from '@core/tasks/triggers/events'
 import { carryInbox } from '@host/events/inbox'
 import { startEvents, type EventOptions } from '@host/listeners'
+import { readOwnership, setOwnership } from '@host/profile/owner'
+import { addToRefill, beginRefill, finishRefill } from '@host/profile/shipping'
 import { call, DAY, HOUR, MINUTE, rounds, SECOND, testWorld } from '../core/world'
 import type { Script } from '../support/provider'
 import { listen } from '../support/site'
@@ -333,9 +336,43 @@ describe('a payload gains nothing', () => {
     await world.post(text, { 'x-github-event': '$(touch made)' }, text)
     await world.work()
     expect(await world.runs()).toMatchObject([{ reply: `${text} $(touch made) {{event}}` }])
-    expect(readFileSync(join(world.folder, 'body.txt'), 'utf8')).toBe(`${text}\n`)
+    expect(readFileSync(join(world.folder, 'body.txt'), 'utf8')).toBe(text)
     expect(existsSync(join(world.folder, 'made'))).toBe(false)
   })
+})
+
+test("a command's standard input is the body, byte for byte", async () => {
+  const command = 'cat >> bodies'
+  const world = await hookWorld({ prompt: '', command })
+  await saveTask(world, { ...world.task, folders: [world.folder] })
+  await allowCommands(world.hostFetch, [userCommandPermission(command)])
+  const bodies = ['\uFEFFcafé\r\nb\r', 'a=1&b=x+y', '{"a": 1}', '\n\n']
+  for (const body of bodies) {
+    await world.post(body, { 'content-type': 'application/x-www-form-urlencoded' })
+    await world.work()
+  }
+  expect(readFileSync(join(world.folder, 'bodies'), 'utf8')).toBe(bodies.join(''))
+})
+
+test('the loss of the inbox is told in Alerts, once', async () => {
+  const world = await hookWorld()
+  const db = world.host.context.db()
+  const rows = await Promise.all(
+    (['tasks', 'progress'] as const).map(async (table) =>
+      (await world.rows(table)).map((value) => ({ table, id: value.id, value })),
+    ),
+  )
+  // As a new file is, until the app has filled it.
+  db.exec('DELETE FROM listeners')
+  setOwnership(db, { owner: 'app', state: 'lost' })
+  beginRefill(db, 'app', readOwnership(db).rev)
+  addToRefill(db, 'app', rows.flat() as Change[])
+  finishRefill(db, 'app', 0)
+  setOwnership(db, { owner: null })
+  await world.work(5 * SECOND)
+  expect(await world.alerts()).toEqual([expect.stringContaining(`"${world.task.name}"`)])
+  const hook = () => callHost(world.hostFetch, 'GET /api/hooks/task', { taskId: world.task.id })
+  await vi.waitFor(async () => expect(await hook()).toMatchObject({ isListening: true }))
 })
 
 test('a port in use shows on the task and in Alerts, until it is free', async () => {

@@ -20,6 +20,7 @@ export const EVENTS_SHOWN = 20
 
 export interface RunInput {
   text?: string
+  raw?: NewEvent['raw']
   attachments?: Attachment[]
   fields?: NewEvent['fields']
 }
@@ -31,11 +32,11 @@ export const needsInput = ({ schedule, prompt, harnessId }: Task): boolean =>
 
 /** For a task that events start, the input is a test event of that kind. Undefined if it is empty. */
 export function eventOfInput(
-  { name, schedule, prompt }: Task,
-  { text = '', attachments = [], fields = {} }: RunInput,
+  { name, schedule, prompt, command }: Task,
+  { text = '', raw, attachments = [], fields = {} }: RunInput,
   now: number,
 ): NewEvent | undefined {
-  if (new TextEncoder().encode(text).length > MAX_WEBHOOK_BYTES)
+  if (new TextEncoder().encode(raw ?? text).length > MAX_WEBHOOK_BYTES)
     throw new InputError(
       `The input is too long: the limit is ${MAX_WEBHOOK_BYTES / 1e6} MB. Give it as a file.`,
     )
@@ -43,14 +44,15 @@ export function eventOfInput(
     fields.subject ||
     text.trim() ||
     attachments.map((file) => file.name).join(', ') ||
-    Object.keys(fields).join(', ')
+    Object.keys(fields).join(', ') ||
+    (command && (raw ?? text) ? 'Blank input' : '')
   if (!about && schedule.kind === 'manual' && prompt.match(INPUT))
     throw new InputError(`"${name}" needs input: its prompt has {{input}}.`)
   if (!about) return undefined
   const isTest = isEventSchedule(schedule)
   const summary = oneLine(isTest ? `Test: ${about}` : about, 120)
   const source = isTest ? schedule.kind : 'manual'
-  return { source, key: newId(), at: now, summary, text, fields, attachments }
+  return { source, key: newId(), at: now, summary, text, ...(raw && { raw }), fields, attachments }
 }
 
 export interface EventLine extends Omit<InboxEntry, 'status'> {

@@ -45,9 +45,21 @@ export function withEvent(
   }
 }
 
-/** For a command's standard input: a body as it was sent, with nothing around it. */
-export const eventData = (event: RunEvent | undefined): Attachment[] =>
-  event ? [...(event.text ? [textFile('', event.text)] : []), ...event.attachments] : []
+/** `read` and `wc -l` miss a last line that has no end. */
+export const withLineEnd = (text: string): string =>
+  text && !text.endsWith('\n') ? `${text}\n` : text
+
+/**
+ * For a command. A webhook's body or the user's input goes byte for byte, unless files come with it.
+ * `inputs` are a watch's change or the result of the task before.
+ */
+export function standardInput(inputs: Attachment[], event: RunEvent | undefined): string {
+  const sent = event?.raw ?? event?.text ?? ''
+  const parts = [...inputs, ...(sent ? [textFile('', sent)] : []), ...(event?.attachments ?? [])]
+  const texts = parts.flatMap((part) => (part.kind === 'text' ? part.text : []))
+  const isExact = sent && texts.length === 1 && event?.source !== 'mail'
+  return isExact ? sent : withLineEnd(texts.join('\n\n'))
+}
 
 /** For the user: what was left out of the event's files, or why its file is not attached. */
 export const eventNotes = (event: RunEvent | undefined): string[] => [

@@ -9,6 +9,7 @@ import type { Attachment, Condition, Harness, HarnessStep, RunEvent, StageStep }
 import { InputError } from '../util/errors'
 import { plural } from '../util/format'
 import { oneLine } from '../util/text'
+import { withLineEnd } from './event-input'
 import { checkItemCount, runItems } from './for-each'
 import { performStage, type StageInput } from './harness-steps'
 import { createValues, endedIn, UNKNOWN, type Ended } from './harness-values'
@@ -57,8 +58,8 @@ export async function runHarness(
       ...{ scope, lookUp, isLast: step === last },
       attachments: [...(isFirst || takesInput ? input.material : []), ...input.context],
       stdin() {
-        if (isForEach(step)) return lookUp('item').text
-        return isFirst ? input.stdin : values.bare(step, 'previous').text
+        if (isForEach(step)) return withLineEnd(lookUp('item').text)
+        return isFirst ? input.stdin : withLineEnd(values.bare(step, 'previous').text)
       },
     }
   }

@@ -1,13 +1,13 @@
 import { runAgentChat, type Answer } from './loop'
 import { runBriefing } from './briefing'
-import { eventData, eventNotes, readEvent, withEvent } from './event-input'
+import { eventNotes, readEvent, standardInput, withEvent, withLineEnd } from './event-input'
 import { readHistory, systemTurn, textFile, turnsOf } from './prompt'
 import { offerFor, openToolbox } from './toolbox'
 import { runHarness } from './harness'
 import type { Turn } from '../llm/port'
 import { read } from '../store/transact'
 import type { RunContext } from '../runs/context'
-import { commandTask, textsOf } from './user-command'
+import { commandTask } from './user-command'
 import { checkWatch } from './watch'
 
 /** Does a run's work from the start. Steps that are in the journal are replayed, not repeated. */
@@ -28,8 +28,8 @@ export async function perform(ctx: RunContext): Promise<Answer> {
     ...(change ? [change] : []),
     ...(run.input === undefined ? [] : [textFile('Result of the task before', run.input)]),
   ]
-  const data = [...inputs, ...eventData(event)]
-  if (plan.command !== undefined) return commandTask(ctx, plan.command, data)
+  const stdin = standardInput(inputs, event)
+  if (plan.command !== undefined) return commandTask(ctx, plan.command, stdin)
   const { prompt, attachments } = withEvent(plan, event)
   inputs.push(...attachments)
   const briefing = runBriefing(ctx, carryover)
@@ -38,7 +38,7 @@ export async function perform(ctx: RunContext): Promise<Answer> {
       material: inputs,
       prompt,
       event,
-      stdin: textsOf(data) || prompt,
+      stdin: stdin || withLineEnd(prompt),
       context: await briefing,
       lastRun: carryover?.result ?? '',
     })

@@ -1,7 +1,6 @@
 import type { HostTool } from '../api/types'
 import { USER_COMMAND } from '../policy/commands'
 import { RunFailure, type RunContext } from '../runs/context'
-import type { Attachment } from '../schema'
 import { causeIn, oneLine } from '../util/text'
 import { eventVariables, readEvent } from './event-input'
 import type { Answer } from './loop'
@@ -16,18 +15,15 @@ const TOOL: HostTool = {
   reviewed: true,
 }
 
-/** A task's whole work, with no model. `inputs` are a watch's change, the result before, or an event. */
+/** A task's whole work, with no model. */
 export async function commandTask(
   ctx: RunContext,
   command: string,
-  inputs: Attachment[],
+  input: string,
 ): Promise<Answer> {
-  const text = await runUserCommand(ctx, 'main', command, textsOf(inputs))
+  const text = await runUserCommand(ctx, 'main', command, input)
   return { text, quiet: ctx.plan.onlyIfNews && text === '' }
 }
-
-export const textsOf = (inputs: Attachment[]): string =>
-  inputs.flatMap((input) => (input.kind === 'text' ? input.text : [])).join('\n\n')
 
 /** Runs a command that the user wrote, as an action in the journal. Returns its standard output. */
 export async function runUserCommand(
@@ -37,11 +33,10 @@ export async function runUserCommand(
   input: string,
 ): Promise<string> {
   const key = `${scope}/0/0`
-  // `read` and `wc -l` miss a last line that has no end.
-  const lines = input && { input: input.endsWith('\n') ? input : `${input}\n` }
+  const stdin = input && { input }
   const event = await readEvent(ctx)
   const env = event && { env: eventVariables(event) }
-  const call = { id: key, name: USER_COMMAND, arguments: { command, ...lines, ...env } }
+  const call = { id: key, name: USER_COMMAND, arguments: { command, ...stdin, ...env } }
   const [outcome] = await runCalls(ctx, { find: () => TOOL, problems: [] }, [
     { call, position: { key, scope, round: 0 } },
   ])

@@ -12,6 +12,8 @@ export const RunEventSchema = z.object({
   at: instant,
   /** A webhook's body, a mail's text, or what the user typed. */
   text: z.string(),
+  /** The text as it was sent, for a command, if reading it changed its line ends or its form. */
+  raw: z.optional(z.string()),
   /** Short facts about it, such as a file's `path` or a mail's `subject`. */
   fields: z.record(z.string(), z.string()),
   attachments: z.array(AttachmentSchema),

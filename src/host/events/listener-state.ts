@@ -81,6 +81,14 @@ export function writeCursors(db: Database, listener: string, changes: CursorChan
   }
 }
 
+/** A cursor of no listener. It stays until the user has been told, so a crash loses no alert. */
+const LOSS = ['/inbox', 'lost'] as const
+
+export const isInboxLost = (db: Database): boolean => readCursor(db, ...LOSS) !== undefined
+
+export const setInboxLost = (db: Database, isLost: boolean): void =>
+  writeCursors(db, LOSS[0], { [LOSS[1]]: isLost ? '' : null })
+
 /** Writes nothing if nothing has changed. */
 export function setProblem(db: Database, id: string, problem: string | null): void {
   sql(

@@ -67,7 +67,10 @@ export function createSupervisor(options: SupervisorOptions): Supervisor {
     const { id } = entry.wanted
     return {
       ...{ context, hostFetch, signal, wake, readFile },
-      since: listenerRows(db()).find((row) => row.id === id)?.since ?? clock.now(),
+      // Read each time: if the archive is lost, an old value with no cursors would replay everything.
+      get since() {
+        return listenerRows(db()).find((row) => row.id === id)?.since ?? clock.now()
+      },
       cursors: {
         get: (name) => readCursor(db(), id, name),
         all: () => readCursors(db(), id),

@@ -6,7 +6,7 @@ import { MINUTE_MS } from '@core/util/clock'
 import { InputError } from '@core/util/errors'
 import { newId } from '@core/util/ids'
 import { oneLine } from '@core/util/text'
-import { decodeText } from '../readers/text'
+import { decodeText, rawText } from '../readers/text'
 import type { Listener } from './listener'
 
 const TIMESTAMP_TOLERANCE_MS = 5 * MINUTE_MS
@@ -52,16 +52,17 @@ export function authenticate(
   }
 }
 
-/** A form becomes JSON, so that templates, filters and commands meet one format. */
+/** A form becomes JSON, so that templates and filters meet one format. */
 export async function readPayload(
   headers: Headers,
   body: Uint8Array<ArrayBuffer>,
   readFile: Listener['readFile'],
-): Promise<Pick<NewEvent, 'summary' | 'text' | 'fields' | 'attachments'>> {
+): Promise<Pick<NewEvent, 'summary' | 'text' | 'raw' | 'fields' | 'attachments'>> {
   const type = headers.get('content-type') ?? ''
   const attachments: Attachment[] = []
+  const isMultipart = /^multipart\/form-data/i.test(type)
   let text: string
-  if (/^multipart\/form-data/i.test(type)) {
+  if (isMultipart) {
     const form = await new Response(body, { headers }).formData().catch(() => {
       throw new InputError('The body is not the multipart form that its type names.')
     })
@@ -82,7 +83,8 @@ export async function readPayload(
   const fields = Object.fromEntries([...headers].filter(([name]) => KIND_HEADER.test(name)))
   const words = [...Object.values(fields), ...SUMMARY_FIELDS.map(fieldsOfBody(text))]
   const named = words.filter((word) => word && typeof word === 'string').join(' · ')
-  return { summary: oneLine(named || text, 120) || 'An empty body', text, fields, attachments }
+  const summary = oneLine(named || text, 120) || 'An empty body'
+  return { summary, text, ...(!isMultipart && rawText(body, text)), fields, attachments }
 }
 
 function jsonOfForm(entries: [string, string][]): string {

@@ -4,6 +4,7 @@ import type { Change } from '@core/store/archive'
 import { isTransient, TABLES } from '@core/store/tables'
 import { everyRow } from '@core/store/transact'
 import { InputError } from '@core/util/errors'
+import { setInboxLost } from '../events/listener-state'
 import { openDatabase } from '../sqlite/database'
 import { clearRows, writeRows } from '../sqlite/rows'
 import { inTransaction } from '../sqlite/statements'
@@ -30,7 +31,10 @@ export function applyShipment(db: Database, { storeId, after, last, changes }: S
 /** The archive counts as lost until `finishRefill`, so an interrupted refill begins again. */
 export function beginRefill(db: Database, storeId: string, rev: number): boolean {
   return inTransaction(db, () => {
-    if (readOwnership(db).rev !== rev) return false
+    const before = readOwnership(db)
+    if (before.rev !== rev) return false
+    // The file is new or an older copy, and the app has no copy of the inbox.
+    if (before.state === 'lost' || before.owner === storeId) setInboxLost(db, true)
     clearRows(db)
     setOwnership(db, { owner: storeId, state: 'lost' })
     return true

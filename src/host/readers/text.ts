@@ -20,6 +20,12 @@ export function decodeText(bytes: Uint8Array, name: string, type?: string): stri
   return withPlainLineEnds(text)
 }
 
+/** What `text` was read from, if that differs and a string can hold it byte for byte. */
+export function rawText(bytes: Uint8Array, text: string): { raw?: string } {
+  const raw = isUtf8(bytes) ? asBuffer(bytes).toString() : text
+  return raw === text ? {} : { raw }
+}
+
 const startOf = (bytes: Uint8Array): string =>
   asBuffer(bytes).toString('utf8', 0, 1_000).trimStart()
 

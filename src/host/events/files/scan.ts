@@ -101,9 +101,8 @@ export function createScanner(listener: TaskListener<'file'>, elapsedMs: () => n
       throw new Error(
         `${schedule.folder} is not the folder that it was. If it is on a drive, mount that. Otherwise switch the task off and on.`,
       )
-    const old = listing.files.filter(
-      ({ name, ctimeMs }) => !known.has(name) && ctimeMs <= listener.since,
-    )
+    const { since } = listener
+    const old = listing.files.filter(({ name, ctimeMs }) => !known.has(name) && ctimeMs <= since)
     const changes = await baselineOf(listing, old)
     for (const [name, file] of known) changes[name] = JSON.stringify({ ...file, away: true })
     cursors.set(changes)
