@@ -12,9 +12,11 @@ import {
 } from '@core/delivery/channels/manage'
 import { enqueueReply, MAX_QUEUED } from '@core/delivery/channels/queue'
 import { quietUntil } from '@core/delivery/channels/quiet-hours'
+import { sendQueue } from '@core/delivery/channels/send'
 import { applyRetention } from '@core/runner/retention'
 import type { ChannelKindId } from '@core/schema'
 import { transact } from '@core/store/transact'
+import { sleep } from '@core/util/clock'
 import { serve } from './serve'
 import { call, DAY, every, HOUR, MINUTE, rounds, SECOND, testWorld, type World } from './world'
 
@@ -100,11 +102,38 @@ test('a runner that crashes while sending leaves the message to the next, under 
   const first = await world.startRunner({ hostTools })
   await world.advance(HOUR + SECOND)
   await Promise.all([world.startRunner({ hostTools }), world.startRunner({ hostTools })])
-  await world.advance(5 * MINUTE)
+  await world.advance(16 * SECOND)
   expect(keys).toEqual([keys[0], keys[0]])
+  await world.advance(5 * MINUTE)
+  expect(keys).toHaveLength(2)
   expect(await world.rows('receipts')).toMatchObject([
     { id: 'phone:7', runId: (await world.runs())[0]!.id },
   ])
+})
+
+test('a slow send keeps its queue from another runner', async () => {
+  const world = await testWorld()
+  await channel(world, 'phone')
+  await transact(world.store, (tx) => enqueueReply(tx, 'phone', { text: '.' }, world.clock.now()))
+  let sends = 0
+  const hostTools: typeof world.hostTools = {
+    ...world.hostTools,
+    async sendMessage() {
+      sends++
+      await sleep(world.clock, 45 * SECOND)
+      return { parts: 1 }
+    },
+  }
+  const send = () => sendQueue({ ...world, hostTools }, 'phone', () => true)
+  const sending = [send()]
+  await expect.poll(() => sends).toBe(1)
+  for (let seconds = 0; seconds < 50; seconds++) {
+    await world.advance(SECOND)
+    sending.push(send())
+  }
+  expect(sends).toBe(1)
+  await Promise.all(sending)
+  expect(await world.rows('outgoing')).toMatchObject([{ state: 'sent', attempts: 1 }])
 })
 
 test.each([
@@ -196,6 +225,31 @@ test("a task's JSON webhook gets only what it always got, until it opts in", asy
     '*Digest*\n\nLook.',
     '*Digest*\n\nSee <https://example.com/a|the page>.',
   ])
+})
+
+test("a task's JSON webhook gets one post for each result or failure, with the same six fields", async () => {
+  const world = await testWorld(asksFirst)
+  const hook = await receiver()
+  const [task, poor] = [
+    await world.addTask({ name: 'Digest', webhook: { format: 'json' }, enabled: false }),
+    await world.addTask({ name: 'Poor', webhook: { format: 'json' }, dailyBudget: { tokens: 1 } }),
+  ]
+  for (const { id } of [task, poor]) await setWebhook(world.host.fetch, id, hook.url)
+  const runs = [await world.finish(await decide(world, (await world.runNow(task.id)).id, 'once'))]
+  await world.runNow(task.id, { rehearse: true })
+  world.state.script = rounds(call('set_timer', { in: '10 minutes', message: 'Tea' }), 'Set.')
+  runs.push(await world.runNow(task.id))
+  world.state.script = () => ({ status: 401 })
+  for (let failures = 0; failures < 5; failures++) runs.push(await world.runNow(task.id))
+  await world.startRunner()
+  await world.advance(3 * HOUR + SECOND)
+  runs.push((await world.runs()).find((run) => run.taskId === poor.id && run.webhook)!)
+  expect(hook.got).toEqual(
+    runs.map(({ id, title, status, error, reply, finishedAt, flags }) => ({
+      ...{ id, task: title, status, text: error?.message ?? reply, flags },
+      finishedAt: new Date(finishedAt!).toISOString(),
+    })),
+  )
 })
 
 test('posts that an earlier release left pending go out once', async () => {

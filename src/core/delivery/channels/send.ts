@@ -31,8 +31,11 @@ const BACKOFF_MS = 5 * MINUTE_MS
 // Attempts are counted, not timed, so that neither a sleep nor a wrong clock uses them up.
 const ATTEMPTS_TO_REPORT = (2 * HOUR_MS) / BACKOFF_MS
 const ATTEMPTS_TO_GIVE_UP = (3 * DAY_MS) / BACKOFF_MS
-/** No other runner tries while this one may still be sending. */
-const ATTEMPT_MS = MINUTE_MS
+/** An attempt holds its queue against other runners. After a crash, the hold ends this soon. */
+const HOLD_MS = 15_000
+const RENEW_MS = 5_000
+/** With these, a hold lasts a minute, which is longer than a part may take. */
+const MAX_RENEWALS = 9
 
 interface SendContext extends AppContext {
   hostTools: HostTools
@@ -74,11 +77,33 @@ export async function sendQueue(
     const attempt = await transact(store, (tx) => beginAttempt(tx, channelId, clock))
     if (!attempt) return
     if (attempt === 'skipped') continue
+    const stopRenewing = keepHold({ store, clock }, attempt)
     const result = await hostTools
       .sendMessage(attempt.request)
       .catch((cause: unknown) => ({ error: messageOf(cause), retry: true }))
+    stopRenewing()
     await transact(store, (tx) => endAttempt(tx, attempt, result, clock.now()))
   }
+}
+
+const heldFor = (attemptId: string, queue: SendQueue, now: number): SendQueue => ({
+  ...waiting(queue, now, { at: now + HOLD_MS, waitsFor: 'attempt' }),
+  attemptId,
+})
+
+/** Renews an attempt's hold until the function that it returns is called. */
+function keepHold({ store, clock }: AppContext, { id, request }: Attempt): () => void {
+  let renewals = 0
+  let cancel = clock.after(RENEW_MS, renew)
+  function renew(): void {
+    if (++renewals < MAX_RENEWALS) cancel = clock.after(RENEW_MS, renew)
+    // If the store stays down, the commit that ends the attempt reports it.
+    transact(store, async (tx) => {
+      const queue = await tx.get('queues', request.channelId)
+      if (queue?.attemptId === id) tx.put('queues', heldFor(id, queue, clock.now()))
+    }).catch(() => undefined)
+  }
+  return () => cancel()
 }
 
 async function beginAttempt(
@@ -120,8 +145,7 @@ async function beginAttempt(
 
   const id = newId()
   await putOutgoing(tx, { ...next, message, attempts: next.attempts + 1 }, now)
-  const busy = waiting(queue, now, { at: now + ATTEMPT_MS, waitsFor: 'attempt' })
-  tx.put('queues', { ...busy, attemptId: id })
+  tx.put('queues', heldFor(id, queue, now))
   const request = { channelId, kind: target.kind, message, part: next.partsSent }
   return { id, outgoingId: next.id, target, request }
 }
