@@ -34,3 +34,18 @@ test('a result goes out with no daemon, or waits for one and says so', async (co
   await until(() => got.length === 3)
   expect((await zod('channel', 'remove', 'team')).stdout).toContain('"job"')
 })
+
+test('the list says when a channel is not listening', async (context) => {
+  const { zod, json, site, serve } = await openShell(context, () => '')
+  const origin = await site(async ({ url }, response) => {
+    response.writeHead(url!.includes('/json') ? 403 : 200).end()
+  })
+  await json('channel', 'add', 'ntfy', `${origin}/topic`)
+  expect(await json('channel', 'list')).toMatchObject([
+    { state: 'ok', listening: false, status: expect.stringContaining('zod daemon') },
+  ])
+  await serve('daemon')
+  await expect
+    .poll(async () => (await zod('channel', 'list')).stdout, { timeout: 20_000 })
+    .toMatch(/Not listening\. .* does not let Zod read/)
+})

@@ -15,7 +15,13 @@ import {
 } from '@core/delivery/channels/manage'
 import { channelStatus, describeRemoval } from '@core/delivery/channels/status'
 import { parseHours } from '@core/schedule/words'
-import { CHANNEL_KINDS, isTwoWay, type Channel, type ChannelKindId } from '@core/schema'
+import {
+  CHANNEL_KINDS,
+  channelListenerOf,
+  isTwoWay,
+  type Channel,
+  type ChannelKindId,
+} from '@core/schema'
 import { readSettings } from '@core/store/settings'
 import { everyRow, read, transact } from '@core/store/transact'
 import { InputError } from '@core/util/errors'
@@ -26,6 +32,7 @@ import { table } from '../output/table'
 import { inline, note } from '../output/text'
 
 const INPUT_WAIT_MS = 250
+const NEEDS_RUNNER = 'Zod hears you only while `zod daemon` or the app is running.'
 
 export function register(program: Command): void {
   const channel = program
@@ -152,8 +159,7 @@ function toDo({ address, setup }: Channel, extra: JsonObject = {}): string[] {
 }
 
 async function noteIfNothingListens(cli: Cli, { kind }: Channel): Promise<void> {
-  if (isTwoWay(kind) && !(await cli.hasRunner()))
-    note('Zod hears you only while `zod daemon` or the app is running.')
+  if (isTwoWay(kind) && !(await cli.hasRunner())) note(NEEDS_RUNNER)
 }
 
 async function pair(cli: Cli, name: string): Promise<Result> {
@@ -191,9 +197,25 @@ async function viewOf({ store, clock }: Cli, channel: Channel): Promise<ChannelV
   return { id, name, kind, address, default: isDefault, state, status, waiting: queue?.length ?? 0 }
 }
 
+/** Adds whether a channel with buttons hears the user. A stopped Zod is no fault of the channel. */
+async function withListening(
+  cli: Cli,
+  view: ChannelView,
+): Promise<ChannelView & { listening?: boolean }> {
+  if (!isTwoWay(view.kind)) return view
+  const deaf = (why: string): string => `Not listening. ${why} ${view.status}`
+  if (!(await cli.hasRunner())) return { ...view, listening: false, status: deaf(NEEDS_RUNNER) }
+  const listeners = await callHost(cli.hostFetch, 'GET /api/listeners')
+  const problem = listeners.find(({ id }) => id === channelListenerOf(view.id))?.problem
+  if (!problem) return { ...view, listening: true }
+  return { ...view, listening: false, state: 'failing', status: deaf(problem) }
+}
+
 async function list(cli: Cli): Promise<Result> {
   const channels = await everyRow(cli.store, 'channels')
-  const views = await Promise.all(channels.map((channel) => viewOf(cli, channel)))
+  const views = await Promise.all(
+    channels.map(async (channel) => withListening(cli, await viewOf(cli, channel))),
+  )
   const rows = views.map((view) => [
     ...[view.name, view.kind, view.address, view.default ? 'yes' : ''],
     { text: view.status, colour: view.state === 'failing' ? ('red' as const) : undefined },
