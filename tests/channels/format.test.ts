@@ -171,3 +171,10 @@ test('splitting keeps every character whole and in order, and every part within 
 test('an answer past the limit says that the rest is in Zod', () => {
   expect(plain('word '.repeat(30_000))).toMatch(/The rest is in Zod\.$/)
 })
+
+test('indented plain text does not become code with backslashes in it', () => {
+  const message = messageOf('It failed:\n\n    at run (a.js:1)', { title: '', format: 'plain' })
+  expect(split(linesOf(message), PLAIN)).toEqual([
+    `It failed:\n\n${'\u00a0'.repeat(4)}at run (a.js:1)`,
+  ])
+})

@@ -82,9 +82,12 @@ function cardOutside(card: Card): string {
 
 /** Markdown that reads as exactly this text, with its addresses as links. */
 const literal = (text: string): string =>
-  text.replace(/(https?:\/\/[^\s<>]*[^\s<>.,;:!?'")\]])|[!-/:-@[-`{-~]/g, (found, url?: string) =>
-    url ? `<${url}>` : `\\${found}`,
-  )
+  text
+    .replace(/(https?:\/\/[^\s<>]*[^\s<>.,;:!?'")\]])|[!-/:-@[-`{-~]/g, (found, url?: string) =>
+      url ? `<${url}>` : `\\${found}`,
+    )
+    // An indented paragraph would be code, in which the backslashes show.
+    .replace(/^(?: {4}| {0,3}\t)[ \t]*(?=\S)/gm, (indent) => '&nbsp;'.repeat(indent.length))
 
 /** The question, and what would be done, so that it can be answered without the app. */
 function askAsMarkdown({ text, diff, arguments: given }: Ask): string[] {
