@@ -188,6 +188,11 @@ test('a one-line request is under 8 kB as installed, and under 14 kB with everyt
     '---\nname: report\ndescription: Writes the weekly report.\n---\nBe brief.\n',
   )
   await callHost(fetch, 'POST /api/skills/add', { path: world.folder })
+  await callHost(fetch, 'POST /api/mail/add', {
+    ...{ name: 'work', address: 'me@example.com', password: 'long-secret', test: false },
+    ...{ imap: 'imap://127.0.0.1:1', smtp: 'smtp://127.0.0.1:1' },
+  })
   expect(await largest()).toBeLessThan(14_000)
+  expect(JSON.stringify(last(world))).toContain('send_mail')
   expect(system(world)).toContain('Writes the weekly report.')
 })

@@ -1,7 +1,12 @@
+import { readdirSync, readFileSync, statSync } from 'node:fs'
+import { join } from 'node:path'
+import { text } from 'node:stream/consumers'
 import { expect, test } from 'vitest'
 import { decide } from '@core/actions/runs'
 import { callHost } from '@core/api/client'
 import { saveHarness } from '@core/harness/save'
+import { TABLES } from '@core/store/tables'
+import { streamExport } from '@core/transfer/export'
 import { watchFromSpec } from '@core/transfer/watch-spec'
 import { call, rounds, testWorld, type World } from '../core/world'
 import { startSite } from '../tools/support'
@@ -17,10 +22,23 @@ const calendar = (title: string) =>
 const setSecret = (world: World, value: string, hosts: string[] = []) =>
   callHost(world.host.fetch, 'POST /api/secrets/set', { name: 'CALENDAR', hosts, value })
 
+/** Returns the lines that the host logs from now on. */
+function recordLog(world: World) {
+  const lines: string[] = []
+  const record = (line: string) => void lines.push(line)
+  Object.assign(world.host.context.log, { info: record, warn: record, error: record })
+  return lines
+}
+
 async function expectHidden(world: World, ...more: unknown[]) {
-  const tables = ['tasks', 'runs', 'steps', 'messages', 'carryover'] as const
-  const rows = await Promise.all(tables.map((table) => world.rows(table)))
-  const everything = JSON.stringify([world.provider.requests, rows, more])
+  const rows = await Promise.all(TABLES.map((table) => world.rows(table)))
+  const exported = await text(streamExport(world.store, world.clock.now()))
+  const { home } = world.host.context
+  const files = readdirSync(home, { recursive: true, encoding: 'utf8' })
+    .filter((name) => !name.startsWith('secrets') && statSync(join(home, name)).isFile())
+    .map((name) => readFileSync(join(home, name), 'latin1'))
+  expect(exported).toContain(ADDRESS)
+  const everything = JSON.stringify([world.provider.requests, rows, exported, files, more])
   for (const part of [TOKEN, 'calendar/ical', 'basic.ics']) expect(everything).not.toContain(part)
 }
 
@@ -28,6 +46,7 @@ test('a private address serves a prompt, a harness step and a watch, and shows n
   let title = 'Dentist'
   const site = await startSite((_, response) => response.end(calendar(title)))
   const world = await testWorld(rounds(call('fetch_url', FETCH), 'Done.'))
+  const log = recordLog(world)
   const listed = await setSecret(world, `webcal://127.0.0.1:${site.port}${PATH}\r\n`)
   expect(listed).toEqual([{ name: 'CALENDAR', hosts: [site.url], isAddress: true }])
   const lastRequest = () => JSON.stringify(world.provider.requests.at(-1))
@@ -49,7 +68,9 @@ test('a private address serves a prompt, a harness step and a watch, and shows n
   expect(lastRequest()).toContain('Optician')
 
   expect(site.requests.map(({ url }) => url)).toEqual(Array(4).fill(PATH))
-  await expectHidden(world, listed)
+  await site.close()
+  expect((await world.runNow(watcher.id)).error?.message).toContain('Could not reach')
+  await expectHidden(world, listed, log)
 })
 
 test('a task that does not name it asks, and neither errors nor redirects give it away', async () => {
@@ -60,6 +81,7 @@ test('a task that does not name it asks, and neither errors nor redirects give i
     response.writeHead(302, { location: other.url + url }).end(),
   )
   const world = await testWorld(rounds(call('fetch_url', FETCH), 'Done.'))
+  const log = recordLog(world)
   await setSecret(world, site.url + PATH)
   const task = await world.addTask()
   const run = await world.runNow(task.id)
@@ -77,7 +99,7 @@ test('a task that does not name it asks, and neither errors nor redirects give i
   await site.close()
   await world.runNow(task.id)
   expect(world.provider.requests.at(-1)!.toolResults[0]).toContain('Could not reach')
-  await expectHidden(world)
+  await expectHidden(world, log)
 })
 
 test('a key is not taken for an address', async () => {
