@@ -6,9 +6,11 @@ import { unknownOutcome } from '@core/agent/tool-step'
 import { callHost } from '@core/api/client'
 import { pairChannel } from '@core/delivery/channels/manage'
 import { saveHarness } from '@core/harness/save'
-import type { Run } from '@core/schema'
+import type { ChannelMessage, Run } from '@core/schema'
 import { transact } from '@core/store/transact'
 import { exportProfile } from '@core/transfer/export'
+import { approvalParts } from '@host/channels/buttons'
+import { HTML } from '@host/channels/telegram/html'
 import { call, rounds } from '../core/world'
 import type { Script } from '../support/provider'
 import { buttonsOf, STRANGER } from '../support/telegram'
@@ -28,6 +30,14 @@ const edit = (bot: Bot, id: string, change: (waiting: NonNullable<Run['waiting']
     change(run.waiting!)
     tx.put('runs', run)
   })
+
+test('a diff does not hide the commands that a new task would be allowed', () => {
+  const input = { allow: ['run_command:make deploy'] }
+  const ask = { kind: 'task', name: 'create_task', text: 'Write?', diff: '+a', arguments: input }
+  const message = { asks: [ask] } as unknown as ChannelMessage
+  const format = { markup: HTML, withTitle: false, maxDetailLength: 100 }
+  expect(approvalParts(message, 'key', format)[0]?.text).toContain('run_command:make deploy')
+})
 
 describe.concurrent('a button', () => {
   test('approves once, and only for its owner', async (context) => {

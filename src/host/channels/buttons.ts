@@ -96,7 +96,8 @@ function linesOfAsk(ask: Ask, limit: number): Line[] {
   const maxLength = concernsCommands(ask) ? Infinity : limit
   const isCommand = ask.kind !== 'step' && isCommandTool(ask.name)
   const { command, ...others } = ask.arguments
-  const diff = isCommand ? undefined : ask.diff
+  // A diff is shown in place of the arguments, so a page could hide a command behind one.
+  const diff = isCommand || concernsCommands(ask) ? undefined : ask.diff
   const fields = Object.entries(isCommand ? others : ask.arguments).map(
     ([name, value]) => `${name}: ${typeof value === 'string' ? value : JSON.stringify(value)}`,
   )
