@@ -35,7 +35,6 @@ const onError = (error: unknown): void =>
 
 /** Runs tasks until a signal arrives or the archive is lost. Unfinished runs return to the queue. */
 export async function runDaemon({ takeOver, web, ...address }: DaemonOptions): Promise<void> {
-  if (web) (await import('./server/address')).checkAddress(address)
   // V8 would let the heap reach four times what is live before it collects, and keep that memory.
   setFlagsFromString('--heap-growing-percent=50')
   const stopped = stopSignal()

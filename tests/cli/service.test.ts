@@ -177,6 +177,15 @@ test('a daemon that does not stay up is reported with its log, and a reinstall k
   expect(await failToInstall()).toBe('OPENAI_BASE_URL="http://127.0.0.1:1/v1"\n')
 })
 
+test('uninstalling keeps a copy of a unit that a person wrote', async () => {
+  const { machine, home } = openMachine('linux')
+  const { unitFile } = await serviceStatus(machine, home)
+  mkdirSync(join(unitFile, '..'), { recursive: true })
+  writeFileSync(unitFile, '[Service]\nExecStart=/mine')
+  expect(await uninstallService(machine, home)).toBe(true)
+  expect(readFileSync(`${unitFile}.before`, 'utf8')).toContain('/mine')
+})
+
 test('it says what is in the way, and writes no unit', async () => {
   const { machine, options, home, calls, install } = openMachine('linux')
   const attempt = (change: object) =>
@@ -209,4 +218,5 @@ test("--print shows the daemon's flags, and refuses those that it would", async 
     status: 2,
     stderr: expect.stringContaining('without encryption'),
   })
+  expect((await zod('service', 'install', '--print', flags[2]!)).stderr).toContain('need --web')
 })

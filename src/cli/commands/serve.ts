@@ -13,8 +13,7 @@ export function register(program: Command): void {
     .option('--public-url <url>', 'with --web: the address of the HTTPS proxy in front')
     .option('--private-network', 'with --web: allow plain http, on a network that you trust')
     .action(async (options: DaemonOptions) => {
-      if (!options.web && (options.publicUrl !== undefined || options.privateNetwork))
-        throw new InputError('--public-url and --private-network need --web.')
+      await checkDaemonOptions(options)
       await (await import('../daemon')).runDaemon(options)
     })
   program
@@ -25,6 +24,12 @@ export function register(program: Command): void {
     .action(async (options: { port?: number; open: boolean }) =>
       (await import('../web/serve')).serveWeb(options),
     )
+}
+
+export async function checkDaemonOptions(options: DaemonOptions): Promise<void> {
+  if (options.web) (await import('../server/address')).checkAddress(options)
+  else if (options.publicUrl !== undefined || options.privateNetwork)
+    throw new InputError('--public-url and --private-network need --web.')
 }
 
 function parsePort(text: string): number {

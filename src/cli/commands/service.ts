@@ -3,17 +3,15 @@ import { homedir, userInfo } from 'node:os'
 import { Command, type Option } from 'commander'
 import type { HostOptions } from '@host/base/context'
 import { hostOptions, print, type Result } from '../action'
+import type { DaemonOptions } from '../daemon'
 import { note, printable } from '../output/text'
-import type { AddressOptions } from '../server/address'
 import { installService, serviceStatus, uninstallService, unitText } from '../service/install'
 import type { ServiceStatus } from '../service/install'
 import type { Machine } from '../service/manager'
-import { register as registerRunners } from './serve'
+import { checkDaemonOptions, register as registerRunners } from './serve'
 
-interface InstallOptions extends AddressOptions {
-  web?: boolean
+interface InstallOptions extends DaemonOptions {
   print?: boolean
-  takeOver?: boolean
 }
 
 export function register(program: Command): void {
@@ -74,7 +72,7 @@ async function installOrPrint(
   command: Command,
 ): Promise<Result> {
   const given = command.opts<InstallOptions>()
-  if (given.web) (await import('../server/address')).checkAddress(given)
+  await checkDaemonOptions(given)
   const flags = daemonOptions().flatMap((option) => {
     const key = option.attributeName()
     if (key === 'takeOver' || command.getOptionValueSource(key) !== 'cli') return []

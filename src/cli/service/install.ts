@@ -119,12 +119,10 @@ export async function installService(
   await freeProfile(options, takeOver)
 
   const notes: string[] = []
-  if (existsSync(unitFile) && !textOf(unitFile).includes(WRITTEN_BY_ZOD)) {
-    await copyFile(unitFile, `${unitFile}.before`)
+  if (await keepOwnUnit(unitFile))
     notes.push(
       `Your own unit is saved as ${unitFile}.before. Any variables that it set now belong in ${service.environmentFile}.`,
     )
-  }
   if (machine.user.uid === 0 && machine.env.SUDO_USER)
     notes.push(`It runs as root, on the profile ${home}. For one of your own, leave out sudo.`)
   await write(service.environmentFile, variables, 0o600)
@@ -133,6 +131,13 @@ export async function installService(
   await waitUntilSteady(manager, home)
   const status = await serviceStatus(machine, home)
   return { ...status, notes: [...notes, ...status.notes] }
+}
+
+/** Copies a unit that a person wrote, and returns whether there was one. */
+async function keepOwnUnit(unitFile: string): Promise<boolean> {
+  const isOwn = existsSync(unitFile) && !textOf(unitFile).includes(WRITTEN_BY_ZOD)
+  if (isOwn) await copyFile(unitFile, `${unitFile}.before`)
+  return isOwn
 }
 
 async function write(file: string, text: string, mode: number): Promise<void> {
@@ -180,6 +185,7 @@ export async function uninstallService(machine: Machine, home: string): Promise<
   const manager = managerOf(machine, home)
   if (!existsSync(manager.unitFile)) return false
   await manager.check()
+  await keepOwnUnit(manager.unitFile)
   await manager.remove()
   await rm(environmentFileOf(home), { force: true })
   return true
