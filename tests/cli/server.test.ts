@@ -125,7 +125,7 @@ async function startServer(context: TestContext, script?: Script) {
       },
     )
     await once(socket, 'open')
-    return { rpc, events, closed: once(socket, 'close') }
+    return { socket, rpc, events, closed: once(socket, 'close') }
   }
 
   async function pair(name: string) {
@@ -171,6 +171,26 @@ test('only a paired device gets data, from our own page, under our own name', as
   }
   // What browser mode's worker would ask before it ran a task from its old copy.
   expect(await status('/api/ping', { cookie, 'x-zod-mode': '' })).toBe(409)
+})
+
+test('a malformed request or message does not end the daemon', async (context) => {
+  const { status, connect, pair } = await startServer(context)
+  const phone = await pair('Phone')
+  for (const path of ['/%', '/%00', '/assets/..%2f..', '/hooks/%', '/hooks/'])
+    expect(await status(path)).toBe(404)
+  expect(await status('/install/manifest.json', { range: 'bytes=9-2' })).toBeLessThan(500)
+
+  const { socket, rpc } = await connect(phone)
+  const calls = [{ toString: 1 }, [{ toString: 1 }], '__proto__', 'commit', 'scan', 'start']
+  for (const m of calls) socket.send(JSON.stringify({ t: 'q', i: 'id', m, a: [null] }))
+  for (const message of ['', '{', 'null', '{"e":1}']) socket.send(message)
+  for (const table of ['tasks', 'runs', 'channels', 'progress', 'notices', 'settings', 'other']) {
+    const writes = [{ table, id: 'x', value: { id: 'x', status: 'queued', trigger: 'chat' } }]
+    const id = { sentAt: Date.now(), nonce: table }
+    await rpc.commit({ expect: [], writes } as never, id).catch(() => {})
+  }
+  expect(await rpc.devices()).toMatchObject([{ name: 'Phone' }])
+  expect(await status('/api/backups', phone)).toBe(200)
 })
 
 test('a webhook comes to the same port, under the public address, with no pairing', async (context) => {
@@ -234,14 +254,16 @@ test('a command waits for zod confirm, and approvals in the sandbox can be allow
   await zod('command', 'allow-approvals')
   expect(await approve(true)).toBe(200)
 
-  const waiting = [approve(false), approve(false)]
+  const waiting = approve(false)
   const [, code = ''] = await until(() => /zod confirm (\w+)/.exec(daemon.output.stdout))
+  // It would otherwise run twice on one confirmation.
+  expect(await approve(false)).toBe(400)
   expect(await json('confirm')).toMatchObject([
     { code, detail: expect.stringContaining('make deploy') },
   ])
   expect(await zod('confirm', code)).toMatchObject({ status: 2 })
   expect(await json('confirm', code.toUpperCase(), '--yes')).toMatchObject({ allowed: true })
-  expect(await Promise.all(waiting)).toEqual([200, 200])
+  expect(await waiting).toBe(200)
   expect(await zod('confirm', code, '--yes')).toMatchObject({ status: 2 })
 })
 

@@ -9,6 +9,7 @@ import { createLiveLog } from '@core/runs/live'
 import { isOpen, type Run } from '@core/schema'
 import type { Change } from '@core/store/archive'
 import { RPC_CODEC } from '@core/store/remote'
+import { MINUTE_MS } from '@core/util/clock'
 import { archivePath } from '@host/base/paths'
 import type { Host } from '@host/host'
 import { createInterest, followStore, type Interest } from './changes'
@@ -84,6 +85,14 @@ export function createBrowsers(
     for (const { device, end } of watched) if (!isPaired(device)) end()
     try {
       findForeignChanges()
+    } catch (error) {
+      onError(error)
+    }
+  }
+
+  function markSeen(device: DeviceKey): void {
+    try {
+      devices.markSeen(device)
     } catch (error) {
       onError(error)
     }
@@ -169,8 +178,8 @@ export function createBrowsers(
     poll()
     listeners.add(listener)
     const unwatch = whileOpen(device, end)
-    const seeing = setInterval(() => devices.markSeen(device), 60_000)
-    devices.markSeen(device)
+    const seeing = setInterval(markSeen, MINUTE_MS, device)
+    markSeen(device)
     socket.on('error', end).on('close', () => {
       listeners.delete(listener)
       unwatch()

@@ -46,7 +46,7 @@ export function createConfirmations(
   home: string,
   onChange: (added?: Confirmation) => void,
 ): Confirmations {
-  const open = new Map<string, Confirmation & { answer: Promise<boolean> }>()
+  const open = new Map<string, Confirmation>()
   const close = (): void => rmSync(folderOf(home), { recursive: true, force: true })
 
   async function waitFor(code: string): Promise<boolean> {
@@ -63,25 +63,24 @@ export function createConfirmations(
   close()
   return {
     close,
-    pending: () => [...open.values()].map(({ answer, ...asked }) => asked),
+    pending: () => [...open.values()],
     decline: (code) =>
       void (open.has(code) && rmSync(pathOf(home, code, 'asked'), { force: true })),
     async confirm(question, detail) {
-      // A phone drops its request when the user switches to a terminal, and may then send it again.
+      // One answer must not count twice: the same words may stand for another device's passphrase.
       const same = [...open.values()].find((q) => q.question === question && q.detail === detail)
-      if (same) return same.answer
+      if (same) throw new InputError(`The same request already waits for: zod confirm ${same.code}`)
       if (open.size >= MOST_PENDING)
         throw new InputError(`${MOST_PENDING} requests already wait for \`zod confirm\`.`)
       const asked = { code: newId().slice(0, 6), question, detail }
       mkdirSync(folderOf(home), { recursive: true, mode: 0o700 })
       replaceFileSync(pathOf(home, asked.code, 'asked'), JSON.stringify(asked))
-      const answer = waitFor(asked.code).finally(() => {
+      open.set(asked.code, asked)
+      onChange(asked)
+      return waitFor(asked.code).finally(() => {
         open.delete(asked.code)
         onChange()
       })
-      open.set(asked.code, { ...asked, answer })
-      onChange(asked)
-      return answer
     },
   }
 }

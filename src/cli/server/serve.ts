@@ -1,3 +1,4 @@
+import { constants } from 'node:buffer'
 import { createHash } from 'node:crypto'
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
@@ -33,7 +34,7 @@ export async function serveApp(
   const serving = claimServing(home)
   const listener = await listen(options.port ?? DEFAULT_PORT, options.listen ?? LOOPBACK, {
     // An import is one commit, and may be larger than the library's default limit.
-    maxPayload: 0,
+    maxPayload: constants.MAX_STRING_LENGTH,
     perMessageDeflate: true,
   }).catch((error: unknown) => {
     serving.release()

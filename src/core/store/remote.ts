@@ -13,8 +13,10 @@ export interface RemoteStore extends Store {
   close(): void
 }
 
-/** birpc puts a thrown value in `e`, and JSON would drop an Error's message. */
 interface Packet {
+  /** The name of the function to call. */
+  m?: unknown
+  /** What was thrown. JSON would drop an Error's message. */
   e?: { name: string; message: string }
 }
 
@@ -24,6 +26,8 @@ function serialize({ e, ...packet }: Packet): string {
 
 function deserialize(text: string): Packet {
   const { e, ...packet } = JSON.parse(text) as Packet
+  // birpc uses it as a key where nothing catches an error, so an object could end the process.
+  if (typeof packet.m === 'object') throw new Error('A call must name its function.')
   if (!e) return packet
   return { ...packet, e: e.name === 'InputError' ? new InputError(e.message) : Error(e.message) }
 }
