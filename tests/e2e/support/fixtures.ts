@@ -103,7 +103,8 @@ export const test = base.extend<Fixtures>({
 
 /** The desktop app's main window. Playwright also counts the bridge page as a window. */
 export async function windowOf(app: ElectronApplication) {
-  const find = () => app.windows().find((page) => /^app:\/\/zod\/(index\.html)?(#|$)/.test(page.url()))
+  const find = () =>
+    app.windows().find((page) => /^app:\/\/zod\/(index\.html)?(#|$)/.test(page.url()))
   await expect.poll(() => find() !== undefined).toBe(true)
   return find()!
 }

@@ -29,7 +29,9 @@ const bar = computed(() => {
 
 <template>
   <li class="group/entry relative">
-    <span class="absolute top-5.5 -bottom-1.5 left-[7.5px] w-px bg-line group-last/entry:hidden touch:top-7.5 touch:-bottom-2.5 touch:left-[8.5px]" />
+    <span
+      class="absolute top-5.5 -bottom-1.5 left-[7.5px] w-px bg-line group-last/entry:hidden touch:top-7.5 touch:-bottom-2.5 touch:left-[8.5px]"
+    />
     <button
       class="group flex h-7 w-full items-center gap-2 text-left touch:h-10"
       :aria-expanded="isOpen"
