@@ -35,7 +35,17 @@ function buildCli() {
     ...common,
     resolve: { alias },
     // What most commands load is bundled: finding it file by file takes longer than running it.
-    ssr: { noExternal: ['birpc', 'commander', 'croner', 'hono', 'openai', 'zod'] },
+    ssr: {
+      noExternal: [
+        '@cfworker/json-schema',
+        'birpc',
+        'commander',
+        'croner',
+        'hono',
+        'openai',
+        'zod',
+      ],
+    },
     build: {
       ssr: 'src/cli/main.ts',
       outDir: 'out/cli',
