@@ -49,5 +49,5 @@ test('the window is confined, and an abort reaches the provider before or after 
     await app.evaluate(({ BrowserWindow }) =>
       BrowserWindow.getAllWindows().map(({ webContents }) => webContents.getURL()),
     ),
-  ).toEqual(['app://zod/'])
+  ).toEqual([expect.stringMatching(/^app:\/\/zod\/#\/chat\/\w+$/)])
 })
