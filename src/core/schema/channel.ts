@@ -78,6 +78,8 @@ export const ChannelMessageSchema = z.object({
   waitId: z.optional(z.string()),
   /** For a task's JSON webhook that has not opted in to every message: its body gets no new field. */
   basic: z.optional(z.boolean()),
+  /** For a JSON webhook, in place of the status that `kind` gives. */
+  status: z.optional(z.string()),
 })
 export type ChannelMessage = z.infer<typeof ChannelMessageSchema>
 

@@ -20,7 +20,7 @@ function bodyOf(message: ChannelMessage): object {
     id: runId ?? (kind === 'silent' ? `${taskId}-silent` : key),
     task: title,
     // The run that pauses a task or finds its budget spent has failed.
-    status: kind === 'paused' || kind === 'budget' ? 'failed' : kind,
+    status: message.status ?? (kind === 'paused' || kind === 'budget' ? 'failed' : kind),
     text: lead + (format === 'reply' ? plainText(text, { withAddresses: true }) : text),
     finishedAt: new Date(createdAt).toISOString(),
     flags,

@@ -97,6 +97,7 @@ export function serveChannels(router: Router, context: HostContext): void {
         kind: run.status === 'done' || run.status === 'silent' ? run.status : 'failed',
         createdAt: Date.parse(run.finishedAt),
         basic: true,
+        status: run.status,
       }
       const request = { channelId: webhookIdOf(taskId), kind: format, message }
       for (let part = 0; ; part++) {
