@@ -13,7 +13,7 @@ const imports = (files, ...patterns) => ({
 
 /** Each folder may import only from those before it. docs/architecture.md says what they contain. */
 const LAYERS = {
-  core: 'util schema store api schedule reply harness llm policy delivery runs tasks actions agent inbound runner transfer',
+  core: 'util schema store api schedule reply harness llm policy delivery runs tasks actions agent inbound runner transfer review',
   host: 'base sqlite search readers tools watch mcp events mail webhooks channels on-device providers profile',
   renderer: 'styles ui background state cards',
 }

@@ -72,6 +72,16 @@ export async function editTask(
   flags: TaskSpec,
   unset: string[],
 ): Promise<Result> {
+  const task = await save(cli, await editedEntry(cli, saved, flags, unset))
+  return withHook(cli, task, await taskResult(cli.store, task, 'Changed'))
+}
+
+export async function editedEntry(
+  cli: Cli,
+  saved: Task,
+  flags: TaskSpec,
+  unset: string[],
+): Promise<Entry> {
   const given = await resolved(cli, flags)
   const cleared = splitNames(unset).flatMap(keysToUnset)
   if (cleared.length + Object.keys(given).length === 0) {
@@ -92,8 +102,7 @@ export async function editTask(
   draft.withheld = saved.withheld?.filter((id) => !chosen.includes(id))
   if ((given.prompt ?? given.command) === undefined) draft.author = saved.author
   if (given.provider === undefined && !cleared.includes('provider')) draft.model = saved.model
-  const task = await save(cli, { draft, saved, spec: given })
-  return withHook(cli, task, await taskResult(cli.store, task, 'Changed'))
+  return { draft, saved, spec: given }
 }
 
 function keysToUnset(name: string): TaskKey[] {
@@ -150,8 +159,9 @@ async function noteUnwatchable({ hostFetch }: Cli, name: string | undefined): Pr
 }
 
 /** A misspelt grant would show only when a run stops to ask. Checking MCP names starts servers. */
-async function noteUnknownTools(cli: Cli, { allow = [], tools = [] }: TaskSpec): Promise<void> {
-  const names = [...parseGrants(allow), ...parseToolList(tools)].filter(
+async function noteUnknownTools(cli: Cli, spec: TaskSpec): Promise<void> {
+  const { allow = [], tools = [], 'check-calls': checked = [] } = spec
+  const names = [...parseGrants(allow), ...parseToolList([...tools, ...checked])].filter(
     (name) => !/[/:]/.test(name),
   )
   if (names.length === 0) return

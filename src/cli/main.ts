@@ -17,6 +17,7 @@ const MODULES: [heading: string, commands: string[], load: Load][] = [
   ['Runners', ['service'], () => import('./commands/service')],
   ['Runs', ['runs', 'run'], () => import('./commands/runs')],
   ['Runs', ['approve', 'reject', 'cancel', 'retry', 'continue'], () => import('./commands/decide')],
+  ['Runs', ['request', 'replay', 'example'], () => import('./commands/review')],
   ['Runs', ['undo'], () => import('./commands/undo')],
   ['Tools and cost', ['tools', 'folder', 'mcp'], () => import('./commands/tools')],
   ['Tools and cost', ['command'], () => import('./commands/command')],

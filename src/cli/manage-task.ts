@@ -65,7 +65,15 @@ export async function show({ store, hostFetch }: Cli, task: Task): Promise<Resul
         .join(', '),
     })
   return {
-    json: { ...taskJson(view), settings, access, withheld, hook, watch },
+    json: {
+      ...taskJson(view),
+      version: task.version ?? 1,
+      settings,
+      access,
+      withheld,
+      hook,
+      watch,
+    },
     text: () =>
       [taskFacts(view), accessFacts(), printable(stringify(settings)).trimEnd()].join('\n\n'),
   }

@@ -3,6 +3,7 @@ import { updateSession } from '@core/actions/sessions'
 import { createHostTools } from '@core/api/tools'
 import { createModels } from '@core/llm'
 import { createScheduler } from '@core/runner/scheduler'
+import type { RuntimeDeps } from '@core/runs/context'
 import type { Run } from '@core/schema'
 import { read } from '@core/store/transact'
 import { sleep } from '@core/util/clock'
@@ -14,19 +15,23 @@ import { note, printable } from './output/text'
 
 const POLL_MS = 100
 
+export const runtimeOf = (cli: Cli): RuntimeDeps => ({
+  store: cli.store,
+  clock: cli.clock,
+  models: createModels(cli),
+  hostTools: createHostTools(cli.hostFetch),
+})
+
 /**
  * Runs one queued run in this process, and no other, until it ends or waits for the user. If
  * another runner took it first, this only waits. Ctrl-C cancels it.
  */
 export async function runToEnd(cli: Cli, { id }: Run, { stream = false } = {}): Promise<Result> {
-  const { store, clock, hostFetch } = cli
+  const { store, clock } = cli
   const writer = replyWriter((text) => process.stdout.write(text))
   let streamed = { stepKey: '', text: '' }
   const scheduler = createScheduler({
-    store,
-    clock,
-    models: createModels(cli),
-    hostTools: createHostTools(hostFetch),
+    ...runtimeOf(cli),
     runner: 'command',
     isPreferred: () => true,
     onError: (error) => note(printable(detailsOf(error))),

@@ -14,6 +14,12 @@ import { emptyProfile } from './profile'
 
 const SAMPLE = readFileSync(new URL('export-v1.json', import.meta.url), 'utf8')
 const sample = () => JSON.parse(SAMPLE)
+/** The sample is older than events and versions. Importing gives each task and harness its first. */
+function rowsExpected(table: string) {
+  const { tables } = sample()
+  const added = { events: [], versions: [...tables.tasks, ...tables.harnesses] }
+  return { ...added, ...tables }[table].length
+}
 const notes = (texts: string[]) => texts.map((text, n) => ({ id: `m${n}`, text, createdAt: n }))
 const heading = { format: 'zod-profile', version: 1 }
 
@@ -62,7 +68,7 @@ test.each([
   const profile = await emptyProfile()
   await (await planImport(profile, inChunks(bytes, 1_001))).apply({ withAccess: true })
   for (const table of EXPORTED_TABLES)
-    expect(await profile.rows(table), table).toHaveLength(sample().tables[table].length)
+    expect(await profile.rows(table), table).toHaveLength(rowsExpected(table))
 })
 
 test.each([
@@ -95,7 +101,7 @@ test('an import that stops at any commit starts no task early, and a second one 
 
     await profile.load(SAMPLE)
     for (const table of EXPORTED_TABLES)
-      expect(await profile.rows(table), table).toHaveLength(sample().tables[table].length)
+      expect(await profile.rows(table), table).toHaveLength(rowsExpected(table))
     expect(await profile.rows('counters')).toEqual([
       { id: 'tasks', count: sample().tables.tasks.length },
     ])

@@ -10,6 +10,7 @@ import { readKnown } from '@core/transfer/task-options'
 import { findNamed } from '@core/transfer/values'
 import { action, type Cli, type Result } from '../action'
 import { fullPath } from '../files'
+import { revert, showHistory } from '../history'
 import { table } from '../output/table'
 import { inline, iso, note, printable } from '../output/text'
 import { withHook } from '../task-events'
@@ -29,6 +30,18 @@ export function register(program: Command): void {
       ),
     )
   about('export', 'print it as YAML, for `zod import`').action(action(exportHarness))
+  about('history', 'show its versions, and what each changed').action(
+    action(async (cli, name: string) =>
+      showHistory(cli, 'harnesses', await findHarness(cli, name)),
+    ),
+  )
+  about('revert', 'go back to an earlier version')
+    .argument('<version>', 'its number')
+    .action(
+      action(async (cli, name: string, version: string) =>
+        revert(cli, 'harnesses', await findHarness(cli, name), version),
+      ),
+    )
   about('delete', 'delete it, unless a task uses it').action(action(remove))
 
   const starter = program.command('starter').description('add a ready-made task or harness')
@@ -44,6 +57,9 @@ export function register(program: Command): void {
 }
 
 const allHarnesses = ({ store }: Cli): Promise<Harness[]> => list(store, queries.all('harnesses'))
+
+const findHarness = async (cli: Cli, name: string): Promise<Harness> =>
+  findNamed('harness', await allHarnesses(cli), name)
 
 const harnessJson = (harness: Harness): object => ({
   ...harness,
@@ -65,13 +81,13 @@ async function listHarnesses(cli: Cli): Promise<Result> {
 }
 
 async function exportHarness(cli: Cli, name: string): Promise<Result> {
-  const harness = findNamed('harness', await allHarnesses(cli), name)
+  const harness = await findHarness(cli, name)
   const yaml = harnessToYaml(harness, (await readKnown(cli.store)).providers)
   return { json: harnessJson(harness), text: () => printable(yaml).trimEnd() }
 }
 
 async function remove(cli: Cli, name: string): Promise<Result> {
-  const harness = findNamed('harness', await allHarnesses(cli), name)
+  const harness = await findHarness(cli, name)
   await deleteHarness(cli, harness.id)
   return { json: harnessJson(harness), text: () => inline(`Deleted "${harness.name}".`) }
 }

@@ -2,16 +2,19 @@ import { Option, type Command } from 'commander'
 import { markRunsRead } from '@core/actions/runs'
 import { formatUsage } from '@core/llm/usage'
 import { previewOf } from '@core/runs/finish'
-import { readSteps, reportOf } from '@core/runs/report'
+import { kindOf, readSteps, reportOf } from '@core/runs/report'
+import { parseDuration, parseInstant } from '@core/schedule/words'
+import { localZone } from '@core/schedule/zone'
 import type { Run } from '@core/schema'
-import type { Store } from '@core/store/port'
 import { queries } from '@core/store/queries'
 import { list, read } from '@core/store/transact'
 import { findTask } from '@core/tasks/save'
-import { formatDate, formatDuration } from '@core/util/format'
+import { orError, within } from '@core/transfer/values'
+import { InputError } from '@core/util/errors'
+import { formatDate, formatDuration, formatExact } from '@core/util/format'
 import { action, type Cli, type Result } from '../action'
 import { countFor } from '../flags'
-import { requireRun, runJson, tookMs } from '../output/run'
+import { readOutgoing, requireRun, runJson, tookMs } from '../output/run'
 import { statusCell, table, type Cell } from '../output/table'
 import { note } from '../output/text'
 
@@ -20,6 +23,7 @@ const TABLE_ROWS = 20
 interface Filters {
   task?: string
   limit?: number
+  since?: string
   unread?: boolean
   failed?: boolean
   waiting?: boolean
@@ -36,6 +40,7 @@ export function register(program: Command): void {
       `at most this many (default: ${TABLE_ROWS}; all with --json)`,
       countFor('--limit'),
     )
+    .option('--since <time>', 'only from this day or time on, or for the last 2h, 7d and so on')
     .option('--unread', 'only those that you have not seen')
     .option('--failed', 'only failed runs of tasks')
     .addOption(new Option('--waiting', 'only those that wait for you').conflicts('failed'))
@@ -48,8 +53,21 @@ export function register(program: Command): void {
     .action(action(show))
 }
 
-async function findRuns(store: Store, filters: Filters, limit?: number): Promise<Run[]> {
-  const { task, unread, failed, waiting } = filters
+/** A length counts back from now. */
+function parseSince(text: string, now: number): number {
+  const lengthMs = orError(() => parseDuration(text.replace(/\s+ago\s*$/i, '')))
+  if (typeof lengthMs === 'number') return Math.max(0, now - lengthMs)
+  const since = parseInstant(text, now, localZone(), 'start')
+  if (since <= now) return since
+  throw new InputError(
+    `"${text}" is ${formatExact(since)}, which has not come yet. Give a date, or a length such as 2d.`,
+  )
+}
+
+async function findRuns({ store, clock }: Cli, filters: Filters, limit?: number): Promise<Run[]> {
+  const { task, since, unread, failed, waiting } = filters
+  const from =
+    since === undefined ? undefined : within('--since', () => parseSince(since, clock.now()))
   const taskId = task === undefined ? undefined : (await findTask(store, task)).id
   const scans = [
     waiting && queries.runsWithStatus('waiting'),
@@ -59,7 +77,12 @@ async function findRuns(store: Store, filters: Filters, limit?: number): Promise
   ]
   // The first filter picks the index, and any other is applied to its rows.
   const [scan = queries.runs(), second] = scans.filter((each) => !!each)
-  const runs = await list(store, { ...scan, reverse: true, limit: second ? undefined : limit })
+  const runs = await list(store, {
+    ...scan,
+    from,
+    reverse: true,
+    limit: second ? undefined : limit,
+  })
   return runs
     .filter((run) => (!unread || run.unread) && (!taskId || run.taskId === taskId))
     .slice(0, limit)
@@ -67,11 +90,12 @@ async function findRuns(store: Store, filters: Filters, limit?: number): Promise
 
 async function listRuns(cli: Cli, filters: Filters): Promise<Result> {
   const { store, clock } = cli
-  const runs = await findRuns(store, filters, filters.limit ?? (cli.json ? undefined : TABLE_ROWS))
+  const runs = await findRuns(cli, filters, filters.limit ?? (cli.json ? undefined : TABLE_ROWS))
   const json: object[] = []
   for (const run of cli.json ? runs : []) {
     const steps = await readSteps(store, run.id)
-    json.push(runJson({ run, steps, report: reportOf(run, steps) }))
+    const outgoing = await readOutgoing(store, run.id)
+    json.push(runJson({ run, steps, report: reportOf(run, steps), outgoing }))
   }
   if (filters.markRead)
     await markRunsRead(
@@ -95,7 +119,11 @@ async function listRuns(cli: Cli, filters: Filters): Promise<Result> {
 
 function cellsOf(run: Run, now: number): Cell[] {
   const took = tookMs(run)
-  const marks = [run.rehearsal && '(rehearsal)', run.count > 1 && `(${run.count} due times)`]
+  const marks = [
+    run.rehearsal && `(${kindOf(run).toLowerCase()})`,
+    run.example && '(example)',
+    run.count > 1 && `(${run.count} due times)`,
+  ]
   return [
     run.id,
     formatDate(run.dueAt, now),

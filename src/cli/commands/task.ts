@@ -3,9 +3,10 @@ import type { Task } from '@core/schema'
 import { queries } from '@core/store/queries'
 import { list } from '@core/store/transact'
 import { taskView } from '@core/tasks/view'
-import { KEY_GROUPS } from '@core/transfer/task-options'
+import { KEY_GROUPS, TASK_KEYS } from '@core/transfer/task-options'
+import { DEFAULT_COMPARED, MAX_COMPARED } from '@core/util/limits'
 import { action, noteIfPaused, type Cli, type Result } from '../action'
-import { addKeys, collect, specOf } from '../flags'
+import { addKeys, collect, countFor, specOf } from '../flags'
 import type * as manage from '../manage-task'
 import { taskJson, taskTable } from '../output/task'
 
@@ -18,6 +19,18 @@ const onTask = <Args extends unknown[]>(
     const work = pick(await import('../manage-task'))
     return work(cli, await findTask(cli.store, name), ...args)
   })
+
+const { command, name, disabled, ...WORK_KEYS } = KEY_GROUPS.Task
+/** The flags of an edit that can change what a replay gives. */
+const TRIED_KEYS = {
+  'The edit': {
+    ...WORK_KEYS,
+    rounds: TASK_KEYS.rounds,
+    tools: TASK_KEYS.tools,
+    'only-if-news': TASK_KEYS['only-if-news'],
+  },
+  Checks: KEY_GROUPS.Checks,
+}
 
 export function register(program: Command): void {
   const task = program.command('task').description('add, list, run and change tasks')
@@ -40,6 +53,22 @@ export function register(program: Command): void {
     )
     .option('--rehearse', 'really read, but only simulate what would change anything')
     .action(onTask((to) => to.run))
+  addKeys(
+    about('compare', 'try an edit on its last runs and its examples; saves nothing'),
+    TRIED_KEYS,
+  )
+    .option('--unset <flag>', 'put a flag back to its default (repeatable)', collect)
+    .option(
+      '--last <n>',
+      `how many runs (default: ${DEFAULT_COMPARED})`,
+      countFor('--last', MAX_COMPARED),
+    )
+    .option('--estimate', 'only say what it would cost')
+    .action(onTask(() => compare))
+  about('history', 'show its versions, and what each changed').action(onTask(() => history))
+  about('revert', 'go back to an earlier version')
+    .argument('<version>', 'its number')
+    .action(onTask(() => revert))
   about('events', 'show its last events, also those that made no run').action(
     onTask((to) => to.listEvents),
   )
@@ -65,6 +94,22 @@ async function add(cli: Cli, flags: object): Promise<Result> {
 async function edit(cli: Cli, task: Task, options: { unset?: string[] }): Promise<Result> {
   const { unset = [], ...flags } = options
   return (await import('../edit-task')).editTask(cli, task, specOf(flags), unset)
+}
+
+async function compare(
+  cli: Cli,
+  task: Task,
+  { last, estimate, unset, ...flags }: { last?: number; estimate?: boolean; unset?: string[] },
+): Promise<Result> {
+  return (await import('../replay')).compare(cli, task, specOf(flags), { last, estimate, unset })
+}
+
+async function history(cli: Cli, task: Task): Promise<Result> {
+  return (await import('../history')).showHistory(cli, 'tasks', task)
+}
+
+async function revert(cli: Cli, task: Task, version: string): Promise<Result> {
+  return (await import('../history')).revert(cli, 'tasks', task, version)
 }
 
 async function listTasks(cli: Cli): Promise<Result> {

@@ -3,7 +3,7 @@ import { describeChange } from '@core/actions/undo'
 import { describeOutgoing, isPostOfResult } from '@core/delivery/channels/status'
 import { formatUsage } from '@core/llm/usage'
 import { describePermission } from '@core/policy/access'
-import { FLAG_MESSAGES, isCommandOutput, readRun, type RunView } from '@core/runs/report'
+import { FLAG_MESSAGES, isCommandOutput, kindOf, readRun, type RunView } from '@core/runs/report'
 import { isOpen, taskOfWebhook, type Ask, type Outgoing, type Run } from '@core/schema'
 import type { Store } from '@core/store/port'
 import { queries } from '@core/store/queries'
@@ -22,11 +22,15 @@ interface ShownRun extends RunView {
 export async function requireRun(store: Store, runId: string): Promise<ShownRun> {
   const view = await readRun(store, runId)
   if (!view) throw new InputError(`No run has the id "${runId}". \`zod runs\` lists them.`)
+  return { ...view, outgoing: await readOutgoing(store, runId) }
+}
+
+export async function readOutgoing(store: Store, runId: string): Promise<ShownRun['outgoing']> {
   const outgoing = (await list(store, queries.outgoingOfRun(runId))).map(async (row) => ({
     ...row,
     outcome: describeOutgoing(row, await read(store, 'queues', row.channelId)),
   }))
-  return { ...view, outgoing: await Promise.all(outgoing) }
+  return Promise.all(outgoing)
 }
 
 export function runJson({ run, report, outgoing }: ShownRun): object {
@@ -47,6 +51,10 @@ export function runJson({ run, report, outgoing }: ShownRun): object {
     model: report.model?.model ?? null,
     demo: report.demo,
     rehearsal: run.rehearsal,
+    replayOf: run.replay?.of,
+    example: run.example ?? false,
+    version: run.plan?.version ?? null,
+    harnessVersion: run.plan?.harness ? (run.plan.harness.version ?? 1) : undefined,
     unread: run.unread,
     flags: run.flags,
     notes: run.notes,
@@ -76,6 +84,11 @@ export function remarksOn({ run, report, outgoing = [] }: ShownRun): string[] {
     ...simulated.map(
       (call) => `It would have called ${call.name} ${JSON.stringify(call.arguments)}`,
     ),
+    ...report.toolCalls.flatMap(({ source, name, arguments: input }) =>
+      source === 'live'
+        ? `Not recorded, so it was read live: ${name} ${JSON.stringify(input)}`
+        : [],
+    ),
     ...(report.changedFiles ?? []).map(describeChange),
     report.changedFiles && !isOpen(run.status) && `Restore the files with \`zod undo ${run.id}\`.`,
     ...(run.waiting?.asks ?? []).map(askText),
@@ -85,8 +98,12 @@ export function remarksOn({ run, report, outgoing = [] }: ShownRun): string[] {
     isUnknown && 'Approving does it again. If it did happen, add --done. Rejecting stops the run.',
     grants.length > 0 &&
       `To run without asking, it needs to ${grants.map(describePermission).join(', ')}.`,
-    grants.length > 0 && `Give that with \`zod task grant ${run.taskId} --from ${run.id}\`.`,
-    run.status === 'failed' && `Go on from the unfinished step with \`zod retry ${run.id}\`.`,
+    grants.length > 0 &&
+      run.taskId &&
+      `Give that with \`zod task grant ${run.taskId} --from ${run.id}\`.`,
+    run.status === 'failed' &&
+      !run.replay &&
+      `Go on from the unfinished step with \`zod retry ${run.id}\`.`,
     canKeepGoing(run) && `Keep going with \`zod continue ${run.id}\`.`,
     webhook && `Webhook: ${webhook.state}${webhook.error ? `. ${webhook.error}` : '.'}`,
     ...outgoing.filter((row) => !isPostOfResult(row)).map(({ outcome }) => outcome),
@@ -113,7 +130,7 @@ export function runResult(view: ShownRun, { streamed = false } = {}): Result {
   const { run } = view
   const took = tookMs(run)
   const summary = [
-    `${run.rehearsal ? 'Rehearsal' : 'Run'} ${run.id}: ${run.status}`,
+    `${kindOf(run)} ${run.id}: ${run.status}`,
     took !== null && formatDuration(took),
     formatUsage(run.usage),
   ]

@@ -18,6 +18,14 @@ export function paint(colour: Colour | undefined, text: string): string {
   return colour && stdout.isTTY && stdout.hasColors() ? styleText(colour, text) : text
 }
 
+const DIFF_COLOURS: Record<string, Colour> = { '+': 'green', '-': 'red', '@': 'dim' }
+
+export const paintDiff = (diff: string): string =>
+  printable(diff)
+    .split('\n')
+    .map((line) => paint(DIFF_COLOURS[line.charAt(0)], line))
+    .join('\n')
+
 /** Standard error, so that it never mixes with what a script reads. */
 export function note(text: string): void {
   process.stderr.write(`${printable(text)}\n`)

@@ -1,12 +1,12 @@
 import { createPatch } from 'diff'
 import { describeScope } from '@core/harness/items'
 import { formatUsage } from '@core/llm/usage'
-import { itemProgress, type RunView } from '@core/runs/report'
+import { describeVersion, itemProgress, type RunView } from '@core/runs/report'
 import type { Run, Step } from '@core/schema'
 import { formatDuration, formatExact, plural } from '@core/util/format'
 import { remarksOn, replyText, tookMs } from './run'
 import { facts, statusCell, table, type Cell } from './table'
-import { paint, printable } from './text'
+import { paint, paintDiff, printable } from './text'
 
 /** One run in full: its times, each step, the reply, and how that differs from the one before. */
 export function timeline(view: RunView, previous: Run | undefined): string {
@@ -20,8 +20,8 @@ export function timeline(view: RunView, previous: Run | undefined): string {
 
   return [
     facts({
-      Run: `${run.id}${run.rehearsal ? ' (a rehearsal)' : ''}`,
-      Of: run.title,
+      Run: run.id + markOf(run),
+      Of: [run.title, describeVersion(run).toLowerCase()].filter(Boolean).join(', '),
       Status: statusCell(run.status),
       Due: formatExact(run.dueAt) + (run.count > 1 ? ` (${plural(run.count, 'due time')})` : ''),
       Started:
@@ -38,10 +38,16 @@ export function timeline(view: RunView, previous: Run | undefined): string {
     ),
     replyText(view),
     printable(remarksOn(view).join('\n')),
-    previous && run.status === 'done' && difference(previous.reply, run.reply),
+    previous && run.status === 'done' && difference(previous.reply, run),
+    report.model && paint('dim', `\`zod request ${run.id}\` shows what the model saw.`),
   ]
     .filter(Boolean)
     .join('\n\n')
+}
+
+function markOf({ replay, rehearsal, example }: Run): string {
+  if (replay) return ` (a replay of ${replay.of})`
+  return rehearsal ? ' (a rehearsal)' : example ? ' (an example)' : ''
 }
 
 function cellsOf(step: Step, { report }: RunView): Cell[] {
@@ -59,7 +65,8 @@ function cellsOf(step: Step, { report }: RunView): Cell[] {
     case 'tool': {
       const result = step.state === 'finished' ? step.result : undefined
       const detail = `${JSON.stringify(step.call.arguments)} → ${result?.text.slice(0, 300) ?? '…'}`
-      return [scope + step.label, statusCell(result?.status ?? step.state), took, detail]
+      const source = result?.source ? ` (${result.source})` : ''
+      return [scope + step.label + source, statusCell(result?.status ?? step.state), took, detail]
     }
     case 'stage': {
       const whole = report.harness?.steps.find(({ name }) => name === step.key)
@@ -72,13 +79,10 @@ function cellsOf(step: Step, { report }: RunView): Cell[] {
   }
 }
 
-function difference(before: string, after: string): string {
-  if (before === after) return paint('dim', 'The same as the previous result.')
+function difference(before: string, { reply: after, replay }: Run): string {
+  const other = replay ? 'the original result' : 'the previous result'
+  if (before === after) return paint('dim', `The same as ${other}.`)
   const patch = createPatch('', `${before}\n`, `${after}\n`, '', '', { context: 1, timeout: 2_000 })
-  const lines = (patch ?? '').split('\n').slice(4, -1).map(printable)
-  const colours = { '+': 'green', '-': 'red', '@': 'dim' } as const
-  return [
-    paint('dim', 'Changes since the previous result:'),
-    ...lines.map((line) => paint(colours[line[0] as keyof typeof colours], line)),
-  ].join('\n')
+  const lines = (patch ?? '').split('\n').slice(4, -1)
+  return [paint('dim', `Changes since ${other}:`), paintDiff(lines.join('\n'))].join('\n')
 }

@@ -69,10 +69,12 @@ export async function lastEvents(
     callHost(hostFetch, 'GET /api/events', { taskId }),
     list(store, queries.runsOfTask(taskId, { reverse: true, limit: EVENTS_SHOWN })),
   ])
-  const started = runs.flatMap(({ id: runId, event, dueAt: at, status, error, retries }) => {
-    const reason = error?.message ?? (status === 'queued' ? retries.at(-1)?.reason : null) ?? null
-    return event ? { at, status, summary: event.summary, reason, runId } : []
-  })
+  const started = runs.flatMap(
+    ({ id: runId, event, dueAt: at, status, error, retries, replay }) => {
+      const reason = error?.message ?? (status === 'queued' ? retries.at(-1)?.reason : null) ?? null
+      return event && !replay ? { at, status, summary: event.summary, reason, runId } : []
+    },
+  )
   const events = [...inbox.entries.map((entry) => ({ ...entry, runId: null })), ...started]
   return {
     queued: inbox.waiting + started.filter(({ status }) => status === 'queued').length,

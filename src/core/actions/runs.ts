@@ -1,9 +1,10 @@
 import { stepsAfter } from '../harness/check'
 import { stepOf } from '../harness/items'
-import { withSessionGrants, withTaskGrants } from '../policy/grants'
+import { putTaskGrants, withSessionGrants } from '../policy/grants'
 import { runConfigOf } from '../runs/claim'
 import { cancelOpenRun } from '../runs/finish'
 import { newTaskRun, putRun, requeued } from '../runs/queue'
+import { whyNoReplay } from '../runs/recording'
 import { END_RUN, finishedCalls } from '../runs/report'
 import {
   isOpen,
@@ -94,8 +95,12 @@ export function keepGoing({ store, clock }: AppContext, runId: string): Promise<
   })
 }
 
-export const canKeepGoing = ({ status, flags }: Pick<Run, 'status' | 'flags'>): boolean =>
-  status === 'done' && flags.includes('round-limit')
+export const canKeepGoing = ({
+  status,
+  flags,
+  replay,
+}: Pick<Run, 'status' | 'flags' | 'replay'>): boolean =>
+  status === 'done' && !replay && flags.includes('round-limit')
 
 /** Earlier releases marked no step, and had no limit in the plan. */
 const isForcedAnswer = (step: Step, { plan }: Run): boolean =>
@@ -123,6 +128,7 @@ function outdatedBy(answer: Step, steps: Step[], { harness }: Plan): Step[] {
 
 /** Returns an ended run to the queue, with its task's or its session's settings as they are now. */
 async function reopen(tx: Transaction, ended: Run, now: number): Promise<Run> {
+  if (ended.replay) throw new InputError('A replay cannot go on. Replay the original run again.')
   const config =
     ended.taskId === null
       ? await runConfigOfChat(tx, ended)
@@ -190,6 +196,26 @@ export async function markRunsRead({ store }: AppContext, ids: string[]): Promis
   })
 }
 
+/** Each comparison pays for a replay of every example. */
+const MAX_EXAMPLES = 20
+
+export function setExample({ store }: AppContext, runId: string, isExample: boolean): Promise<Run> {
+  return transact(store, async (tx) => {
+    const run = await requireRun(tx, runId)
+    if (isExample && !run.example) {
+      if (run.taskId === null || run.rehearsal)
+        throw new InputError("Only a task's real run can be an example.")
+      const problem = whyNoReplay(run, await tx.scan(queries.stepsOf(runId)))
+      if (problem) throw new InputError(problem)
+      if ((await tx.scan(queries.examplesOf(run.taskId))).length >= MAX_EXAMPLES)
+        throw new InputError(`A task can have ${MAX_EXAMPLES} examples. Remove one first.`)
+    }
+    const marked = { ...run, example: isExample || undefined }
+    tx.put('runs', marked)
+    return marked
+  })
+}
+
 async function requireRun(tx: Transaction, id: string): Promise<Run> {
   const run = await tx.get('runs', id)
   if (!run) throw new InputError(`No run has the id "${id}".`)
@@ -228,7 +254,7 @@ async function recordDecision(
 async function keepGrant(tx: Transaction, run: Run, grant: Grant, now: number): Promise<void> {
   const change = { add: [grant] }
   if (run.taskId !== null)
-    return tx.put('tasks', withTaskGrants(await requireTask(tx, run.taskId), change, now))
+    return void (await putTaskGrants(tx, await requireTask(tx, run.taskId), change, now))
   const session = await tx.get('sessions', run.sessionId ?? '')
   if (session) tx.put('sessions', withSessionGrants(session, change, now))
 }

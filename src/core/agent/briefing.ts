@@ -1,7 +1,7 @@
 // What a model is told about this one run. As attachments, it reaches the model as data.
 import { ALL_FOLDERS, describePermission, isDelivery, namedChannels } from '../policy/access'
 import type { RunContext } from '../runs/context'
-import type { Attachment, Carryover, Progress, Task } from '../schema'
+import type { Attachment, Briefing, Carryover, Progress, Task } from '../schema'
 import { queries } from '../store/queries'
 import { list, read } from '../store/transact'
 import { MINUTE_MS } from '../util/clock'
@@ -17,21 +17,34 @@ const RUNS_TOLD = 5
 export async function runBriefing(
   ctx: RunContext,
   carryover: Carryover | undefined,
-): Promise<Attachment[]> {
+): Promise<Briefing> {
+  if (ctx.run.replay) return ctx.run.replay.briefing
   // A resumed run repeats its first request, or the provider's cache and signatures are lost.
   const calledAt = ctx.journal
     .steps()
     .flatMap((step) => (step.type === 'model' ? step.startedAt : []))
   const now = calledAt.length > 0 ? Math.min(...calledAt) : ctx.clock.now()
-  const [facts, memories] = await Promise.all([aboutRun(ctx, now), remembered(ctx, now)])
+  const [about, memories] = await Promise.all([aboutRun(ctx, now), remembered(ctx, now)])
+  return {
+    about,
+    previous: carryover?.result,
+    note: carryover?.note,
+    memories: memories || undefined,
+  }
+}
+
+export function briefingFiles({ about, previous = '', note, memories }: Briefing): Attachment[] {
   const texts = {
-    'About this run': facts,
-    'Previous result': clip(carryover?.result ?? '', PREVIOUS_RESULT_LENGTH),
-    'Your note': carryover?.note,
+    'About this run': about,
+    'Previous result': clip(previous, PREVIOUS_RESULT_LENGTH),
+    'Your note': note,
     'Your memories': memories,
   }
   return Object.entries(texts).flatMap(([name, text]) => (text ? textFile(name, text) : []))
 }
+
+export const timeFact = (now: number, timeZone: string): string =>
+  `It is ${formatInZone(now, timeZone)} (${timeZone}).`
 
 async function aboutRun(ctx: RunContext, now: number): Promise<string> {
   const { store, run, plan } = ctx
@@ -44,7 +57,7 @@ async function aboutRun(ctx: RunContext, now: number): Promise<string> {
   const lastSuccess = progress?.lastSuccess
   const allowed = plan.permissions?.filter((id) => id !== ALL_FOLDERS && !isDelivery(id)) ?? []
   const facts = [
-    `It is ${formatInZone(now, plan.timeZone)} (${plan.timeZone}).`,
+    timeFact(now, plan.timeZone),
     now - run.dueAt > LATE_MS
       ? `This run is ${formatDuration(now - run.dueAt)} late.`
       : 'This run is on time.',

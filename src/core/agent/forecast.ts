@@ -5,7 +5,7 @@ import { asModelError, ModelError, type Quote } from '../llm/port'
 import { addUsage, costOf, NO_USAGE, tokensOf } from '../llm/usage'
 import type { RuntimeDeps } from '../runs/context'
 import { dueBetween, nextOccurrence } from '../schedule/next'
-import type { HarnessStep, Timing, Usage } from '../schema'
+import type { Harness, HarnessStep, Timing, Usage } from '../schema'
 import { read } from '../store/transact'
 import type { TaskDraft } from '../tasks/draft'
 import { DAY_MS } from '../util/clock'
@@ -13,7 +13,7 @@ import { InputError } from '../util/errors'
 import { FREQUENT_MS } from '../util/limits'
 import { sampleRequest } from './prompt'
 
-const MONTH_MS = 30 * DAY_MS
+export const MONTH_MS = 30 * DAY_MS
 const RUNS_AVERAGED = 5
 /** Guesses, for a task that has not run yet. */
 const ANSWER_TOKENS = 400
@@ -40,7 +40,8 @@ export async function forecastOf(
   if (runs === 0 || draft.command !== undefined) return undefined
 
   const past = await pastUsage(deps, draft)
-  const samples = past.length > 0 ? past : [await estimatedUsage(deps, draft)]
+  const harness = await read(deps.store, 'harnesses', draft.harnessId ?? '')
+  const samples = past.length > 0 ? past : [await estimatedUsage(deps, draft, harness)]
   const total = samples.reduce((sum, usage) => addUsage(sum, usage), NO_USAGE)
   const scale = runs / samples.length
   return {
@@ -52,7 +53,7 @@ export async function forecastOf(
   }
 }
 
-function runsInMonth(timing: Timing, now: number): number {
+export function runsInMonth(timing: Timing, now: number): number {
   const first = nextOccurrence(timing, now)
   return first === null ? 0 : dueBetween(timing, first, now + MONTH_MS, 0).count
 }
@@ -74,8 +75,11 @@ async function pastUsage({ store }: RuntimeDeps, draft: TaskDraft): Promise<Usag
 }
 
 /** One model call for the prompt, or for each agent step of its harness and each of its items. */
-async function estimatedUsage(deps: RuntimeDeps, draft: TaskDraft): Promise<Usage> {
-  const harness = await read(deps.store, 'harnesses', draft.harnessId ?? '')
+export async function estimatedUsage(
+  deps: RuntimeDeps,
+  draft: Parameters<typeof sampleRequest>[1],
+  harness: Harness | null | undefined,
+): Promise<Usage> {
   const calls = harness?.steps.reduce((sum, step) => sum + callsOf(step, draft.prompt), 0) ?? 1
   const quote = await deps.models.quote(await sampleRequest(deps, draft)).catch(asModelError)
   const { inputTokens = 0, prices }: Partial<Quote> = quote instanceof ModelError ? {} : quote

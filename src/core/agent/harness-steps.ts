@@ -5,10 +5,11 @@ import { outputInstruction, readOutput } from '../harness/output'
 import { fill, fillArguments, type Inserted } from '../harness/template'
 import { ModelError } from '../llm/port'
 import { Parked, RunFailure, type RunContext } from '../runs/context'
-import type { Attachment, HarnessStep, ToolResult } from '../schema'
+import { isStandIn } from '../runs/recording'
+import type { Attachment, Briefing, HarnessStep, ToolResult } from '../schema'
 import { causeIn } from '../util/text'
-import { runAgentChat } from './loop'
-import { systemTurn } from './prompt'
+import { runAgentChat, type AgentChat } from './loop'
+import { systemPrompt } from './prompt'
 import { runCalls } from './tool-step'
 import { offerFor, openToolbox } from './toolbox'
 import { runUserCommand } from './user-command'
@@ -18,6 +19,7 @@ export interface StageInput {
   scope: string
   lookUp(variable: string): Inserted
   attachments: Attachment[]
+  briefing: Briefing
   /** Only the last step may end the run as quiet. */
   isLast: boolean
   /** For a command: its item, `{{previous}}`, or the run's input if it follows no step. */
@@ -44,8 +46,18 @@ const fillText = (template: string, { lookUp }: StageInput): string =>
   fill(template, (variable) => lookUp(variable).text)
 
 async function agentStage(ctx: RunContext, step: Of<'agent'>, input: StageInput): Promise<string> {
+  const { text, quiet } = await runAgentChat(ctx, await stageChat(ctx, step, input))
+  // An item with no news stays out of the report on the others.
+  return quiet && isForEach(step) ? '' : text
+}
+
+export async function stageChat(
+  ctx: RunContext,
+  step: Of<'agent'>,
+  input: StageInput,
+): Promise<AgentChat> {
   const { plan } = ctx
-  const { scope, attachments, isLast } = input
+  const { scope, attachments, briefing, isLast } = input
   const { output } = step
   const tools = step.tools?.filter((label) => plan.tools?.includes(label) ?? true) ?? plan.tools
   const offer = offerFor(ctx.run, { tools, onlyIfNews: plan.onlyIfNews && isLast })
@@ -58,16 +70,12 @@ async function agentStage(ctx: RunContext, step: Of<'agent'>, input: StageInput)
     .filter(Boolean)
     .join('\n\n')
   const isFinal = isLast && !output && !isForEach(step)
-  const { text, quiet } = await runAgentChat(ctx, {
-    turns: [
-      systemTurn(ctx, { offer, toolbox, rounds, instructions, isFinal }),
-      { role: 'user', text: fillText(step.prompt, input), attachments },
-    ],
+  return {
+    system: systemPrompt(ctx, { offer, toolbox, rounds, instructions, isFinal }),
+    turns: [{ role: 'user', text: fillText(step.prompt, input), attachments }],
     model: step.model ?? plan.model,
-    ...{ scope, toolbox, rounds, output },
-  })
-  // An item with no news stays out of the report on the others.
-  return quiet && isForEach(step) ? '' : text
+    ...{ scope, briefing, toolbox, rounds, output },
+  }
 }
 
 async function toolStage(
@@ -110,7 +118,7 @@ function checked(
   text: string,
 ): string {
   const call = journal.get(`${scope}/0/0`)
-  const isSimulated = call && 'result' in call && call.result.status === 'simulated'
+  const isSimulated = call && 'result' in call && isStandIn(call.result)
   if (!output || isSimulated) return text
   const read = readOutput(text, output)
   if (read.misfit === undefined) return prettyJson(read.value)

@@ -1,4 +1,4 @@
-// What a harness's variables stand for. All of it is read from the journal, so a replay sees the same.
+// What a harness's variables stand for. All of it is read from the journal, so a resumed run sees the same.
 import { needsOf, schemaOfVariable } from '../harness/check'
 import { asText, fieldOf, itemsOf, parseWhole } from '../harness/data'
 import { eventValue } from '../harness/event-values'
@@ -12,10 +12,11 @@ import {
   type Inserted,
 } from '../harness/template'
 import { itemsOfTool, refuseCut } from '../harness/tool-data'
-import type { RunContext } from '../runs/context'
+import { toldTime, type RunContext } from '../runs/context'
 import type { Journal } from '../runs/journal'
+import { isStandIn } from '../runs/recording'
 import { finishedCalls } from '../runs/report'
-import type { HarnessStep, RunEvent, StageStep } from '../schema'
+import type { Briefing, HarnessStep, RunEvent, StageStep } from '../schema'
 import { InputError } from '../util/errors'
 import { formatInZone } from '../util/format'
 import { isObject } from '../util/json'
@@ -43,10 +44,12 @@ export interface Values {
 }
 
 export function createValues(
-  { journal, plan, clock, run, notes }: RunContext,
+  ctx: RunContext,
   steps: HarnessStep[],
-  { prompt, lastRun, event }: { prompt: string; lastRun: string; event?: RunEvent },
+  { prompt, briefing, event }: { prompt: string; briefing: Briefing; event?: RunEvent },
 ): Values {
+  const { journal, plan, run, notes } = ctx
+  const lastRun = briefing.previous ?? ''
   const named = (name: string): HarnessStep | undefined => steps.find((step) => step.name === name)
   const needs = (name: string): string[] =>
     needsOf(
@@ -60,7 +63,7 @@ export function createValues(
       run.rehearsal &&
       named(source)?.kind !== 'agent' &&
       finishedCalls(journal.steps()).some(
-        ({ scope, result }) => stepOf(scope) === source && result.status === 'simulated',
+        ({ scope, result }) => stepOf(scope) === source && isStandIn(result),
       )
     if (isSimulated)
       notes.add(
@@ -136,7 +139,7 @@ export function createValues(
       case 'input':
         return { ...plain(prompt), isOwn: event?.source !== 'manual' }
       case 'now':
-        return plain(`${formatInZone(clock.now(), plan.timeZone)} (${plan.timeZone})`)
+        return plain(`${formatInZone(toldTime(ctx), plan.timeZone)} (${plan.timeZone})`)
       case 'lastRun':
         return plain(lastRun)
       case 'item':

@@ -1,30 +1,38 @@
 import { needsOf } from '../harness/check'
 import { comparesNumbers, describeCondition, holds, subjectOf } from '../harness/condition'
 import { labelOf, parseWhole, prettyJson, quoteValue } from '../harness/data'
-import { isForEach, itemScope, type ForEachStep } from '../harness/items'
+import { isForEach, itemScope, stepOf, type ForEachStep } from '../harness/items'
 import { variablesIn, workTemplatesOf } from '../harness/template'
 import { mostSerious, RunFailure, type RunContext } from '../runs/context'
 import { END_RUN, finishedCalls } from '../runs/report'
-import type { Attachment, Condition, Harness, HarnessStep, RunEvent, StageStep } from '../schema'
+import type {
+  Attachment,
+  Briefing,
+  Condition,
+  Harness,
+  HarnessStep,
+  RunEvent,
+  StageStep,
+} from '../schema'
 import { InputError } from '../util/errors'
 import { plural } from '../util/format'
 import { oneLine } from '../util/text'
+import { briefingFiles } from './briefing'
 import { withLineEnd } from './event-input'
 import { checkItemCount, runItems } from './for-each'
-import { performStage, type StageInput } from './harness-steps'
-import { createValues, endedIn, UNKNOWN, type Ended } from './harness-values'
-import type { Answer } from './loop'
+import { performStage, stageChat, type StageInput } from './harness-steps'
+import { createValues, endedIn, UNKNOWN, type Ended, type Values } from './harness-values'
+import type { AgentChat, Answer } from './loop'
 
-interface HarnessInput {
+export interface HarnessInput {
   /** Goes with `{{input}}`: the message's files, a watch's change, the result of the task before. */
   material: Attachment[]
   /** Goes to every agent step. */
-  context: Attachment[]
-  lastRun: string
+  briefing: Briefing
   /** `{{input}}`: what the user typed for this run, or else the prompt. */
   prompt: string
   event?: RunEvent
-  /** For a command that follows no step. */
+  /** For a command that follows no step. If it is empty, the command gets the prompt. */
   stdin: string
 }
 
@@ -44,25 +52,13 @@ export async function runHarness(
 ): Promise<Answer> {
   const { journal } = ctx
   const needs = new Map(steps.map((step, index) => [step.name, needsOf(steps, index)]))
-  const last = steps.findLast(({ kind }) => kind !== 'approval')
+  const last = lastWorkOf(steps)
   const values = createValues(ctx, steps, input)
   const interruptions: unknown[] = []
   const started = new Map<string, Promise<void>>()
   const ended = (scope: string): Ended | undefined => endedIn(journal, scope)
 
-  function stageInput(step: HarnessStep, scope: string, item?: unknown): StageInput {
-    const isFirst = needs.get(step.name)?.length === 0
-    const takesInput = workTemplatesOf(step).flatMap(variablesIn).includes('input')
-    const lookUp: StageInput['lookUp'] = (variable) => values.lookUp(step, variable, item)
-    return {
-      ...{ scope, lookUp, isLast: step === last },
-      attachments: [...(isFirst || takesInput ? input.material : []), ...input.context],
-      stdin() {
-        if (isForEach(step)) return withLineEnd(lookUp('item').text)
-        return isFirst ? input.stdin : withLineEnd(values.bare(step, 'previous').text)
-      },
-    }
-  }
+  const stageInput = createStageInputs(steps, values, input)
 
   /** Why the step is skipped, if it is. */
   function unmet(step: HarnessStep, when: Condition): string | undefined {
@@ -130,6 +126,46 @@ export async function runHarness(
   )
   const text = (final && ended(final.name)?.output) ?? ''
   return { text, quiet: !!last && isQuiet(ctx, last) }
+}
+
+function createStageInputs(
+  steps: HarnessStep[],
+  values: Values,
+  { material, briefing, prompt, stdin }: HarnessInput,
+): (step: HarnessStep, scope: string, item?: unknown) => StageInput {
+  const context = briefingFiles(briefing)
+  return (step, scope, item) => {
+    const isFirst = needsOf(steps, steps.indexOf(step)).length === 0
+    const takesInput = workTemplatesOf(step).flatMap(variablesIn).includes('input')
+    const lookUp: StageInput['lookUp'] = (variable) => values.lookUp(step, variable, item)
+    return {
+      ...{ scope, lookUp, briefing, isLast: step === lastWorkOf(steps) },
+      attachments: [...(isFirst || takesInput ? material : []), ...context],
+      stdin() {
+        if (isForEach(step)) return withLineEnd(lookUp('item').text)
+        if (isFirst) return stdin || withLineEnd(prompt)
+        return withLineEnd(values.bare(step, 'previous').text)
+      },
+    }
+  }
+}
+
+const lastWorkOf = (steps: HarnessStep[]): HarnessStep | undefined =>
+  steps.findLast(({ kind }) => kind !== 'approval')
+
+/** The conversation of an agent step, or of one of its items, once all that it needs have ended. */
+export function harnessChat(
+  ctx: RunContext,
+  { steps }: Harness,
+  input: HarnessInput,
+  scope: string,
+): Promise<AgentChat> {
+  const step = steps.find(({ name }) => name === stepOf(scope))
+  if (step?.kind !== 'agent') throw new InputError(`The harness has no agent step "${scope}".`)
+  const values = createValues(ctx, steps, input)
+  const items = isForEach(step) ? values.itemsFor(step) : []
+  const item = items.find((_, index) => itemScope(step.name, index) === scope)
+  return stageChat(ctx, step, createStageInputs(steps, values, input)(step, scope, item))
 }
 
 /** Journals a failure of `work`, and throws it unless the step may fail. */

@@ -3,11 +3,11 @@ import { correction, readOutput } from '../harness/output'
 import type { Turn } from '../llm/port'
 import { RunFailure, type RunContext } from '../runs/context'
 import { END_RUN, READ_RUN } from '../runs/report'
-import type { ModelRef, ReplyFlag } from '../schema'
+import type { Briefing, ModelRef, ModelReply, ModelStep, ReplyFlag, Setup } from '../schema'
 import { plural } from '../util/format'
 import type { JsonObject } from '../util/json'
 import { DEFAULT_ROUNDS } from '../util/limits'
-import { modelStep } from './model-step'
+import { modelStep, type StepRequest } from './model-step'
 import { runCalls, type Outcome } from './tool-step'
 import type { Toolbox } from './toolbox'
 
@@ -20,7 +20,10 @@ const MAX_CORRECTIONS = 2
 export interface AgentChat {
   /** The prefix of its steps' keys. */
   scope: string
+  system: string
   turns: Turn[]
+  /** It is in `turns` already, and is given here for the journal. */
+  briefing: Briefing
   model: ModelRef | null
   toolbox: Toolbox
   rounds: number
@@ -36,8 +39,9 @@ export interface Answer {
 
 /** The agent loop. When a run resumes, finished steps are replayed from the journal. */
 export async function runAgentChat(ctx: RunContext, chat: AgentChat): Promise<Answer> {
-  const { scope, turns: prompt, model, toolbox, rounds, output } = chat
-  const turns = [...prompt]
+  const { scope, toolbox, rounds, output } = chat
+  const turns: Turn[] = [{ role: 'system', text: chat.system }, ...chat.turns]
+  const ask = createAsker(ctx, chat)
   const texts: string[] = []
   const answer = (): string => texts.filter((text) => text.trim()).join('\n\n')
   const limit = (ctx.plan.usedRounds?.[scope] ?? 0) + rounds
@@ -46,17 +50,14 @@ export async function runAgentChat(ctx: RunContext, chat: AgentChat): Promise<An
 
   for (let round = 0; ; round++) {
     const key = `${scope}/${round}`
-    const request = { model, effort: ctx.plan.effort, turns, tools: toolbox.schemas, flag }
-    const reply = await modelStep(ctx, { key, scope, round }, { ...request, forbidTools: !!flag })
+    const reply = await ask({ round }, { turns, flag, forbidTools: !!flag })
     texts.push(reply.text)
     // The journal decides, because a retry may bring another limit than the one that a step had.
     const wasForced = reply.flags?.some(
       (each) => each === 'round-limit' || each === 'repeated-call',
     )
     if (wasForced || reply.toolCalls.length === 0) {
-      const text = output
-        ? await fitted(ctx, { ...chat, turns, output }, round, reply.text)
-        : answer()
+      const text = output ? await fitted(ask, turns, output, round, reply.text) : answer()
       return { text, quiet: false }
     }
 
@@ -87,14 +88,37 @@ export async function runAgentChat(ctx: RunContext, chat: AgentChat): Promise<An
   }
 }
 
+type Asker = (
+  position: Pick<ModelStep, 'round' | 'corrects'>,
+  request: Pick<StepRequest, 'turns' | 'forbidTools' | 'flag'>,
+) => Promise<ModelReply>
+
+/** Makes a conversation's model calls. The first that is not in the journal records the setup. */
+function createAsker(ctx: RunContext, chat: AgentChat): Asker {
+  const { scope, system, briefing, model, toolbox, rounds } = chat
+  const { effort, usedRounds, harness } = ctx.plan
+  let unrecorded: Setup | undefined = {
+    ...{ system, tools: JSON.stringify(toolbox.schemas), briefing, rounds },
+    usedRounds: usedRounds?.[scope],
+    at: harness ? ctx.clock.now() : undefined,
+  }
+  return (position, request) => {
+    const key = `${scope}/${position.round}`
+    const setup = ctx.journal.get(key) ? undefined : unrecorded
+    if (setup) unrecorded = undefined
+    const tools = toolbox.schemas
+    return modelStep(ctx, { key, scope, ...position, setup }, { ...request, model, effort, tools })
+  }
+}
+
 /** The answer as JSON that fits. Asking again allows no tools, so that nothing is done twice. */
 async function fitted(
-  ctx: RunContext,
-  { scope, turns, model, toolbox, output }: Required<AgentChat>,
+  ask: Asker,
+  turns: Turn[],
+  output: JsonObject,
   answeredIn: number,
   answer: string,
 ): Promise<string> {
-  const request = { model, effort: ctx.plan.effort, tools: toolbox.schemas, forbidTools: true }
   for (let round = answeredIn + 1, text = answer; ; round++) {
     const read = readOutput(text, output)
     if (read.misfit === undefined) return prettyJson(read.value)
@@ -106,8 +130,7 @@ async function fitted(
       { role: 'assistant', text: text.trim() || '(no answer)' },
       { role: 'user', text: correction(read.misfit, output), continues: true },
     )
-    const position = { key: `${scope}/${round}`, scope, round, corrects: read.misfit }
-    text = (await modelStep(ctx, position, { ...request, turns })).text
+    text = (await ask({ round, corrects: read.misfit }, { turns, forbidTools: true })).text
   }
 }
 

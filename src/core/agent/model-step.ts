@@ -15,7 +15,7 @@ import type { RunContext } from '../runs/context'
 import type { StepPosition } from '../runs/journal'
 import { LeaseLost } from '../runs/lease'
 import { withRetries } from '../runs/retry'
-import type { ModelReply, ReplyFlag } from '../schema'
+import type { ModelReply, ModelStep, ReplyFlag } from '../schema'
 
 const NO_PRICE =
   'This model has no price, so the money budget could not count it. Set its prices under Models.'
@@ -23,14 +23,15 @@ const ASKED_AGAIN =
   'An answer was longer than Zod had reserved from a shared budget, so it reserved more and asked again.'
 
 /** `flag` says why the model is made to answer now. It is journaled with the reply. */
-type StepRequest = ModelRequest & { flag?: ReplyFlag }
+export type StepRequest = ModelRequest & { flag?: ReplyFlag }
 
 /** Returns the journaled reply if there is one, so that no call is paid for twice. */
 export async function modelStep(
   ctx: RunContext,
-  position: StepPosition & { corrects?: string },
+  position: StepPosition & Pick<ModelStep, 'corrects' | 'setup'>,
   request: StepRequest,
 ): Promise<ModelReply> {
+  ctx.onRequest?.(position.key, request)
   const saved = ctx.journal.get(position.key)
   if (saved?.type === 'model') return saved.reply
   return withRetries(ctx, position.key, () =>

@@ -3,9 +3,9 @@ import { stableCount } from '../llm/fit'
 import type { ModelRequest, Turn } from '../llm/port'
 import { describePermission } from '../policy/access'
 import { CARD_GUIDE, DEFAULT_SYSTEM_PROMPT } from '../reply/prompt'
-import type { RunContext, RuntimeDeps } from '../runs/context'
+import { historySessionOf, type RunContext, type RuntimeDeps } from '../runs/context'
 import { READ_RUN } from '../runs/report'
-import type { Attachment, Message, Plan, RunReport, Settings, Task } from '../schema'
+import type { Attachment, Message, Plan, Run, RunReport, Settings, Task } from '../schema'
 import { queries } from '../store/queries'
 import { readSettings } from '../store/settings'
 import { list } from '../store/transact'
@@ -56,7 +56,7 @@ function systemText(settings: Settings, parts: SystemParts): string {
 }
 
 /** For a task, it contains nothing that changes from run to run. For a chat it ends with the date. */
-export function systemTurn(
+export function systemPrompt(
   ctx: RunContext,
   {
     isFinal = true,
@@ -67,45 +67,47 @@ export function systemTurn(
     isFinal?: boolean
     instructions?: string
   },
-): Turn {
+): string {
   const { run, plan, settings } = ctx
-  const cards = isFinal && (ctx.showsCards?.() ?? !['daemon', 'command'].includes(run.runner ?? ''))
+  const cards = isFinal && (run.replay?.showsCards ?? ctx.showsCards?.() ?? isRunInApp(run))
   const more = [plan.instructions, instructions, run.trigger === 'chat' ? chatFacts(ctx) : '']
-  return { role: 'system', text: systemText(settings, { ...parts, cards, more }) }
+  return systemText(settings, { ...parts, cards, more })
 }
 
+export const isRunInApp = ({ runner }: Run): boolean => runner !== 'daemon' && runner !== 'command'
+
 function chatFacts({ run, plan }: RunContext): string {
-  const day = formatInZone(run.createdAt, plan.timeZone).replace(/,? \d\d:\d\d$/, '')
+  const day = formatInZone(run.replay?.at ?? run.createdAt, plan.timeZone).replace(
+    /,? \d\d:\d\d$/,
+    '',
+  )
   const allowed = (plan.permissions ?? []).map(describePermission)
   const grants = allowed.length > 0 ? ` Without asking, you may ${allowed.join(', ')}.` : ''
   return `Today is ${day} (${plan.timeZone}).${grants}`
 }
 
 export async function readHistory({ store, run, plan }: RunContext): Promise<Message[]> {
-  if (run.sessionId === null || plan.historyBefore === 0) return []
+  const sessionId = historySessionOf(run)
+  if (sessionId === null || plan.historyBefore === 0) return []
   const limit =
     run.trigger === 'chat' ? stableCount(CHAT_HISTORY, plan.historyBefore) : TASK_HISTORY
   const newest = await list(
     store,
-    queries.messagesOf(run.sessionId, { to: plan.historyBefore - 1, reverse: true, limit }),
+    queries.messagesOf(sessionId, { to: plan.historyBefore - 1, reverse: true, limit }),
   )
   return newest.reverse()
 }
 
-/**
- * `briefing` goes with the user's last message, in a chat. There the latest run of a task also
- * brings what its tools returned, so that the user can ask about it.
- */
-export function turnsOf(messages: Message[], briefing?: Attachment[]): Turn[] {
+/** With `withResults`, the latest run of a task brings what its tools returned, for a follow-up. */
+export function turnsOf(messages: Message[], withResults = false): Turn[] {
   const ofTask = messages.findLastIndex((each) => each.role === 'user' && each.origin === 'task')
   return messages.flatMap((message, index): Turn[] => {
     if (message.role === 'assistant')
       return message.text ? [{ role: 'assistant', text: message.text }] : []
-    const reply = briefing && index === ofTask ? messages[index + 1] : undefined
+    const reply = withResults && index === ofTask ? messages[index + 1] : undefined
     const attachments = [
       ...message.attachments,
       ...(reply?.role === 'assistant' && reply.report ? toolResultsOf(reply.report) : []),
-      ...(index === messages.length - 1 ? (briefing ?? []) : []),
     ]
     return [{ role: 'user', text: message.text, attachments }]
   })

@@ -1,8 +1,10 @@
 import type { HostCall, HostTool } from '../api/types'
 import { hostAccess } from '../policy/access'
 import { NO_SANDBOX } from '../policy/commands'
-import { mostSerious, Parked, permissionsOf, type RunContext } from '../runs/context'
+import { mostSerious, Parked, permissionsOf, toldTime, type RunContext } from '../runs/context'
 import type { NewStep, StepPosition } from '../runs/journal'
+import { findRecorded } from '../runs/recording'
+import { isControlTool } from '../runs/report'
 import { hostUnreachable, withRetries } from '../runs/retry'
 import type { Ask, Grant, ToolCall, ToolResult, ToolStep } from '../schema'
 import { requestGrant, siteGrant } from '../schema/grant'
@@ -166,13 +168,29 @@ function toolStep(
   async function advance(step: ToolStep | undefined): Promise<void> {
     if (step?.state === 'asked') throw new Parked({ asks: [step.ask] })
     if (step?.state === 'intended') return recover(step.attemptKey, step.startedAt)
-    if (step?.state !== 'decided') return perform()
+    if (step?.state !== 'decided') return useRecording() ?? perform()
     if (step.decision === 'reject') return journal.save(finished(REJECTED))
     if (step.decision === 'done') return journal.save(finished(TAKEN_AS_DONE))
     if (step.decision === 'unsandboxed') return perform([step.ask.grant ?? label, NO_SANDBOX])
     // An action with an unknown outcome asks for no grant, but the host needs one to run it again.
     return perform([...step.allowed, step.ask.grant ?? label])
   }
+
+  /** In a replay, a call that the original run made gets that result, and is not made again. */
+  function useRecording(): Promise<void> | undefined {
+    const { recording } = ctx
+    const recorded =
+      tool && recording && findRecorded(recording, journal.steps(), call, position.scope)
+    if (!recorded) return undefined
+    const { changed, ...result } = recorded.result
+    // The journals of the first release do not say which calls acted.
+    acts = recorded.acted ?? (acts && result.status === 'ok')
+    const status = acts && result.status === 'ok' ? 'simulated' : result.status
+    return journal.save(finished({ ...result, status, source: 'recorded' }))
+  }
+
+  const markedLive = (result: ToolResult): ToolResult =>
+    ctx.run.replay && !isControlTool(call.name) ? { ...result, source: 'live' } : result
 
   /** `approval` has the grants that the user gave for this call, if they were asked. */
   async function perform(approval?: Grant[]): Promise<void> {
@@ -201,10 +219,10 @@ function toolStep(
         const text = await own.run(call.arguments, {
           tx,
           run,
-          now: clock.now(),
+          now: toldTime(ctx),
           timeZone: ctx.plan.timeZone,
         })
-        return finished({ status: 'ok', text })
+        return finished(markedLive({ status: 'ok', text }))
       })
     } catch (error) {
       if (!(error instanceof InputError)) throw error
@@ -221,7 +239,7 @@ function toolStep(
     if ('unknown' in outcome) return needApproval(unknownOutcome(label))
     if ('needs' in outcome) return needApproval(fetchQuestion(outcome.needs, outcome.url), approval)
     check?.(outcome.result)
-    return journal.save(finished(outcome.result))
+    return journal.save(finished(markedLive(outcome.result)))
   }
 
   async function recover(attemptKey: string, intendedAt: number): Promise<void> {

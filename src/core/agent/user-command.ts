@@ -1,6 +1,7 @@
 import type { HostTool } from '../api/types'
 import { USER_COMMAND } from '../policy/commands'
 import { RunFailure, type RunContext } from '../runs/context'
+import { isStandIn } from '../runs/recording'
 import { causeIn, oneLine } from '../util/text'
 import { eventVariables, readEvent } from './event-input'
 import type { Answer } from './loop'
@@ -42,8 +43,9 @@ export async function runUserCommand(
   ])
   const { status, text = '' } = outcome?.result ?? {}
   if (status === 'rejected') throw new RunFailure('You rejected the command.')
-  if (status === 'simulated') return 'This is a rehearsal, so the command was not run.'
-  if (status === 'ok') return text
+  if (outcome && isStandIn(outcome.result))
+    return 'This is a rehearsal, so the command was not run.'
+  if (status === 'ok' || status === 'simulated') return text
 
   const [ending = '', ...output] = causeIn(text).split('\n')
   const lastLine = oneLine(output.at(-1) ?? '', 300)

@@ -1,13 +1,14 @@
-import type { Harness } from '../schema'
+import type { Harness, Version } from '../schema'
 import { mergeOrRefuse } from '../store/merge-edit'
 import { queries } from '../store/queries'
 import { transact, type AppContext, type Transaction } from '../store/transact'
+import { BY_USER, dropVersions, withVersion } from '../store/versions'
 import { InputError } from '../util/errors'
 import { newId } from '../util/ids'
 import { quoteNames } from '../util/text'
 import { harnessProblems } from './check'
 
-export type HarnessDraft = Omit<Harness, 'id' | 'updatedAt'> & { id?: string }
+export type HarnessDraft = Omit<Harness, 'id' | 'version' | 'updatedAt'> & { id?: string }
 
 /** With `base`, the harness as it was when the edit began, only what was changed is saved. */
 export function saveHarness(
@@ -26,6 +27,7 @@ export async function putHarness(
   tx: Transaction,
   draft: HarnessDraft,
   now: number,
+  by = BY_USER,
 ): Promise<Harness> {
   const [problem] = harnessProblems(draft)
   if (problem) {
@@ -40,17 +42,29 @@ export async function putHarness(
     )
   )
     throw new InputError(`Another harness is named "${harness.name}".`, 'name')
-  tx.put('harnesses', harness)
-  return harness
+  const numbered = await withVersion(tx, 'harnesses', harness, by, now)
+  tx.put('harnesses', numbered)
+  return numbered
 }
 
-export async function deleteHarness({ store }: AppContext, id: string): Promise<void> {
-  await transact(store, async (tx) => {
+/** Returns its versions, for `undeleteHarness`. */
+export function deleteHarness({ store }: AppContext, id: string): Promise<Version[]> {
+  return transact(store, async (tx) => {
     const users = await tx.scan(queries.tasksWithHarness(id))
     if (users.length > 0)
       throw new InputError(
         `This harness is used by ${quoteNames(users)}. Change or delete that first.`,
       )
     tx.delete('harnesses', id)
+    return dropVersions(tx, id)
   })
+}
+
+export async function undeleteHarness(
+  ctx: AppContext,
+  harness: Harness,
+  versions: Version[],
+): Promise<Harness> {
+  await transact(ctx.store, (tx) => versions.forEach((version) => tx.put('versions', version)))
+  return saveHarness(ctx, harness)
 }

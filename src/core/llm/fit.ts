@@ -186,7 +186,7 @@ function shortenCall(call: ToolCall): ToolCall {
   return { ...call, arguments: Object.fromEntries(short), exactJson: undefined }
 }
 
-const tokensIn = (turns: Turn[], limit?: number): number =>
+export const tokensIn = (turns: Turn[], limit?: number): number =>
   sum([
     ...turns.map(fixedTokens),
     ...turns.flatMap(cuttableTexts).map((text) => estimateTokens(text, limit)),

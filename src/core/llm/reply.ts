@@ -4,7 +4,7 @@ import type { ModelReply, Usage } from '../schema'
 import { MAX_ANSWER_CHARS } from '../util/limits'
 import type { Answer } from './answer'
 import { DEMO_PROVIDER, refOf } from './choose'
-import type { Caveat, Prepared } from './request'
+import { encodingOf, type Caveat, type Prepared } from './request'
 import { leastTokens } from './tokens'
 import { callsInText, finishCalls } from './tool-calls'
 import { usageOf } from './usage'
@@ -72,6 +72,7 @@ export function replyOf(
     ...(flags.length > 0 && { flags: [...new Set(flags)] }),
     ...(cutShort && { cutShort }),
     ...(echo && Object.keys(echo).length > 0 && { echo }),
+    encoding: encodingOf(prepared),
   }
 }
 

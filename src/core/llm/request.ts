@@ -1,6 +1,6 @@
-import type { ProtocolId, ReplyFlag, ToolSchema } from '../schema'
-import { quoteNames } from '../util/text'
-import { refOf, sameModel, type Target } from './choose'
+import type { Encoding, ModelReply, ProtocolId, ReplyFlag, ToolSchema } from '../schema'
+import { checksum, quoteNames } from '../util/text'
+import { refOf, sameModel, targetOf, type Target } from './choose'
 import { fit } from './fit'
 import { paragraphs, toMessages, withPictures } from './messages'
 import type { ModelRequest, Turn } from './port'
@@ -19,6 +19,8 @@ export interface Caveat {
 
 export interface Prepared {
   protocol: ProtocolId
+  /** As they were fitted. */
+  turns: Turn[]
   prompt: Prompt
   body: object
   /** An estimate. */
@@ -97,6 +99,7 @@ export function prepare(request: ModelRequest, target: Target, quirks: Quirks): 
   const body = PROTOCOLS[protocol].encode(prompt)
   return {
     protocol,
+    turns,
     prompt,
     body,
     inputTokens,
@@ -104,6 +107,41 @@ export function prepare(request: ModelRequest, target: Target, quirks: Quirks): 
     allowance: request.maxOutputTokens ?? Infinity,
     caveats: caveats.filter((caveat) => !!caveat),
   }
+}
+
+/** What `prepareAgain` needs. Providers, their models and their quirks change, so it is kept. */
+export function encodingOf({ prompt, protocol, body }: Prepared): Encoding {
+  const { target, quirks, maxOutputTokens, effort, windowTokens } = prompt
+  const { seesImages, noEffortLevels } = target.facts
+  return {
+    hash: checksum(JSON.stringify(body)),
+    preset: target.provider.preset,
+    contextTokens: target.contextTokens,
+    ...{ noEffortLevels, maxOutputTokens, effort },
+    ...(seesImages === false && { seesImages }),
+    ...(Object.values(quirks).some(Boolean) && { quirks: { ...quirks } }),
+    ...(protocol === 'ollama' && { windowTokens }),
+  }
+}
+
+/** The request that `reply` answered, as it was prepared then. It needs no provider. */
+export function prepareAgain(
+  request: ModelRequest,
+  { model: { providerId: id, model }, protocol = 'chat', encoding }: ModelReply,
+): Prepared & { isExact: boolean } {
+  const { preset = '', contextTokens, quirks = {}, seesImages, noEffortLevels } = encoding ?? {}
+  const models = [{ id: model, contextTokens }]
+  const provider = { id, name: id, baseUrl: 'http://localhost', preset, protocol, models }
+  const prepared = prepare(
+    request,
+    targetOf(provider, model, { seesImages, noEffortLevels }),
+    quirks,
+  )
+  if (!encoding) return { ...prepared, isExact: false }
+  const { maxOutputTokens, effort, windowTokens = 0, hash } = encoding
+  const prompt = { ...prepared.prompt, maxOutputTokens, effort, windowTokens }
+  const body = PROTOCOLS[protocol].encode(prompt)
+  return { ...prepared, prompt, body, isExact: checksum(JSON.stringify(body)) === hash }
 }
 
 /** An Ollama at an unknown address is spoken to as any other server, until that would cut. */

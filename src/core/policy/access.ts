@@ -257,7 +257,7 @@ function impliedAccess(task: AccessFields, ofHarness: Permission[]): Permission[
     (task.command === undefined && (task.tools?.some((tool) => FILE_TOOLS.includes(tool)) ?? true))
   const command = task.author === 'user' && task.command
   return [
-    ...sitesIn('prompt', task.author === 'user' ? [task.prompt] : []),
+    ...(task.author === 'user' ? promptAccess(task.prompt) : []),
     ...permissionsFrom('setting', command ? [userCommandPermission(command)] : []),
     ...watchAccess(source),
     ...ofHarness,
@@ -270,6 +270,9 @@ function impliedAccess(task: AccessFields, ofHarness: Permission[]): Permission[
     ...permissionsFrom('setting', namedChannels(task).map(sendPermission)),
   ]
 }
+
+/** For a prompt that the user wrote. */
+export const promptAccess = (prompt: string): Permission[] => sitesIn('prompt', [prompt])
 
 /** The sites that a watch fetches, with their secrets, or the command that it runs. */
 export function watchAccess(source: WatchSource | undefined): Permission[] {

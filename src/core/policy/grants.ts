@@ -2,7 +2,14 @@ import { allowFolder } from '../api/calls'
 import type { HostFetch } from '../api/client'
 import type { Grant, Session, Task } from '../schema'
 import type { Store } from '../store/port'
-import { everyRow, requireTask, transact, type AppContext } from '../store/transact'
+import {
+  everyRow,
+  requireTask,
+  transact,
+  type AppContext,
+  type Transaction,
+} from '../store/transact'
+import { BY_USER, withVersion } from '../store/versions'
 import { InputError } from '../util/errors'
 import { ALL_FOLDERS, folderIn } from './access'
 import { allowCommands } from './commands'
@@ -17,19 +24,27 @@ const changed = (grants: Grant[], { add = [], remove = [] }: GrantChange): Grant
   [...new Set([...grants, ...add])].filter((grant) => !remove.includes(grant))
 
 /** Adding a `folder:` permission restores one that was withheld. It is not kept as a grant. */
-export function withTaskGrants(task: Task, { add = [], remove }: GrantChange, now: number): Task {
+export async function putTaskGrants(
+  tx: Transaction,
+  task: Task,
+  { add = [], remove }: GrantChange,
+  now: number,
+): Promise<Task> {
   const folders = add.filter(folderIn)
   const unknown = folders.find((id) => !task.withheld?.includes(id))
   if (unknown)
     throw new InputError(
       `"${unknown}" was not withheld from this task. Edit the task to change its folders.`,
     )
-  return {
+  const edited = {
     ...task,
     grants: changed(task.grants, { add, remove: [...(remove ?? []), ...folders] }),
     withheld: task.withheld?.filter((id) => !folders.includes(id)),
     updatedAt: now,
   }
+  const numbered = await withVersion(tx, 'tasks', edited, BY_USER, now)
+  tx.put('tasks', numbered)
+  return numbered
 }
 
 export const withSessionGrants = (session: Session, change: GrantChange, now: number): Session => ({
@@ -43,11 +58,9 @@ export function changeTaskGrants(
   id: string,
   change: GrantChange,
 ): Promise<Task> {
-  return transact(store, async (tx) => {
-    const task = withTaskGrants(await requireTask(tx, id), change, clock.now())
-    tx.put('tasks', task)
-    return task
-  })
+  return transact(store, async (tx) =>
+    putTaskGrants(tx, await requireTask(tx, id), change, clock.now()),
+  )
 }
 
 export function changeSessionGrants(
@@ -77,7 +90,7 @@ export async function revokeServerGrants(
   const [tasks, sessions] = await Promise.all([holders('tasks'), holders('sessions')])
   await transact(store, async (tx) => {
     for (const task of await Promise.all(tasks.map((id) => tx.get('tasks', id))))
-      if (task) tx.put('tasks', withTaskGrants(task, { remove: ofServer(task) }, now))
+      if (task) await putTaskGrants(tx, task, { remove: ofServer(task) }, now)
     for (const session of await Promise.all(sessions.map((id) => tx.get('sessions', id))))
       if (session)
         tx.put('sessions', withSessionGrants(session, { remove: ofServer(session) }, now))

@@ -15,6 +15,7 @@ import {
   type CommitContext,
 } from '../runs/lease'
 import { putRun, requeued } from '../runs/queue'
+import { readRecording } from '../runs/recording'
 import { readSteps, repliesIn } from '../runs/report'
 import { withStoreRetries } from '../runs/retry'
 import type { Lease, Plan, Run, RunnerKind, Settings } from '../schema'
@@ -176,12 +177,14 @@ async function execute(
   handOver: (tx: Transaction) => Promise<Claim | undefined>,
 ): Promise<Claim | undefined> {
   const { run, plan, settings } = claim
-  const saved = claim.resumed ? await readSteps(deps.store, run.id) : []
+  const saved = claim.mayHaveSteps ? await readSteps(deps.store, run.id) : []
+  const recording = run.replay && (await readRecording(deps.store, run.replay.of))
   const lease = keepLease(deps, claim.lease, plan.deadlineMs, (reason) => controller.abort(reason))
   const journal = openJournal(lease, saved)
   const streamed = new Map<string, string>()
   const ctx: RunContext = {
     ...deps,
+    recording,
     ...{ run, plan, settings, lease, journal, signal: controller.signal, notes: new Set() },
     onLive(event) {
       const { stepKey, delta } = event

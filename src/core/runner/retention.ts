@@ -31,7 +31,7 @@ export async function applyRetention({ store, clock }: AppContext): Promise<void
 
   if (keepRunsDays !== null) {
     await sweep(sweeper, queries.runs({ to: daysAgo(keepRunsDays) }), async (tx, run) => {
-      if (!isOpen(run.status)) await removeRun(tx, run.id)
+      if (!isOpen(run.status) && !run.example) await removeRun(tx, run.id)
     })
     const old = { to: daysAgo(keepRunsDays) }
     await sweep(sweeper, queries.endedOutgoing(old), (tx, { id }) => tx.delete('outgoing', id))

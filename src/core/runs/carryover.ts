@@ -23,7 +23,7 @@ export const WATCH_STEP = '@watch'
 /** A change is offered to this many runs in a row that end with problems. Then it waits. */
 const MAX_UNFINISHED_RUNS = 3
 /** Every other flag means that some of the work may not have been done. */
-const FINISHED_DESPITE: RunFlag[] = ['over-budget', 'task-turned-off']
+const FINISHED_DESPITE: RunFlag[] = ['over-budget', 'task-turned-off', 'check-failed']
 const MAX_POINTS = 200
 const MAX_ACTION_LENGTH = 1_000
 

@@ -79,7 +79,7 @@ export async function claimRun(
   }
   tx.put('leases', lease)
   await putRun(tx, run, now)
-  return { run, plan, lease, settings, resumed: queued.startedAt !== null }
+  return { run, plan, lease, settings, mayHaveSteps: queued.startedAt !== null || !!run.replay }
 }
 
 /** Scheduled runs that wait only for a slot, in order, and the settings under which that is so. */
@@ -162,21 +162,28 @@ async function withPlan(tx: Transaction, run: Run): Promise<(Run & { plan: Plan 
   if (harness === undefined) return "The task's harness no longer exists."
   const session = await targetSession(tx, task, progress)
 
-  const { prompt, command, onlyIfNews, watch, timeZone } = task
   return {
     ...run,
     title: task.name,
     sessionId: run.rehearsal ? null : (session?.id ?? null),
     previousRunId: progress?.lastSuccess?.runId ?? null,
     plan: {
-      ...{ prompt, harness, onlyIfNews, watch, timeZone },
-      ...(command !== undefined && { command }),
-      ...runConfigOf(task),
-      permissions: withoutTwins(effectiveAccess(task, harness))
-        .map(({ id }) => id)
-        .filter(concernsModel),
+      ...planOf(task, harness),
+      version: task.version ?? 1,
       historyBefore: session?.nextPosition ?? 0,
     },
+  }
+}
+
+export function planOf(task: Task, harness: Harness | null): Omit<Plan, 'historyBefore'> {
+  const { prompt, command, onlyIfNews, watch, timeZone } = task
+  return {
+    ...{ prompt, harness, onlyIfNews, watch, timeZone },
+    ...(command !== undefined && { command }),
+    ...runConfigOf(task),
+    permissions: withoutTwins(effectiveAccess(task, harness))
+      .map(({ id }) => id)
+      .filter(concernsModel),
   }
 }
 
@@ -190,6 +197,6 @@ export interface Claim {
   plan: Plan
   lease: Lease
   settings: Settings
-  /** It has started before, so it may have a journal. */
-  resumed: boolean
+  /** It has started before, or it is a replay, which can begin with a step. */
+  mayHaveSteps: boolean
 }

@@ -1,10 +1,11 @@
 import type { HostTools } from '../api/tools'
-import type { Delta, Models } from '../llm/port'
-import { chatAccess, effectiveAccess, type Permission } from '../policy/access'
+import type { Delta, ModelRequest, Models } from '../llm/port'
+import { chatAccess, effectiveAccess, promptAccess, type Permission } from '../policy/access'
 import type { Ask, Harness, Plan, Run, RunError, Settings } from '../schema'
 import { read, type AppContext } from '../store/transact'
 import type { Journal } from './journal'
 import type { LeaseHandle } from './lease'
+import type { Recording } from './recording'
 
 export interface LiveEvent {
   runId: string
@@ -32,7 +33,17 @@ export interface RunContext extends RuntimeDeps {
   signal: AbortSignal
   /** For the user, on the ended run. */
   notes: Set<string>
+  /** For a replay: the tool results of the original run, if that is still kept. */
+  recording?: Recording
+  /** Sees each request, also one whose reply is in the journal. */
+  onRequest?(stepKey: string, request: ModelRequest): void
 }
+
+/** The time that the model and the tools are told. */
+export const toldTime = ({ run, clock }: RunContext): number => run.replay?.at ?? clock.now()
+
+export const historySessionOf = ({ replay, sessionId }: Run): string | null =>
+  replay ? replay.sessionId : sessionId
 
 /** Thrown to give up the slot: until the user has answered, or for a backoff. */
 export class Parked extends Error {
@@ -76,10 +87,12 @@ export function mostSerious(interruptions: unknown[]): unknown {
 export async function permissionsOf({ store, run, plan }: RunContext): Promise<Permission[]> {
   const harnessOf = async (id: string | null | undefined): Promise<Harness | undefined> =>
     id ? read(store, 'harnesses', id) : undefined
+  const typed = run.replay?.isTyped ? promptAccess(plan.prompt) : []
   if (run.taskId !== null) {
     const task = await read(store, 'tasks', run.taskId)
-    return task ? effectiveAccess(task, await harnessOf(task.harnessId)) : []
+    return task ? [...effectiveAccess(task, await harnessOf(task.harnessId)), ...typed] : []
   }
-  const session = await read(store, 'sessions', run.sessionId ?? '')
-  return session ? chatAccess(session, await harnessOf(plan.harness?.id), plan.folders) : []
+  const session = await read(store, 'sessions', historySessionOf(run) ?? '')
+  if (!session) return []
+  return [...chatAccess(session, await harnessOf(plan.harness?.id), plan.folders), ...typed]
 }

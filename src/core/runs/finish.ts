@@ -17,6 +17,7 @@ import { queries } from '../store/queries'
 import type { Transaction } from '../store/transact'
 import { oneLine } from '../util/text'
 import { carryOver, dropSnapshots, HELD_MESSAGE, noteUnfinished } from './carryover'
+import { failedChecks } from './checks'
 import { dropLease } from './lease'
 import { putRun, skipQueued, withRecent } from './queue'
 import {
@@ -102,8 +103,13 @@ export async function cancelOpenRun(
 
 function endedRun(run: Run, steps: Step[], ending: Ending, now: number): Run {
   const answered = ending.status === 'done' || ending.status === 'quiet'
+  const reply = ending.reply ?? ''
+  const checks = answered && run.plan?.checks
+  const failed = checks ? failedChecks(checks, { ...run, status: ending.status, reply }, steps) : []
   const flags = answered ? flagsOf(steps) : []
+  if (failed.length > 0) flags.push('check-failed')
   const notes = [
+    ...failed,
     ...run.notes,
     ...repliesIn(steps).flatMap((reply) => reply.notes),
     ...(ending.notes ?? []),
@@ -113,7 +119,7 @@ function endedRun(run: Run, steps: Step[], ending: Ending, now: number): Run {
     ...run,
     // A flagged run is never quiet, whatever the model said.
     status: flags.length > 0 ? 'done' : ending.status,
-    reply: ending.reply ?? '',
+    reply,
     error: ending.error ?? null,
     flags,
     notes: [...new Set(notes)],
@@ -170,7 +176,12 @@ async function announceResult(
 }
 
 function channelMessageOf(run: Run, steps: Step[], title: string, leads: string[]): ChannelMessage {
-  const notes = [...leads, ...run.flags.map((flag) => FLAG_MESSAGES[flag])].join(' ')
+  const checks = run.flags.includes('check-failed') && run.plan?.checks
+  const notes = [
+    ...leads,
+    ...run.flags.map((flag) => FLAG_MESSAGES[flag]),
+    ...(checks ? failedChecks(checks, run, steps).filter((note) => run.notes.includes(note)) : []),
+  ].join(' ')
   const isOutput = !run.error && !!run.plan?.harness && isCommandOutput(reportOf(run, steps))
   return {
     ...resultMessage(run, title),
@@ -213,7 +224,8 @@ async function mergeQuietRuns(
 
   // A catch-up run starts a new row, or a clock that was wrong could make a row span the future.
   const follows = previous?.span && run.count === 1 && run.dueAt > previous.span.to
-  const earlier = follows ? await tx.get('runs', previous.runId) : undefined
+  const found = follows ? await tx.get('runs', previous.runId) : undefined
+  const earlier = found?.example ? undefined : found
   const from = earlier ? (earlier.quietSince ?? earlier.dueAt) : run.dueAt
   if (earlier) {
     await removeRun(tx, earlier.id)

@@ -27,9 +27,20 @@ const MAX_ITEM_LENGTH = 500
 /** Tools that control the run itself. They do not count as work. */
 export const END_RUN = 'end_run'
 export const KEEP_NOTE = 'keep_note'
+export const isControlTool = (name: string): boolean => name === END_RUN || name === KEEP_NOTE
 
 export const CANCEL_TASK = 'cancel_task'
 export const READ_RUN = 'read_run'
+
+export const kindOf = ({ replay, rehearsal }: Run): string =>
+  replay ? 'Replay' : rehearsal ? 'Rehearsal' : 'Run'
+
+/** `Version 3`, or `Version 3, harness version 2`. Empty for a chat, an unsaved edit or an older run. */
+export function describeVersion({ plan }: Run): string {
+  if (plan?.version === undefined) return ''
+  const harness = plan.harness ? `, harness version ${plan.harness.version ?? 1}` : ''
+  return `Version ${plan.version}${harness}`
+}
 
 /** A run with its journal and their report. */
 export interface RunView {
@@ -102,13 +113,14 @@ export const FLAG_MESSAGES: Record<RunFlag, string> = {
   'call-not-run': 'The model wrote a tool call as text, and it was not run.',
   'over-budget': 'It used more than a budget allows.',
   'task-turned-off': 'It turned a task off, although it had nothing to report.',
+  'check-failed': "It did not pass the task's checks.",
 }
 
 export function flagsOf(steps: Step[]): RunFlag[] {
   const calls = finishedCalls(steps)
   const made = calls.flatMap(({ call, result }) => (result.status === 'ok' ? call : []))
   const results = calls
-    .filter(({ call }) => call.name !== END_RUN && call.name !== KEEP_NOTE)
+    .filter(({ call }) => !isControlTool(call.name))
     .map(({ result }) => result.status)
   const raised = {
     'tools-failed': results.length > 0 && results.every((status) => status === 'error'),
@@ -158,7 +170,14 @@ function toolCallsIn(run: Run, steps: Step[]): ToolCallReport[] {
     if (step?.state !== 'finished')
       return { ...base, status: pending(run), result: '', tookMs: null }
     const { result, tookMs } = step
-    return { ...base, status: result.status, result: clip(result.text, MAX_RESULT_LENGTH), tookMs }
+    const { status, text, source } = result
+    return {
+      ...base,
+      status,
+      result: clip(text, MAX_RESULT_LENGTH),
+      tookMs,
+      ...(source && { source }),
+    }
   })
 }
 

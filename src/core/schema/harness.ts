@@ -56,6 +56,8 @@ export const HarnessSchema = z.object({
   steps: z.array(HarnessStepSchema),
   /** Sites and commands that its steps name, but that the user declined when importing it. */
   withheld: z.optional(strings),
+  /** As on a task. */
+  version: z.optional(z.number()),
   updatedAt: instant,
 })
 export type Harness = z.infer<typeof HarnessSchema>

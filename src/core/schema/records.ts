@@ -11,6 +11,7 @@ import { StoredSettingsSchema } from './settings'
 import { StepSchema } from './step'
 import { TaskSchema } from './task'
 import { MemorySchema, TimerSchema } from './tool'
+import { VersionSchema } from './version'
 
 /** The record that each table stores. */
 export const RECORDS = {
@@ -20,6 +21,7 @@ export const RECORDS = {
   progress: ProgressSchema,
   carryover: CarryoverSchema,
   harnesses: HarnessSchema,
+  versions: VersionSchema,
   sessions: SessionSchema,
   messages: MessageSchema,
   memory: MemorySchema,

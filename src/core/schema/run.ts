@@ -37,7 +37,13 @@ export const REPLY_FLAGS = [
 export type ReplyFlag = (typeof REPLY_FLAGS)[number]
 
 /** Why a run that ended `done` is shown with a warning. */
-const RunFlagSchema = z.enum(['tools-failed', 'step-failed', 'task-turned-off', ...REPLY_FLAGS])
+const RunFlagSchema = z.enum([
+  'tools-failed',
+  'step-failed',
+  'task-turned-off',
+  'check-failed',
+  ...REPLY_FLAGS,
+])
 export type RunFlag = z.infer<typeof RunFlagSchema>
 
 const RunErrorSchema = z.object({
@@ -56,6 +62,7 @@ const PlanSchema = z.object({
     onlyIfNews: true,
     watch: true,
     timeZone: true,
+    version: true,
   }).shape,
   harness: z.nullable(HarnessSchema),
   /** What the model is told that it may do. Each call is checked against the task as it is then. */
@@ -66,6 +73,25 @@ const PlanSchema = z.object({
   usedRounds: z.optional(z.record(z.string(), z.number())),
 })
 export type Plan = z.infer<typeof PlanSchema>
+
+/** What a model is told about one run, beside its prompt. */
+export const BriefingSchema = z.partial(
+  z.object({ about: z.string(), previous: z.string(), note: z.string(), memories: z.string() }),
+)
+export type Briefing = z.infer<typeof BriefingSchema>
+
+/** What a replay takes over from the run that it repeats, apart from that run's tool results. */
+const ReplaySchema = z.object({
+  of: z.string(),
+  /** The time that the model and the tools are told. */
+  at: instant,
+  /** The session that has the history. */
+  sessionId: z.nullable(z.string()),
+  briefing: BriefingSchema,
+  showsCards: z.boolean(),
+  /** The user wrote its prompt for this replay, so the sites that it names are trusted. */
+  isTyped: z.boolean(),
+})
 
 /** One question that a waiting run has for the user. */
 export const AskSchema = z.object({
@@ -116,6 +142,10 @@ export const RunSchema = z
     id,
     trigger: z.enum(['chat', 'schedule', 'manual', 'after', 'event']),
     rehearsal: z._default(z.boolean(), false),
+    /** A replay is a rehearsal too. */
+    replay: z.optional(ReplaySchema),
+    /** Retention keeps it, and every comparison of its task replays it. */
+    example: z.optional(z.boolean()),
     taskId: orNull(z.string()),
     /** Set from the start if the session exists already, otherwise on delivery. */
     sessionId: orNull(z.string()),
@@ -189,6 +219,7 @@ const ToolCallReportSchema = z.object({
   arguments: jsonObject,
   status: z.union([ToolResultSchema.shape.status, z.enum(['running', 'waiting', 'unfinished'])]),
   result: z.string(),
+  source: ToolResultSchema.shape.source,
   tookMs: z.nullable(z.number()),
 })
 export type ToolCallReport = z.infer<typeof ToolCallReportSchema>

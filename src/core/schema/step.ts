@@ -1,10 +1,41 @@
 import * as z from 'zod/mini'
 import { id, instant, jsonObject, strings } from './common'
-import { ModelRefSchema, PROTOCOL_IDS, UsageSchema } from './provider'
-import { AskSchema, DecisionSchema, REPLY_FLAGS } from './run'
+import { EFFORTS, ModelRefSchema, PROTOCOL_IDS, UsageSchema } from './provider'
+import { AskSchema, BriefingSchema, DecisionSchema, REPLY_FLAGS } from './run'
 import { AttachmentSchema } from './session'
 import { ToolCallSchema, ToolResultSchema } from './tool'
 import { watchStepShape } from './watch'
+
+/** How a conversation was fitted to its model and encoded, so that this can be done again. */
+const EncodingSchema = z.object({
+  /** Of the request's body. */
+  hash: z.string(),
+  preset: z.string(),
+  contextTokens: z.number(),
+  seesImages: z.optional(z.boolean()),
+  noEffortLevels: z.optional(z.boolean()),
+  quirks: z.optional(jsonObject),
+  maxOutputTokens: z.optional(z.number()),
+  effort: z.optional(z.enum(EFFORTS)),
+  windowTokens: z.optional(z.number()),
+})
+export type Encoding = z.infer<typeof EncodingSchema>
+
+/**
+ * The parts of a conversation that neither the plan nor the other steps give. The long ones are the
+ * same from run to run, so the stores keep them once.
+ */
+const SetupSchema = z.object({
+  system: z.string(),
+  /** The tools' schemas, as JSON. */
+  tools: z.string(),
+  briefing: BriefingSchema,
+  rounds: z.number(),
+  usedRounds: z.optional(z.number()),
+  /** What `{{now}}` stood for. */
+  at: z.optional(instant),
+})
+export type Setup = z.infer<typeof SetupSchema>
 
 const ModelReplySchema = z.object({
   text: z.string(),
@@ -24,6 +55,7 @@ const ModelReplySchema = z.object({
   cutShort: z.optional(z.boolean()),
   /** Provider data that is sent back within the turn, and only to the same model and protocol. */
   echo: z.optional(jsonObject),
+  encoding: z.optional(EncodingSchema),
 })
 export type ModelReply = z.infer<typeof ModelReplySchema>
 
@@ -66,6 +98,8 @@ export const StepSchema = z.discriminatedUnion('type', [
     tookMs,
     /** Why the answer before did not fit the step's `output`, if this call asks for it again. */
     corrects: z.optional(z.string()),
+    /** On the first call after its conversation began or resumed. It holds for those that follow. */
+    setup: z.optional(SetupSchema),
   }),
   z.discriminatedUnion('state', [
     z.object({ ...tool, ...question, state: z.literal('asked') }),
@@ -101,5 +135,6 @@ export const StepSchema = z.discriminatedUnion('type', [
   }),
 ])
 export type Step = z.infer<typeof StepSchema>
+export type ModelStep = Extract<Step, { type: 'model' }>
 export type ToolStep = Extract<Step, { type: 'tool' }>
 export type StageStep = Extract<Step, { type: 'stage' }>

@@ -16,6 +16,18 @@ export type Delivery = z.infer<typeof DeliverySchema>
 export const WEBHOOK_FORMATS = ['json', 'slack', 'discord', 'ntfy'] as const
 export type WebhookFormat = (typeof WEBHOOK_FORMATS)[number]
 
+/** What a good result has. Lengths are in characters. */
+const ChecksSchema = z.partial(
+  z.object({
+    contains: strings,
+    lacks: strings,
+    minLength: z.number(),
+    maxLength: z.number(),
+    calls: strings,
+  }),
+)
+export type Checks = z.infer<typeof ChecksSchema>
+
 /** What a run works with. A run copies these fields when it starts, and again when it is retried. */
 export const RunConfigSchema = z.object({
   model: orNull(ModelRefSchema),
@@ -33,6 +45,7 @@ export const RunConfigSchema = z.object({
   rounds: z.optional(roundLimit),
   deadlineMs: z._default(z.number(), 15 * MINUTE_MS),
   runBudget: z._default(BudgetSchema, {}),
+  checks: z.optional(ChecksSchema),
 })
 export type RunConfig = z.infer<typeof RunConfigSchema>
 
@@ -77,6 +90,8 @@ export const TaskSchema = z.object({
   send: z.optional(strings),
   /** Quiet hours do not hold its messages. */
   urgent: z.optional(z.boolean()),
+  /** Absent means 1: it was last saved before Zod kept versions. */
+  version: z.optional(z.number()),
   createdAt: instant,
   updatedAt: instant,
 })

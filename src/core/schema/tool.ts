@@ -35,6 +35,8 @@ export const ToolResultSchema = z.object({
   /** For the user, on the run: what the tool left out or worked around. */
   notes: z.optional(strings),
   changed: z.optional(FileChangeSchema),
+  /** In a replay: the original run gave this result, or it had none and the read was made now. */
+  source: z.optional(z.enum(['recorded', 'live'])),
 })
 export type ToolResult = z.infer<typeof ToolResultSchema>
 

@@ -32,6 +32,8 @@ export const queries = {
   /** By name. Only those that are on. */
   manualTasks: sorted('tasks', 'manual'),
   tasksWithHarness: grouped('tasks', 'harness'),
+  /** Of a task or a harness, by number. */
+  versionsOf: grouped('versions', 'subject'),
   progressByDueTime: sorted('progress', 'due'),
   progressByCursorSetTime: sorted('progress', 'cursorSet'),
   progressByUsedUpTime: sorted('progress', 'usedUp'),
@@ -56,6 +58,7 @@ export const queries = {
   failedTaskRuns: sorted('runs', 'failed'),
   unreadRuns: sorted('runs', 'unread'),
   runsOfTask: grouped('runs', 'task'),
+  examplesOf: grouped('runs', 'example'),
   runsOfSession: grouped('runs', 'session'),
   runsWithStatus: grouped<'runs', 'queued' | 'running' | 'waiting'>('runs', 'open'),
   /** By status. */

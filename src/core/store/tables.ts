@@ -36,6 +36,7 @@ const INDEXES = {
   },
   carryover: {},
   harnesses: {},
+  versions: { subject: ({ content, number, at }) => [content.id, number, at] },
   sessions: {
     updated: (session) => [session.updatedAt],
     chats: (session) => session.taskId === null && [session.updatedAt],
@@ -51,6 +52,7 @@ const INDEXES = {
     activity: (run) => run.trigger !== 'chat' && [run.createdAt, run.dueAt],
     task: (run) => run.taskId !== null && [run.taskId, run.createdAt, run.dueAt],
     session: (run) => run.sessionId !== null && [run.sessionId, run.createdAt],
+    example: (run) => !!run.example && [run.taskId ?? '', run.createdAt],
     unread: (run) => run.unread && [run.createdAt],
     failed: (run) => run.status === 'failed' && run.trigger !== 'chat' && [run.createdAt],
     open: (run) => isOpen(run.status) && [run.status, run.createdAt],

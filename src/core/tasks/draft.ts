@@ -1,3 +1,4 @@
+import { checkProblems } from '../runs/checks'
 import { timingProblems } from '../schedule/check'
 import { localZone } from '../schedule/zone'
 import {
@@ -16,7 +17,9 @@ import { oneLine } from '../util/text'
 import { watchProblems } from './watch'
 import { filterProblems } from './webhook-filter'
 
-export type TaskDraft = Omit<Task, 'id' | 'anchorAt' | 'createdAt' | 'updatedAt'> & { id?: string }
+export type TaskDraft = Omit<Task, 'id' | 'anchorAt' | 'version' | 'createdAt' | 'updatedAt'> & {
+  id?: string
+}
 
 const MAX_NAME_LENGTH = 200
 
@@ -33,7 +36,13 @@ export function newDraft(
   }
 }
 
-export const draftOfTask = ({ anchorAt, createdAt, updatedAt, ...draft }: Task): TaskDraft => draft
+export const draftOfTask = ({
+  anchorAt,
+  version,
+  createdAt,
+  updatedAt,
+  ...draft
+}: Task): TaskDraft => draft
 
 export const nameOf = ({
   name = '',
@@ -72,6 +81,7 @@ export function draftProblems(draft: TaskDraft, now: number, saved?: Task): Inpu
   for (const field of ['eventsPerMinute', 'maxQueued'] as const)
     if (!TaskSchema.shape[field].safeParse(draft[field]).success)
       refuse(field, 'A limit on events must be a whole number above zero.')
+  problems.push(...checkProblems(draft))
   if (draft.schedule.kind === 'webhook') problems.push(...filterProblems(draft.schedule))
   if (draft.watch) problems.push(...watchProblems(draft.watch.source))
   return problems

@@ -15,6 +15,7 @@ import {
   type AppContext,
   type Transaction,
 } from '../store/transact'
+import { BY_USER, dropVersions, withVersion } from '../store/versions'
 import { InputError } from '../util/errors'
 import { newId } from '../util/ids'
 import { MAX_TASKS } from '../util/limits'
@@ -38,11 +39,16 @@ export function saveTask(
 }
 
 /** Creates a task, or edits the one with the draft's id. */
-export async function putTask(tx: Transaction, draft: TaskDraft, now: number): Promise<Task> {
+export async function putTask(
+  tx: Transaction,
+  draft: TaskDraft,
+  now: number,
+  by = BY_USER,
+): Promise<Task> {
   const saved = draft.id === undefined ? undefined : await tx.get('tasks', draft.id)
   const [problem] = draftProblems(draft, now, saved)
   if (problem) throw problem
-  const task: Task = {
+  const edited: Task = {
     ...draft,
     id: draft.id ?? newId(),
     name: nameOf(draft) || ((await tx.get('harnesses', draft.harnessId ?? ''))?.name ?? ''),
@@ -50,7 +56,8 @@ export async function putTask(tx: Transaction, draft: TaskDraft, now: number): P
     createdAt: saved?.createdAt ?? now,
     updatedAt: now,
   }
-  await checkReferences(tx, task, saved)
+  await checkReferences(tx, edited, saved)
+  const task = await withVersion(tx, 'tasks', edited, by, now)
   if (!saved) await countTasks(tx, 1)
   if (!saved || saved.enabled !== task.enabled || !sameTiming(saved, task))
     return restart(tx, task, saved, now)
@@ -95,6 +102,7 @@ async function removeTask(tx: Transaction, id: string, now: number): Promise<Tas
   for (const table of ['tasks', 'progress', 'carryover'] as const) tx.delete(table, id)
   for (const timer of await tx.scan(queries.all('timers')))
     if (timer.taskId === id) tx.delete('timers', timer.id)
+  await dropVersions(tx, id)
   await dropQueue(tx, webhookIdOf(id), 'The task was deleted.', now)
   await countTasks(tx, -1)
   return task

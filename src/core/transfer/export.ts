@@ -13,6 +13,7 @@ export const EXPORTED_TABLES = [
   'providers',
   'harnesses',
   'tasks',
+  'versions',
   'progress',
   'carryover',
   'sessions',

@@ -13,6 +13,7 @@ import {
 } from '../schema'
 import type { Store } from '../store/port'
 import { everyRow, transact, type Transaction } from '../store/transact'
+import { BY_IMPORT, withVersion } from '../store/versions'
 import { newProgress } from '../tasks/progress'
 import { countTasks } from '../tasks/save'
 import { skillNotes } from '../tasks/skills'
@@ -177,7 +178,10 @@ async function planChecked(
         await commit(async (tx) => {
           for (const harness of rows.harnesses)
             if (!isNewer(await tx.get('harnesses', harness.id), harness))
-              tx.put('harnesses', withhold(harness))
+              tx.put(
+                'harnesses',
+                await withVersion(tx, 'harnesses', withhold(harness), BY_IMPORT, clock.now()),
+              )
           for (const provider of rows.providers)
             if (withAccess || !newProviders.includes(provider)) tx.put('providers', provider)
           if (file.settings.length > 0)
@@ -324,7 +328,8 @@ async function putTasks(tx: Transaction, rows: Setup, now: number): Promise<void
       ...exported.get(task.id),
       open: [],
     }
-    tx.put('tasks', isEventSchedule(task.schedule) ? listeningFrom(now, task, mine) : task)
+    const row = isEventSchedule(task.schedule) ? listeningFrom(now, task, mine) : task
+    tx.put('tasks', await withVersion(tx, 'tasks', row, BY_IMPORT, now))
     tx.put('progress', withCursor(task, progress, now))
   }
   for (const task of rows.tasks) await refuseLoop(tx, task)

@@ -4,6 +4,7 @@ import { putHarness } from '../harness/save'
 import { describePermission, effectiveAccess, WEBHOOK } from '../policy/access'
 import type { Harness, Task } from '../schema'
 import { everyRow, transact, type Transaction } from '../store/transact'
+import { BY_IMPORT } from '../store/versions'
 import { nameOf } from '../tasks/draft'
 import { noteExistingFiles } from '../tasks/file-trigger'
 import { putTask } from '../tasks/save'
@@ -45,10 +46,10 @@ export async function planTaskFile(ctx: ApiContext, file: TaskFile): Promise<Imp
 
   async function write(tx: Transaction, tasks: Entry[], wanted = harnesses): Promise<void> {
     for (const harness of wanted) {
-      await within(`harness "${harness.name}"`, () => putHarness(tx, harness, now))
+      await within(`harness "${harness.name}"`, () => putHarness(tx, harness, now, BY_IMPORT))
     }
     for (const { draft } of inOrderOfNeed(tasks)) {
-      await within(taskLabel(draft), () => putTask(tx, draft, now))
+      await within(taskLabel(draft), () => putTask(tx, draft, now, BY_IMPORT))
     }
   }
   await dryRun(store, (tx) => write(tx, entries))

@@ -23,6 +23,8 @@ const Envelope = z.object({
 const RULES: { [T in ExportedTable]?: (row: Tables[T]) => { message: string } | undefined } = {
   harnesses: (harness) => harnessProblems(harness)[0],
   tasks: (task) => malformedTiming(task)[0] ?? promptSizeProblem(task.prompt),
+  versions: ({ table, content }) =>
+    table === 'tasks' ? malformedTiming(content)[0] : harnessProblems(content)[0],
 }
 
 /** Some consecutive rows of one table. */

@@ -2,6 +2,7 @@
 
 import { NO_CHANNELS } from '../delivery/channels/manage'
 import { parseGrants } from '../policy/parse-grants'
+import { withoutEmptyChecks } from '../runs/checks'
 import { describeDuration } from '../schedule/describe'
 import { parseDuration } from '../schedule/words'
 import {
@@ -211,6 +212,13 @@ export const KEY_GROUPS = {
     'daily-tokens': { takes: 'n', help: 'tokens for this task each day' },
     'daily-cost': { takes: 'usd', help: 'US dollars for this task each day' },
   },
+  Checks: {
+    'check-contains': { takes: 'text', repeats: true, help: 'flag a result that lacks this' },
+    'check-lacks': { takes: 'text', repeats: true, help: 'flag a result that contains this' },
+    'check-min-length': { takes: 'n', help: 'flag a result with fewer characters' },
+    'check-max-length': { takes: 'n', help: 'flag a result with more characters' },
+    'check-calls': { takes: 'tool', repeats: true, help: 'flag a run that did not call this tool' },
+  },
   Delivery: {
     session: {
       takes: 'id',
@@ -253,6 +261,7 @@ type AllKeys = Groups['Task'] &
   Groups['Access'] &
   Groups['Watch'] &
   Groups['Budget'] &
+  Groups['Checks'] &
   Groups['Delivery']
 
 export const TASK_KEYS: AllKeys = Object.assign({}, ...Object.values(KEY_GROUPS))
@@ -304,6 +313,13 @@ export function draftFromSpec(spec: TaskSpec, known: Known, now: number): TaskDr
     model: modelFromSpec(spec, known.providers),
     runBudget: budget('max-tokens', 'max-cost'),
     dailyBudget: budget('daily-tokens', 'daily-cost'),
+    checks: withoutEmptyChecks({
+      contains: spec['check-contains'],
+      lacks: spec['check-lacks'],
+      minLength: readOption(spec, 'check-min-length', parseCount),
+      maxLength: readOption(spec, 'check-max-length', parseCount),
+      calls: splitNames(spec['check-calls'] ?? []),
+    }),
     watch: watchFromSpec(spec),
     webhook:
       readOption(spec, 'webhook', parseWebUrl) || format || all
@@ -336,6 +352,11 @@ export function specOfTask(task: Task, known: Known): TaskSpec {
     'max-cost': task.runBudget.usd?.toString(),
     'daily-tokens': task.dailyBudget.tokens?.toString(),
     'daily-cost': task.dailyBudget.usd?.toString(),
+    'check-contains': task.checks?.contains,
+    'check-lacks': task.checks?.lacks,
+    'check-min-length': task.checks?.minLength?.toString(),
+    'check-max-length': task.checks?.maxLength?.toString(),
+    'check-calls': task.checks?.calls,
     'webhook-format': task.webhook?.format,
     'webhook-all': task.webhook?.all,
   }

@@ -15,6 +15,9 @@ export const DEFAULT_ROUNDS = 6
 export const MAX_ROUNDS = 200
 /** The most that one model call may write: its text, its reasoning and its tool calls together. */
 export const MAX_ANSWER_CHARS = 1_000_000
+/** How many of a task's last runs a comparison replays. */
+export const DEFAULT_COMPARED = 5
+export const MAX_COMPARED = 20
 export const MIN_TIMER_INTERVAL_MS = 60_000
 /** A task that calls a model more often than this gets a warning. */
 export const FREQUENT_MS = 10 * 60_000

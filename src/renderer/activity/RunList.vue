@@ -1,5 +1,6 @@
 <script setup lang="ts">
 import { computed, ref } from 'vue'
+import { describeVersion } from '@core/runs/report'
 import { queries } from '@core/store/queries'
 import { formatDay } from '@core/util/format'
 import { useLiveScan } from '../state/live-query'
@@ -29,6 +30,15 @@ const runs = useLiveScan(() => {
 const { loading } = runs
 const today = computed(() => new Date(now.value).setHours(0, 0, 0, 0))
 const days = computed(() => runs.value.map((run) => formatDay(run.createdAt, today.value)))
+
+const firstOfVersion = computed(() => {
+  const real = taskId ? runs.value.filter(({ plan, rehearsal }) => plan && !rehearsal) : []
+  const first = real.filter((run, place) => {
+    const before = real[place + 1]
+    return before && describeVersion(before) !== describeVersion(run)
+  })
+  return new Set(first.map(({ id }) => id))
+})
 </script>
 
 <template>
@@ -43,6 +53,14 @@ const days = computed(() => runs.value.map((run) => formatDay(run.createdAt, tod
           {{ days[place] }}
         </p>
         <RunRow :run="run" :untitled="!!taskId" />
+        <p
+          v-if="firstOfVersion.has(run.id)"
+          class="flex items-center gap-2 px-2.5 py-1 text-xs text-muted"
+        >
+          <span class="h-px flex-1 bg-line" />{{ describeVersion(run) }} begins<span
+            class="h-px flex-1 bg-line"
+          />
+        </p>
       </li>
     </ul>
     <slot v-else-if="!loading" />

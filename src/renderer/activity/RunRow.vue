@@ -1,16 +1,18 @@
 <script setup lang="ts">
+import { Star } from '@lucide/vue'
 import { computed } from 'vue'
 import { formatUsage } from '@core/llm/usage'
 import { previewOf } from '@core/runs/finish'
+import { kindOf } from '@core/runs/report'
 import type { Run } from '@core/schema'
-import { formatClock, formatExact, plural } from '@core/util/format'
+import { formatClock, formatDate, formatExact, plural } from '@core/util/format'
 import { useNavigation } from '../state/navigation'
 import { STATUSES } from '../ui/status'
 import StatusMark from '../ui/StatusMark.vue'
 import { statusOf } from './run-status'
 
-/** `untitled` is for a list of one task's runs, where the name would only repeat. */
-const props = defineProps<{ run: Run; untitled?: boolean }>()
+/** `untitled` is for a list of one task's runs, where the name would only repeat. `dated` is for one with no headings for the days. */
+const props = defineProps<{ run: Run; untitled?: boolean; dated?: boolean }>()
 const navigation = useNavigation()
 
 const status = computed(() => statusOf(props.run))
@@ -32,7 +34,14 @@ const preview = computed(() => props.run.waiting?.asks[0]?.text ?? previewOf(pro
         <span class="truncate font-medium">{{
           untitled ? (run.event?.summary ?? STATUSES[status].word) : run.title
         }}</span>
-        <span v-if="run.rehearsal" class="text-xs text-info">Rehearsal</span>
+        <span v-if="run.rehearsal" class="text-xs text-info">{{ kindOf(run) }}</span>
+        <Star
+          v-if="run.example"
+          role="img"
+          aria-label="Example"
+          :aria-hidden="false"
+          class="size-3 fill-current text-warning"
+        />
         <span v-if="run.count > 1" class="shrink-0 text-xs text-muted">
           {{ plural(run.count, 'due time') }}
         </span>
@@ -46,10 +55,10 @@ const preview = computed(() => props.run.waiting?.asks[0]?.text ?? previewOf(pro
           {{ formatUsage({ ...run.usage, cachedTokens: 0 }) }}
         </span>
         <time
-          class="w-10 shrink-0 text-right text-xs text-muted phone:ml-auto"
+          class="min-w-10 shrink-0 text-right text-xs text-muted phone:ml-auto"
           :title="formatExact(run.createdAt)"
         >
-          {{ formatClock(run.createdAt) }}
+          {{ dated ? formatDate(run.createdAt, Date.now()) : formatClock(run.createdAt) }}
         </time>
       </span>
       <span

@@ -3,6 +3,7 @@ import type { Harness, HarnessStep, Run } from '@core/schema'
 import { sameValue } from '@core/util/json'
 import { ArrowLeft, Play, Plus } from '@lucide/vue'
 import { computed, nextTick, ref, shallowRef, useTemplateRef } from 'vue'
+import VersionsButton from '../review/VersionsButton.vue'
 import { useRunView } from '../state/run-view'
 import AppMenu from '../ui/AppMenu.vue'
 import EditConflict from '../ui/EditConflict.vue'
@@ -67,6 +68,7 @@ function move(from: number, by: number): void {
   <PageFrame :title="saved?.name ?? 'New harness'">
     <template #actions>
       <button class="btn btn-ghost" @click="harnesses.open()"><ArrowLeft />All harnesses</button>
+      <VersionsButton v-if="saved" table="harnesses" :row="saved" class="btn-ghost" />
       <AppMenu v-if="saved" label="More" :items="harnesses.menuOf(saved)" />
     </template>
     <div ref="body" class="flex scroll-mt-6 flex-col gap-6">

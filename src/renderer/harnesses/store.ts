@@ -1,7 +1,7 @@
 import { CalendarClock, Copy, Download, Trash } from '@lucide/vue'
 import { defineStore } from 'pinia'
 import { reactive } from 'vue'
-import { deleteHarness, saveHarness, type HarnessDraft } from '@core/harness/save'
+import { deleteHarness, saveHarness, undeleteHarness, type HarnessDraft } from '@core/harness/save'
 import type { Harness } from '@core/schema'
 import { useData } from '../state/data'
 import { useNavigation } from '../state/navigation'
@@ -41,10 +41,10 @@ export const useHarnesses = defineStore('harnesses', () => {
   }
 
   async function remove(harness: Harness): Promise<void> {
-    await deleteHarness(services, harness.id)
+    const versions = await deleteHarness(services, harness.id)
     unsaved.delete(harness.id)
     open()
-    show(`Deleted "${harness.name}".`, { undo: () => saveHarness(services, harness) })
+    show(`Deleted "${harness.name}".`, { undo: () => undeleteHarness(services, harness, versions) })
   }
 
   const menuOf = (harness: Harness): MenuItem[] => [

@@ -11,7 +11,7 @@ import {
 import IconButton from './IconButton.vue'
 import { useBackToClose } from './screen'
 
-defineProps<{ title: string; description?: string; wide?: boolean }>()
+defineProps<{ title: string; description?: string; wide?: boolean | 'extra' }>()
 const open = defineModel<boolean>('open', { required: true })
 useBackToClose(
   () => open.value,
@@ -27,7 +27,7 @@ useBackToClose(
       >
         <DialogContent
           class="floating relative flex max-h-[85vh] w-full min-w-0 flex-col outline-none phone:max-h-full phone:max-w-2xl phone:rounded-b-none phone:border-b-0 phone:pb-(--safe-bottom)"
-          :class="wide ? 'max-w-2xl' : 'max-w-md'"
+          :class="wide === 'extra' ? 'max-w-5xl' : wide ? 'max-w-2xl' : 'max-w-md'"
         >
           <div class="px-5 pt-4 pr-12">
             <DialogTitle class="text-base font-semibold break-words">{{ title }}</DialogTitle>

@@ -1,6 +1,6 @@
 import * as z from 'zod/mini'
 import { previewOf } from '../../runs/finish'
-import { finishedCalls, FLAG_MESSAGES, READ_RUN, reportOf } from '../../runs/report'
+import { finishedCalls, FLAG_MESSAGES, kindOf, READ_RUN, reportOf } from '../../runs/report'
 import type { Run, Step } from '../../schema'
 import { queries } from '../../store/queries'
 import { describeTiming } from '../../tasks/triggers'
@@ -61,8 +61,9 @@ async function listRuns(name: string, context: ToolContext): Promise<string> {
   ].join('\n')
 }
 
-function headline({ id, dueAt, status, flags }: Run, { timeZone }: ToolContext): string {
-  return `Run ${id}, ${formatInZone(dueAt, timeZone)}, ${[status, ...flags].join(', ')}`
+function headline(run: Run, { timeZone }: ToolContext): string {
+  const { id, dueAt, status, flags } = run
+  return `${kindOf(run)} ${id}, ${formatInZone(dueAt, timeZone)}, ${[status, ...flags].join(', ')}`
 }
 
 function describeRun(run: Run, steps: Step[], context: ToolContext): string {

@@ -17,6 +17,7 @@ import { secretAddressIn } from '../../schema/secret'
 import { toolInput, type InputOfShape } from '../../schema/tool-input'
 import { queries } from '../../store/queries'
 import { read, type Transaction } from '../../store/transact'
+import { BY_AGENT } from '../../store/versions'
 import {
   describeBudgets,
   draftOfTask,
@@ -96,7 +97,7 @@ export const scheduleTask = defineOwnTool({
     const draft = draftFrom(input, run, timeZone)
     // A forgotten sample task must not start to cost money once a real model is connected.
     if (gapOf(draft, now) < FREQUENT_MS) draft.model = await demoModelOf(tx, run)
-    const task = await putTask(tx, draft, now)
+    const task = await putTask(tx, draft, now, BY_AGENT)
     const secret =
       task.schedule.kind === 'webhook'
         ? ` The user gets its address and secret on the task's page, or with \`zod task secret ${task.id}\`.`
@@ -130,6 +131,7 @@ export const editTask = defineOwnTool({
       tx,
       edited(required(await tx.get('tasks', id), id), changes, run),
       now,
+      BY_AGENT,
     )
     return `Saved "${task.name}": ${describeTiming(task)}${task.enabled ? '' : ', off'}.`
   },

@@ -4,7 +4,7 @@ import { computed } from 'vue'
 import { formatUsage } from '@core/llm/usage'
 import { effectiveAccess, exceptPermissions, type Permission } from '@core/policy/access'
 import { allowInHost, changeTaskGrants } from '@core/policy/grants'
-import type { RunView } from '@core/runs/report'
+import { kindOf, type RunView } from '@core/runs/report'
 import { plural } from '@core/util/format'
 import AskArguments from '../../approvals/AskArguments.vue'
 import AccessList from '../../scheduler/AccessList.vue'
@@ -31,6 +31,8 @@ const simulated = computed(() =>
   props.view.report.toolCalls.filter((call) => call.status === 'simulated'),
 )
 
+const live = computed(() => props.view.report.toolCalls.filter(({ source }) => source === 'live'))
+
 async function accept(): Promise<void> {
   if (!task.value) return
   const add = missing.value.map(({ id }) => id)
@@ -40,7 +42,7 @@ async function accept(): Promise<void> {
 </script>
 
 <template>
-  <section aria-label="Rehearsal" class="frame divide-y bg-canvas *:px-3 *:py-2.5">
+  <section :aria-label="kindOf(view.run)" class="frame divide-y bg-canvas *:px-3 *:py-2.5">
     <p class="flex flex-wrap items-center gap-x-2">
       <FlaskConical class="text-info" />
       <span class="flex-1 font-medium">Nothing was changed</span>
@@ -56,6 +58,13 @@ async function accept(): Promise<void> {
     <p v-else-if="['done', 'quiet'].includes(view.run.status)" class="text-muted">
       It would only have read and answered.
     </p>
+    <div v-if="live.length > 0">
+      <p class="section-title">Not recorded, so it was read live</p>
+      <div v-for="call in live" :key="call.stepKey" class="mt-1.5">
+        <StatusMark status="flagged" :label="call.name" class="gap-2" />
+        <AskArguments :values="call.arguments" class="mt-1" />
+      </div>
+    </div>
     <div v-if="needed.length > 0 && task">
       <p class="section-title mb-0.5">To run without asking, it needs to</p>
       <AccessList :permissions="needed" />

@@ -16,7 +16,7 @@ const parts = computed(() =>
 </script>
 
 <template>
-  <p v-if="!parts" class="text-muted">It is too different from the previous result to compare.</p>
+  <p v-if="!parts" class="text-muted">The two results are too different to compare.</p>
   <p v-else-if="!parts.some((part) => part.added || part.removed)" class="text-muted">
     It is the same as the previous result.
   </p>

@@ -7,6 +7,7 @@ import { isOpen } from '@core/schema'
 import type { Destination } from '@core/schema/destination'
 import ApprovalCard from '../../approvals/ApprovalCard.vue'
 import RunGraph from '../../harnesses/RunGraph.vue'
+import RunReview from '../../review/RunReview.vue'
 import DrawerHeader from '../../scheduler/DrawerHeader.vue'
 import { useData } from '../../state/data'
 import { useLiveRow } from '../../state/live-query'
@@ -47,6 +48,7 @@ watchEffect(() => {
     <RunOutcome :run="view.run" />
     <ApprovalCard v-if="view.run.waiting" :run="view.run" />
     <RehearsalSummary v-if="view.run.rehearsal && !isOpen(view.run.status)" :view="view" />
+    <RunReview :view />
     <RunGraph :view />
     <RunFacts :view="view" />
     <RunEvent v-if="view.run.event" :run-id="runId" />

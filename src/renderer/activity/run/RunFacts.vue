@@ -2,7 +2,7 @@
 import { computed } from 'vue'
 import { describeOutgoing, isPostOfResult } from '@core/delivery/channels/status'
 import { estimateMark } from '@core/llm/usage'
-import type { RunView } from '@core/runs/report'
+import { describeVersion, type RunView } from '@core/runs/report'
 import { webhookIdOf, type Run, type RunnerKind, type SendQueue, type Usage } from '@core/schema'
 import { queries } from '@core/store/queries'
 import { formatDuration, formatExact, formatMoney, formatTokens, plural } from '@core/util/format'
@@ -64,6 +64,8 @@ const facts = computed(() => {
         (quietSince ? `, all quiet since ${formatExact(quietSince)}` : ''),
     Started: startedAt !== null && formatExact(startedAt) + late,
     Runner: run.runner && RUNNERS[run.runner],
+    Task: describeVersion(run),
+    'As of': run.replay && formatExact(run.replay.at),
     Harness: report.harness?.name,
     Model: report.demo ? 'The scripted demo' : report.model?.model,
     Effort: run.plan?.effort,

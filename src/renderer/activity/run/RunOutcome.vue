@@ -2,6 +2,7 @@
 import { MessageSquare, Play, RotateCcw } from '@lucide/vue'
 import { computed } from 'vue'
 import { cancelRun, canKeepGoing } from '@core/actions/runs'
+import { kindOf } from '@core/runs/report'
 import { isOpen, type Run } from '@core/schema'
 import { formatRelative } from '@core/util/format'
 import RunNotes from '../../chat/RunNotes.vue'
@@ -26,7 +27,9 @@ const { attempt } = useToasts()
 const status = computed(() => statusOf(props.run))
 const canRetry = computed(
   () =>
-    ['failed', 'cancelled'].includes(props.run.status) && data.taskById.has(props.run.taskId ?? ''),
+    ['failed', 'cancelled'].includes(props.run.status) &&
+    !props.run.replay &&
+    data.taskById.has(props.run.taskId ?? ''),
 )
 
 const remarks = computed(() => {
@@ -54,7 +57,7 @@ function openSession(): void {
         role="status"
         class="mr-auto font-medium"
         :status="status"
-        :label="run.rehearsal ? `Rehearsal ${STATUSES[status].word.toLowerCase()}` : undefined"
+        :label="run.rehearsal ? `${kindOf(run)} ${STATUSES[status].word.toLowerCase()}` : undefined"
       />
       <button v-if="run.messageId" class="btn btn-ghost btn-sm" @click="openSession">
         <MessageSquare />Open session

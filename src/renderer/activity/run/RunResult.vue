@@ -19,7 +19,7 @@ const isComparing = ref(false)
   >
     <template v-if="previous?.reply" #aside>
       <label class="flex items-center gap-2 text-xs text-muted">
-        Compare with the previous
+        Compare with the {{ run.replay ? 'original' : 'previous' }}
         <input v-model="isComparing" type="checkbox" class="toggle toggle-primary toggle-xs" />
       </label>
     </template>

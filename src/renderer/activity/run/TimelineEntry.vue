@@ -1,17 +1,21 @@
 <script setup lang="ts">
+import { ScanEye } from '@lucide/vue'
 import { formatDuration } from '@core/util/format'
 import { clip } from '@core/util/text'
-import { computed, ref } from 'vue'
+import { computed, defineAsyncComponent, ref } from 'vue'
 import LiveOutput from '../../chat/LiveOutput.vue'
 import { STATUSES } from '../../ui/status'
 import StatusMark from '../../ui/StatusMark.vue'
 import type { Entry } from './timeline'
+
+const RequestDialog = defineAsyncComponent(() => import('../../review/RequestDialog.vue'))
 
 const SHOWN_CHARS = 20_000
 
 /** `from` and `to` are the ends of the time scale that all of the run's entries share. */
 const props = defineProps<{ entry: Entry; runId: string; from: number; to: number }>()
 const choice = ref<boolean>()
+const showsRequest = ref(false)
 
 const isOpen = computed(() => choice.value ?? ['failed', 'error'].includes(props.entry.status))
 const texts = computed(() => Object.entries(props.entry.texts).filter(([, text]) => text))
@@ -52,6 +56,15 @@ const bar = computed(() => {
     </button>
     <div v-if="isOpen" class="flex flex-col gap-2 pb-2 pl-6">
       <p v-if="entry.note" class="text-xs text-muted">{{ entry.note }}</p>
+      <button v-if="entry.hasRequest" class="btn self-start btn-xs" @click="showsRequest = true">
+        <ScanEye class="size-3.5" />What the model saw
+      </button>
+      <RequestDialog
+        v-if="showsRequest"
+        :run-id
+        :step-key="entry.key"
+        @close="showsRequest = false"
+      />
       <div v-for="[caption, text] in texts" :key="caption">
         <p class="section-title mb-1">{{ caption }}</p>
         <pre

@@ -17,6 +17,8 @@ export interface Entry {
   note?: string
   /** A command that is running, whose output the host has. */
   isLive?: boolean
+  /** A model call that was answered, whose request can be rebuilt. */
+  hasRequest?: boolean
   /** What opening it shows, by caption. */
   texts: Record<string, string | undefined>
 }
@@ -24,6 +26,11 @@ export interface Entry {
 interface Round {
   title: string
   entries: Entry[]
+}
+
+const SOURCES = {
+  recorded: 'This result is from the original run.',
+  live: 'The original run did not make this call, so it was read live.',
 }
 
 export const endOf = (entry: Entry): number => entry.startedAt + (entry.tookMs ?? 0)
@@ -45,7 +52,7 @@ function stepEntries(step: Step): Entry[] {
     const title = step.corrects ? 'Asked again' : model.model
     const note = formatUsage(usage)
     const status = flags ? 'flagged' : 'done'
-    return [{ key, title, status, startedAt, tookMs: step.tookMs, note, texts }]
+    return [{ key, title, status, startedAt, tookMs: step.tookMs, note, texts, hasRequest: true }]
   }
   if (step.type === 'watch') {
     const texts =
@@ -63,14 +70,15 @@ function stepEntries(step: Step): Entry[] {
 }
 
 function callEntry(call: ToolCallReport, startedAt: number): Entry {
-  const { stepKey: key, name: title, status, tookMs } = call
+  const { stepKey: key, name: title, status, tookMs, source } = call
+  const note = source && SOURCES[source]
   const texts = { Arguments: JSON.stringify(call.arguments, null, 2), Result: call.result }
-  if (!isCommandTool(title)) return { key, title, status, startedAt, tookMs, texts }
+  if (!isCommandTool(title)) return { key, title, status, startedAt, tookMs, note, texts }
   const [Command, Input] = [call.arguments.command, call.arguments.input].map((text) =>
     String(text ?? ''),
   )
   return {
-    ...{ key, status, startedAt, tookMs },
+    ...{ key, status, startedAt, tookMs, note },
     title: oneLine(Command || title, 80),
     isLive: status === 'running',
     texts: { Command, Input, Result: call.result },

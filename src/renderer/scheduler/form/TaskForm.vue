@@ -1,6 +1,9 @@
 <script setup lang="ts">
-import { nextTick, onMounted, ref, useTemplateRef } from 'vue'
+import { GitCompareArrows } from '@lucide/vue'
+import { computed, defineAsyncComponent, nextTick, onMounted, ref, useTemplateRef } from 'vue'
 import { tryWatch } from '@core/tasks/try-watch'
+import { DEFAULT_COMPARED } from '@core/util/limits'
+import { useData } from '../../state/data'
 import { useNavigation } from '../../state/navigation'
 import { useServices } from '../../state/services'
 import EditConflict from '../../ui/EditConflict.vue'
@@ -10,6 +13,7 @@ import AlwaysOnOffer from '../AlwaysOnOffer.vue'
 import DrawerHeader from '../DrawerHeader.vue'
 import { useTaskActions } from '../task-actions'
 import BudgetSection from './BudgetSection.vue'
+import ChecksSection from './ChecksSection.vue'
 import DeliveryFields from './DeliveryFields.vue'
 import InputField from './InputField.vue'
 import NotifySection from './NotifySection.vue'
@@ -20,6 +24,8 @@ import TriggerFields from './TriggerFields.vue'
 import WatchSection from './WatchSection.vue'
 import WorkField from './WorkField.vue'
 
+const CompareDialog = defineAsyncComponent(() => import('../../review/CompareDialog.vue'))
+
 const props = defineProps<{ start: FormStart }>()
 const emit = defineEmits<{ saved: [taskId: string] }>()
 
@@ -27,10 +33,16 @@ const navigation = useNavigation()
 const actions = useTaskActions()
 const { hostTools } = useServices()
 const { attempt, fail } = useToasts()
-const { fields, isResumed, conflicts, errors, save, discard } = provideForm(props.start)
+const data = useData()
+const { fields, stored, draft, isResumed, conflicts, errors, validate, save, discard } =
+  provideForm(props.start)
 const offer = useTemplateRef('offer')
 const element = useTemplateRef('element')
 const isSaving = ref(false)
+const isComparing = ref(false)
+const canCompare = computed(
+  () => fields.command === undefined && !!data.progress.get(stored.value?.id ?? '')?.lastRun,
+)
 
 const focus = (selector: string): void =>
   element.value?.querySelector<HTMLElement>(selector)?.focus()
@@ -48,8 +60,23 @@ async function submit({ thenTest = false } = {}): Promise<void> {
     return emit('saved', task.id)
   }
   isSaving.value = false
+  await showProblem()
+}
+
+async function showProblem(): Promise<void> {
   await nextTick()
+  element.value?.querySelector('[role=alert]')?.scrollIntoView({ block: 'center' })
   focus('[aria-invalid=true]')
+}
+
+async function compare(): Promise<void> {
+  isComparing.value = validate()
+  if (!isComparing.value) await showProblem()
+}
+
+async function useEdit(): Promise<void> {
+  isComparing.value = false
+  await submit()
 }
 
 function cancel(): void {
@@ -86,6 +113,7 @@ function cancel(): void {
       <div class="divide-y border-t">
         <WatchSection />
         <ToolsSection />
+        <ChecksSection />
         <NotifySection />
         <BudgetSection />
         <TimingSection />
@@ -93,11 +121,21 @@ function cancel(): void {
     </div>
     <AlwaysOnOffer ref="offer" />
     <EditConflict :fields="conflicts" class="mx-4 my-3" />
-    <div class="flex justify-end gap-2 border-t px-4 py-3">
+    <div class="flex flex-wrap justify-end gap-2 border-t px-4 py-3">
+      <button v-if="canCompare" type="button" class="btn mr-auto phone:w-full" @click="compare">
+        <GitCompareArrows />Try on the last {{ DEFAULT_COMPARED }} runs
+      </button>
       <button type="button" class="btn btn-ghost" @click="cancel">Cancel</button>
       <button class="btn px-5 btn-primary" :disabled="isSaving">
         {{ conflicts.length > 0 ? 'Save mine' : 'Save' }}
       </button>
     </div>
   </form>
+  <CompareDialog
+    v-if="isComparing && stored"
+    :task="stored"
+    :draft
+    @close="isComparing = false"
+    @use="useEdit"
+  />
 </template>

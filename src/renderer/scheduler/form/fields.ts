@@ -1,7 +1,22 @@
+import { withoutEmptyChecks } from '@core/runs/checks'
 import { parseDuration } from '@core/schedule/words'
-import { TaskSchema, type Budget, type Delivery, type Task, type WebhookFormat } from '@core/schema'
+import {
+  TaskSchema,
+  type Budget,
+  type Checks,
+  type Delivery,
+  type Task,
+  type WebhookFormat,
+} from '@core/schema'
 import type { TaskDraft } from '@core/tasks/draft'
-import { decimalOf, decimalText, orError, parseLimit } from '@core/transfer/values'
+import {
+  decimalOf,
+  decimalText,
+  orError,
+  parseCount,
+  parseLimit,
+  splitNames,
+} from '@core/transfer/values'
 import { MINUTE_MS } from '@core/util/clock'
 import { InputError } from '@core/util/errors'
 import { timingFields, timingOf, type TimingFields } from './timing-fields'
@@ -13,6 +28,7 @@ const NOT_PLAIN = [
   'enabled',
   'author',
   'withheld',
+  'version',
   'createdAt',
   'updatedAt',
   'schedule',
@@ -24,6 +40,7 @@ const NOT_PLAIN = [
   'deadlineMs',
   'runBudget',
   'dailyBudget',
+  'checks',
   'watch',
   'webhook',
 ] as const
@@ -33,6 +50,7 @@ const PLAIN = Object.keys(TaskSchema.shape).filter(
 ) as (keyof Plain)[]
 
 type BudgetFields = Record<keyof Budget, string>
+type CheckFields = Record<keyof Checks, string>
 
 export interface TaskFields extends TimingFields, WatchFields, Plain {
   /** A schedule in plain words, which fills the schedule's fields. */
@@ -42,6 +60,7 @@ export interface TaskFields extends TimingFields, WatchFields, Plain {
   deadlineMinutes: string
   runBudget: BudgetFields
   dailyBudget: BudgetFields
+  checks: CheckFields
   webhook: WebhookFormat | 'none'
   /** Empty keeps the one that the host has, which the page never sees. */
   webhookUrl: string
@@ -70,6 +89,31 @@ function orNaN<T>(parse: () => T): T | number {
 function budgetOf(fields: BudgetFields): Budget {
   const limits = UNITS.map((unit) => [unit, orNaN(() => parseLimit(unit, fields[unit]))] as const)
   return Object.fromEntries(limits.filter(([, limit]) => limit !== undefined))
+}
+
+const checkFields = (checks: Checks = {}): CheckFields => ({
+  contains: checks.contains?.join('\n') ?? '',
+  lacks: checks.lacks?.join('\n') ?? '',
+  minLength: decimalText(checks.minLength),
+  maxLength: decimalText(checks.maxLength),
+  calls: checks.calls?.join(', ') ?? '',
+})
+
+function checksOf({ checks, command }: TaskFields, before: TaskDraft): Checks | undefined {
+  // A text from a task file can have several lines, which must stay one check.
+  const textsOf = (key: 'contains' | 'lacks'): string[] | undefined =>
+    checks[key] === checkFields(before.checks)[key]
+      ? before.checks?.[key]
+      : checks[key].split('\n').flatMap((line) => line.trim() || [])
+  const lengthOf = (text: string): number | undefined =>
+    text.trim() ? orNaN(() => parseCount(text)) : undefined
+  return withoutEmptyChecks({
+    contains: textsOf('contains'),
+    lacks: textsOf('lacks'),
+    minLength: lengthOf(checks.minLength),
+    maxLength: lengthOf(checks.maxLength),
+    calls: command === undefined ? splitNames([checks.calls]) : [],
+  })
 }
 
 /** A number of minutes, or a length as `--deadline` takes it. */
@@ -103,6 +147,7 @@ export function fieldsOf(draft: TaskDraft, now: number): TaskFields {
     deadlineMinutes: decimalText(draft.deadlineMs / MINUTE_MS),
     runBudget: budgetFields(draft.runBudget),
     dailyBudget: budgetFields(draft.dailyBudget),
+    checks: checkFields(draft.checks),
     ...watchFields(draft.watch),
     webhook: draft.webhook?.format ?? 'none',
     webhookUrl: '',
@@ -127,6 +172,7 @@ export function draftOf(fields: TaskFields, before: TaskDraft): TaskDraft {
     deadlineMs: orNaN(() => parseDeadline(fields.deadlineMinutes)),
     runBudget: budgetOf(fields.runBudget),
     dailyBudget: budgetOf(fields.dailyBudget),
+    checks: checksOf(fields, before),
     watch: watchOf(fields),
     webhook:
       webhook === 'none' ? null : { format: webhook, ...(fields.webhookAll && { all: true }) },

@@ -36,6 +36,8 @@ interface TaskForm {
   /** By field. Most wait until Save has been pressed. */
   errors: ComputedRef<Record<string, string | undefined>>
   timingAt(now: number): Timing
+  /** Shows the errors, and returns whether there are none. */
+  validate(): boolean
   /** Undefined when a field was refused. */
   save(): Promise<Task | undefined>
   discard(): void
@@ -170,9 +172,13 @@ export function provideForm(start: FormStart): TaskForm {
     if (start.taskId) forgetEdit(start.taskId)
   }
 
-  async function save(): Promise<Task | undefined> {
+  function validate(): boolean {
     tries.value += 1
-    if (problemsNow().length > 0) return undefined
+    return problemsNow().length === 0
+  }
+
+  async function save(): Promise<Task | undefined> {
+    if (!validate()) return undefined
     try {
       const task = await write()
       discard()
@@ -193,6 +199,7 @@ export function provideForm(start: FormStart): TaskForm {
     understood,
     errors,
     timingAt,
+    validate,
     save,
     discard,
   }

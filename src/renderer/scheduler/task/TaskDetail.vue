@@ -2,9 +2,12 @@
 import { CalendarClock, Play } from '@lucide/vue'
 import { computed } from 'vue'
 import { isEventSchedule } from '@core/schema'
+import { queries } from '@core/store/queries'
 import RunList from '../../activity/RunList.vue'
+import RunRow from '../../activity/RunRow.vue'
+import VersionsButton from '../../review/VersionsButton.vue'
 import { useData } from '../../state/data'
-import { useLiveRow } from '../../state/live-query'
+import { useLiveRow, useLiveScan } from '../../state/live-query'
 import AppMenu from '../../ui/AppMenu.vue'
 import EmptyState from '../../ui/EmptyState.vue'
 import DrawerHeader from '../DrawerHeader.vue'
@@ -23,6 +26,7 @@ const actions = useTaskActions()
 
 const task = computed(() => data.taskById.get(props.taskId))
 const carryover = useLiveRow('carryover', () => props.taskId)
+const examples = useLiveScan(() => queries.examplesOf(props.taskId, { reverse: true }))
 </script>
 
 <template>
@@ -53,6 +57,12 @@ const carryover = useLiveRow('carryover', () => props.taskId)
       <p class="break-words whitespace-pre-wrap">{{ carryover.note }}</p>
     </DrawerSection>
     <TaskAccess :task="task" />
+    <VersionsButton table="tasks" :row="task" class="self-start btn-sm" />
+    <DrawerSection v-if="examples.length > 0" title="Examples">
+      <ul aria-label="Examples" class="-mx-2.5">
+        <li v-for="run in examples" :key="run.id"><RunRow :run untitled dated /></li>
+      </ul>
+    </DrawerSection>
     <DrawerSection title="Runs">
       <template #aside><RunStrip :runs="data.progress.get(taskId)?.recent ?? []" /></template>
       <RunList :task-id="taskId" class="-mx-2.5">

@@ -2,6 +2,7 @@
 import { computed } from 'vue'
 import { channelIdsOf, channelStatus } from '@core/delivery/channels/status'
 import { formatUsage } from '@core/llm/usage'
+import { describeChecks } from '@core/runs/checks'
 import { spendId } from '@core/runs/spend'
 import { describeDuration } from '@core/schedule/describe'
 import { silenceOf, webhookIdOf, type Task } from '@core/schema'
@@ -9,6 +10,7 @@ import { describeWatch } from '@core/tasks/watch'
 import { describeBudgets } from '@core/tasks/draft'
 import { skillIsMissing } from '@core/tasks/skills'
 import { dayOf, formatRelative } from '@core/util/format'
+import { capitalise } from '@core/util/text'
 import { useChannels } from '../../channels/channels'
 import { useData } from '../../state/data'
 import { useLiveRow } from '../../state/live-query'
@@ -69,6 +71,7 @@ const facts = computed(() => {
     'Last success': alertAfterMs ? lastSuccess.value : undefined,
     'Spent today': (spend.value && formatUsage(spend.value)) || 'Nothing',
     Budget: describeBudgets(props.task),
+    Checks: capitalise(describeChecks(props.task.checks)),
   }
 })
 </script>
