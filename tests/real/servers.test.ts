@@ -1,6 +1,7 @@
 // Each protocol against a real server with real weights. Sampling is greedy, so answers repeat.
 import { afterAll, beforeAll, describe, expect, test } from 'vitest'
 import type { ModelRequest, Turn } from '@core/llm/port'
+import { prepareAgain } from '@core/llm/request'
 import type { ProtocolId } from '@core/schema'
 import { openShell } from '../cli/shell'
 import { openModels, requestOf } from '../models/setup'
@@ -67,6 +68,7 @@ function speaks(server: Server, protocol: ProtocolId) {
     )
     const second = await call({ turns, tools: [WEATHER] })
     expect(second.text).toContain('23')
+    expect(prepareAgain(requestOf({ turns, tools: [WEATHER] }), second).isExact).toBe(true)
     if (protocol !== 'ollama') expect(second.usage.cachedTokens).toBeGreaterThan(100)
 
     const last = await call({ turns, tools: [WEATHER], forbidTools: true })
