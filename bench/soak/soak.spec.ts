@@ -127,7 +127,7 @@ async function stopWorkers(port: number) {
   const browser = await chromium.connectOverCDP(`http://127.0.0.1:${port}`)
   const context = browser.contexts()[0]!
   const devtools = await context.newCDPSession(
-    context.pages().find((page) => page.url() === 'app://zod/')!,
+    context.pages().find((page) => page.url().split('#')[0] === 'app://zod/')!,
   )
   await devtools.send('ServiceWorker.enable')
   await devtools.send('ServiceWorker.stopAllWorkers')

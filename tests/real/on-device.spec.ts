@@ -33,7 +33,7 @@ test('the packaged app gets a model, and runs a task on it with its window close
     await expect.poll(profile.hasRunner).toBe(true)
     const browser = await chromium.connectOverCDP(`http://127.0.0.1:${port}`)
     const pages = browser.contexts()[0]!.pages()
-    const page = pages.find((one) => one.url() === 'app://zod/')!
+    const page = pages.find((one) => one.url().split('#')[0] === 'app://zod/')!
     expect(utilityProcessesOf(app.pid!)).toEqual([])
 
     await page.getByRole('button', { name: 'Settings' }).click()

@@ -66,7 +66,7 @@ export function cancelRun({ store, clock }: AppContext, runId: string): Promise<
   })
 }
 
-/** Continues from the unfinished step. Finished steps are replayed from the journal. */
+/** Continues from the unfinished step. Finished steps are read from the journal. */
 export function retryRun({ store, clock }: AppContext, runId: string): Promise<Run> {
   return transact(store, async (tx) => {
     const failed = await requireRun(tx, runId)
@@ -259,7 +259,7 @@ async function keepGrant(tx: Transaction, run: Run, grant: Grant, now: number): 
   if (session) tx.put('sessions', withSessionGrants(session, change, now))
 }
 
-/** Replayed as they are, these steps would only fail the run again. */
+/** Left as they are, these steps would only fail the run again. */
 async function reopenFailedSteps(tx: Transaction, run: Run): Promise<void> {
   const steps = await tx.scan(queries.stepsOf(run.id))
   const stopping = (run.plan?.harness?.steps ?? []).filter(({ onError }) => onError !== 'continue')

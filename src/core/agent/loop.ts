@@ -37,7 +37,7 @@ export interface Answer {
   quiet: boolean
 }
 
-/** The agent loop. When a run resumes, finished steps are replayed from the journal. */
+/** The agent loop. When a run resumes, finished steps are read from the journal. */
 export async function runAgentChat(ctx: RunContext, chat: AgentChat): Promise<Answer> {
   const { scope, toolbox, rounds, output } = chat
   const turns: Turn[] = [{ role: 'system', text: chat.system }, ...chat.turns]

@@ -47,7 +47,7 @@ export async function withRetries<T>(
 }
 
 /**
- * Any read of the store can fail, as when the bridge page crashes. The run is then replayed from its
+ * Any read of the store can fail, as when the bridge page crashes. The run then goes on from its
  * journal, with as few tries as a refused connection gets.
  */
 export function withStoreRetries<T>(ctx: RunContext, work: () => Promise<T>): Promise<T> {

@@ -1,7 +1,7 @@
 <script setup lang="ts">
 import { CloudOff, LoaderCircle } from '@lucide/vue'
 import { useEventListener, useTimeout } from '@vueuse/core'
-import { onMounted, ref, shallowRef, type Component } from 'vue'
+import { onMounted, ref, shallowRef, watch, type Component } from 'vue'
 import { messageOf } from '@core/util/errors'
 import type { Server } from '../state/server'
 import EmptyState from '../ui/EmptyState.vue'
@@ -48,7 +48,14 @@ const fail = (error: unknown): void => void (failure.value = messageOf(error))
 onMounted(() => start().catch(fail))
 useEventListener('hashchange', () => screen.value === 'pair' && takeLink())
 // Plain http has no workers. The app then works all the same, but does not load while offline.
-navigator.serviceWorker?.register('/server-sw.js').catch(console.error)
+const installWorker = (): unknown =>
+  navigator.serviceWorker?.register('/server-sw.js').catch(console.error)
+installWorker()
+// An install fails if the connection is lost during it, and the browser does not try again.
+watch(
+  () => server.value?.state.value,
+  (state, before) => state === 'open' && before !== 'connecting' && installWorker(),
+)
 </script>
 
 <template>

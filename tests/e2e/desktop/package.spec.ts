@@ -46,7 +46,7 @@ test('the Linux package, in a folder with a space, launches at login and runs a 
     const page = browser
       .contexts()[0]!
       .pages()
-      .find((one) => one.url() === 'app://zod/')!
+      .find((one) => one.url().split('#')[0] === 'app://zod/')!
     await page.getByRole('button', { name: 'Settings' }).click()
     await page.getByText('Background', { exact: true }).click()
     await page.getByLabel('Launch at login').check()
