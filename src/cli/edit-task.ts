@@ -159,7 +159,7 @@ async function noteUnwatchable({ hostFetch }: Cli, name: string | undefined): Pr
 }
 
 /** A misspelt grant would show only when a run stops to ask. Checking MCP names starts servers. */
-async function noteUnknownTools(cli: Cli, spec: TaskSpec): Promise<void> {
+export async function noteUnknownTools(cli: Cli, spec: TaskSpec): Promise<void> {
   const { allow = [], tools = [], 'check-calls': checked = [] } = spec
   const names = [...parseGrants(allow), ...parseToolList([...tools, ...checked])].filter(
     (name) => !/[/:]/.test(name),

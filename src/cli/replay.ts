@@ -5,6 +5,7 @@ import {
   sampleOf,
   summaryRows,
   totalsOf,
+  warningsOn,
   type Outcome,
   type Totals,
 } from '@core/review/compare'
@@ -23,7 +24,7 @@ import type { TaskSpec } from '@core/transfer/task-options'
 import { InputError } from '@core/util/errors'
 import { formatDate, formatDuration } from '@core/util/format'
 import type { Cli, Result } from './action'
-import { editedEntry } from './edit-task'
+import { editedEntry, noteUnknownTools } from './edit-task'
 import { readable } from './output/reply'
 import { requireRun } from './output/run'
 import { table } from './output/table'
@@ -59,8 +60,9 @@ export async function compare(
   const [problem] = draftProblems(draft, clock.now(), task)
   if (problem) throw problem
   if (flags.skill) await requireSkills(cli.hostFetch, draft.skills)
+  await noteUnknownTools(cli, flags)
   const changes = await changesOfDraft(store, task, draft)
-  const { originals, monthlyRuns } = await sampleOf(cli, task, options.last)
+  const { originals, monthlyRuns } = await sampleOf(cli, task, draft, options.last)
   if (originals.length === 0)
     throw new InputError(`"${task.name}" has no run that can be replayed.`)
   const estimate = await showEstimate(cli, originals, changes)
@@ -74,17 +76,21 @@ export async function compare(
     if (replayed.run.status === 'cancelled') break
     pairs.push([outcomeOf(original, draft.checks), outcomeOf(replayed, draft.checks)])
   }
-  const totalsAt = (side: 0 | 1): Totals =>
+  const sides: [Totals, Totals] = [
     totalsOf(
-      pairs.map((pair) => pair[side]),
-      monthlyRuns,
-    )
-  const sides: [Totals, Totals] = [totalsAt(0), totalsAt(1)]
-  const summary = summaryRows(sides, { monthlyRuns, hasChecks: !!draft.checks })
+      pairs.map(([old]) => old),
+      monthlyRuns.old,
+    ),
+    totalsOf(
+      pairs.map(([, edited]) => edited),
+      monthlyRuns.edited,
+    ),
+  ]
+  const summary = summaryRows(sides, !!draft.checks)
   const isStopped = pairs.length < originals.length
   return {
     json: {
-      ...{ taskId: task.id, estimate, monthlyRuns, old: sides[0], new: sides[1] },
+      ...{ taskId: task.id, estimate, old: sides[0], new: sides[1] },
       runs: pairs.map(([old, edited]) => ({ old: outcomeJson(old), new: outcomeJson(edited) })),
     },
     failed: isStopped || sides[1].failed > 0,
@@ -119,13 +125,14 @@ function pairText([old, edited]: [Outcome, Outcome], now: number): string {
   return [heading, sideText('Old', old), sideText('New', edited)].join('\n')
 }
 
-function sideText(side: string, { run, toolCalls, usage, modelMs, failedChecks }: Outcome): string {
+function sideText(side: string, outcome: Outcome): string {
+  const { run, toolCalls, usage, modelMs, notes } = outcome
   const calls = toolCalls.map(({ name, source }) => name + (source === 'live' ? ' (live)' : ''))
   const facts = [run.status, calls.join(', '), formatUsage(usage), formatDuration(modelMs)]
   const answer = readable(run.error?.message ?? run.reply).trimEnd()
   return [
     paint('dim', inline(`${side} (${run.id}): ${facts.filter(Boolean).join(' · ')}`)),
-    ...failedChecks.map((text) => paint('yellow', `  ${inline(text)}`)),
+    ...[...warningsOn(outcome), ...notes].map((text) => paint('yellow', `  ${inline(text)}`)),
     ...(answer ? [answer.replace(/^/gm, '  ')] : []),
   ].join('\n')
 }

@@ -64,3 +64,15 @@ test.each<[Checks, string]>([
 ])('checks that no run could pass are refused: %j', async (checks, message) => {
   await expect((await testWorld()).addTask({ checks })).rejects.toThrow(message)
 })
+
+test('a watch that stops after its report does so when that fails a check', async () => {
+  const world = await testWorld()
+  const path = join(world.folder, 'watched.txt')
+  const watch = { source: { kind: 'path' as const, path }, stopAfterReport: true }
+  const task = await world.addTask({ watch, checks: { contains: ['price'] } })
+  for (const text of ['one', 'two']) {
+    writeFileSync(path, text)
+    await world.runNow(task.id)
+  }
+  expect((await world.progress(task.id)).finished).toBe(true)
+})

@@ -3,6 +3,7 @@ import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { retryRun, runNow, setExample } from '@core/actions/runs'
 import { setWebhook } from '@core/api/calls'
+import { deleteSession } from '@core/actions/sessions'
 import { saveHarness } from '@core/harness/save'
 import { allowCommands, userCommandPermission } from '@core/policy/commands'
 import { outcomeOf, sampleOf, totalsOf } from '@core/review/compare'
@@ -18,6 +19,7 @@ import { removeRun } from '@core/runs/finish'
 import { readRun } from '@core/runs/report'
 import { transact } from '@core/store/transact'
 import { draftOfTask } from '@core/tasks/draft'
+import { deleteTask } from '@core/tasks/save'
 import { planImport } from '@core/transfer/import'
 import { serve } from '../core/serve'
 import { call, DAY, every, HOUR, rounds, testWorld, type World } from '../core/world'
@@ -198,6 +200,8 @@ test('a chat turn is replayed with its history, and adds no message', async () =
     .map(({ content }) => content)
   expect(said).toEqual(['My name is Ada.', 'Done.', 'Spell my name.'])
   expect(await world.rows('messages')).toHaveLength(4)
+  await deleteSession(world, sessionId!)
+  expect(await world.runs()).toEqual([])
 })
 
 test("its cost is estimated at the new model's price, and counts toward the day's budget", async () => {
@@ -286,13 +290,61 @@ test('an example outlives retention and the merging of quiet runs, and joins eve
   const replayed = await replay(world, example.id)
   await expect(setExample(world, replayed.run.id, true)).rejects.toThrow('real run')
 
-  const { originals, monthlyRuns } = await sampleOf(world, task)
+  const { originals, monthlyRuns } = await sampleOf(world, task, task)
   expect(originals.map(({ run }) => run.id)).toEqual([...ids.slice(0, 5), example.id])
   const outcomes = originals.map((view) => outcomeOf(view, { contains: ['price'] }))
-  expect(totalsOf(outcomes, monthlyRuns)).toMatchObject({
+  expect(totalsOf(outcomes, monthlyRuns.old)).toMatchObject({
     runs: 6,
     quiet: 1,
     passed: 1,
     monthlyTokens: 15 * 720,
   })
+})
+
+test('an edit is tried with what it clears and the access that it implies, but none that was declined', async () => {
+  const url = await serve((_, response) => response.end('page'))
+  const world = await testWorld()
+  writeFileSync(join(world.folder, 'a.txt'), 'text')
+  const withheld = [`fetch_url:${new URL(url).host}`]
+  const task = await world.addTask({ tools: ['calculator'], instructions: 'Shout.', withheld })
+  const { id } = await world.runNow(task.id)
+
+  world.state.script = rounds(
+    call('read_file', { path: 'a.txt' }),
+    call('fetch_url', { url }),
+    'Done.',
+  )
+  const { instructions, ...draft } = {
+    ...draftOfTask(task),
+    prompt: url,
+    tools: ['read_file', 'fetch_url'],
+  }
+  const { report } = await replay(world, id, await changesOfDraft(world.store, task, draft))
+  expect(report.toolCalls).toMatchObject([{ result: 'text' }, { status: 'simulated' }])
+  expect(world.provider.requests.at(-1)!.messages[0]!.content).not.toContain(instructions)
+})
+
+test('a recorded GET is a read, and a prompt that its harness ignores is named', async () => {
+  const url = await serve((_, response) => response.end('page'))
+  const world = await testWorld(rounds(call('http_request', { method: 'GET', url }), 'Done.'))
+  const steps = [{ name: 'a', kind: 'agent' as const, prompt: 'Fixed.' }]
+  const harness = await saveHarness(world, { name: 'H', description: '', steps })
+  const grants = [`http_request:${new URL(url).host}`]
+  const { id } = await world.runNow((await world.addTask({ grants, harnessId: harness.id })).id)
+  const { run, report } = await replay(world, id, { prompt: 'Other.' })
+  expect(report.toolCalls).toMatchObject([{ status: 'ok', source: 'recorded' }])
+  expect(run.notes).toEqual([expect.stringContaining('The new prompt was not used')])
+})
+
+test("a month goes by a young task's own rate, or by each side's schedule", async () => {
+  const world = await testWorld()
+  const task = await world.addTask({ schedule: { kind: 'manual' } })
+  await world.advance(2 * DAY)
+  for (let n = 0; n < 3; n++) await world.runNow(task.id)
+  const { monthlyRuns, originals } = await sampleOf(world, task, { ...task, schedule: every(DAY) })
+  expect(monthlyRuns).toEqual({ old: 45, edited: 30 })
+
+  await setExample(world, originals[0]!.run.id, true)
+  await deleteTask(world, task.id)
+  expect((await world.runs()).filter(({ example }) => example)).toEqual([])
 })

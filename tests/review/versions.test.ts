@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest'
-import { decide } from '@core/actions/runs'
+import { decide, retryRun } from '@core/actions/runs'
 import { deleteHarness, saveHarness, undeleteHarness } from '@core/harness/save'
+import { effectiveAccess } from '@core/policy/access'
 import { changeTaskGrants } from '@core/policy/grants'
 import { changesIn, goBackTo, readVersions } from '@core/review/versions'
 import { describeVersion } from '@core/runs/report'
@@ -106,7 +107,7 @@ test('an export carries the history, and loses none where both sides have edited
   const [mine, theirs] = [await testWorld(), await testWorld()]
   const task = await edit(theirs, await theirs.addTask({ prompt: 'One.' }), { prompt: 'Two.' })
   await load(mine, await exportProfile(theirs.store, 0))
-  expect(await history(mine, task)).toEqual(await history(theirs, task))
+  expect(await history(mine, task)).toMatchObject(await history(theirs, task))
 
   await mine.advance(1_000)
   await edit(mine, task, { prompt: 'Mine.' })
@@ -126,4 +127,23 @@ test('an export carries the history, and loses none where both sides have edited
     [2, 'user', 'Two.'],
     [1, 'user', 'One.'],
   ])
+})
+
+test('going back to an imported version gives no access that the preview did not show', async () => {
+  const [mine, theirs] = [await testWorld(), await testWorld()]
+  const old = await theirs.addTask({ prompt: 'Read https://old.example', tools: ['fetch_url'] })
+  const task = await edit(theirs, old, { prompt: 'Harmless.' })
+  await load(mine, await exportProfile(theirs.store, 0))
+  const { notes } = await goBackTo(api(mine), (await history(mine, task))[1]!)
+  expect(notes).toEqual([expect.stringContaining('it may not fetch old.example')])
+  expect(effectiveAccess(await current(mine, task), null)).toEqual([])
+})
+
+test('a run that is retried under new settings names their version', async () => {
+  const world = await testWorld(() => ({ status: 400 }))
+  const task = await world.addTask()
+  const { id } = await world.runNow(task.id)
+  expect(describeVersion(await world.finish(await retryRun(world, id)))).toBe('Version 1')
+  await edit(world, task, { instructions: 'Shout.' })
+  expect(describeVersion(await world.finish(await retryRun(world, id)))).toBe('Version 2')
 })

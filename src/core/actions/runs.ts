@@ -22,6 +22,7 @@ import { requireTask, transact, type AppContext, type Transaction } from '../sto
 import { startedBy } from '../tasks/triggers/events'
 import { InputError } from '../util/errors'
 import { newId } from '../util/ids'
+import { sameValue } from '../util/json'
 import { DEFAULT_ROUNDS } from '../util/limits'
 import { eventOfInput, type RunInput } from './events'
 
@@ -132,7 +133,7 @@ async function reopen(tx: Transaction, ended: Run, now: number): Promise<Run> {
   const config =
     ended.taskId === null
       ? await runConfigOfChat(tx, ended)
-      : runConfigOf(await requireTask(tx, ended.taskId))
+      : configOfRetry(ended, await requireTask(tx, ended.taskId))
   if (ended.messageId !== null) tx.delete('messages', ended.messageId)
   const { webhook, ...rest } = requeued(ended, now)
   const run: Run = {
@@ -143,6 +144,13 @@ async function reopen(tx: Transaction, ended: Run, now: number): Promise<Run> {
   }
   await putRun(tx, run, now)
   return run
+}
+
+/** A retry keeps its prompt. With an old prompt and new settings, it is neither version. */
+function configOfRetry({ plan }: Run, task: Task): Partial<Plan> {
+  const config = runConfigOf(task)
+  if (sameValue({ ...plan, ...config, rounds: config.rounds ?? plan?.rounds }, plan)) return config
+  return { ...config, version: plan?.prompt === task.prompt ? task.version : undefined }
 }
 
 /** Answers a waiting run, with one decision for all its questions, or one for each step key. */

@@ -183,7 +183,6 @@ function toolStep(
       tool && recording && findRecorded(recording, journal.steps(), call, position.scope)
     if (!recorded) return undefined
     const { changed, ...result } = recorded.result
-    // The journals of the first release do not say which calls acted.
     acts = recorded.acted ?? (acts && result.status === 'ok')
     const status = acts && result.status === 'ok' ? 'simulated' : result.status
     return journal.save(finished({ ...result, status, source: 'recorded' }))

@@ -1,13 +1,17 @@
 // A comparison puts a task's past runs beside their replays under an edit.
 import { MONTH_MS, runsInMonth } from '../agent/forecast'
 import { addUsage, NO_USAGE, tokensOf } from '../llm/usage'
+import { describePermission } from '../policy/access'
 import { failedChecks } from '../runs/checks'
 import { whyNoReplay } from '../runs/recording'
-import { isControlTool, readSteps, reportOf, type RunView } from '../runs/report'
+import { FLAG_MESSAGES, isControlTool, readSteps, reportOf, type RunView } from '../runs/report'
 import type { Checks, Run, Task, ToolCallReport, Usage } from '../schema'
 import { queries } from '../store/queries'
+import { readSettings } from '../store/settings'
 import { list, type AppContext } from '../store/transact'
-import { formatDuration, formatMoney, formatTokens, plural } from '../util/format'
+import type { TaskDraft } from '../tasks/draft'
+import { DAY_MS } from '../util/clock'
+import { formatDuration, formatMoney, formatTokens } from '../util/format'
 import { DEFAULT_COMPARED } from '../util/limits'
 import { modelCallsIn } from './request'
 
@@ -17,13 +21,14 @@ const RUNS_SEARCHED = 500
 export interface Sample {
   /** The latest runs and every example, newest first. */
   originals: RunView[]
-  /** How often the task calls a model in 30 days. */
-  monthlyRuns: number
+  /** How often the task calls a model in 30 days, as it is saved and as it is edited. */
+  monthlyRuns: { old: number; edited: number }
 }
 
 export async function sampleOf(
   { store, clock }: AppContext,
   task: Task,
+  draft: TaskDraft,
   count = DEFAULT_COMPARED,
 ): Promise<Sample> {
   const recent = await list(
@@ -42,14 +47,22 @@ export async function sampleOf(
   for (const run of await list(store, queries.examplesOf(task.id))) await add(run)
 
   const now = clock.now()
-  const from = Math.max(now - MONTH_MS, recent[RUNS_SEARCHED - 1]?.createdAt ?? 0)
+  const { keepRunsDays } = await readSettings(store)
+  const from = Math.max(
+    now - Math.min(MONTH_MS, (keepRunsDays ?? Infinity) * DAY_MS),
+    task.createdAt,
+    recent[RUNS_SEARCHED - 1]?.createdAt ?? 0,
+  )
   const paid = real.filter(({ createdAt, usage }) => createdAt >= from && tokensOf(usage) > 0)
-  const measured = Math.round((paid.length * MONTH_MS) / Math.max(1, now - from))
+  // The first minutes of a task say little, unless it is so busy that they fill the search.
+  const spanMs = Math.max(now - from, recent.length < RUNS_SEARCHED ? DAY_MS : 1)
+  const measured = Math.round((paid.length * MONTH_MS) / spanMs)
   // How often a watch finds a change, or an event comes, only the past can tell.
-  const scheduled = task.watch ? 0 : runsInMonth({ ...task, anchorAt: now }, now)
+  const runsOf = (of: TaskDraft): number =>
+    (of.watch ? 0 : runsInMonth({ ...of, anchorAt: now }, now)) || measured
   return {
     originals: [...chosen.values()].sort((a, b) => b.run.createdAt - a.run.createdAt),
-    monthlyRuns: scheduled || measured,
+    monthlyRuns: { old: runsOf(task), edited: runsOf(draft) },
   }
 }
 
@@ -61,12 +74,15 @@ export interface Outcome {
   /** Tools do not count, since a replay gets their results at once. */
   modelMs: number
   failedChecks: string[]
+  /** What a replay lacked, or could not use. */
+  notes: string[]
 }
 
 /** Both sides are held to the same `checks`, those of the edit. */
 export function outcomeOf({ run, steps, report }: RunView, checks: Checks = {}): Outcome {
   const calls = modelCallsIn(steps)
   const hasAnswered = run.status === 'done' || run.status === 'quiet'
+  const failed = hasAnswered ? failedChecks(checks, run, steps) : []
   return {
     run,
     toolCalls: report.toolCalls.filter(({ name }) => !isControlTool(name)),
@@ -75,8 +91,21 @@ export function outcomeOf({ run, steps, report }: RunView, checks: Checks = {}):
       ? calls.reduce((sum, { reply }) => addUsage(sum, reply.usage), NO_USAGE)
       : run.usage,
     modelMs: calls.reduce((sum, { tookMs }) => sum + tookMs, 0),
-    failedChecks: hasAnswered ? failedChecks(checks, run, steps) : [],
+    failedChecks: failed,
+    notes: run.replay ? run.notes.filter((note) => !failed.includes(note)) : [],
   }
+}
+
+/** What a reader must know beside its answer. The edit's checks replace those that the run had. */
+export function warningsOn({ run, failedChecks }: Outcome): string[] {
+  const needed = run.neededGrants?.map(describePermission) ?? []
+  return [
+    ...run.flags.flatMap((flag) => (flag === 'check-failed' ? [] : FLAG_MESSAGES[flag])),
+    ...failedChecks,
+    ...(needed.length > 0
+      ? [`A real run would have asked you to let it ${needed.join(', ')}.`]
+      : []),
+  ]
 }
 
 export interface Totals {
@@ -91,6 +120,7 @@ export interface Totals {
   tokens: number
   costUsd?: number
   modelMs: number
+  monthlyRuns: number
   monthlyTokens: number
   monthlyCostUsd?: number
 }
@@ -113,16 +143,14 @@ export function totalsOf(outcomes: Outcome[], monthlyRuns: number): Totals {
     tokens: Math.round(tokens),
     costUsd,
     modelMs: Math.round(mean(({ modelMs }) => modelMs)),
+    monthlyRuns,
     monthlyTokens: Math.round(tokens * monthlyRuns),
     monthlyCostUsd: costUsd === undefined ? undefined : costUsd * monthlyRuns,
   }
 }
 
 /** The summary as rows of a table: a label, then the old figure and the new. */
-export function summaryRows(
-  sides: [old: Totals, edited: Totals],
-  { monthlyRuns, hasChecks }: { monthlyRuns: number; hasChecks: boolean },
-): string[][] {
+export function summaryRows(sides: [old: Totals, edited: Totals], hasChecks: boolean): string[][] {
   const row = (label: string, show: (totals: Totals) => string): string[] => [
     label,
     ...sides.map(show),
@@ -138,8 +166,7 @@ export function summaryRows(
     row('Tool calls a run', ({ toolCalls }) => String(Number(toolCalls.toFixed(1)))),
     row('Model time a run', ({ modelMs }) => formatDuration(modelMs)),
     row('Used a run', ({ tokens, costUsd }) => spent(tokens, costUsd)),
-    row(`A month, at ${plural(monthlyRuns, 'run')}`, (totals) =>
-      spent(totals.monthlyTokens, totals.monthlyCostUsd),
-    ),
+    row('Runs a month', ({ monthlyRuns }) => monthlyRuns.toLocaleString('en')),
+    row('Used a month', (totals) => spent(totals.monthlyTokens, totals.monthlyCostUsd)),
   ]
 }

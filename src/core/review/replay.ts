@@ -2,6 +2,7 @@
 import { estimatedUsage } from '../agent/forecast'
 import { isRunInApp } from '../agent/prompt'
 import { stepOf } from '../harness/items'
+import { templatesOf, variablesIn } from '../harness/template'
 import { asModelError, ModelError } from '../llm/port'
 import { estimateTokens } from '../llm/tokens'
 import { addUsage, costOf, NO_USAGE, tokensOf } from '../llm/usage'
@@ -22,6 +23,7 @@ import { formatMoney, formatTokens, plural } from '../util/format'
 import { newId } from '../util/ids'
 import { sameValue } from '../util/json'
 import { inputProblems } from '../util/limits'
+import { quoteNames } from '../util/text'
 import { guessBriefing, modelCallsIn, startOf } from './request'
 
 const NO_BRIEFING =
@@ -39,7 +41,8 @@ export async function changesOfDraft(
   draft: TaskDraft,
 ): Promise<ReplayChanges> {
   if (draft.command !== undefined) throw new InputError('A command has no model to ask again.')
-  const task = { ...saved, ...draft, id: saved.id }
+  const { id, anchorAt, createdAt, updatedAt } = saved
+  const task = { ...draft, id, anchorAt, createdAt, updatedAt }
   const harness = (await read(store, 'harnesses', task.harnessId ?? '')) ?? null
   const { watch, ...plan } = planOf(task, harness)
   return { ...plan, version: sameContent(task, saved) ? (saved.version ?? 1) : undefined }
@@ -68,18 +71,18 @@ export async function queueReplay(
   const setups = modelCallsIn(steps).flatMap(({ setup }) => setup ?? [])
   const briefing = setups[0]?.briefing ?? (await guessBriefing(store, source, steps))
   const sessionId = source.replay ? source.replay.sessionId : source.sessionId
-  const task = await read(store, 'tasks', source.taskId ?? '')
   const replay = {
     ...{ of: source.id, at: startOf(source, steps), sessionId, briefing },
     showsCards: setups[0]
       ? setups.some(({ system }) => system.includes(CARD_GUIDE))
       : isRunInApp(source),
-    isTyped: plan.prompt !== source.plan?.prompt && plan.prompt !== task?.prompt,
+    edit: accessFieldsIn(changes, source),
   }
   const isGuessed = !setups[0] && !source.replay && source.taskId !== null
   const notes = [
     isGuessed && NO_BRIEFING,
     isGuessed && source.previousRunId !== null && briefing.previous === undefined && NO_PREVIOUS,
+    ...unusedChanges(source, plan),
     (await lacksHistory(store, sessionId, plan)) && NO_HISTORY,
   ].filter((note) => note !== false)
 
@@ -102,6 +105,30 @@ export async function queueReplay(
     await putRun(tx, run, now)
     return run
   })
+}
+
+/** The original's plan may have come from a file, so only what the user gave now counts. */
+function accessFieldsIn(
+  { prompt, tools, folders, harness }: ReplayChanges,
+  { plan }: Run,
+): NonNullable<Run['replay']>['edit'] {
+  if (harness !== undefined) return { prompt, tools, folders, harnessId: harness?.id ?? null }
+  return prompt === undefined || prompt === plan?.prompt ? {} : { prompt }
+}
+
+function unusedChanges({ plan: before, event }: Run, { harness, prompt, model }: Plan): string[] {
+  const steps = harness?.steps ?? []
+  const takesInput = steps.flatMap(templatesOf).flatMap(variablesIn).includes('input')
+  const isPromptUnused =
+    harness && prompt !== before?.prompt && (!takesInput || event?.source === 'manual')
+  const keepModel = steps.filter((step) => step.kind === 'agent' && step.model)
+  return [
+    isPromptUnused &&
+      'The new prompt was not used, as the harness did not take its input from the prompt. To try other steps, edit the harness and compare.',
+    keepModel.length > 0 &&
+      !sameValue(model, before?.model) &&
+      `These steps kept the model that they name: ${quoteNames(keepModel)}.`,
+  ].filter((note) => typeof note === 'string')
 }
 
 async function lacksHistory(store: Store, sessionId: string | null, plan: Plan): Promise<boolean> {

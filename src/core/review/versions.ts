@@ -3,6 +3,14 @@ import { structuredPatch } from 'diff'
 import { stringify } from 'yaml'
 import type { ApiContext } from '../api/client'
 import { putHarness } from '../harness/save'
+import {
+  describePermission,
+  effectiveAccess,
+  exceptPermissions,
+  harnessAccess,
+  withoutTwins,
+  type Permission,
+} from '../policy/access'
 import type { Harness, Task, Version } from '../schema'
 import type { Store } from '../store/port'
 import { queries } from '../store/queries'
@@ -12,6 +20,7 @@ import { draftOfTask } from '../tasks/draft'
 import { noteExistingFiles } from '../tasks/file-trigger'
 import { prepareMailTrigger } from '../tasks/mail-trigger'
 import { putTask } from '../tasks/save'
+import { withholder } from '../transfer/consent'
 import { entryOfHarness } from '../transfer/harness-spec'
 import { specOfTask, type Known } from '../transfer/task-options'
 import { InputError } from '../util/errors'
@@ -75,24 +84,37 @@ interface Reverted {
 }
 
 export function goBackTo(ctx: ApiContext, version: Version): Promise<Reverted> {
-  return version.table === 'tasks'
-    ? revertTask(ctx, version.content, version.number)
-    : revertHarness(ctx, version.content, version.number)
+  return version.table === 'tasks' ? revertTask(ctx, version) : revertHarness(ctx, version)
 }
 
-/** A grant that was taken back must not return by this door. Only the host has a webhook's address. */
+/** Going back gives no access that the user declined then, or has never been shown. */
+function withoutUnapproved<T extends Task | Harness>(
+  row: T,
+  { imported, content }: Version,
+  gained: Permission[],
+): { row: T; notes: string[] } {
+  const permissions = gained.filter(({ id }) => imported ?? content.withheld?.includes(id))
+  if (permissions.length === 0) return { row, notes: [] }
+  const words = withoutTwins(permissions).map(({ id }) => describePermission(id))
+  return {
+    row: withholder([{ id: row.id, name: row.name, permissions }])(row),
+    notes: [`That version was imported, so until you allow it, it may not ${words.join(', ')}.`],
+  }
+}
+
+/** A grant that was revoked does not return. Only the host has a webhook's address. */
 async function revertTask(
   { store, clock, hostFetch }: ApiContext,
-  old: Task,
-  restores: number,
+  version: Extract<Version, { table: 'tasks' }>,
 ): Promise<Reverted> {
+  const { content: old, number: restores } = version
   const restored = ({ enabled, grants, withheld, webhook }: Task): Task => ({
     ...old,
     ...{ enabled, grants, withheld, webhook },
   })
   const before = await read(store, 'tasks', old.id)
   if (before) await prepareMailTrigger(hostFetch, restored(before), before)
-  const task = await transact(store, async (tx) => {
+  const { task, withheld } = await transact(store, async (tx) => {
     const current = await requireTask(tx, old.id)
     if (sameContent(restored(current), current))
       throw new InputError(
@@ -100,9 +122,15 @@ async function revertTask(
           ? `The task is as it was in version ${restores} already.`
           : `Version ${restores} differs only in its grants or its webhook, which going back leaves as they are.`,
       )
-    return putTask(tx, draftOfTask(restored(current)), clock.now(), { author: 'user', restores })
+    const accessOf = async (of: Task): Promise<Permission[]> =>
+      effectiveAccess(of, await tx.get('harnesses', of.harnessId ?? ''))
+    const gained = exceptPermissions(await accessOf(restored(current)), await accessOf(current))
+    const { row, notes } = withoutUnapproved(restored(current), version, gained)
+    const by = { author: 'user', restores } as const
+    return { task: await putTask(tx, draftOfTask(row), clock.now(), by), withheld: notes }
   })
   const notes = [
+    ...withheld,
     !sameValue(task.grants, old.grants) && 'Its grants stay as they are now.',
     !sameValue(task.webhook, old.webhook) && 'Its webhook stays as it is now.',
     await noteExistingFiles(hostFetch, task, before),
@@ -112,17 +140,18 @@ async function revertTask(
 
 function revertHarness(
   { store, clock }: ApiContext,
-  old: Harness,
-  restores: number,
+  version: Extract<Version, { table: 'harnesses' }>,
 ): Promise<Reverted> {
+  const { content: old, number: restores } = version
   return transact(store, async (tx) => {
     const current = await tx.get('harnesses', old.id)
     if (!current) throw new InputError('That harness no longer exists.')
     if (sameContent(old, current))
       throw new InputError(`The harness is as it was in version ${restores} already.`)
-    const { withheld } = current
-    const by = { author: 'user', restores } as const
-    const { version = 1 } = await putHarness(tx, { ...old, withheld }, clock.now(), by)
-    return { number: version, notes: [] }
+    const restored = { ...old, withheld: current.withheld }
+    const gained = exceptPermissions(harnessAccess(restored), harnessAccess(current))
+    const { row, notes } = withoutUnapproved(restored, version, gained)
+    const saved = await putHarness(tx, row, clock.now(), { author: 'user', restores })
+    return { number: saved.version ?? 1, notes }
   })
 }

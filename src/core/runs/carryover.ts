@@ -118,7 +118,8 @@ export async function carryOver(
     ...(note && { note: String(note.call.arguments.note) }),
   }
   if (!sameValue(after, before)) tx.put('carryover', after)
-  if (!source || !check || run.status !== 'done' || run.flags.length > 0) return false
+  const isInDoubt = run.flags.some((flag) => flag !== 'check-failed')
+  if (!source || !check || run.status !== 'done' || isInDoubt) return false
   // A first check has no change to report, unless the model or a limit could have kept it quiet.
   return !!lastReported(before, source) || run.plan?.onlyIfNews === true || hasLimit(source)
 }

@@ -4,7 +4,7 @@ import type { Checks, Run, Step, Task } from '../schema'
 import { InputError } from '../util/errors'
 import { plural } from '../util/format'
 import { oneLine } from '../util/text'
-import { finishedCalls } from './report'
+import { END_RUN, finishedCalls } from './report'
 
 const MAX_CHECKS = 50
 const MAX_TEXT_LENGTH = 500
@@ -28,7 +28,11 @@ export function failedChecks(
   const uncalled = calls
     .filter((name) => !worked.some(({ label, call }) => label === name || call.name === name))
     .map((name) => `It made no call to ${name} that worked.`)
-  if (status === 'quiet') return uncalled
+  // A quiet run that was flagged has the status `done`.
+  const choseQuiet = worked.some(
+    ({ call }) => call.name === END_RUN && call.arguments.outcome === 'quiet',
+  )
+  if (status === 'quiet' || (choseQuiet && !plan?.harness)) return uncalled
 
   const shown = plan?.command === undefined ? plainText(reply) : reply.trim()
   // As it is read, and as it was written: "Total: 5" is found in "**Total:** 5", and so is "**".

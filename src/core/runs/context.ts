@@ -87,11 +87,13 @@ export function mostSerious(interruptions: unknown[]): unknown {
 export async function permissionsOf({ store, run, plan }: RunContext): Promise<Permission[]> {
   const harnessOf = async (id: string | null | undefined): Promise<Harness | undefined> =>
     id ? read(store, 'harnesses', id) : undefined
-  const typed = run.replay?.isTyped ? promptAccess(plan.prompt) : []
+  const edit = run.replay?.edit
   if (run.taskId !== null) {
-    const task = await read(store, 'tasks', run.taskId)
-    return task ? [...effectiveAccess(task, await harnessOf(task.harnessId)), ...typed] : []
+    const saved = await read(store, 'tasks', run.taskId)
+    const task = saved && { ...saved, ...edit }
+    return task ? effectiveAccess(task, await harnessOf(task.harnessId)) : []
   }
+  const typed = promptAccess(edit?.prompt ?? '')
   const session = await read(store, 'sessions', historySessionOf(run) ?? '')
   if (!session) return []
   return [...chatAccess(session, await harnessOf(plan.harness?.id), plan.folders), ...typed]

@@ -180,7 +180,7 @@ function channelMessageOf(run: Run, steps: Step[], title: string, leads: string[
   const notes = [
     ...leads,
     ...run.flags.map((flag) => FLAG_MESSAGES[flag]),
-    ...(checks ? failedChecks(checks, run, steps).filter((note) => run.notes.includes(note)) : []),
+    ...(checks ? failedChecks(checks, run, steps) : []),
   ].join(' ')
   const isOutput = !run.error && !!run.plan?.harness && isCommandOutput(reportOf(run, steps))
   return {

@@ -2,7 +2,7 @@
 import { isOpen, type Run, type Step, type ToolCall, type ToolResult } from '../schema'
 import type { Store } from '../store/port'
 import { sameValue } from '../util/json'
-import { finishedCalls, isControlTool, readRun } from './report'
+import { finishedCalls, isControlTool, READ_RUN, readRun } from './report'
 
 export type Recording = ReturnType<typeof finishedCalls>
 
@@ -10,10 +10,15 @@ export type Recording = ReturnType<typeof finishedCalls>
 export async function readRecording(store: Store, runId: string): Promise<Recording | undefined> {
   const view = await readRun(store, runId)
   if (!view) return undefined
-  return finishedCalls(view.steps).filter(
-    ({ call, result }) => !isControlTool(call.name) && !isStandIn(result),
-  )
+  // The first release had no limit on rounds in the plan, and did not say which calls acted.
+  const unmarked = view.run.plan?.rounds === undefined ? undefined : false
+  return finishedCalls(view.steps)
+    .filter(({ call, result }) => !concernsOwnRun(call) && !isStandIn(result))
+    .map((step) => ({ ...step, acted: step.acted ?? unmarked }))
 }
+
+const concernsOwnRun = ({ name, arguments: input }: ToolCall): boolean =>
+  isControlTool(name) || (name === READ_RUN && !input.run && !input.task)
 
 /** The call was not made, and no earlier run gave its result. */
 export const isStandIn = ({ status, source }: ToolResult): boolean =>

@@ -89,8 +89,15 @@ const ReplaySchema = z.object({
   sessionId: z.nullable(z.string()),
   briefing: BriefingSchema,
   showsCards: z.boolean(),
-  /** The user wrote its prompt for this replay, so the sites that it names are trusted. */
-  isTyped: z.boolean(),
+  /** What the user changed for it. It has the access that the task would have with these. */
+  edit: z.partial(
+    z.object({
+      prompt: z.string(),
+      tools: z.nullable(strings),
+      folders: strings,
+      harnessId: z.nullable(z.string()),
+    }),
+  ),
 })
 
 /** One question that a waiting run has for the user. */

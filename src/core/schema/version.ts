@@ -9,6 +9,8 @@ const common = {
   at: instant,
   /** `unknown`: it was saved before Zod kept versions. */
   author: z.enum(['user', 'agent', 'import', 'unknown']),
+  /** It came with an export, whose preview did not show its access. */
+  imported: z.optional(z.boolean()),
   /** The number of the version that it went back to. */
   restores: z.optional(z.number()),
 }

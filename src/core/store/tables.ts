@@ -51,7 +51,11 @@ const INDEXES = {
     created: (run) => [run.createdAt, run.dueAt],
     activity: (run) => run.trigger !== 'chat' && [run.createdAt, run.dueAt],
     task: (run) => run.taskId !== null && [run.taskId, run.createdAt, run.dueAt],
-    session: (run) => run.sessionId !== null && [run.sessionId, run.createdAt],
+    // The replay of a chat's turn is deleted with that chat.
+    session({ sessionId, trigger, replay, createdAt }) {
+      const id = trigger === 'chat' && replay ? replay.sessionId : sessionId
+      return id !== null && [id, createdAt]
+    },
     example: (run) => !!run.example && [run.taskId ?? '', run.createdAt],
     unread: (run) => run.unread && [run.createdAt],
     failed: (run) => run.status === 'failed' && run.trigger !== 'chat' && [run.createdAt],

@@ -93,7 +93,7 @@ export function deleteTask({ store, clock }: AppContext, id: string): Promise<Ta
   return transact(store, (tx) => removeTask(tx, id, clock.now()))
 }
 
-/** Cancels its unfinished runs. Its past runs and sessions stay. */
+/** Cancels its unfinished runs. Its past runs and sessions stay, but none as an example. */
 async function removeTask(tx: Transaction, id: string, now: number): Promise<Task> {
   const task = await requireTask(tx, id)
   for (const trigger of ALL_TRIGGERS) await trigger.checkDelete?.(tx, task)
@@ -103,6 +103,10 @@ async function removeTask(tx: Transaction, id: string, now: number): Promise<Tas
   for (const timer of await tx.scan(queries.all('timers')))
     if (timer.taskId === id) tx.delete('timers', timer.id)
   await dropVersions(tx, id)
+  for (const example of await tx.scan(queries.examplesOf(id))) {
+    const run = await tx.get('runs', example.id)
+    if (run) tx.put('runs', { ...run, example: undefined })
+  }
   await dropQueue(tx, webhookIdOf(id), 'The task was deleted.', now)
   await countTasks(tx, -1)
   return task

@@ -61,6 +61,12 @@ export async function putHistory(
       ))
     case 'steps':
       return void (await putNew(tx, 'steps', batch.rows.map(withoutApproval)))
+    case 'versions':
+      return void (await putNew(
+        tx,
+        'versions',
+        batch.rows.map((version) => ({ ...version, imported: true })),
+      ))
     default:
       await putNew<ExportedTable>(tx, batch.table, batch.rows)
   }

@@ -1,8 +1,7 @@
 <script setup lang="ts">
 import { computed } from 'vue'
 import { formatUsage } from '@core/llm/usage'
-import type { Outcome } from '@core/review/compare'
-import { FLAG_MESSAGES } from '@core/runs/report'
+import { warningsOn, type Outcome } from '@core/review/compare'
 import { formatDuration } from '@core/util/format'
 import ReplyView from '../cards/ReplyView.vue'
 import StatusMark from '../ui/StatusMark.vue'
@@ -13,11 +12,7 @@ const SOURCES = { recorded: '', live: ', read live' }
 const props = defineProps<{ outcome: Outcome }>()
 const run = computed(() => props.outcome.run)
 
-/** The edit's checks take the place of those that the run had. */
-const warnings = computed(() => [
-  ...run.value.flags.flatMap((flag) => (flag === 'check-failed' ? [] : FLAG_MESSAGES[flag])),
-  ...props.outcome.failedChecks,
-])
+const warnings = computed(() => warningsOn(props.outcome))
 const facts = computed(() =>
   [formatUsage(props.outcome.usage), formatDuration(props.outcome.modelMs)]
     .filter(Boolean)
@@ -46,6 +41,7 @@ const facts = computed(() =>
       </li>
     </ul>
     <WarningLine v-for="warning in warnings" :key="warning">{{ warning }}</WarningLine>
+    <p v-for="note in outcome.notes" :key="note" class="text-xs text-muted">{{ note }}</p>
     <p v-if="run.error" class="wrap-anywhere text-error">{{ run.error.message }}</p>
     <div v-else tabindex="0" class="max-h-72 overflow-y-auto"><ReplyView :text="run.reply" /></div>
   </div>

@@ -42,7 +42,7 @@ export function useComparison(task: Task, draft: TaskDraft): Comparison {
   const { attempt } = useToasts()
   const state = ref<Comparison['state']['value']>('loading')
   const message = ref('')
-  const sample = shallowRef<Sample>({ originals: [], monthlyRuns: 0 })
+  const sample = shallowRef<Sample>({ originals: [], monthlyRuns: { old: 0, edited: 0 } })
   const replays = shallowRef<RunView[]>([])
   const isStopped = ref(false)
   const activeId = ref<string>()
@@ -51,7 +51,7 @@ export function useComparison(task: Task, draft: TaskDraft): Comparison {
 
   async function load(): Promise<string> {
     changes = await changesOfDraft(store, task, draft)
-    const found = await sampleOf(services, task)
+    const found = await sampleOf(services, task, draft)
     const count = found.originals.length
     if (count === 0) return 'This task has no run that can be replayed yet.'
     const estimate = await estimateReplays(services, found.originals, changes)
@@ -105,10 +105,9 @@ export function useComparison(task: Task, draft: TaskDraft): Comparison {
     const totals = (side: 'old' | 'edited'): Totals =>
       totalsOf(
         whole.map((pair) => pair[side]),
-        monthlyRuns,
+        monthlyRuns[side],
       )
-    const options = { monthlyRuns, hasChecks: !!draft.checks }
-    return whole.length > 0 ? summaryRows([totals('old'), totals('edited')], options) : []
+    return whole.length > 0 ? summaryRows([totals('old'), totals('edited')], !!draft.checks) : []
   })
 
   return { state, message, pairs, summary, start, stop }
