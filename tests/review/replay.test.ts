@@ -348,3 +348,22 @@ test("a month goes by a young task's own rate, or by each side's schedule", asyn
   await deleteTask(world, task.id)
   expect((await world.runs()).filter(({ example }) => example)).toEqual([])
 })
+
+test('a search gets a recorded text that is whole, and a recorded search answers no other', async () => {
+  const read = (path: string, more = {}) => call('read_file', { path, ...more })
+  const world = await testWorld(rounds(read('a.txt'), read('b.txt', { find: 'pear' }), 'Done.'))
+  const write = (text: string) =>
+    ['a.txt', 'b.txt'].forEach((name) => writeFileSync(join(world.folder, name), text.repeat(500)))
+  write('pear 1\nplum 1\n')
+  const { id } = await world.runNow((await world.addTask()).id)
+  write('pear 2\nplum 2\n')
+  world.state.script = rounds(
+    read('a.txt', { find: 'plum', offset: 0 }),
+    read('b.txt', { find: 'plum' }),
+    'Done.',
+  )
+  expect((await replay(world, id)).report.toolCalls).toMatchObject([
+    { source: 'recorded', result: expect.stringContaining('plum 1') },
+    { source: 'live', result: expect.stringContaining('plum 2') },
+  ])
+})

@@ -2,8 +2,11 @@
 import { InputError } from '../util/errors'
 
 const CUT = /^\[(?:Cut: \d+ |.*(?:These are the (?:newest|first) \d+|Time ran out before the end))/m
+const SEARCHED = /^(?:\[It begins\]\n|".*" is not in the text)/
 const NOTHING = /^The (?:file is empty|(?:file|page) has no text)\.$/
 const LISTED_FILE = /^(.+)\t\d+ bytes\t\S+$/
+
+export const isWholeText = (output: string): boolean => !CUT.test(output) && !SEARCHED.test(output)
 
 export function refuseCut(step: string, output: string): void {
   if (CUT.test(output))

@@ -158,7 +158,7 @@ export function summaryRows(sides: [old: Totals, edited: Totals], hasChecks: boo
   const share = (key: 'passed' | 'failed' | 'quiet') => (totals: Totals) =>
     `${totals[key]} of ${totals.runs}`
   const spent = (tokens: number, usd: number | undefined): string =>
-    `${formatTokens(tokens)} tokens${usd === undefined ? '' : ` · ${formatMoney(usd)}`}`
+    `${formatTokens(tokens)} tokens${usd ? ` · ${formatMoney(usd)}` : ''}`
   return [
     ...(hasChecks ? [row('Passed the checks', share('passed'))] : []),
     ...(sides.some(({ failed }) => failed) ? [row('Failed', share('failed'))] : []),

@@ -27,7 +27,7 @@ const { state, message, pairs, summary, start, stop } = useComparison(props.task
     <table
       v-if="summary.length > 0"
       aria-label="Summary"
-      class="table table-fixed tabular-nums **:[td,th]:px-0 **:[td,th]:py-1.5"
+      class="table table-fixed tabular-nums **:[td,th]:pr-2 **:[td,th]:pl-0 **:[td,th]:py-1.5"
     >
       <thead>
         <tr class="text-xs">

@@ -41,7 +41,7 @@ export function useComparison(task: Task, draft: TaskDraft): Comparison {
   const { store, scheduler } = services
   const { attempt } = useToasts()
   const state = ref<Comparison['state']['value']>('loading')
-  const message = ref('')
+  const message = ref('Working out the cost…')
   const sample = shallowRef<Sample>({ originals: [], monthlyRuns: { old: 0, edited: 0 } })
   const replays = shallowRef<RunView[]>([])
   const isStopped = ref(false)

@@ -60,7 +60,7 @@ test('a flagged run shows what the model saw, and a fix is replayed, compared, u
   await choose('Price', 'Edit')
   await field('Prompt').fill(`Read ${url} and give the number`)
   await button('Try on the last 5 runs').click()
-  await expect(dialog.getByRole('status')).toContainText('The 2 replays use about')
+  await expect(dialog.getByText('The 2 replays use about')).toBeVisible()
   expect(provider.requests).toHaveLength(6)
   await inDialog('Replay 2 runs').click()
   await expect(dialog.getByRole('region', { name: 'New' })).toHaveText([/It is 20/, /It is 10/])
