@@ -50,7 +50,10 @@ function buildCli() {
       ssr: 'src/cli/main.ts',
       outDir: 'out/cli',
       target: 'node20',
-      rolldownOptions: { output: { chunkFileNames: '[name]-[hash].js' } },
+      rolldownOptions: {
+        // V8 keeps a module's source in memory. The names stay, for stack traces.
+        output: { chunkFileNames: '[name]-[hash].js', minify: { compress: true, mangle: false } },
+      },
     },
   })
 }
