@@ -137,7 +137,7 @@ describe.concurrent('tasks left alone', () => {
       {
         ...before,
         ...{ schedule: { kind: 'every', everyMs: 7_200_000 }, runBudget: {} },
-        ...{ anchorAt: expect.any(Number), updatedAt: expect.any(Number) },
+        ...{ anchorAt: expect.any(Number), updatedAt: expect.any(Number), version: 2 },
       },
     ])
   })

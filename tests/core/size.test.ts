@@ -33,7 +33,8 @@ test('a reply and a prompt are stored once, and go with the last row that has th
   })
   for (let n = 0; n < 3; n++)
     expect((await world.runNow(task.id)).reply).toBe(`${n}: ${REPLY}`.trim())
-  expect(count(world, 'SELECT count(*) FROM texts')).toBe(4)
+  // The prompt, the system prompt, the tools, three replies, and the briefings of the later runs.
+  expect(count(world, 'SELECT count(*) FROM texts')).toBe(8)
   await deleteTask(world, task.id)
   world.clock.jump(91 * DAY)
   await applyRetention(world)
