@@ -157,6 +157,6 @@ test('an edit changes only what was edited', async ({ app, profile }) => {
   await field('Name').fill('Papers')
   await save()
   expect(await profile.rows('tasks')).toEqual([
-    { ...before, name: 'Papers', updatedAt: expect.any(Number) },
+    { ...before, name: 'Papers', version: 2, updatedAt: expect.any(Number) },
   ])
 })
