@@ -3,6 +3,7 @@ import { expireLeases } from '@core/runs/lease'
 import { startRunner, type Runner } from './runner'
 import { isDesktop, type Services } from './services'
 import type { Sync } from './worker-messages'
+import { registerWorker } from './worker-takeover'
 
 /** A worker stops 30 s after its last message. */
 const KEEP_ALIVE_MS = 20_000
@@ -21,8 +22,7 @@ export function startPageRunner(services: Services): PageRunner {
   const runner = startRunner(services, 'page', () => !hasWorker && !mainRuns)
 
   // Some private windows have no service workers. The page then does the work alone.
-  const register = async (): Promise<unknown> => navigator.serviceWorker.register('/sw.js')
-  const registered = register().catch(() => (hasWorker = false))
+  const registered = registerWorker('/sw.js').catch(() => (hasWorker = false))
 
   let registration: ServiceWorkerRegistration | undefined
   function post(): void {

@@ -12,3 +12,8 @@ export interface Navigate {
   type: 'navigate'
   destination: Destination
 }
+
+/** From a page to a new worker that still waits for the old one to stop. */
+export interface TakeOver {
+  type: 'take-over'
+}

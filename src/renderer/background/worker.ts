@@ -6,6 +6,7 @@ import { serveShellOffline } from './worker-cache'
 import { openOnClick } from './worker-clicks'
 import type { Sync } from './worker-messages'
 import { showNotices } from './worker-notices'
+import { takeOverAtOnce } from './worker-takeover'
 
 declare const self: ServiceWorkerGlobalScope
 
@@ -46,8 +47,7 @@ async function keepAlive(): Promise<void> {
   }
 }
 
-self.addEventListener('install', () => void self.skipWaiting())
-self.addEventListener('activate', (event) => event.waitUntil(self.clients.claim()))
+takeOverAtOnce(self)
 self.addEventListener('message', (event) => {
   const message = event.data as Sync
   if (message.type !== 'sync') return

@@ -3,6 +3,7 @@ import { CloudOff, LoaderCircle } from '@lucide/vue'
 import { useEventListener, useTimeout } from '@vueuse/core'
 import { onMounted, ref, shallowRef, watch, type Component } from 'vue'
 import { messageOf } from '@core/util/errors'
+import { registerWorker } from '../background/worker-takeover'
 import type { Server } from '../state/server'
 import EmptyState from '../ui/EmptyState.vue'
 import ConfirmDialog from './ConfirmDialog.vue'
@@ -49,7 +50,7 @@ onMounted(() => start().catch(fail))
 useEventListener('hashchange', () => screen.value === 'pair' && takeLink())
 // Plain http has no workers. The app then works all the same, but does not load while offline.
 const installWorker = (): unknown =>
-  navigator.serviceWorker?.register('/server-sw.js').catch(console.error)
+  navigator.serviceWorker && registerWorker('/server-sw.js').catch(console.error)
 installWorker()
 // An install fails if the connection is lost during it, and the browser does not try again.
 watch(

@@ -2,10 +2,10 @@
 // A thin client's service worker runs nothing. It takes the place of browser mode's, which does.
 import { serveShellOffline } from '../background/worker-cache'
 import { openOnClick } from '../background/worker-clicks'
+import { takeOverAtOnce } from '../background/worker-takeover'
 
 declare const self: ServiceWorkerGlobalScope
 
-self.addEventListener('install', () => void self.skipWaiting())
-self.addEventListener('activate', (event) => event.waitUntil(self.clients.claim()))
+takeOverAtOnce(self)
 serveShellOffline(self)
 openOnClick(self)
