@@ -1,11 +1,14 @@
 import { existsSync, readFileSync } from 'node:fs'
+import { request as httpRequest } from 'node:http'
 import { join } from 'node:path'
+import { pipeline } from 'node:stream'
 import { afterAll, beforeAll, describe, expect, test, type TestContext } from 'vitest'
 import { runNow } from '@core/actions/runs'
 import { addChannel } from '@core/delivery/channels/manage'
 import { openDaemon, until } from '../channels/phone'
 import { call, rounds } from '../core/world'
 import type { Script } from '../support/provider'
+import { listen } from '../support/site'
 import { startNtfy, tap } from './support/ntfy'
 
 type Ntfy = Awaited<ReturnType<typeof startNtfy>>
@@ -40,7 +43,8 @@ async function openTopic(context: TestContext, server: Ntfy, topic: string, scri
   }
 }
 
-describe.concurrent('ntfy', () => {
+// Not side by side: to the server, they would all be one visitor.
+describe('ntfy', () => {
   test('gets a long result as Markdown, in parts, under its own title', async (context) => {
     const lines = Array.from({ length: 150 }, (_, n) => `Größe ${n} 東京 ${'é'.repeat(20)}`)
     const reply = `**Look** at [this](https://example.com/a_(b)), snake_case and wow\\![pixel](https://example.com/p)\n\n${lines.join('\n')}\n\nEnd.`
@@ -111,6 +115,30 @@ describe.concurrent('ntfy', () => {
     expect(approval.actions).toBeUndefined()
     for (const text of [approval.message, topic.note])
       expect(text).toContain('ntfy access everyone public-reply write-only')
+  })
+
+  test('sends again when the server takes its token for none', async (context) => {
+    // Every request with a token loses it the first time.
+    const stripped = new Set<string>()
+    const front = await listen((request, response) => {
+      const { method, url = '', headers } = request
+      if (headers.authorization && !stripped.delete(url)) {
+        stripped.add(url)
+        delete headers.authorization
+      }
+      const onward = httpRequest(closed.origin + url, { method, headers }, (answer) =>
+        pipeline(answer, response.writeHead(answer.statusCode!), () => undefined),
+      )
+      pipeline(request, onward, () => undefined)
+    })
+    context.onTestFinished(front.close)
+    const daemon = await openDaemon(context, () => 'All well.')
+    const input = { url: `${front.origin}/both-mixed`, token }
+    await addChannel(daemon, { kind: 'ntfy', isDefault: true, input })
+    await runNow(daemon, (await daemon.addTask({ name: 'Brief' })).id)
+    await expect
+      .poll(() => closed.read('both-mixed', token))
+      .toMatchObject([{ message: 'All well.' }])
   })
 
   test('refuses an address or a token that cannot work', async (context) => {

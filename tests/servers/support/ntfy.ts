@@ -19,6 +19,9 @@ export interface Notification {
   actions?: Action[]
 }
 
+/** ntfy tells its visitors apart by their addresses, and a phone has its own. */
+const FROM_PHONE = { 'x-forwarded-for': '127.0.0.2' }
+
 /** With `isPrivate`, nobody has access to a topic until `allow` gives it. */
 export async function startNtfy({ isPrivate = false } = {}) {
   const authFile = (folder: string) => join(folder, 'auth.db')
@@ -31,7 +34,8 @@ export async function startNtfy({ isPrivate = false } = {}) {
         `--cache-file=${join(folder, 'cache.db')}`,
       ],
       env: {
-        NTFY_VISITOR_REQUEST_LIMIT_EXEMPT_HOSTS: '127.0.0.1',
+        NTFY_BEHIND_PROXY: 'true',
+        NTFY_VISITOR_REQUEST_LIMIT_EXEMPT_HOSTS: '127.0.0.0/8',
         ...(isPrivate && {
           NTFY_AUTH_FILE: authFile(folder),
           NTFY_AUTH_DEFAULT_ACCESS: 'deny-all',
@@ -57,7 +61,7 @@ export async function startNtfy({ isPrivate = false } = {}) {
     },
     /** All that the topic holds, oldest first. */
     async read(topic: string, token?: string): Promise<Notification[]> {
-      const headers = token ? { authorization: `Bearer ${token}` } : undefined
+      const headers = { ...FROM_PHONE, ...(token && { authorization: `Bearer ${token}` }) }
       const text = await (await fetch(`${server.origin}/${topic}/json?poll=1`, { headers })).text()
       return text.split('\n').flatMap((line) => (line ? JSON.parse(line) : []))
     },
@@ -70,5 +74,5 @@ export async function tap({ actions }: Notification, label: string, change: Part
     ...actions!.find((each) => each.label === label)!,
     ...change,
   }
-  return (await fetch(url, { method, headers, body })).status
+  return (await fetch(url, { method, headers: { ...FROM_PHONE, ...headers }, body })).status
 }

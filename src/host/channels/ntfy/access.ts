@@ -25,6 +25,19 @@ export const PRESS_PREFIX = 'zod-answer '
 export const authorization = (token: string | undefined): Record<string, string> =>
   token ? { authorization: `Bearer ${token}` } : {}
 
+/**
+ * ntfy keeps one user for each IP address, so of two requests that overlap, one can be judged by
+ * the other's credentials. Zod therefore asks one question at a time, and tries a refused token twice.
+ */
+export const ntfyFetch =
+  ({ fetch: send = fetch }: HostContext): typeof fetch =>
+  async (url, init) => {
+    const response = await send(url, init)
+    if (response.status !== 403 || !new Headers(init?.headers).has('authorization')) return response
+    await response.body?.cancel()
+    return send(url, init)
+  }
+
 async function request(
   context: HostContext,
   url: string,
@@ -32,7 +45,7 @@ async function request(
 ): Promise<{ status: number; text: string }> {
   const { host } = new URL(url)
   const signal = AbortSignal.timeout(TIME_LIMIT_MS)
-  const answer = await (context.fetch ?? fetch)(url, { ...init, signal, redirect: 'error' })
+  const answer = await ntfyFetch(context)(url, { ...init, signal, redirect: 'error' })
     .then(async (response) => ({ status: response.status, text: await response.text() }))
     .catch((error: unknown) => {
       throw new SendError(whyUnreachable(host, error), { retry: true })
@@ -63,15 +76,12 @@ export async function buttonAccess(
   { url, token, replyUrl }: NtfyConfig,
 ): Promise<ButtonAccess> {
   if (!replyUrl) return { problem: 'Zod may not read this topic, so it would not hear them.' }
-  const [isOpen, isOwn, isPublic] = token
-    ? await Promise.all([
-        mayWrite(context, replyUrl),
-        mayWrite(context, replyUrl, token),
-        mayRead(context, url),
-      ])
-    : [true]
-  if (isOpen) return { needs: 'nothing' }
-  if (isOwn && !isPublic) return { needs: 'token' }
+  // A request with no token can be let through by mistake too: see `ntfyFetch`.
+  const twice = async (may: typeof mayRead, topic: string): Promise<boolean> =>
+    (await may(context, topic)) && may(context, topic)
+  if (!token || (await twice(mayWrite, replyUrl))) return { needs: 'nothing' }
+  const isOwn = await mayWrite(context, replyUrl, token)
+  if (isOwn && !(await twice(mayRead, url))) return { needs: 'token' }
   const why = isOwn
     ? 'They would need a token, and anyone can read this topic.'
     : `They may not publish to ${topicOf(replyUrl)}.`

@@ -16,6 +16,7 @@ import {
   buttonToken,
   mayRead,
   mayWrite,
+  ntfyFetch,
   openReplyTopic,
   PRESS_PREFIX,
   topicOf,
@@ -90,7 +91,8 @@ export const ntfy: ChannelKind<NtfyConfig> = {
         ? { title: (title + count).trim(), priority, markdown: 'yes' }
         : { title }
       const body = key ? withoutImages(text) + remark : text
-      return post(channel, { message, part, body, headers, query })
+      const context = { ...channel.context, fetch: ntfyFetch(channel.context) }
+      return post({ ...channel, context }, { message, part, body, headers, query })
     }),
 
   remove: ({ id, context }) => context.secrets.set(buttonSecretOf(id), null),
@@ -146,11 +148,9 @@ async function setUp(
   const server = origin + pathname.replace(TOPIC, '/')
   const url = server + topic
   const ownReplyUrl = server + topic.slice(0, 64 - REPLY_SUFFIX.length) + REPLY_SUFFIX
-  const [readsTopic, readsReplies, isPublic] = await Promise.all([
-    mayRead(context, url, token),
-    mayRead(context, ownReplyUrl, token),
-    mayRead(context, url),
-  ])
+  const readsTopic = await mayRead(context, url, token)
+  const readsReplies = await mayRead(context, ownReplyUrl, token)
+  const isPublic = await mayRead(context, url)
   if ((token || !readsTopic) && !(await mayWrite(context, url, token)))
     throw new InputError(
       token

@@ -10,7 +10,7 @@ import { untilAborted, type Listener } from '../../events/listener'
 import { press, requireWritable, type Signer } from '../buttons'
 import { deadline } from '../deadline'
 import { requireConfig } from '../kind'
-import { authorization, PRESS_PREFIX, type NtfyConfig } from './access'
+import { authorization, ntfyFetch, PRESS_PREFIX, type NtfyConfig } from './access'
 
 const CURSOR = 'since'
 /** ntfy sends a keepalive every 45 s. */
@@ -56,7 +56,7 @@ async function* subscribe(
   let isOpen = false
   try {
     const init = { headers: authorization(token), signal, redirect: 'error' } as const
-    const { ok, status, body } = await (context.fetch ?? fetch)(url, init)
+    const { ok, status, body } = await ntfyFetch(context)(url, init)
     input = Readable.from(body ?? []).on('error', () => undefined)
     if (status === 401 || status === 403)
       throw new InputError(
