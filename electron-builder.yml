@@ -15,9 +15,11 @@ files:
   - from: node_modules/@node-llama-cpp
     to: node_modules/@node-llama-cpp
     filter: ['${os}-${arch}*/**']
-# llama.cpp's addon loads the libraries beside it, which the system cannot read from an archive.
-asarUnpack: ['**/*.node', 'node_modules/@node-llama-cpp/*/bins/**']
+# The `zod` command shares these, and neither its Node nor the system can read from an archive.
+asarUnpack: ['node_modules/**']
 beforeBuild: build/bundled.js
+afterPack: build/add-command.js
+afterAllArtifactBuild: build/deb.js
 electronLanguages: [en, en-US]
 
 electronFuses:
@@ -40,10 +42,15 @@ win:
   target: nsis
   icon: build/icon.png
 
+# The default AppImage runtime needs FUSE 2, and starts the app without Chromium's sandbox.
+toolsets:
+  appimage: 1.0.3
+
 linux:
-  target: [AppImage, deb]
+  # build/deb.js adds the deb.
+  target: AppImage
   # `zod` is the command line.
   executableName: zod-desktop
   category: Utility
-  maintainer: Zod
+  syncDesktopName: true
   icon: build/icons

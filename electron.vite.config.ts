@@ -27,6 +27,16 @@ const contentSecurityPolicy: Plugin = {
   ],
 }
 
+/** KaTeX lists each font in three formats, and every browser takes the first. */
+const woff2Only: Plugin = {
+  name: 'woff2-only',
+  enforce: 'pre',
+  transform: (code, id) =>
+    id.endsWith('katex.min.css')
+      ? code.replace(/,url\([^)]+\) format\("(woff|truetype)"\)/g, '')
+      : null,
+}
+
 const pages = readdirSync('src/renderer')
   .filter((name) => name.endsWith('.html'))
   .map((name) => resolve('src/renderer', name))
@@ -48,7 +58,7 @@ export default defineConfig({
   },
   renderer: {
     resolve: { alias },
-    plugins: [vue(), tailwind(), contentSecurityPolicy],
+    plugins: [vue(), woff2Only, tailwind(), contentSecurityPolicy],
     build: {
       // Browser mode serves the same files to browsers older than Electron's.
       target: 'es2023',

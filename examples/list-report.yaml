@@ -31,3 +31,4 @@ tasks:
     weekly: mon@09:00
     session: kept
     max-tokens: 500k
+    max-cost: '1.00'

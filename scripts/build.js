@@ -12,7 +12,10 @@ const { config } = await resolveConfig({ logLevel: 'warn' }, 'build', 'productio
 
 /** One classic script. It lists the shell's hashed files, so each new build is a new worker. */
 function buildWorker(input, name) {
-  const assets = readdirSync('out/renderer/assets').map((name) => `/assets/${name}`)
+  const assets = readdirSync('out/renderer/assets')
+    // Few replies have maths, so its library and fonts are not fetched in advance.
+    .filter((name) => !/^katex/i.test(name))
+    .map((name) => `/assets/${name}`)
   return build({
     ...common,
     resolve: { alias },
@@ -34,22 +37,13 @@ function buildCli() {
   return build({
     ...common,
     resolve: { alias },
-    // What most commands load is bundled: finding it file by file takes longer than running it.
-    ssr: {
-      noExternal: [
-        '@cfworker/json-schema',
-        'birpc',
-        'commander',
-        'croner',
-        'hono',
-        'openai',
-        'zod',
-      ],
-    },
+    // Bundled libraries load faster, and the installers carry the command without node_modules.
+    ssr: { noExternal: true },
     build: {
       ssr: 'src/cli/main.ts',
       outDir: 'out/cli',
       target: 'node20',
+      license: { fileName: 'licenses.md' },
       rolldownOptions: {
         // V8 keeps a module's source in memory. The names stay, for stack traces.
         output: { chunkFileNames: '[name]-[hash].js', minify: { compress: true, mangle: false } },

@@ -1,6 +1,5 @@
-// Builds, then runs vitest and Playwright. With `--no-skips`, a skipped test fails the run.
-// With `--real` it runs tests/real instead, which needs a downloaded model and real model servers.
-// With `--servers` it runs tests/servers, which needs real mail, ntfy and proxy servers.
+// Builds, then runs the quick suite, or the suites that flags name, such as `--servers` or `--all`.
+// With `--no-skips`, a skipped test fails the run, unless it lacked a model or a server.
 import { spawnSync } from 'node:child_process'
 import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
@@ -31,8 +30,8 @@ function count(status, passed = 0, failed = 0, skipped = 0) {
 }
 
 /** A suite that cannot run here gets a filter that matches no test, which counts them as skipped. */
-function runVitest(config, { problem } = {}) {
-  const command = [...VITEST, `--config=${config}`, '--reporter=json', `--outputFile=${file}`]
+function runVitest(selection, { problem } = {}) {
+  const command = [...VITEST, selection, '--reporter=json', `--outputFile=${file}`]
   const { status, report } = problem
     ? run([...command, '--testNamePattern=(?!)'], 'ignore')
     : run([...command, '--reporter=default'])
@@ -109,9 +108,19 @@ async function setUp(what, programs, prepare) {
   }
 }
 
-async function runScriptedSuites() {
-  runVitest('vitest.config.ts')
+function runQuickSuites() {
+  runVitest('--project=quick')
+  runPlaywright({ quick: browserSetup() })
+}
+
+async function runSlowSuites() {
+  runVitest('--project=slow')
   runPlaywright({ browser: browserSetup(), desktop: await desktopSetup() })
+}
+
+async function runInstallSuite() {
+  const problem = 'it installs a package on this machine, and needs root and ZOD_TEST_INSTALL=1'
+  runPlaywright({ install: process.env.ZOD_TEST_INSTALL ? await desktopSetup() : { problem } })
 }
 
 async function runRealSuites() {
@@ -119,20 +128,38 @@ async function runRealSuites() {
     const { module } = await runnerImport('./tests/real/support/model.ts')
     console.log(`The model is ${await module.realModel()}`)
   })
-  runVitest('tests/real/vitest.config.ts', setup)
+  runVitest('--config=tests/real/vitest.config.ts', setup)
   runPlaywright({ real: setup.problem ? setup : await desktopSetup() })
 }
 
 async function runServerSuites() {
-  const setup = await setUp('REAL SERVERS', ['dovecot', 'mailpit', 'ntfy', 'caddy', 'firefox-esr'])
-  runVitest('tests/servers/vitest.config.ts', setup)
+  const programs = ['dovecot', 'mailpit', 'ntfy', 'caddy', 'firefox-esr', 'tinyproxy']
+  const setup = await setUp('REAL SERVERS', programs)
+  runVitest('--config=tests/servers/vitest.config.ts', setup)
   runPlaywright({ servers: setup.problem ? setup : browserSetup() })
 }
 
+const SUITES = {
+  quick: runQuickSuites,
+  slow: runSlowSuites,
+  install: runInstallSuite,
+  servers: runServerSuites,
+  real: runRealSuites,
+}
+
+const given = (flag) => process.argv.includes(`--${flag}`)
+const named = Object.keys(SUITES).filter(
+  (name) => (given('all') || given(name)) && !given(`no-${name}`),
+)
+let hasRefusedSkips = false
+
 if (run([process.execPath, 'scripts/build.js']).status === 0 && hasSqlite()) {
-  if (process.argv.includes('--real')) await runRealSuites()
-  else if (process.argv.includes('--servers')) await runServerSuites()
-  else await runScriptedSuites()
+  for (const name of named.length > 0 ? named : ['quick']) {
+    const before = total.skipped
+    await SUITES[name]()
+    const maySkip = !given('no-skips') || name === 'servers' || name === 'real'
+    hasRefusedSkips ||= !maySkip && total.skipped > before
+  }
 } else {
   total.failed += 1
 }
@@ -140,5 +167,4 @@ rmSync(reports, { recursive: true })
 
 for (const line of skips) console.log(line)
 console.log(`${total.passed} passed, ${total.failed} failed, ${total.skipped} skipped`)
-const skippedTooMuch = process.argv.includes('--no-skips') && total.skipped > 0
-process.exitCode = total.failed > 0 || skippedTooMuch ? 1 : 0
+process.exitCode = total.failed > 0 || hasRefusedSkips ? 1 : 0

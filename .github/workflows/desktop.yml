@@ -18,7 +18,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        os: [ubuntu-latest, macos-latest, windows-latest]
+        os: [ubuntu-latest, macos-latest, macos-15-intel, windows-latest]
     runs-on: ${{ matrix.os }}
     timeout-minutes: 30
     steps:
@@ -44,13 +44,13 @@ jobs:
         run: npx playwright test --project=desktop
 
       - name: Build the installers
-        run: npx electron-builder
+        run: npx electron-builder --config.extraMetadata.updateUrl=${{ github.api_url }}/repos/${{ github.repository }}/releases/latest
         env:
           # There is no certificate to sign with.
           CSC_IDENTITY_AUTO_DISCOVERY: 'false'
       - uses: actions/upload-artifact@v4
         with:
-          name: installers-${{ runner.os }}
+          name: installers-${{ matrix.os }}
           path: |
             dist/*.dmg
             dist/*.exe
@@ -60,5 +60,5 @@ jobs:
       - uses: actions/upload-artifact@v4
         if: failure()
         with:
-          name: test-results-${{ runner.os }}
+          name: test-results-${{ matrix.os }}
           path: test-results

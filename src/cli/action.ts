@@ -7,6 +7,7 @@ import { connect } from '@host/connect'
 import type { Connection } from '@host/profile/socket-client'
 import { agrees } from './output/question'
 import { note, printJson } from './output/text'
+import { networkOf } from './proxy'
 
 /** What a command works with. */
 export interface Cli extends Connection {
@@ -30,6 +31,7 @@ export function hostOptions(log: Logger): HostOptions {
     home: defaultHome(process.env),
     env: process.env,
     log,
+    ...networkOf(process.env),
     confirm: (question, detail) => agrees(`${detail}\n${question}`),
     openExternal: async (url) => note(`Open this address to go on: ${url}`),
   }

@@ -45,7 +45,7 @@ export async function runDaemon({ takeOver, web, ...address }: DaemonOptions): P
     ...options,
     holder: 'daemon',
     takeOver,
-    confirm: (question, detail) => (server ?? options).confirm(question, detail),
+    confirm: (...asked) => (server ?? options).confirm(...asked),
     openExternal: (url) => (server ?? options).openExternal(url),
   })
   const { store, fetch: hostFetch } = host

@@ -1,3 +1,4 @@
+import { join } from 'node:path'
 import { app, dialog } from 'electron'
 import type { AppContext } from '@core/store/transact'
 import { messageOf } from '@core/util/errors'
@@ -7,11 +8,13 @@ import { sendChat } from '@core/actions/chat'
 import { readSettings, updateSettings } from '@core/store/settings'
 import type { Requests } from '../preload/api'
 import { logFile } from './log'
-import { launchesAtLogin, setLaunchAtLogin, startsHidden } from './login-item'
+import { launchesAtLogin, loginNeedsApproval, setLaunchAtLogin, startsHidden } from './login-item'
 import { showLog } from './menu'
+import { notificationFailure } from './notifications'
 import type { QuickAsk } from './quick-ask'
 import type { Runner } from './runner'
 import type { TrayActions } from './tray-menu'
+import { checkForUpdate, updateUrl } from './update'
 import type { MainWindow } from './window'
 
 /** What the user can ask of main, from a page or from the tray. */
@@ -30,6 +33,12 @@ interface Options {
   onChange(): void
 }
 
+/** An AppImage's files are in a mount that changes with each start. */
+const commandPath = (): string | null =>
+  app.isPackaged && !process.env.APPIMAGE
+    ? join(process.resourcesPath, 'bin', process.platform === 'win32' ? 'zod.cmd' : 'zod')
+    : null
+
 export function createControls({ ctx, runner, window, quickAsk, onChange }: Options): Controls {
   let onForThisStart = startsHidden()
   const isAlwaysOn = (settings: Settings): boolean => onForThisStart || settings.alwaysOn
@@ -40,6 +49,10 @@ export function createControls({ ctx, runner, window, quickAsk, onChange }: Opti
       lastTickAt: runner.lastTickAt(),
       nextWakeAt: runner.nextWakeAt(),
       quickAskShortcut: quickAsk.shortcut,
+      notificationFailure: notificationFailure(),
+      loginNeedsApproval: loginNeedsApproval(),
+      command: commandPath(),
+      canCheckForUpdate: !!updateUrl,
       logFile: logFile(),
       version: `Zod ${app.getVersion()}, Electron ${process.versions.electron}`,
     }),
@@ -51,6 +64,7 @@ export function createControls({ ctx, runner, window, quickAsk, onChange }: Opti
     },
     launchesAtLogin: async () => launchesAtLogin(),
     setLaunchAtLogin: (on) => setLaunchAtLogin(on).finally(onChange),
+    checkForUpdate,
     showLog: async () => showLog(),
     async quickAsk(text) {
       const run = await sendChat(ctx, { text })

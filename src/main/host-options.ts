@@ -2,7 +2,7 @@ import { dialog, safeStorage, utilityProcess } from 'electron'
 import type { Cipher, HostOptions, Subprocess } from '@host/base/context'
 import { drawPage } from './draw-page'
 import { log } from './log'
-import { netFetch } from './net-fetch'
+import { isProxied, netFetch } from './net-fetch'
 import { openExternal } from './pages'
 
 export async function hostOptions(home: string): Promise<HostOptions> {
@@ -13,6 +13,7 @@ export async function hostOptions(home: string): Promise<HostOptions> {
     log,
     cipher,
     fetch: netFetch,
+    isProxied,
     confirm,
     openExternal,
     pickFolder,
@@ -22,9 +23,15 @@ export async function hostOptions(home: string): Promise<HostOptions> {
   }
 }
 
-async function confirm(message: string, detail: string): Promise<boolean> {
+async function confirm(message: string, detail: string, signal?: AbortSignal): Promise<boolean> {
   const buttons = ['Cancel', 'Allow']
-  const { response } = await dialog.showMessageBox({ type: 'question', message, detail, buttons })
+  const { response } = await dialog.showMessageBox({
+    type: 'question',
+    message,
+    detail,
+    buttons,
+    signal,
+  })
   return buttons[response] === 'Allow'
 }
 
@@ -66,7 +73,10 @@ async function keyring(): Promise<Cipher | undefined> {
     }
   }
   if (!(await safeStorage.isAsyncEncryptionAvailable())) return undefined
+  // It says yes on a Linux with no keyring too. Chromium's built-in key marks its output as v10.
+  const probe = process.platform === 'linux' && (await safeStorage.encryptStringAsync('probe'))
   return {
+    isPublic: probe && probe.toString('latin1').startsWith('v10'),
     encrypt: (text) => safeStorage.encryptStringAsync(text),
     decrypt: async (bytes) => (await safeStorage.decryptStringAsync(Buffer.from(bytes))).result,
   }

@@ -31,6 +31,9 @@ export function launchesAtLogin(): boolean {
   return app.getLoginItemSettings(loginCommand()).openAtLogin
 }
 
+export const loginNeedsApproval = (): boolean =>
+  process.platform === 'darwin' && app.getLoginItemSettings().status === 'requires-approval'
+
 export async function setLaunchAtLogin(on: boolean): Promise<void> {
   if (process.platform === 'linux')
     return on ? addAutostart() : rm(autostartFile(), { force: true })

@@ -9,11 +9,15 @@ import type { Store } from '@core/store/port'
 import { queries } from '@core/store/queries'
 import { list } from '@core/store/transact'
 import { escapeMarkup } from '@core/util/text'
+import { log } from './log'
 import type { Overview } from './overview'
 
 // A notification that has been garbage-collected no longer reports its click.
 const KEPT = 50
 const kept: Notification[] = []
+
+let lastFailure: string | null = null
+export const notificationFailure = (): string | null => lastFailure
 
 interface Options {
   store: Store
@@ -48,6 +52,11 @@ function show({ title, body, destination }: Announcement, open: Options['open'])
   const text = process.platform === 'linux' ? escapeMarkup(body) : body
   const notification = new Notification({ title, body: text })
   notification.on('click', () => open(destination))
+  notification.on('show', () => (lastFailure = null))
+  notification.on('failed', (_, reason) => {
+    lastFailure = reason
+    log.warn(`A notification was not shown: ${reason}`)
+  })
   notification.show()
   if (kept.push(notification) > KEPT) kept.shift()
 }

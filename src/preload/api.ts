@@ -9,8 +9,22 @@ export interface DesktopStatus {
   nextWakeAt: number | null
   /** Null when another program has the keys. */
   quickAskShortcut: string | null
+  /** Why the system did not show the last notification. */
+  notificationFailure: string | null
+  /** macOS launches Zod at login only once the user has allowed it in System Settings. */
+  loginNeedsApproval: boolean
   logFile: string
   version: string
+  /** Where an installed app keeps the `zod` command. */
+  command: string | null
+  /** The build names a place to look for newer releases. */
+  canCheckForUpdate: boolean
+}
+
+export interface Release {
+  version: string
+  /** The page to download it from. */
+  url: string
 }
 
 /** All that a page may ask of main. Main and the preload are both typed from this. */
@@ -20,6 +34,8 @@ export interface Requests {
   launchesAtLogin(): Promise<boolean>
   setLaunchAtLogin(on: boolean): Promise<void>
   showLog(): Promise<void>
+  /** Null if this is the latest. Nothing is downloaded. */
+  checkForUpdate(): Promise<Release | null>
   /** Starts a chat and opens the window on it. */
   quickAsk(text: string): Promise<void>
 }

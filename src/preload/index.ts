@@ -35,6 +35,7 @@ contextBridge.exposeInMainWorld('zod', {
   launchesAtLogin: request('launchesAtLogin'),
   setLaunchAtLogin: request('setLaunchAtLogin'),
   showLog: request('showLog'),
+  checkForUpdate: request('checkForUpdate'),
   quickAsk: request('quickAsk'),
   onNavigate(listener) {
     navigate = listener

@@ -6,8 +6,10 @@ import type { Navigate } from './background/worker-messages'
 import { useNavigation } from './state/navigation'
 import { connectPage } from './state/connect'
 import { serverBuild } from './state/mode'
+import { ignoreDoubleClicks } from './ui/press-once'
 
 const pinia = createPinia()
+ignoreDoubleClicks()
 
 async function openApp(): Promise<void> {
   if (serverBuild) {

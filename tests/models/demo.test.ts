@@ -145,3 +145,16 @@ test('the five starters give an answer from what they read', async () => {
   const revised = await ask('Shorter notes', harnesses.find(({ steps }) => steps.length === 4)!.id)
   expect(revised.reply).toMatch(/Shorter notes.*1 long sentence taken out/s)
 })
+
+test('the demo works out a whole expression, never a part of it', async () => {
+  const { ask } = await openDemo()
+  const sums = {
+    'sqrt(16) + 2': 6,
+    '.5 * 4': 2,
+    '2(3+4)': 14,
+    '3! + 1': 7,
+    '1,200 / max(2,4)': 300,
+  }
+  for (const [sum, value] of Object.entries(sums))
+    expect((await ask(`What is ${sum}?`)).reply).toContain(`= **${value}**`)
+})

@@ -102,3 +102,20 @@ test('the default system prompt teaches all sixteen cards in 1.6 kB', () => {
   expect(DEFAULT_SYSTEM_PROMPT.match(/^\[[a-z-]+/gm)).toHaveLength(16)
   expect(Buffer.byteLength(DEFAULT_SYSTEM_PROMPT)).toBeLessThanOrEqual(1600)
 })
+
+test.each([
+  ['a: $1.2m\nb: $900k', [1.2e6, 9e5]],
+  ['a: 2 GB\nb: 900 MB', [2e9, 9e8]],
+  ['a: 1.5 km\nb: 900m', [1500, 900]],
+  ['a: 2 min\nb: 90 s', [120, 90]],
+  ['a: 3 billion\nb: 5 Million', [3e9, 5e6]],
+  ['Q1:120\nFirefox: **3%**\n**Edge:** 4', [120, 3, 4]],
+])('the bars of %j are on one scale', (body, values) => {
+  expect(cards(`[viz]\n${body}`)).toMatchObject([{ items: values.map((value) => ({ value })) }])
+})
+
+test("a confirmation's numbered steps are its plan, and only its bullets are tools", () => {
+  expect(cards('[confirmation]\n1. Read it\n2. Move it\n- move_file')).toEqual([
+    { kind: 'confirmation', text: '1. Read it\n2. Move it', items: ['move_file'] },
+  ])
+})

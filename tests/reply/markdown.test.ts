@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs'
 import { markdownOf } from '@core/reply/transcript'
 import { createMarkdownReader, renderInline } from '@renderer/cards/markdown'
 import fc from 'fast-check'
@@ -20,6 +21,9 @@ const PIECES = [
   '| a | b |\n',
   '|-|-|\n',
   '[a]',
+  '$$',
+  '\\[',
+  '\\]',
   '[a]: https://a.example\n',
 ]
 
@@ -76,3 +80,29 @@ test('a copied reply is ordinary Markdown', () => {
     'Hi\n\n- [x] a\n\n````md\na ``` b\n````\n\n---',
   )
 })
+
+test("a copied checklist has the user's ticks", () => {
+  const cardState = { 1: [false, true] }
+  expect(markdownOf('Hi\n[todos]\n[x] a\n[ ] b', { cardState })).toBe('Hi\n\n- [ ] a\n- [x] b')
+})
+
+test('maths keeps its marks for the typesetter, and stays text', () => {
+  const blocks = createMarkdownReader()(readFileSync('tests/readers/samples/maths.md', 'utf8'))
+  expect(blocks).toMatchObject([
+    { html: expect.stringContaining('<zod-maths>a*b*c</zod-maths>') },
+    { html: expect.stringMatching(/^<zod-maths display.*>y\n=\n\\begin.*1 &amp; 2 \\\\ 3/) },
+  ])
+  expect(renderInline('So $x<y$ and $n$.')).toBe(
+    'So <zod-maths>x&lt;y</zod-maths> and <zod-maths>n</zod-maths>.',
+  )
+})
+
+test.each([
+  '$5 and $10',
+  '$5-$10',
+  'from $5 ($4 net)',
+  'US$5 or US$6',
+  '5$ or 6$',
+  '$HOME/$USER',
+  '`$a$`',
+])('%s is not maths', (text) => expect(renderInline(text)).not.toContain('zod-maths'))

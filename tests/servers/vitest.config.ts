@@ -1,12 +1,11 @@
 import { defineConfig } from 'vitest/config'
-import base from '../../vitest.config.ts'
+import base, { common } from '../../vitest.config.ts'
 
 export default defineConfig({
   ...base,
   test: {
-    ...base.test,
+    ...common,
     include: ['tests/servers/**/*.test.ts'],
-    exclude: [],
     testTimeout: 300_000,
   },
 })

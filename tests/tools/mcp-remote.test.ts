@@ -1,8 +1,14 @@
+import { resolve } from 'node:path'
+import { getRequestListener } from '@hono/node-server'
+import { createMcpHandler } from '@modelcontextprotocol/server'
 import { expect, onTestFinished, test } from 'vitest'
 import { listMcp } from '@core/api/calls'
 import type { McpServer } from '@core/api/types'
+import { startMcpServer } from '../support/mcp-server'
+import { listen } from '../support/site'
 import { startGuarded } from './guarded-server'
-import { startEverything } from './servers'
+import { newestServer } from './newest-server.js'
+import { node, startEverything } from './servers'
 import { startHost } from './support'
 
 test('server-everything works over Streamable HTTP, and a stale session is opened again', async () => {
@@ -78,4 +84,48 @@ test("a server that registers no clients takes the user's client id and secret",
   expect(await post('mcp/sign-out', { name: 'work' })).toMatchObject([
     { status: 'sign-in needed', signedIn: false },
   ])
+})
+
+test("the SDK's own server signs Zod in with OAuth, and the sign-in outlives a restart", async () => {
+  const server = await startMcpServer()
+  onTestFinished(server.close)
+  const first = await startHost({ openExternal: server.signIn })
+  expect((await first.addServers({ work: { url: server.url } })).servers).toMatchObject([
+    { status: 'sign-in needed' },
+  ])
+  await first.post('mcp/sign-in', { name: 'work' })
+  await first.close()
+  const { say } = await startHost({ home: first.home })
+  expect(await say('work/whoami')).toBe(`Signed in to ${server.url}`)
+})
+
+test('a server that speaks only revision 2026-07-28 works, over HTTP and over stdio', async () => {
+  const handler = createMcpHandler(newestServer, { legacy: 'reject' })
+  const site = await listen(
+    getRequestListener((request) => handler.fetch(request), { overrideGlobalObjects: false }),
+  )
+  onTestFinished(site.close)
+  const { addServers, say } = await startHost()
+  await addServers({
+    far: { url: site.origin },
+    near: node(resolve('tests/tools/newest-server.js')),
+  })
+  expect([await say('far/hello'), await say('near/hello')]).toEqual(
+    Array(2).fill('Hello from 2026.'),
+  )
+})
+
+test('a cancelled import withdraws its question, and a late yes adds nothing', async () => {
+  let isAsked = false
+  const { addServers, post, fetch } = await startHost({
+    confirm: (_question, _detail, signal) =>
+      new Promise(
+        (answer) => ((isAsked = true), signal!.addEventListener('abort', () => answer(true))),
+      ),
+  })
+  const adding = addServers({ late: node('-e', '0') })
+  await expect.poll(() => isAsked).toBe(true)
+  await post('mcp/import/cancel', {})
+  await adding
+  expect(await listMcp(fetch)).toEqual([])
 })

@@ -278,3 +278,28 @@ test('a webhook gets the result in its own format, with no mass mention and no s
     retry: true,
   })
 })
+
+test('a search that finds its engine busy or gone can be retried, and a test says what is wrong', async () => {
+  let status = 403
+  const site = await startSite((_, response) => response.writeHead(status).end())
+  const { post, call } = await startHost()
+  await post('web-search', { engine: 'searxng', url: site.url })
+  await expect(post('web-search/test', {})).rejects.toThrow('status 403')
+  const search = () => call('web_search', { query: 'tea' })
+  status = 429
+  expect(await search()).toMatchObject({ result: { fault: 'busy' } })
+  await site.close()
+  expect(await search()).toMatchObject({ result: { fault: 'busy' } })
+})
+
+test('behind a proxy, "any public site" still does not reach a private one', async () => {
+  const site = await startSite((_, response) => response.end('Private'))
+  const { call } = await startHost({ fetch, isProxied: async () => true })
+  const outcome = await call(
+    'fetch_url',
+    { url: `http://localhost:${site.port}` },
+    { grants: ['fetch_url'] },
+  )
+  expect(outcome).not.toHaveProperty('result')
+  expect(site.requests).toEqual([])
+})

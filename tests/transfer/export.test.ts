@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { expect, test } from 'vitest'
-import { runNow } from '@core/actions/runs'
+import { cancelRun, runNow } from '@core/actions/runs'
+import { sendChat } from '@core/actions/chat'
 import { setWebhook } from '@core/api/calls'
 import { newDraft } from '@core/tasks/draft'
 import { saveTask } from '@core/tasks/save'
@@ -84,4 +85,54 @@ test.each([
   const profile = await emptyProfile()
   await expect(profile.load(text)).rejects.toThrow(cause)
   expect(await profile.rows('sessions')).toEqual([])
+})
+
+test('two profiles that went their own ways are merged in the open', async () => {
+  const [mine, theirs] = [await emptyProfile(), await emptyProfile()]
+  async function say(profile: typeof mine, text: string, sessionId?: string) {
+    const run = await sendChat(profile, { text, sessionId })
+    await cancelRun(profile, run.id)
+    return run.sessionId!
+  }
+  const harness = (prompt: string) =>
+    `harnesses: [{ name: H, steps: [{ name: a, prompt: ${prompt} }] }]`
+  await theirs.load(harness('One'))
+  const sessionId = await say(theirs, 'Start')
+  await mine.load(await exportProfile(theirs.store, 0))
+  await theirs.load(harness('Two'))
+  for (const [side, profile] of Object.entries({ mine, theirs })) {
+    await profile.load('tasks: [{ name: Digest, prompt: Go, daily: 9am }]')
+    for (const n of [1, 2]) await say(profile, `${side} ${n}`, sessionId)
+  }
+
+  const file = await exportProfile(theirs.store, 0)
+  const { items, notes } = await mine.load(file)
+  expect(items).toMatchObject([
+    { name: 'Digest (imported)', summary: expect.stringContaining('switched off') },
+    { kind: 'harness', name: 'H', update: true },
+  ])
+  expect(notes).toContainEqual(expect.stringContaining('1 chat went on both'))
+  const said = (await mine.rows('messages'))
+    .filter(({ role }) => role === 'user')
+    .sort((a, b) => a.position - b.position)
+  expect(said.map(({ text }) => text)).toEqual([
+    'Start',
+    'mine 1',
+    'mine 2',
+    'theirs 1',
+    'theirs 2',
+  ])
+  expect(describeCounts((await mine.load(file)).counts)).toBe('')
+})
+
+test("a task file's preview names what is unchanged, and the grants that a task would lose", async () => {
+  const profile = await emptyProfile()
+  const file = (more = '') => `tasks: [{ name: Digest, prompt: Go, daily: 9am${more} }]`
+  await profile.load(file(', allow: write_file'))
+  expect((await profile.load(file(', allow: write_file'))).items).toMatchObject([
+    { unchanged: true },
+  ])
+  const { items, notes } = await profile.load(file())
+  expect(items[0]).not.toHaveProperty('unchanged')
+  expect(notes).toEqual([expect.stringMatching(/loses these grants.*write_file/)])
 })

@@ -163,8 +163,8 @@ export async function applyPlan(cli: Cli, plan: ImportPlan, withAccess: boolean)
 
 function planResult(plan: ImportPlan, verb: string, withAccess = true): Result {
   const { counts, items, differences } = plan
-  const rows = items.map(({ kind, name, summary, update }) => [
-    `${update ? 'updated' : 'new'} ${kind}`,
+  const rows = items.map(({ kind, name, summary, update, unchanged }) => [
+    `${unchanged ? 'unchanged' : update ? 'updated' : 'new'} ${kind}`,
     name,
     summary,
   ])

@@ -2,7 +2,10 @@ import { Writable } from 'node:stream'
 import { printable } from './text'
 
 /** Empty where there is no terminal to ask in. What is typed for a secret is not shown. */
-export async function ask(question: string, { isSecret = false } = {}): Promise<string> {
+export async function ask(
+  question: string,
+  { isSecret = false, signal }: { isSecret?: boolean; signal?: AbortSignal } = {},
+): Promise<string> {
   if (!process.stdin.isTTY) return ''
   const { createInterface } = await import('node:readline/promises')
   const hidden = {
@@ -22,12 +25,15 @@ export async function ask(question: string, { isSecret = false } = {}): Promise<
   })
   // Ctrl-D closes the prompt without an answer.
   const closed = new Promise<string>((done) => terminal.once('close', () => done('')))
-  const answer = await Promise.race([terminal.question(question).catch(() => ''), closed])
+  const answer = await Promise.race([
+    terminal.question(question, { signal }).catch(() => ''),
+    closed,
+  ])
   terminal.close()
   if (isSecret) process.stderr.write('\n')
   return answer
 }
 
 /** False where there is no terminal to ask in. */
-export const agrees = async (question: string): Promise<boolean> =>
-  /^y(es)?$/i.test((await ask(`${printable(question)} [y/N] `)).trim())
+export const agrees = async (question: string, signal?: AbortSignal): Promise<boolean> =>
+  /^y(es)?$/i.test((await ask(`${printable(question)} [y/N] `, { signal })).trim())

@@ -37,7 +37,7 @@ export interface Browsers {
   whileOpen(device: DeviceKey, end: () => void): () => void
   tell(event: ServerEvent): void
   publishLive(event: LiveEvent): void
-  confirm(question: string, detail: string): Promise<boolean>
+  confirm(question: string, detail: string, signal?: AbortSignal): Promise<boolean>
   openExternal(url: string): Promise<void>
   close(): void
 }

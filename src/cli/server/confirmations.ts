@@ -36,7 +36,7 @@ export function answerConfirmation(home: string, code: string, isAllowed: boolea
 
 export interface Confirmations {
   /** False if it is declined, or not answered in time. */
-  confirm(question: string, detail: string): Promise<boolean>
+  confirm(question: string, detail: string, signal?: AbortSignal): Promise<boolean>
   pending(): Confirmation[]
   decline(code: string): void
   close(): void
@@ -49,9 +49,13 @@ export function createConfirmations(
   const open = new Map<string, Confirmation>()
   const close = (): void => rmSync(folderOf(home), { recursive: true, force: true })
 
-  async function waitFor(code: string): Promise<boolean> {
+  async function waitFor(code: string, signal?: AbortSignal): Promise<boolean> {
     const endsAt = performance.now() + WAIT_MS
-    while (existsSync(pathOf(home, code, 'asked')) && performance.now() < endsAt)
+    while (
+      existsSync(pathOf(home, code, 'asked')) &&
+      performance.now() < endsAt &&
+      !signal?.aborted
+    )
       await sleep(POLL_MS, undefined, { ref: false })
     rmSync(pathOf(home, code, 'asked'), { force: true })
     const isAllowed = existsSync(pathOf(home, code, 'allowed'))
@@ -66,7 +70,7 @@ export function createConfirmations(
     pending: () => [...open.values()],
     decline: (code) =>
       void (open.has(code) && rmSync(pathOf(home, code, 'asked'), { force: true })),
-    async confirm(question, detail) {
+    async confirm(question, detail, signal) {
       // One answer must not count twice: the same words may stand for another device's passphrase.
       const same = [...open.values()].find((q) => q.question === question && q.detail === detail)
       if (same) throw new InputError(`The same request already waits for: zod confirm ${same.code}`)
@@ -77,7 +81,7 @@ export function createConfirmations(
       replaceFileSync(pathOf(home, asked.code, 'asked'), JSON.stringify(asked))
       open.set(asked.code, asked)
       onChange(asked)
-      return waitFor(asked.code).finally(() => {
+      return waitFor(asked.code, signal).finally(() => {
         open.delete(asked.code)
         onChange()
       })

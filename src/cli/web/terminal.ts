@@ -5,9 +5,17 @@ import { inline, note } from '../output/text'
 let asking: Promise<unknown> = Promise.resolve()
 
 /** Asks where a script in the page cannot answer, one question at a time. */
-export function confirmInTerminal(question: string, detail: string): Promise<boolean> {
+export function confirmInTerminal(
+  question: string,
+  detail: string,
+  signal?: AbortSignal,
+): Promise<boolean> {
   if (!process.stdin.isTTY) note(`Declined, as there is no terminal to ask in: ${inline(question)}`)
-  const answer = asking.then(() => agrees(`\n${detail}\n${question}`))
+  const answer = asking.then(async () => {
+    const isAgreed = !signal?.aborted && (await agrees(`\n${detail}\n${question}`, signal))
+    if (signal?.aborted) note('\nThat request was cancelled in the app.')
+    return isAgreed
+  })
   asking = answer
   return answer
 }

@@ -29,6 +29,8 @@ export interface ChatInput {
   folders?: string[]
   /** The position from which this message replaces the session's others. */
   replaceFrom?: number
+  /** For a retry: the answer to keep if it fails. */
+  earlierReply?: string
 }
 
 /** The session takes one turn at a time. */
@@ -45,8 +47,8 @@ export async function addTurn(
   now: number,
   given: Partial<Pick<Run, 'id' | 'replyTo'>> = {},
 ): Promise<Run> {
-  const { text, origin = 'typed', attachments = [] } = input
-  if (!text.trim() && attachments.length === 0)
+  const { text, origin = 'typed', attachments = [], earlierReply } = input
+  if (!text.trim() && attachments.length === 0 && input.harnessId === undefined)
     throw new InputError('The message is empty.', 'prompt')
   const [problem] = inputProblems(text, input)
   if (problem) throw problem
@@ -56,6 +58,7 @@ export async function addTurn(
   if (harness === undefined) throw new InputError('That harness no longer exists.')
   const changed: Session = {
     ...found,
+    title: found.title || (harness?.name ?? ''),
     written: true,
     model: input.model === undefined ? found.model : input.model,
     rounds: input.rounds ?? found.rounds,
@@ -74,7 +77,15 @@ export async function addTurn(
   )
   const plan = { ...chatPlan(session, text, harness), folders: input.folders ?? [] }
   const run = newRun(
-    { id: newId(), trigger: 'chat', title: session.title, sessionId: session.id, plan, ...given },
+    {
+      id: newId(),
+      trigger: 'chat',
+      title: session.title,
+      sessionId: session.id,
+      plan,
+      earlierReply,
+      ...given,
+    },
     now,
   )
   tx.put('runs', run)
@@ -108,11 +119,21 @@ async function sessionFor(tx: Transaction, input: ChatInput, now: number): Promi
   if (!session) throw new InputError(`No session has the id "${sessionId}".`)
   if (replaceFrom === undefined) return session
 
-  for (const message of await tx.scan(queries.messagesOf(sessionId, { from: replaceFrom }))) {
+  const replaced = await tx.scan(queries.messagesOf(sessionId, { from: replaceFrom }))
+  if (replaced[0]?.text !== input.text) await dropVerdicts(tx, sessionId, replaceFrom - 1)
+  for (const message of replaced) {
     const run =
       message.role === 'assistant' && message.report && (await tx.get('runs', message.report.runId))
     if (run && run.trigger === 'chat') await removeRun(tx, run.id)
   }
   await removeMessages(tx, sessionId, replaceFrom)
   return { ...session, nextPosition: Math.min(replaceFrom, session.nextPosition) }
+}
+
+/** A confirmation card's verdict stands for the message after it, and goes when that is edited. */
+async function dropVerdicts(tx: Transaction, sessionId: string, position: number): Promise<void> {
+  const [message] = await tx.scan(queries.messagesOf(sessionId, { from: position, to: position }))
+  if (message?.role !== 'assistant' || !message.cardState) return
+  const ticks = Object.entries(message.cardState).filter(([, state]) => Array.isArray(state))
+  tx.put('messages', { ...message, cardState: Object.fromEntries(ticks) })
 }

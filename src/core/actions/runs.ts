@@ -9,6 +9,7 @@ import { END_RUN, finishedCalls } from '../runs/report'
 import {
   isOpen,
   type Ask,
+  type AssistantMessage,
   type Decision,
   type Grant,
   type NewEvent,
@@ -77,6 +78,32 @@ export function retryRun({ store, clock }: AppContext, runId: string): Promise<R
       )
     await reopenFailedSteps(tx, failed)
     return reopen(tx, failed, clock.now())
+  })
+}
+
+/**
+ * Reopens a chat turn after its last action, so that it answers again without repeating any.
+ * Undefined if it took none: its question can then simply be sent again.
+ */
+export function answerAgain(
+  { store, clock }: AppContext,
+  { report, text }: AssistantMessage,
+): Promise<Run | undefined> {
+  return transact(store, async (tx) => {
+    const run = report && (await tx.get('runs', report.runId))
+    if (!run) return undefined
+    if (isOpen(run.status)) return run
+    const steps = await tx.scan(queries.stepsOf(run.id))
+    const actions = finishedCalls(steps).filter(({ acted }) => acted)
+    if (actions.length === 0) return undefined
+    const leadsToAction = (step: Step): boolean =>
+      actions.some(({ scope, round, startedAt }) =>
+        stepOf(scope) === stepOf(step.scope)
+          ? step.type !== 'stage' && (scope !== step.scope || step.round <= round)
+          : step.startedAt <= startedAt,
+      )
+    for (const step of steps) if (!leadsToAction(step)) tx.delete('steps', step.id)
+    return reopen(tx, { ...run, flags: [], earlierReply: text || undefined }, clock.now())
   })
 }
 

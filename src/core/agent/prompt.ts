@@ -1,6 +1,7 @@
 // The system prompt and the history. What is particular to one run is in briefing.ts.
 import { stableCount } from '../llm/fit'
 import type { ModelRequest, Turn } from '../llm/port'
+import { PICTURE_REFUSED } from '../llm/quirks'
 import { describePermission } from '../policy/access'
 import { CARD_GUIDE, DEFAULT_SYSTEM_PROMPT } from '../reply/prompt'
 import { historySessionOf, type RunContext, type RuntimeDeps } from '../runs/context'
@@ -104,14 +105,20 @@ export function turnsOf(messages: Message[], withResults = false): Turn[] {
   return messages.flatMap((message, index): Turn[] => {
     if (message.role === 'assistant')
       return message.text ? [{ role: 'assistant', text: message.text }] : []
-    const reply = withResults && index === ofTask ? messages[index + 1] : undefined
+    const reply = messages[index + 1]
+    const report = reply?.role === 'assistant' ? reply.report : null
+    const wasRefused = report?.notes.includes(PICTURE_REFUSED)
     const attachments = [
-      ...message.attachments,
-      ...(reply?.role === 'assistant' && reply.report ? toolResultsOf(reply.report) : []),
+      ...(wasRefused ? message.attachments.map(withoutPictures) : message.attachments),
+      ...(withResults && index === ofTask && report ? toolResultsOf(report) : []),
     ]
     return [{ role: 'user', text: message.text, attachments }]
   })
 }
+
+/** Sent again, a refused picture would cost every later message a refusal and its own pictures. */
+const withoutPictures = (file: Attachment): Attachment =>
+  textFile(file.name, file.kind === 'text' ? file.text : '(an image, which was left out)')
 
 export function toolResultsOf({ runId, toolCalls }: RunReport): Attachment[] {
   const shown = toolCalls.slice(-FOLLOW_UP_CALLS)

@@ -116,7 +116,11 @@ export async function openToolbox(
   // Without its instructions, a run would do other work than was meant.
   if (toolbox.missingSkills?.length)
     throw new RunFailure(toolbox.missingSkills.map(skillIsMissing).join(' '))
-  for (const problem of toolbox.problems) ctx.notes.add(problem)
+  // In a chat, a server's problem is shown if the message names it. The model is told of them all.
+  const isAskedFor = (problem: string): boolean =>
+    plan.prompt.toLowerCase().includes(problem.split(':')[0]?.toLowerCase() ?? '')
+  for (const problem of toolbox.problems)
+    if (!isChat || offer.only !== null || isAskedFor(problem)) ctx.notes.add(problem)
   return toolbox
 }
 

@@ -80,6 +80,8 @@ export interface Routes extends MoveRoutes {
   'POST /api/skills/pick'(): Skill | null
   'POST /api/skills/remove'(input: Named): Skill[]
   'GET /api/web-search'(): SearchChoice
+  /** Makes one search, and fails as the tool would. */
+  'POST /api/web-search/test'(): void
   'POST /api/web-search'(input: SearchChoice & { key?: string }): SearchChoice
 
   'GET /api/mail'(): MailAccount[]
@@ -110,6 +112,8 @@ export interface Routes extends MoveRoutes {
   'GET /api/mcp'(): McpServer[]
   'GET /api/mcp/log'(input: Named): string
   'POST /api/mcp/import'(input: { text: string; trustMarks: boolean }): McpImport
+  /** Withdraws the question of an import that is waiting for an answer. */
+  'POST /api/mcp/import/cancel'(): void
   'POST /api/mcp/remove'(input: Named): McpServer[]
   'POST /api/mcp/restart'(input: Named): McpServer[]
   'POST /api/mcp/server'(input: Named & Switches): McpServer[]

@@ -40,6 +40,8 @@ export interface Quirks {
   thisCall?: {
     /** Its signatures no longer hold, as its start has changed. */
     staleEcho?: true
+    /** One of its pictures was refused, though the model can see others. */
+    refusedImages?: true
     /** A longer answer would not fit beside its input. */
     maxOutputTokens?: number
   }
@@ -61,6 +63,9 @@ const NO_TOOLS =
   /(not support|unsupported|support for|no endpoints).{0,40}(tool|function.call)|(tool|function.call).{0,40}(not (supported|enabled|available)|unsupported|requires --)/i
 const NO_IMAGES =
   /(support|unknown variant|invalid content type|missing data).{0,40}(image|vision|multi.?modal)|image.{0,40}(not|only) support|not a multi.?modal|content must be a string/i
+/** OpenAI's words for one bad file, which must not pass for a model that sees none. */
+const ONE_IMAGE = /unsupported image|image_parse_error|invalid_image/i
+const BAD_IMAGE = /image|picture/i
 const NEEDS_REASONING =
   /missing.{0,20}reasoning_content|reasoning_content.{0,60}(passed back|missing|required)/i
 const STALE_ECHO =
@@ -79,6 +84,9 @@ const MARGIN = 0.95
 /** Nearly every model can give an answer of this length. */
 export const COMMON_OUTPUT_LIMIT = 8_192
 const LOWERED_LIMIT = { first: 4_096, least: 1_024 }
+
+export const PICTURE_REFUSED =
+  'The provider refused a picture, so the pictures were left out. Attach a smaller one, or a PNG or JPEG.'
 
 const wordsOf = ({ codes = '', message }: FailureFacts): string => `${codes} ${message}`
 
@@ -135,7 +143,8 @@ export function remediesFor(facts: FailureFacts, refused: Prepared): Quirks[] {
     ...when(/reasoning/i, { noSummary: true }),
     ...when(/tool.choice/i, { noToolChoice: true }),
     ...when(NO_TOOLS, { noTools: true }),
-    ...when(NO_IMAGES, { noImages: true }),
+    ...(ONE_IMAGE.test(words) ? [] : when(NO_IMAGES, { noImages: true })),
+    ...when(BAD_IMAGE, { thisCall: { ...quirks.thisCall, refusedImages: true } }),
     ...when(OUT_OF_MEMORY, smallerWindow(refused)),
     // A refusal in words that Zod does not know may still be of a high limit.
     ...(maxOutputTokens > COMMON_OUTPUT_LIMIT

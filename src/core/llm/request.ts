@@ -7,7 +7,7 @@ import type { ModelRequest, Turn } from './port'
 import { OLLAMA_DEFAULT_CONTEXT } from './presets'
 import { PROTOCOLS } from './protocols'
 import type { Prompt } from './protocols/protocol'
-import type { Quirks } from './quirks'
+import { PICTURE_REFUSED, type Quirks } from './quirks'
 import { estimateTokens } from './tokens'
 import { withPlainRoot } from './tool-schemas'
 
@@ -52,7 +52,8 @@ export function prepare(request: ModelRequest, target: Target, quirks: Quirks): 
   const protocol = protocolFor(target, quirks, inputTokens)
   const { lacksToolChoice, defaultOutputTokens } = PROTOCOLS[protocol]
   const tools = request.forbidTools && (quirks.noToolChoice ?? lacksToolChoice) ? [] : offered
-  const seesImages = !quirks.noImages && target.facts.seesImages !== false
+  const isImageRefused = quirks.thisCall?.refusedImages
+  const seesImages = !quirks.noImages && !isImageRefused && target.facts.seesImages !== false
   const wantedEffort = request.effort ?? target.effort
   const isEffortRefused = wantedEffort && quirks.refusedEfforts?.includes(wantedEffort)
   const wanted = Math.min(
@@ -89,7 +90,9 @@ export function prepare(request: ModelRequest, target: Target, quirks: Quirks): 
     toolCaveat(request.tools, quirks, model),
     !seesImages &&
       turns.some(hasImage) && {
-        note: `${model} cannot see images, so they were left out.`,
+        note: isImageRefused
+          ? PICTURE_REFUSED
+          : `${model} cannot see images, so they were left out.`,
         flag: 'input-cut',
       },
     isEffortRefused && {

@@ -1,4 +1,4 @@
-import { BADGE, FEEDBACK, FINDING, readBar, TODO, unlisted, type Bar } from './items'
+import { BADGE, FEEDBACK, FINDING, onOneScale, readBar, TODO, unlisted, type Bar } from './items'
 import type { Section } from './sections'
 
 export type BadgeTone = 'info' | 'error' | 'secondary' | 'primary' | 'plain'
@@ -70,13 +70,14 @@ export function readCard({ kind, argument, body }: Section): Reading {
       case 'team-feedback':
         return { kind, items: items(readFeedback) }
       case 'viz': {
-        const bars = items(readBar)
+        const bars = onOneScale(items(readBar))
         const titled = unfit[0] !== undefined && body.trimStart().startsWith(unfit[0].trim())
         return { kind, items: bars, title: titled ? (unfit.shift() ?? '').trim() : '' }
       }
       case 'confirmation': {
+        // Numbered lines are the steps of the plan.
         const tools = items((item, line) =>
-          item === line.trim() ? null : item.replace(TODO, '').trim(),
+          item === line.trim() || /^\s*\d/.test(line) ? null : item.replace(TODO, '').trim(),
         )
         return { kind, items: tools, text: unfit.splice(0).join('\n') }
       }

@@ -1,4 +1,5 @@
 import type { Message, Session } from '../schema'
+import type { JsonObject } from '../util/json'
 import { readCard, type Card } from './cards'
 import { parseReply } from './sections'
 
@@ -8,9 +9,28 @@ export function transcriptOf(session: Session, messages: Message[]): string {
 }
 
 /** A reply with its cards written as ordinary Markdown, for use outside Zod. */
-export function markdownOf(reply: string, write = cardAsMarkdown): string {
+export function markdownOf(
+  reply: string,
+  {
+    write = cardAsMarkdown,
+    cardState = {},
+  }: { write?: typeof cardAsMarkdown; cardState?: JsonObject } = {},
+): string {
   const readings = parseReply(reply).map(readCard)
-  return paragraphs(readings.flatMap(({ card, unfit }) => [write(card), unfit.join('\n')]))
+  return paragraphs(
+    readings.flatMap(({ card, unfit }, place) => [
+      write(withTicks(card, cardState[place])),
+      unfit.join('\n'),
+    ]),
+  )
+}
+
+function withTicks(card: Card, ticks: unknown): Card {
+  if (card.kind !== 'todos' || !Array.isArray(ticks)) return card
+  return {
+    ...card,
+    items: card.items.map((item, index) => ({ ...item, done: ticks[index] ?? item.done })),
+  }
 }
 
 function partsOf(message: Message): string[] {
@@ -22,7 +42,8 @@ function partsOf(message: Message): string[] {
   const calls = toolCalls.map(
     (call) => `Called ${call.name} ${JSON.stringify(call.arguments)}: ${call.status}`,
   )
-  return ['## Zod', bullets(calls), markdownOf(message.text), error ? quoted(error.message) : '']
+  const text = markdownOf(message.text, { cardState: message.cardState })
+  return ['## Zod', bullets(calls), text, error ? quoted(error.message) : '']
 }
 
 export function cardAsMarkdown(card: Card): string {

@@ -247,11 +247,11 @@ function outcomeOf(error: unknown, plan: Plan, reply: string): Ending | Parked {
       reply,
       error: { message: `Zod hit a bug, and logged the details: ${messageOf(error)}` },
     }
-  const { fix, countsTowardPause, alreadyReported, partialText = '' } = error.details
+  const { fix, inTask, countsTowardPause, alreadyReported, partialText = '' } = error.details
   return {
     status: 'failed',
     reply: reply || partialText,
-    error: { message: error.message, ...(fix && { fix }) },
+    error: { message: error.message, ...(fix && { fix }), ...(inTask && { inTask }) },
     countsTowardPause,
     alreadyReported,
   }

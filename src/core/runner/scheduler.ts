@@ -44,8 +44,8 @@ export interface Scheduler {
   nudge(): void
   /** Executes one queued run in this runner. Resolves when it has ended or is waiting. */
   start(runId: string): Promise<void>
-  /** Cancels a run. If it is running here, what it has said so far is kept. */
-  stop(runId: string): Promise<void>
+  /** Cancels a run, and keeps its text so far. For a run in another runner, that is `said`. */
+  stop(runId: string, said?: string): Promise<void>
   /** Whether the last tick could read the store and commit what was due. */
   isWorking(): boolean
   activeCount(): number
@@ -236,9 +236,9 @@ export function createScheduler(options: SchedulerOptions): Scheduler {
     tick,
     nudge: () => tickWithin(delayMs),
     start,
-    async stop(runId) {
+    async stop(runId, said) {
       await active.leave(runId, new Stopped())
-      await transact(store, (tx) => cancelOpenRun(tx, runId, 'You stopped it.', clock.now()))
+      await transact(store, (tx) => cancelOpenRun(tx, runId, 'You stopped it.', clock.now(), said))
     },
     isWorking: () => working,
     activeCount: active.count,

@@ -45,6 +45,8 @@ export interface Spent {
 
 interface Limit {
   name: string
+  /** It is set in Usage, and not in the task. */
+  isShared?: true
   budget: Budget
   /** How many calls may draw on it at once. */
   sharers: number
@@ -253,6 +255,7 @@ async function limitsOn(
     },
     {
       name: 'The daily budget of all tasks',
+      isShared: true,
       budget: settings.dailyBudget,
       sharers: settings.maxActiveRuns + sharers - 1,
       // A task that never notifies must not use up the one notice that all tasks share.
@@ -312,12 +315,13 @@ async function budgetFailure(
   message: string,
 ): Promise<RunFailure> {
   const { tokens, usd } = limit.budget
-  if (!limit.scopes) return new RunFailure(message, { fix: 'budget' })
+  const fix = { fix: 'budget', ...(!limit.isShared && { inTask: true }) } as const
+  if (!limit.scopes) return new RunFailure(message, fix)
 
   const row = await readSpend(tx, day, limit.scopes.told, run.title)
   if (!run.rehearsal) tx.put('spend', { ...row, noticedBudget: limit.budget })
   return new RunFailure(`${message} The budget starts again at midnight.`, {
-    fix: 'budget',
+    ...fix,
     countsTowardPause: false,
     alreadyReported: row.noticedBudget?.tokens === tokens && row.noticedBudget?.usd === usd,
   })

@@ -62,6 +62,7 @@ export class RunFailure extends Error {
     message: string,
     readonly details: {
       fix?: RunError['fix']
+      inTask?: RunError['inTask']
       partialText?: string
       /** See `Ending`. */
       countsTowardPause?: boolean

@@ -29,7 +29,7 @@ import {
   reportOf,
 } from './report'
 
-const FAILURES_TO_PAUSE = 5
+export const FAILURES_TO_PAUSE = 5
 
 export interface Ending {
   status: 'done' | 'quiet' | 'failed' | 'cancelled'
@@ -95,15 +95,18 @@ export async function cancelOpenRun(
   runId: string,
   message: string,
   now: number,
+  reply?: string,
 ): Promise<Run | undefined> {
   const run = await tx.get('runs', runId)
   if (!run || !isOpen(run.status)) return run
-  return endFromOutside(tx, run, { status: 'cancelled', error: { message } }, now)
+  return endFromOutside(tx, run, { status: 'cancelled', reply, error: { message } }, now)
 }
 
 function endedRun(run: Run, steps: Step[], ending: Ending, now: number): Run {
   const answered = ending.status === 'done' || ending.status === 'quiet'
-  const reply = ending.reply ?? ''
+  const keepsEarlier =
+    !!run.earlierReply && (ending.status === 'failed' || !(answered || ending.reply))
+  const reply = (keepsEarlier ? run.earlierReply : ending.reply) ?? ''
   const checks = answered && run.plan?.checks
   const failed = checks ? failedChecks(checks, { ...run, status: ending.status, reply }, steps) : []
   const flags = answered ? flagsOf(steps) : []
@@ -113,6 +116,7 @@ function endedRun(run: Run, steps: Step[], ending: Ending, now: number): Run {
     ...run.notes,
     ...repliesIn(steps).flatMap((reply) => reply.notes),
     ...(ending.notes ?? []),
+    ...(keepsEarlier ? ['The retry did not finish, so this is the earlier answer.'] : []),
   ]
   const needed = finishedCalls(steps).flatMap(({ neededGrant }) => neededGrant ?? [])
   return {
@@ -120,6 +124,7 @@ function endedRun(run: Run, steps: Step[], ending: Ending, now: number): Run {
     // A flagged run is never quiet, whatever the model said.
     status: flags.length > 0 ? 'done' : ending.status,
     reply,
+    earlierReply: keepsEarlier ? reply : undefined,
     error: ending.error ?? null,
     flags,
     notes: [...new Set(notes)],
@@ -139,8 +144,12 @@ export function previewOf(run: Run): string {
 function progressAfter(before: Progress, run: Run, ending: Ending): Progress {
   const { id: runId, status } = run
   const at = run.startedAt ?? run.dueAt
-  const preview = status === 'quiet' ? (before.lastRun?.preview ?? '') : previewOf(run)
-  const progress = { ...withRecent(before, run), lastRun: { runId, status, at, preview } }
+  // A quiet run leaves the last result on show, but not an error that is over.
+  const wasHealthy = before.lastRun?.status === 'done' || before.lastRun?.status === 'quiet'
+  const lastResult = (wasHealthy && before.lastRun?.preview) || ''
+  const preview = status === 'quiet' ? lastResult : previewOf(run)
+  const lastRun = { runId, status, at, endedAt: run.finishedAt ?? at, preview }
+  const progress = { ...withRecent(before, run), lastRun }
   const healthy = { ...progress, failuresInARow: 0, lastHealthyAt: run.finishedAt ?? at }
   if (status === 'done') return { ...healthy, lastSuccess: { runId, at } }
   if (status === 'quiet') return healthy

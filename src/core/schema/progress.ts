@@ -51,7 +51,7 @@ export const ProgressSchema = z.object({
       span: z.optional(z.object({ from: instant, to: instant })),
     }),
   ),
-  lastRun: orNull(z.object({ ...ended, preview: z.string() })),
+  lastRun: orNull(z.object({ ...ended, endedAt: z.optional(instant), preview: z.string() })),
   /** When a run last ended as `done` or `quiet`. */
   lastHealthyAt: z.optional(instant),
   lastSuccess: orNull(z.object({ runId: z.string(), at: instant })),

@@ -50,6 +50,8 @@ const RunErrorSchema = z.object({
   message: z.string(),
   /** The settings in which the user can fix it. */
   fix: z.optional(z.enum(['providers', 'budget', 'tools'])),
+  /** With `budget`: the limit is one of the task's own. */
+  inTask: z.optional(z.boolean()),
 })
 export type RunError = z.infer<typeof RunErrorSchema>
 
@@ -189,6 +191,8 @@ export const RunSchema = z
     retries: listOf(RetrySchema),
     /** The user retried it after it had ended. */
     retried: z.optional(z.boolean()),
+    /** The answer that a retry replaces. It comes back if the retry gives none. */
+    earlierReply: z.optional(z.string()),
     /** Crashes since the last new step. */
     crashes: z._default(z.number(), 0),
     runningMs: z._default(z.number(), 0),

@@ -48,10 +48,11 @@ export async function putTask(
   const saved = draft.id === undefined ? undefined : await tx.get('tasks', draft.id)
   const [problem] = draftProblems(draft, now, saved)
   if (problem) throw problem
+  const name = nameOf(draft) || ((await tx.get('harnesses', draft.harnessId ?? ''))?.name ?? '')
   const edited: Task = {
     ...draft,
     id: draft.id ?? newId(),
-    name: nameOf(draft) || ((await tx.get('harnesses', draft.harnessId ?? ''))?.name ?? ''),
+    name: name === saved?.name ? name : await unusedName(tx, name, draft),
     anchorAt: saved?.anchorAt ?? now,
     createdAt: saved?.createdAt ?? now,
     updatedAt: now,
@@ -65,6 +66,17 @@ export async function putTask(
   const progress = saved.alertAfterMs !== task.alertAfterMs && (await tx.get('progress', task.id))
   if (progress) tx.put('progress', withSilence(task, progress, now))
   return task
+}
+
+/** Commands and task files find a task by its name. One that was made from the prompt is numbered. */
+async function unusedName(tx: Transaction, wanted: string, draft: TaskDraft): Promise<string> {
+  for (let number = 1; ; number++) {
+    const name = number === 1 ? wanted : `${wanted} ${number}`
+    const named = await tx.scan(queries.tasksNamed(name, { limit: 2 }))
+    if (named.every(({ id }) => id === draft.id)) return name
+    if (draft.name.trim())
+      throw new InputError(`A task named "${name}" exists already. Pick another name.`, 'name')
+  }
 }
 
 export function setTaskEnabled(

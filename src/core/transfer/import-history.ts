@@ -12,19 +12,41 @@ import {
   type Tables,
 } from '../schema'
 import type { Store } from '../store/port'
+import { queries } from '../store/queries'
 import { read, type Transaction } from '../store/transact'
 import { sameValue } from '../util/json'
 import type { AccessChange } from './consent'
 import type { ExportedTable } from './export'
 import type { RowBatch } from './read-export'
 
+/** By session: how far the file's new messages move, so that they follow those written here. */
+export type Shifts = Map<string, number>
+
+/** `firstNew` has, by session, the lowest position of a message that only the file has. */
+export async function shiftsFor(store: Store, firstNew: Map<string, number>): Promise<Shifts> {
+  const shifts: Shifts = new Map()
+  for (const [id, position] of firstNew) {
+    const session = await read(store, 'sessions', id)
+    const rival =
+      session && (await store.scan(queries.messagesOf(id, { from: position, to: position })))
+    if (rival?.length) shifts.set(id, (session?.nextPosition ?? 0) - position)
+  }
+  return shifts
+}
+
 /** How many rows of a batch would be written, and the access that its sessions would gain. */
 export async function previewHistory(
   store: Store,
   batch: RowBatch,
+  firstNew: Map<string, number>,
 ): Promise<{ count: number; changes: AccessChange[] }> {
   if (batch.table !== 'sessions') {
     const here = await Promise.all(batch.rows.map(({ id }) => store.get(batch.table, id)))
+    for (const [index, { sessionId, position }] of batch.table === 'messages'
+      ? batch.rows.entries()
+      : [])
+      if (!here[index])
+        firstNew.set(sessionId, Math.min(position, firstNew.get(sessionId) ?? Infinity))
     return { count: here.filter((row) => !row).length, changes: [] }
   }
   const here = await Promise.all(batch.rows.map(({ id }) => read(store, 'sessions', id)))
@@ -45,14 +67,19 @@ export async function previewHistory(
 export async function putHistory(
   tx: Transaction,
   batch: RowBatch,
-  withhold: (session: Session) => Session,
+  { withhold, shifts }: { withhold(session: Session): Session; shifts: Shifts },
   now: number,
 ): Promise<void> {
   switch (batch.table) {
     case 'sessions':
       return putSessions(tx, batch.rows, withhold)
-    case 'messages':
-      return reservePositions(tx, await putNew(tx, 'messages', batch.rows))
+    case 'messages': {
+      const placed = batch.rows.map((message) => ({
+        ...message,
+        position: message.position + (shifts.get(message.sessionId) ?? 0),
+      }))
+      return reservePositions(tx, await putNew(tx, 'messages', placed))
+    }
     case 'runs':
       return void (await putNew(
         tx,

@@ -32,19 +32,20 @@ import {
   type AccessChange,
 } from './consent'
 import type { ImportFile } from './import-file'
-import { previewHistory, putHistory, union } from './import-history'
+import { previewHistory, putHistory, shiftsFor, union, type Shifts } from './import-history'
 import {
   addCount,
   countsOf,
   ImportInterrupted,
   isCounted,
+  itemOfHarness,
   itemOfTask,
   type Counts,
   type ImportPlan,
 } from './plan'
 import { readExport } from './read-export'
 import { dryRun } from './save-tasks'
-import { sameName } from './values'
+import { freeName, sameName } from './values'
 
 /** The tables that decide what runs. They are small, so they are held in memory and checked together. */
 const SETUP_TABLES = ['settings', 'providers', 'harnesses', 'tasks', 'progress', 'timers'] as const
@@ -66,6 +67,7 @@ interface CheckedExport {
   /** Of its history. */
   counts: Counts
   sessionChanges: AccessChange[]
+  shifts: Shifts
   sealed?: Sealed
 }
 
@@ -103,11 +105,12 @@ async function checkExport(store: Store, source: ImportFile): Promise<CheckedExp
   }
   const counts = countsOf({})
   const sessionChanges: AccessChange[] = []
+  const firstNew = new Map<string, number>()
   let sealed: Sealed | undefined
   for await (const batch of readExport(source, (found) => (sealed = found))) {
     if (isSetup(batch.table)) (file[batch.table] as unknown[]).push(...batch.rows)
     else if (isCounted(batch.table)) {
-      const { count, changes } = await previewHistory(store, batch)
+      const { count, changes } = await previewHistory(store, batch, firstNew)
       addCount(counts, batch.table, count)
       sessionChanges.push(...changes)
     }
@@ -116,12 +119,12 @@ async function checkExport(store: Store, source: ImportFile): Promise<CheckedExp
   file.settings = file.settings.map(({ moved, ...rest }) =>
     moved ? { ...rest, pausedUntil: null } : rest,
   )
-  return { source, file, counts, sessionChanges, sealed }
+  return { source, file, counts, sessionChanges, sealed, shifts: await shiftsFor(store, firstNew) }
 }
 
 async function planChecked(
   { store, clock, hostFetch }: ApiContext,
-  { source, file, sessionChanges, sealed, ...history }: CheckedExport,
+  { source, file, sessionChanges, sealed, shifts, ...history }: CheckedExport,
   unlocked?: Unlocked,
 ): Promise<ImportPlan> {
   const counts = { ...history.counts }
@@ -151,13 +154,26 @@ async function planChecked(
   return {
     counts,
     secretCount: unlocked?.allows.length,
-    items: rows.tasks.map((task) => itemOfTask(task, describeTiming(task), known.has(task.id))),
+    items: [
+      ...rows.tasks.map((task) => itemOfTask(task, describeTiming(task), known.get(task.id))),
+      ...rows.harnesses.map((harness) =>
+        itemOfHarness(
+          harness,
+          here.harnesses.find(({ id }) => id === harness.id),
+        ),
+      ),
+    ],
     access: [
       ...describeRequests(requests),
       ...(settingChanges.length > 0 ? [{ name: 'Settings', allows: settingChanges }] : []),
       ...(unlocked?.allows.length ? [{ name: 'Secrets', allows: unlocked.allows }] : []),
     ],
     notes: [
+      ...(shifts.size > 0
+        ? [
+            `${plural(shifts.size, 'chat')} went on both here and in the file. The file's messages will follow yours.`,
+          ]
+        : []),
       ...(unlocked?.notes ?? (sealed ? leftOut(sealed) : notesOn(rows))),
       ...(await missingPathNotes(hostFetch, rows.tasks)),
       ...(sealed ? [] : await skillNotes(hostFetch, rows.tasks)),
@@ -174,7 +190,7 @@ async function planChecked(
         // History comes first, so that no task starts without its past, or from half an import.
         for await (const batch of readExport(source))
           if (!isSetup(batch.table))
-            await commit((tx) => putHistory(tx, batch, withhold, clock.now()))
+            await commit((tx) => putHistory(tx, batch, { withhold, shifts }, clock.now()))
         await commit(async (tx) => {
           for (const harness of rows.harnesses)
             if (!isNewer(await tx.get('harnesses', harness.id), harness))
@@ -296,7 +312,17 @@ function missingFrom(here: Setup, file: Setup): Setup {
       ? { ...harness, name: `${harness.name} (imported)` }
       : harness
   })
-  return { ...rows, harnesses }
+  // With both on, one job would be done twice.
+  const names = new Set(here.tasks.map(({ name }) => name.toLowerCase()))
+  const taken = new Set([...here.tasks, ...rows.tasks].map(({ name }) => name.toLowerCase()))
+  const mine = byId(here.tasks)
+  const tasks = rows.tasks.map((task) => {
+    const own = mine.get(task.id)
+    if (!names.has(task.name.toLowerCase()) || (own && sameName(own.name, task.name))) return task
+    const name = own?.name ?? freeName(`${task.name} (imported)`, taken)
+    return { ...task, name, enabled: own?.enabled ?? false }
+  })
+  return { ...rows, harnesses, tasks }
 }
 
 /**

@@ -22,7 +22,7 @@ import {
   type AccessChange,
 } from './consent'
 import type { HarnessSpec } from './harness-spec'
-import { countsOf, itemOfTask, type ImportPlan, type PlanItem } from './plan'
+import { countsOf, itemOfHarness, itemOfTask, type ImportPlan, type PlanItem } from './plan'
 import { registerWithHost, dryRun, entryOf, unregisterWithHost, type Entry } from './save-tasks'
 import type { TaskFile } from './task-file'
 import { readKnown, type Known, type TaskSpec } from './task-options'
@@ -70,13 +70,19 @@ export async function planTaskFile(ctx: ApiContext, file: TaskFile): Promise<Imp
     counts: countsOf({ tasks: entries, harnesses }),
     items: [
       ...entries.map((entry) => itemOf(entry, now)),
-      ...harnesses.map(({ name, steps }): PlanItem => {
-        const summary = steps.map((step) => step.name).join(', ')
-        return { kind: 'harness', name, summary, update: idOf(name) !== undefined }
-      }),
+      ...harnesses.map((harness) =>
+        itemOfHarness(
+          harness,
+          here.find(({ id }) => id === harness.id),
+        ),
+      ),
     ],
     access: describeRequests(requests, describe),
-    notes: [...(await skillNotes(hostFetch, drafts)), ...(await hookNotes(hostFetch, drafts))],
+    notes: [
+      ...entries.flatMap(lostGrants),
+      ...(await skillNotes(hostFetch, drafts)),
+      ...(await hookNotes(hostFetch, drafts)),
+    ],
     async apply({ withAccess }) {
       const withhold = withholder(withAccess ? [] : requests)
       if (withAccess) await allowRequestedCommands(hostFetch, requests)
@@ -153,7 +159,13 @@ function inOrderOfNeed(entries: Entry[]): Set<Entry> {
 
 function itemOf({ draft, spec, saved }: Entry, now: number): PlanItem {
   const timing = describeTiming({ ...draft, anchorAt: now }, { taskName: spec.after })
-  return itemOfTask(draft, timing, Boolean(saved))
+  return itemOfTask(draft, timing, saved)
+}
+
+function lostGrants({ draft, saved }: Entry): string[] {
+  const lost = saved?.grants.filter((grant) => !draft.grants.includes(grant)) ?? []
+  if (lost.length === 0) return []
+  return [`"${draft.name}" loses these grants, which the file does not list: ${lost.join(', ')}.`]
 }
 
 function changeOf(

@@ -1,3 +1,6 @@
+import type { HarnessDraft } from '../harness/save'
+import type { Harness, Task } from '../schema'
+import { sameContent } from '../store/versions'
 import type { TaskDraft } from '../tasks/draft'
 import { watchSuffix } from '../tasks/watch'
 import { messageOf } from '../util/errors'
@@ -48,9 +51,23 @@ export interface PlanItem {
   prompt?: string
   /** It replaces one that is here already. */
   update: boolean
+  /** The one that is here has the same content. */
+  unchanged?: true
 }
 
-export function itemOfTask(task: TaskDraft, timing: string, update: boolean): PlanItem {
+type Content = Parameters<typeof sameContent>[0]
+
+const standing = (given: object, saved?: Content): Pick<PlanItem, 'update' | 'unchanged'> => ({
+  update: !!saved,
+  ...(saved && sameContent(saved, given as Content) && { unchanged: true }),
+})
+
+export function itemOfHarness(harness: HarnessDraft, saved?: Harness): PlanItem {
+  const summary = harness.steps.map(({ name }) => name).join(', ')
+  return { kind: 'harness', name: harness.name, summary, ...standing(harness, saved) }
+}
+
+export function itemOfTask(task: TaskDraft, timing: string, saved?: Task): PlanItem {
   const { name, rounds, instructions } = task
   const summary = [
     timing + watchSuffix(task.watch),
@@ -60,7 +77,9 @@ export function itemOfTask(task: TaskDraft, timing: string, update: boolean): Pl
   ]
   const prompt =
     (task.command ?? task.prompt) + (instructions ? `\n\nInstructions: ${instructions}` : '')
-  return { kind: 'task', name, summary: summary.filter(Boolean).join(', '), prompt, update }
+  const isSwitched = saved && saved.enabled !== task.enabled
+  const state = isSwitched ? { update: true } : standing(task, saved)
+  return { kind: 'task', name, summary: summary.filter(Boolean).join(', '), prompt, ...state }
 }
 
 /** A file that has been read and checked whole. Nothing has changed until `apply`. */

@@ -43,7 +43,8 @@ export interface Sources {
   mail?: string
 }
 
-const addressesIn = (answer: string): string[] => answer.split(/,?\s+/).map(parseWebUrl)
+const addressesIn = (answer: string): string[] =>
+  answer.split(/[,;]?\s+|[,;](?=https?:)/i).map(parseWebUrl)
 const READS_FILES = 'Zod may then read the files in it.'
 
 export const STARTERS: Starter[] = [

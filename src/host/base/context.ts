@@ -6,6 +6,8 @@ export type Logger = Record<'info' | 'warn' | 'error', (message: string) => void
 export interface Cipher {
   encrypt(text: string): Promise<Uint8Array>
   decrypt(bytes: Uint8Array): Promise<string>
+  /** Its key is no secret, so it is used only to open what it encrypted earlier. */
+  isPublic?: boolean
 }
 
 /** The part of a child process that Node's and Electron's have in common. */
@@ -35,10 +37,12 @@ export interface HostOptions {
   log: Logger
   /** The keyring, where there is one. */
   cipher?: Cipher
-  /** Reaches providers and webhooks. The desktop's honours the system proxy. */
+  /** Reaches the outside by the system's proxy, and trusts the system's certificates. */
   fetch?: typeof fetch
-  /** Asks the user outside the page, where a script cannot answer. */
-  confirm(question: string, detail: string): Promise<boolean>
+  /** Whether `fetch` would reach this address through a proxy. */
+  isProxied?(url: URL): Promise<boolean>
+  /** Asks the user outside the page, where a script cannot answer. `signal` withdraws the question. */
+  confirm(question: string, detail: string, signal?: AbortSignal): Promise<boolean>
   openExternal(url: string): Promise<void>
   pickFolder?(): Promise<string | undefined>
   pickModelFile?(): Promise<string | undefined>
@@ -47,6 +51,8 @@ export interface HostOptions {
   /** Runs a script in a new process. The packaged app cannot do that with Node's `fork`. */
   fork?(script: string, args: string[]): Subprocess
 }
+
+export type Network = Pick<HostOptions, 'fetch' | 'isProxied'>
 
 export interface Secrets {
   get(name: string): Promise<string | undefined>

@@ -56,6 +56,11 @@ export async function startTree(program: Program): Promise<ProcessTree> {
         }).on('error', () => signalGroup(child, 'SIGKILL'))
   const exited = new Promise((resolve) => child.once('exit', resolve))
   await once(child, 'spawn')
+  // On Windows, cross-spawn reports a missing program only now, with `error` in place of `exit`.
+  child.on('error', ({ message }) => {
+    child.stderr?.emit('data', `Error: ${message}\n`)
+    child.emit('exit', 1, null)
+  })
   let ending: Promise<void> | undefined
 
   async function end(spareDaemons: boolean): Promise<void> {

@@ -36,12 +36,12 @@ export function createSecrets({ home, cipher }: Pick<HostOptions, 'home' | 'ciph
   }
 
   async function seal(value: string): Promise<Stored> {
-    if (!cipher) return { plain: value }
+    if (!cipher || cipher.isPublic) return { plain: value }
     return { encrypted: Buffer.from(await cipher.encrypt(value)).toString('base64') }
   }
 
   return {
-    storage: cipher ? 'keyring' : 'file',
+    storage: cipher && !cipher.isPublic ? 'keyring' : 'file',
     has,
     async get(name) {
       if (!has(name)) return undefined

@@ -41,7 +41,8 @@ export function faultOf(error: unknown): ToolResult['fault'] {
   if (!(error instanceof Error)) return undefined
   if (error instanceof StatusError) return isBusyStatus(error.status) ? 'busy' : undefined
   const signs = `${error.name} ${(error as NodeJS.ErrnoException).code}`
-  if (/ENOTFOUND|EAI_AGAIN|ENETUNREACH|EHOSTUNREACH|ENETDOWN/.test(signs)) return 'offline'
+  if (/ENOTFOUND|EAI_AGAIN|ENETUNREACH|EHOSTUNREACH|ENETDOWN|PROXY_CONNECTION/.test(signs))
+    return 'offline'
   if (/Timeout|ETIMEDOUT|ECONNRE|EPIPE|UND_ERR_SOCKET/.test(signs)) return 'busy'
   return faultOf(error.cause)
 }

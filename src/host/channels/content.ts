@@ -62,7 +62,7 @@ export function markdownOfMessage(
   return [...heading, ...(body.length > 0 ? body : ['(No text.)'])].join('\n\n')
 }
 
-const markdownOutside = (reply: string): string => markdownOf(reply, cardOutside)
+const markdownOutside = (reply: string): string => markdownOf(reply, { write: cardOutside })
 
 const MARKS = { success: '✅', info: 'ℹ️', error: '❌' }
 

@@ -1,15 +1,17 @@
 import {
+  Client,
+  ProtocolError,
+  ProtocolErrorCode,
+  SdkError,
+  SdkErrorCode,
+  SdkHttpError,
+  SSEClientTransport,
+  SseError,
+  StreamableHTTPClientTransport,
   UnauthorizedError,
   type OAuthClientProvider,
-} from '@modelcontextprotocol/sdk/client/auth.js'
-import { Client } from '@modelcontextprotocol/sdk/client/index.js'
-import { SSEClientTransport, SseError } from '@modelcontextprotocol/sdk/client/sse.js'
-import {
-  StreamableHTTPClientTransport,
-  StreamableHTTPError,
-} from '@modelcontextprotocol/sdk/client/streamableHttp.js'
-import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js'
-import { ErrorCode, McpError } from '@modelcontextprotocol/sdk/types.js'
+  type Transport,
+} from '@modelcontextprotocol/client'
 import { restoreNumbers } from '@core/util/json'
 import type { Launch, Remote } from './launch'
 import { startServer } from './start-server'
@@ -18,8 +20,11 @@ import { stdioTransport } from './stdio'
 // A first start through npx or uvx includes a download.
 const START_LIMIT_MS = 90_000
 
+type Negotiation = 'legacy' | 'auto'
+
 export interface Dialing {
   env: NodeJS.ProcessEnv
+  fetch?: typeof fetch
   log(text: string): void
   signal: AbortSignal
   authProvider?: OAuthClientProvider
@@ -29,36 +34,36 @@ export interface Dialing {
 
 /** A client that has finished the handshake. After a failure nothing is left running. */
 export async function connect(launch: Launch, dialing: Dialing): Promise<Client> {
-  if (launch.transport === 'stdio') {
-    return greet(
-      stdioTransport(await startServer(launch, dialing.env), dialing.log),
-      dialing.signal,
-    )
+  async function dial(to: Launch, mode: Negotiation): Promise<Client> {
+    const transport =
+      to.transport === 'stdio'
+        ? stdioTransport(await startServer(to, dialing.env), dialing.log)
+        : remoteTransport(to, dialing)
+    return greet(transport, mode, dialing.signal)
   }
-  try {
-    return await greet(remoteTransport(launch, dialing), dialing.signal)
-  } catch (error) {
-    if (!isRefusedPost(error)) throw error
-    return greet(remoteTransport({ ...launch, transport: 'sse' }, dialing), dialing.signal)
-  }
+  // The old handshake goes first, because some old servers hang or exit at any other request.
+  return dial(launch, 'legacy').catch((error: unknown) => {
+    if (wantsNewerRevision(error)) return dial(launch, 'auto')
+    if (launch.transport === 'stdio' || !isRefusedPost(error)) throw error
+    return dial({ ...launch, transport: 'sse' }, 'legacy')
+  })
 }
 
 function remoteTransport(
   { transport, url, headers }: Remote,
-  { authProvider, onRemote }: Dialing,
+  { authProvider, onRemote, fetch = globalThis.fetch }: Dialing,
 ): Transport {
+  // The SDK makes the body itself, so this is the only place to put long numbers back.
+  const fetchExact = (to: string | URL, init?: RequestInit): Promise<Response> =>
+    fetch(to, typeof init?.body === 'string' ? { ...init, body: restoreNumbers(init.body) } : init)
   const Kind = transport === 'sse' ? SSEClientTransport : StreamableHTTPClientTransport
   const made = new Kind(new URL(url), { authProvider, requestInit: { headers }, fetch: fetchExact })
   onRemote?.(made)
   return made
 }
 
-/** The SDK makes the body itself, so this is the only place to put long numbers back. */
-const fetchExact = (url: string | URL, init?: RequestInit): Promise<Response> =>
-  fetch(url, typeof init?.body === 'string' ? { ...init, body: restoreNumbers(init.body) } : init)
-
-async function greet(transport: Transport, stop: AbortSignal): Promise<Client> {
-  const client = new Client({ name: 'Zod', version: '1' })
+async function greet(transport: Transport, mode: Negotiation, stop: AbortSignal): Promise<Client> {
+  const client = new Client({ name: 'Zod', version: '1' }, { versionNegotiation: { mode } })
   let timer: NodeJS.Timeout | undefined
   try {
     // The SDK's timeout leaves out the wait for an event stream to open.
@@ -80,22 +85,30 @@ async function greet(transport: Transport, stop: AbortSignal): Promise<Client> {
   }
 }
 
+/** How a server that speaks only revision 2026-07-28 or later answers the old handshake. */
+function wantsNewerRevision(error: unknown): boolean {
+  const { UnsupportedProtocolVersion: code } = ProtocolErrorCode
+  if (error instanceof SdkHttpError)
+    return error.status === 400 && error.message.includes(`${code}`)
+  return error instanceof ProtocolError && error.code === code
+}
+
 /** How a server answers a session that it has forgotten, and how an SSE server answers any post. */
 export const isRefusedPost = (error: unknown): boolean =>
-  error instanceof StreamableHTTPError && [400, 404, 405].includes(error.code ?? 0)
+  error instanceof SdkHttpError && [400, 404, 405].includes(error.status)
 
 export const isUnauthorized = (error: unknown): boolean =>
   error instanceof UnauthorizedError ||
-  ((error instanceof StreamableHTTPError || error instanceof SseError) && error.code === 401)
+  (error instanceof SdkHttpError && error.status === 401) ||
+  (error instanceof SseError && error.code === 401)
 
 export const isClosed = (error: unknown): boolean =>
-  error instanceof McpError && error.code === ErrorCode.ConnectionClosed
+  error instanceof SdkError && error.code === SdkErrorCode.ConnectionClosed
 
 /** False only where the server said no, or the request cannot have arrived. */
 export function mayHaveRun(error: unknown): boolean {
-  if (error instanceof McpError) return isClosed(error) || error.code === ErrorCode.RequestTimeout
-  if (error instanceof StreamableHTTPError)
-    return !(error.code && error.code >= 400 && error.code < 500)
+  if (error instanceof ProtocolError) return false
+  if (error instanceof SdkHttpError) return error.status < 400 || error.status >= 500
   const code = error instanceof Error && (error.cause as NodeJS.ErrnoException | undefined)?.code
   return !isUnauthorized(error) && code !== 'ECONNREFUSED' && code !== 'ENOTFOUND'
 }

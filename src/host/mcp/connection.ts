@@ -1,5 +1,4 @@
-import type { Client } from '@modelcontextprotocol/sdk/client/index.js'
-import { ToolListChangedNotificationSchema } from '@modelcontextprotocol/sdk/types.js'
+import type { Client } from '@modelcontextprotocol/client'
 import type { McpServer } from '@core/api/types'
 import { MINUTE_MS } from '@core/util/clock'
 import { messageOf } from '@core/util/errors'
@@ -110,6 +109,7 @@ export class Connection {
       }
       client = await connect(launch, {
         env: this.context.env,
+        fetch: this.context.fetch,
         log,
         signal,
         authProvider: signIn?.provider,
@@ -131,7 +131,7 @@ export class Connection {
     this.running = client
     this.status = 'running'
     this.idleTimer = setTimeout(() => this.calls === 0 && void this.stop(), IDLE_MS).unref()
-    client.setNotificationHandler(ToolListChangedNotificationSchema, () => this.learnTools(client))
+    client.setNotificationHandler('notifications/tools/list_changed', () => this.learnTools(client))
     client.onclose = () => this.retire(client, new Error('It stopped by itself.'))
     // A remote server that goes away breaks its streams without closing the connection.
     let checking = false

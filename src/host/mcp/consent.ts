@@ -26,6 +26,7 @@ export function takeApproval(home: string, text: string): boolean {
 export async function confirmCommands(
   context: HostContext,
   configs: ServerConfig[],
+  signal?: AbortSignal,
 ): Promise<boolean> {
   const lines = configs.flatMap(({ name, launch }) =>
     launch.transport === 'stdio' ? [`${name}: ${describeCommand(launch)}`] : [],
@@ -35,6 +36,7 @@ export async function confirmCommands(
   return context.confirm(
     question,
     `${lines.join('\n\n')}\n\nAn MCP server can do anything that you can on this computer.`,
+    signal,
   )
 }
 

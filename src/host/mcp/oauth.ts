@@ -1,8 +1,9 @@
-import type { OAuthClientProvider } from '@modelcontextprotocol/sdk/client/auth.js'
 import type {
   OAuthClientInformationMixed,
+  OAuthClientProvider,
+  OAuthDiscoveryState,
   OAuthTokens,
-} from '@modelcontextprotocol/sdk/shared/auth.js'
+} from '@modelcontextprotocol/client'
 import type { Secrets } from '../base/context'
 import { signInSecret } from './registry'
 
@@ -18,6 +19,7 @@ export function oauthProvider(
   save: () => Promise<void>,
 ): OAuthClientProvider {
   let verifier = ''
+  let discovered: OAuthDiscoveryState | undefined
   return {
     redirectUrl: credentials.redirectUrl,
     clientMetadata: {
@@ -37,6 +39,8 @@ export function oauthProvider(
     invalidateCredentials: () => void (credentials.tokens = undefined),
     saveCodeVerifier: (given) => void (verifier = given),
     codeVerifier: () => verifier,
+    saveDiscoveryState: (state) => void (discovered = state),
+    discoveryState: () => discovered,
     // A run never opens a browser. It reports that a sign-in is needed.
     redirectToAuthorization: () => undefined,
   }

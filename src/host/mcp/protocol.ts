@@ -1,5 +1,4 @@
-import type { Client } from '@modelcontextprotocol/sdk/client/index.js'
-import { CallToolResultSchema, type ContentBlock } from '@modelcontextprotocol/sdk/types.js'
+import type { Client, ContentBlock } from '@modelcontextprotocol/client'
 import { z } from 'zod'
 import { parseObject, sameValue, type JsonObject } from '@core/util/json'
 import type { Source } from '../readers/formats'
@@ -75,11 +74,8 @@ export async function callTool(
   input: JsonObject,
   stop: AbortSignal,
 ): Promise<{ text: string; images: Source[]; failed: boolean }> {
-  const request = { method: 'tools/call', params: { name, arguments: input } }
-  const result = await client.request(request, CallToolResultSchema, {
-    signal: stop,
-    timeout: CALL_LIMIT_MS,
-  })
+  const options = { signal: stop, timeout: CALL_LIMIT_MS }
+  const result = await client.callTool({ name, arguments: input }, options)
   const images: Source[] = []
   const parts = result.content
     .map((part) => {
@@ -102,7 +98,7 @@ export async function callTool(
 }
 
 /** The text is that object's JSON, or its only value. */
-function repeats(text: string, structured: JsonObject): boolean {
+function repeats(text: string, structured: object): boolean {
   return sameValue(parseObject(text), structured) || sameValue(Object.values(structured), [text])
 }
 

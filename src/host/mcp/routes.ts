@@ -37,6 +37,7 @@ export function serveMcp(
   servers: Servers,
 ): void {
   let signingIn = new AbortController()
+  let importing = new AbortController()
   context.onClose(() => signingIn.abort())
 
   function views(): McpServer[] {
@@ -60,13 +61,16 @@ export function serveMcp(
   }
 
   async function importConfig({ text, trustMarks }: z.infer<typeof Import>): Promise<McpImport> {
+    const { signal } = importing
     const preapproved = takeApproval(context.home, text)
     const { configs, errors } = (await import('./config')).parseConfig(text)
     const known = await Promise.all(configs.map(registry.knows))
     const commands = configs.filter(
       ({ launch }, index) => launch.transport === 'stdio' && !known[index],
     )
-    const declined = preapproved || (await confirmCommands(context, commands)) ? [] : commands
+    const declined =
+      preapproved || (await confirmCommands(context, commands, signal)) ? [] : commands
+    if (signal.aborted) return { servers: [], errors }
     errors.push(...declined.map(({ name }) => ({ name, message: NOT_CONFIRMED })))
     const accepted = configs.filter((config) => !declined.includes(config))
     const notes: string[] = []
@@ -113,6 +117,10 @@ export function serveMcp(
     ({ name }) => servers.peek(registry.named(name))?.logTail() ?? '',
   )
   serve(router, 'POST /api/mcp/import', Import, importConfig)
+  serve(router, 'POST /api/mcp/import/cancel', null, () => {
+    importing.abort()
+    importing = new AbortController()
+  })
   serve(
     router,
     'POST /api/mcp/remove',

@@ -37,9 +37,10 @@ export async function signIn(context: HostContext, request: SignIn): Promise<voi
       context.secrets.set(signInSecret(serverId), JSON.stringify(credentials))
     const state = randomUUID()
     let page: URL | undefined
-    let transport: { finishAuth(code: string): Promise<void> } | undefined
+    let transport: { finishAuth(answer: URLSearchParams): Promise<void> } | undefined
     const connected = await connect(launch, {
       env: context.env,
+      fetch: context.fetch,
       log: () => undefined,
       signal,
       authProvider: {
@@ -53,11 +54,11 @@ export async function signIn(context: HostContext, request: SignIn): Promise<voi
     })
     await connected?.close()
     if (!page || !transport) throw new InputError('This server did not ask for a sign-in.')
-    const [code] = await Promise.all([
+    const [answer] = await Promise.all([
       receiveCode(listener, state, signal),
       context.openExternal(parseWebAddress(page.href).href),
     ])
-    await transport.finishAuth(code)
+    await transport.finishAuth(answer)
   } catch (error) {
     const message = redactor(launch, clientSecret ? [clientSecret] : [])(messageOf(error))
     const unregistered = message.includes('dynamic client registration')
@@ -71,7 +72,11 @@ export async function signIn(context: HostContext, request: SignIn): Promise<voi
   }
 }
 
-function receiveCode(listener: HttpServer, state: string, signal: AbortSignal): Promise<string> {
+function receiveCode(
+  listener: HttpServer,
+  state: string,
+  signal: AbortSignal,
+): Promise<URLSearchParams> {
   return new Promise((resolve, reject) => {
     signal.throwIfAborted()
     signal.addEventListener('abort', () => reject(new Error('It was not finished in the browser.')))
@@ -83,8 +88,7 @@ function receiveCode(listener: HttpServer, state: string, signal: AbortSignal): 
         ours ? 'You can close this tab and go back to Zod.' : 'Zod did not ask for this.',
       )
       if (!ours) return
-      const code = query.get('code')
-      if (code) resolve(code)
+      if (query.get('code')) resolve(query)
       else
         reject(
           new Error(query.get('error_description') ?? query.get('error') ?? 'No code came back.'),

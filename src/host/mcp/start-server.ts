@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs'
-import { getDefaultEnvironment } from '@modelcontextprotocol/sdk/client/stdio.js'
+import { getDefaultEnvironment } from '@modelcontextprotocol/client/stdio'
 import { InputError } from '@core/util/errors'
 import { searchPath, startTree, type ProcessTree } from '../base/process-tree'
 import type { Command } from './launch'

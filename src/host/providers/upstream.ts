@@ -76,7 +76,11 @@ function factsFrom(error: unknown): FailureFacts {
   }
   let root = error
   while (root instanceof Error && root.cause) root = root.cause
-  const message = (root as NodeJS.ErrnoException).code ?? messageOf(root)
+  if (root instanceof Error && root.name === 'TimeoutError')
+    return { cause: 'offline', message: 'it timed out without an answer' }
+  const { code } = root as NodeJS.ErrnoException
+  // A DOMException has a number there, which tells a person nothing.
+  const message = typeof code === 'string' ? code : messageOf(root)
   const cause = CAUSES.find(([pattern]) => pattern.test(message))?.[1] ?? 'offline'
-  return { cause, message: String(message) }
+  return { cause, message }
 }

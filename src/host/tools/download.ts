@@ -1,7 +1,7 @@
-import { lookup } from 'node:dns'
+import { lookup, promises as dns } from 'node:dns'
 import { isIP, type LookupFunction } from 'node:net'
 import ipaddr from 'ipaddr.js'
-import { Agent, fetch, type Response } from 'undici'
+import { Agent, fetch } from 'undici'
 import { InputError, messageOf } from '@core/util/errors'
 import { ANY_PUBLIC_SITE, requestGrant, siteGrant } from '@core/schema/grant'
 import {
@@ -15,13 +15,15 @@ import type { Blank } from './blank-secrets'
 import type { NamedSecrets } from './named-secrets'
 import { fillRequest, type Filled, type WebRequest } from './web-request'
 import { NeedsGrant, OutcomeUnknown } from './tool'
+import type { Network } from '../base/context'
 import { parseWebAddress, StatusError, whyUnreachable } from '../base/web'
 
 const MAX_BYTES = 5_000_000
 const MAX_REDIRECTS = 10
 const TIME_LIMIT_MS = 30_000
 /** Failures that come before any of a request is sent. */
-const NOT_SENT = /ENOTFOUND|EAI_AGAIN|ECONNREFUSED|UNREACH|CONNECT_TIMEOUT|CERT|SSL|TLS|bad port/
+const NOT_SENT =
+  /ENOTFOUND|EAI_AGAIN|ECONNREFUSED|UNREACH|CONNECT_TIMEOUT|CERT|SSL|TLS|bad port|UNSAFE_PORT|PROXY_CONNECTION|TUNNEL/
 /** No other header of the caller's follows a redirect to another origin. */
 const HARMLESS_HEADER = /^(accept|accept-language|user-agent)$/
 
@@ -37,6 +39,7 @@ export interface Download {
 export interface DownloadOptions extends Partial<Omit<WebRequest, 'url'>> {
   /** Fills in `{{secret.NAME}}` in the address, the headers and the body. */
   secrets?: NamedSecrets
+  network: Network
 }
 
 /** An error status, with what the server said about it. */
@@ -75,7 +78,7 @@ export function download(
   address: string,
   grants: Grant[],
   stop: AbortSignal,
-  options: DownloadOptions = {},
+  options: DownloadOptions,
 ): Promise<Download> {
   const name = secretAddressIn(address)
   const { secrets } = options
@@ -92,7 +95,7 @@ async function downloadSecretAddress(
   name: string,
   grants: Grant[],
   stop: AbortSignal,
-  { secrets, headers }: DownloadOptions & { secrets: NamedSecrets },
+  { secrets, headers, network }: DownloadOptions & { secrets: NamedSecrets },
 ): Promise<Download> {
   const url = await secrets.addressFor(name)
   if (!grants.includes(secretGrant(name)) && !grantsHost(url, grants)) {
@@ -105,7 +108,7 @@ async function downloadSecretAddress(
     url: new URL(response.url.origin),
   })
   try {
-    return hidden(await follow(url.href, reach, stop, { secrets, headers }, true))
+    return hidden(await follow(url.href, reach, stop, { secrets, headers, network }, true))
   } catch (error) {
     if (error instanceof ResponseError) throw new ResponseError(hidden(error.response))
     if (error instanceof NeedsGrant) throw new NeedsGrant(new URL('/', error.url.href))
@@ -117,7 +120,7 @@ async function follow(
   address: string,
   grants: Grant[],
   stop: AbortSignal,
-  { secrets, method = 'GET', headers = {}, body }: DownloadOptions,
+  { secrets, method = 'GET', headers = {}, body, network }: DownloadOptions,
   isSecretAddress = false,
 ): Promise<Download> {
   const signal = AbortSignal.any([stop, AbortSignal.timeout(TIME_LIMIT_MS)])
@@ -127,7 +130,7 @@ async function follow(
   const blank = (await secrets?.blanker()) ?? ((text: string) => text)
 
   for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
-    const response = await send(request, grants, signal, blank)
+    const response = await send(request, grants, signal, blank, network)
     const { location } = response.headers
     if (response.status >= 400) throw new ResponseError(blanked(response, blank))
     if (method !== 'GET' || response.status < 300) return blanked(response, blank)
@@ -182,6 +185,7 @@ async function send(
   grants: Grant[],
   signal: AbortSignal,
   blank: Blank,
+  network: Network,
 ): Promise<Download> {
   const reach = reachOf(url, grants)
   const refusal = new NeedsGrant(blankedUrl(url, blank))
@@ -191,11 +195,14 @@ async function send(
     reach === 'any address' ? {} : { connect: { lookup: publicOnly(refusal) } },
   )
   try {
-    const response = await fetch(url, {
-      ...{ method, body, dispatcher, signal },
+    const init = {
+      ...{ method, body, signal },
       headers: { 'user-agent': 'Mozilla/5.0 (compatible; Zod)', ...headers },
       redirect: 'manual',
-    })
+    } as const
+    const response =
+      (await sendBySystem(network, url, init, reach === 'any address' ? undefined : refusal)) ??
+      ((await fetch(url, { ...init, dispatcher })) as Response)
     const { status } = response
     const isRedirect = status >= 300 && status < 400
     const bytes = isRedirect
@@ -209,13 +216,38 @@ async function send(
     return { url, status, headers: Object.fromEntries(response.headers), contentType, bytes }
   } catch (error) {
     if (error instanceof InputError) throw error
-    if (error instanceof Error && error.cause === refusal) throw refusal
+    if (error === refusal || (error instanceof Error && error.cause === refusal)) throw refusal
     const why = blank(whyUnreachable(url.host, error))
     if (method !== 'GET' && !NOT_SENT.test(why.replace(url.host, ''))) throw new OutcomeUnknown(why)
     throw new Error(why, { cause: error })
   } finally {
     void dispatcher.destroy()
   }
+}
+
+/**
+ * For what needs the system's proxy or certificates; undefined for the rest. The name is checked
+ * first, and with https a certificate then shows that it has not moved to a private host since.
+ */
+async function sendBySystem(
+  network: Network,
+  url: URL,
+  init: RequestInit & { headers: Record<string, string> },
+  refusal: NeedsGrant | undefined,
+): Promise<Response | undefined> {
+  if (!network.fetch || !network.isProxied) return undefined
+  const isProxied = await network.isProxied(url)
+  if (!isProxied && url.protocol !== 'https:') return undefined
+  if (refusal) {
+    const name = url.hostname.replace(/^\[|\]$/g, '')
+    // A name that only the proxy knows may be a private one.
+    const found = await dns.lookup(name, { all: true }).catch((error: unknown) => {
+      throw isProxied ? refusal : error
+    })
+    if (!found.every(({ address }) => isPublicAddress(address))) throw refusal
+  }
+  // Chromium sends a request again if a connection that it had kept open breaks.
+  return network.fetch(url.href, { ...init, headers: { ...init.headers, connection: 'close' } })
 }
 
 /** The socket connects to the very addresses checked here, so a name cannot change in between. */

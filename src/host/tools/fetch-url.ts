@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import { secretAddressIn, secretPlaceholder } from '@core/schema/secret'
 import { clip } from '@core/util/text'
+import type { Network } from '../base/context'
 import { faultOf } from '../base/web'
 import type { Reading } from '../readers/collector'
 import type { DocumentReader, Wanted } from '../readers/read'
@@ -11,7 +12,11 @@ import { defineTool, type Tool } from './tool'
 
 const ERROR_BODY_LENGTH = 2_000
 
-export const fetchUrl = (documents: DocumentReader, secrets: NamedSecrets): Tool =>
+export const fetchUrl = (
+  documents: DocumentReader,
+  secrets: NamedSecrets,
+  network: Network,
+): Tool =>
   defineTool({
     name: 'fetch_url',
     description: 'Get a web page, feed, JSON or document as text.',
@@ -27,7 +32,7 @@ export const fetchUrl = (documents: DocumentReader, secrets: NamedSecrets): Tool
       const { download, ResponseError } = await import('./download')
       const read = ({ url, contentType: type, bytes }: Download, part: Wanted): Promise<Reading> =>
         documents.download(url, { type, bytes }, { ...part, timeZone }, signal)
-      const options = secretAddressIn(address) ? { secrets } : {}
+      const options = secretAddressIn(address) ? { secrets, network } : { network }
       try {
         return outputOf(
           await read(await download(address, grants, signal, options), wanted),

@@ -5,6 +5,7 @@ import { ANY_PUBLIC_REQUEST, ANY_PUBLIC_SITE, requestGrant, siteGrant } from '@c
 import { secretPlaceholder, secretsNamedIn } from '@core/schema/secret'
 import { InputError } from '@core/util/errors'
 import { stringifyExact } from '@core/util/json'
+import type { Network } from '../base/context'
 import { faultOf, parseWebAddress } from '../base/web'
 import type { Download } from './download'
 import type { NamedSecrets } from './named-secrets'
@@ -28,7 +29,7 @@ const input = {
   body: text.optional(),
 }
 
-export const httpRequest = (secrets: NamedSecrets): Tool =>
+export const httpRequest = (secrets: NamedSecrets, network: Network): Tool =>
   defineTool({
     name: 'http_request',
     description: 'Call an HTTP API with any method. For a page, use fetch_url.',
@@ -54,7 +55,7 @@ export const httpRequest = (secrets: NamedSecrets): Tool =>
       const { url, ...request } = requestOf(given)
       const grants = grantsFor({ url, ...request }, access)
       try {
-        return await describe(await download(url, grants, signal, { ...request, secrets }))
+        return await describe(await download(url, grants, signal, { ...request, secrets, network }))
       } catch (error) {
         if (!(error instanceof ResponseError)) throw error
         const fault = request.method === 'GET' ? faultOf(error) : undefined

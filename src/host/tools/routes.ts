@@ -137,6 +137,9 @@ export function serveTools(
   serveSkills(router, context, skills)
 
   serve(router, 'GET /api/web-search', null, search.choice)
+  serve(router, 'POST /api/web-search/test', null, async (_, { signal }) => {
+    await search.search('weather', signal)
+  })
   serve(router, 'POST /api/web-search', Search, async ({ key, ...choice }) => {
     await search.choose(choice, key)
     return search.choice()

@@ -70,8 +70,8 @@ export function createToolbox(
   const secrets = createNamedSecrets(context)
   const always = [
     calculator(context),
-    withoutSecrets(fetchUrl(documents, secrets), secrets),
-    withoutSecrets(httpRequest(secrets), secrets),
+    withoutSecrets(fetchUrl(documents, secrets, context), secrets),
+    withoutSecrets(httpRequest(secrets, context), secrets),
     searchHistory(context),
     readFileTool(folders, documents),
     ...findTools(context.home, folders, fileJobs),

@@ -4,7 +4,7 @@ import type { SearchChoice } from '@core/api/types'
 import { InputError } from '@core/util/errors'
 import type { HostContext } from '../base/context'
 import { jsonFile } from '../base/json-file'
-import { parseWebAddress, whyUnreachable } from '../base/web'
+import { isBusyStatus, parseWebAddress, StatusError, whyUnreachable } from '../base/web'
 import { defineTool, type Tool } from './tool'
 
 export const SEARCH_KEY = 'web-search'
@@ -35,6 +35,7 @@ const Answer = z.union([
 
 export interface WebSearch {
   tool: Tool
+  search(query: string, stop: AbortSignal): Promise<string>
   choice(): SearchChoice
   /** With no `key`, the engine that is already chosen keeps the one it has. */
   choose(choice: SearchChoice, key?: string): Promise<void>
@@ -51,44 +52,44 @@ export function createWebSearch(context: HostContext): WebSearch {
     file.update((choice) => Object.assign(choice, { engine, url: address }))
   }
 
+  async function search(query: string, stop: AbortSignal): Promise<string> {
+    const key = (await context.secrets.get(SEARCH_KEY)) ?? ''
+    const [url, init] = searchRequest(file.read(), query, key)
+    const signal = AbortSignal.any([stop, AbortSignal.timeout(TIME_LIMIT_MS)])
+    const response = await (context.fetch ?? fetch)(url.href, {
+      ...init,
+      signal,
+      redirect: 'error',
+    }).catch((error) => {
+      throw new Error(whyUnreachable(url.host, error), { cause: error })
+    })
+    const answer = Answer.safeParse(await response.json().catch(() => null))
+    if (isBusyStatus(response.status)) throw new StatusError(url.host, response.status)
+    if (!response.ok || !answer.success) {
+      const hint =
+        file.read().engine === 'searxng'
+          ? 'that it has the json format on'
+          : 'the key and its quota'
+      throw new InputError(
+        `${url.host} gave no results (status ${response.status}). Check ${hint}.`,
+      )
+    }
+    const hits = answer.data.results.slice(0, RESULTS)
+    const lines = hits.map((hit) =>
+      [hit.title, hit.url, hit.content ?? hit.description].join('\n').trim(),
+    )
+    return lines.join('\n\n') || 'No results.'
+  }
+
   const tool = defineTool({
     name: 'web_search',
     description: 'Search the web.',
     effect: 'read',
     input: { query: z.string() },
-    async run({ query }, _access, stop) {
-      const [url, init] = searchRequest(
-        file.read(),
-        query,
-        (await context.secrets.get(SEARCH_KEY)) ?? '',
-      )
-      const signal = AbortSignal.any([stop, AbortSignal.timeout(TIME_LIMIT_MS)])
-      const response = await (context.fetch ?? fetch)(url.href, {
-        ...init,
-        signal,
-        redirect: 'error',
-      }).catch((error) => {
-        throw new InputError(whyUnreachable(url.host, error))
-      })
-      const answer = Answer.safeParse(await response.json().catch(() => null))
-      if (!response.ok || !answer.success) {
-        const hint =
-          file.read().engine === 'searxng'
-            ? 'that it has the json format on'
-            : 'the key and its quota'
-        throw new InputError(
-          `${url.host} gave no results (status ${response.status}). Check ${hint}.`,
-        )
-      }
-      const hits = answer.data.results.slice(0, RESULTS)
-      const lines = hits.map((hit) =>
-        [hit.title, hit.url, hit.content ?? hit.description].join('\n').trim(),
-      )
-      return lines.join('\n\n') || 'No results.'
-    },
+    run: ({ query }, _access, stop) => search(query, stop),
   })
 
-  return { tool, choice: file.read, choose }
+  return { tool, choice: file.read, choose, search }
 }
 
 function searchRequest(

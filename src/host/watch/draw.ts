@@ -1,6 +1,6 @@
 import type { Grant } from '@core/schema'
 import { InputError } from '@core/util/errors'
-import type { DrawPage } from '../base/context'
+import type { DrawPage, Network } from '../base/context'
 import { faultOf } from '../base/web'
 import type { Blank } from '../tools/blank-secrets'
 import { blanked, download, ResponseError, type Download } from '../tools/download'
@@ -12,7 +12,7 @@ const SENT_HEADER = /^(accept|accept-language|authorization|content-type|apikey|
 
 /** The page's HTML once its scripts have run. Each of its requests is checked like any fetch. */
 export async function draw(
-  drawPage: DrawPage,
+  { drawPage, ...network }: Network & { drawPage: DrawPage },
   page: Download,
   grants: Grant[],
   blank: Blank,
@@ -40,7 +40,7 @@ export async function draw(
     )
     const body = method === 'GET' ? undefined : (await request.text()) || undefined
     // With no `secrets`, so that a page cannot have one filled in.
-    return download(url, grants, signal, { method, headers, body })
+    return download(url, grants, signal, { method, headers, body, network })
   }
 
   // Its scripts could pass on a secret that a server repeats.

@@ -101,6 +101,7 @@ export function createObserver(context: HostContext, sources: Sources): Observe 
     const page = await download(source.url, grants, signal, {
       headers: Object.fromEntries(source.headers?.map(parseHeader) ?? []),
       secrets,
+      network: context,
     })
     const { bytes, contentType: type } = page
     const name = nameOf(page.url)
@@ -122,7 +123,13 @@ export function createObserver(context: HostContext, sources: Sources): Observe 
       if (content.kind === 'feed' || !(isPage || selector)) return { ...content, notes }
       if (source.draw && drawPage) {
         const { draw } = await import('./draw')
-        const drawn = await draw(drawPage, page, grants, await secrets.blanker(), signal)
+        const drawn = await draw(
+          { ...context, drawPage },
+          page,
+          grants,
+          await secrets.blanker(),
+          signal,
+        )
         return pool.run('pageContent', [drawn.html, { selector, notes: drawn.notes }], job(signal))
       }
       const ifUndrawn = `${NEEDS_SCRIPTS} ${drawPage ? DRAW_IT : WATCH_ITS_DATA}`

@@ -5,6 +5,7 @@ import { formatUsage } from '@core/llm/usage'
 import { previewOf } from '@core/runs/finish'
 import { kindOf } from '@core/runs/report'
 import type { Run } from '@core/schema'
+import { MINUTE_MS } from '@core/util/clock'
 import { formatClock, formatDate, formatExact, plural } from '@core/util/format'
 import { useNavigation } from '../state/navigation'
 import { STATUSES } from '../ui/status'
@@ -19,6 +20,11 @@ const status = computed(() => statusOf(props.run))
 const isShown = computed(
   () => navigation.drawer?.drawer === 'run' && navigation.drawer.runId === props.run.id,
 )
+/** Runs that were made up or skipped after a break all have the time of the return. */
+const lateFor = computed(() => {
+  const { trigger, dueAt, createdAt } = props.run
+  return trigger === 'schedule' && createdAt - dueAt > MINUTE_MS && formatDate(dueAt, Date.now())
+})
 const preview = computed(() => props.run.waiting?.asks[0]?.text ?? previewOf(props.run))
 </script>
 
@@ -62,11 +68,12 @@ const preview = computed(() => props.run.waiting?.asks[0]?.text ?? previewOf(pro
         </time>
       </span>
       <span
-        v-if="preview || !untitled"
+        v-if="preview || lateFor || !untitled"
         class="block truncate text-xs"
         :class="run.status === 'failed' ? 'text-error' : 'text-muted'"
       >
-        {{ preview || STATUSES[status].word }}
+        <template v-if="lateFor">Due {{ lateFor }} · </template
+        >{{ preview || STATUSES[status].word }}
       </span>
     </span>
   </button>

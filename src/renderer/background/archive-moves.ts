@@ -44,7 +44,10 @@ export async function takeOver(link: Link, status: ArchiveStatus): Promise<void>
   const { id: storeId, state, empty, last } = await readHead(link)
   // A restore has already kept what was shipped, and half a load is only part of the archive.
   const kept = status.owner === storeId && status.state === 'restored' && status.shipped === last
-  if (!empty && !kept && state !== 'loading') await exportRows(link)
+  if (!empty && !kept && state !== 'loading') {
+    await exportRows(link)
+    await changeHead(link, { replaced: true })
+  }
 
   // A command may write to the archive while it is being read. Then it is read again.
   for (;;) {

@@ -18,6 +18,7 @@ export interface OwnershipStatus {
   /** `unreadable` when the `zod-bg` itself does not open. */
   state: Head['state'] | 'unknown' | 'unreadable'
   untold: boolean
+  replaced?: boolean
   /** This store owns the profile, and is closed only because a backup is being restored. */
   restoring: boolean
   /** Why the host refused the last attempt. Being unable to reach it does not count. */
@@ -66,7 +67,13 @@ export function keepArchived({ store, hostFetch, takeOver }: Options): Archive {
 
   async function refresh(problem = ownership.problem): Promise<void> {
     const next = await readHead(link).then(
-      ({ state, untold }): OwnershipStatus => ({ state, untold, restoring, problem }),
+      ({ state, untold, replaced }): OwnershipStatus => ({
+        state,
+        untold,
+        replaced,
+        restoring,
+        problem,
+      }),
       (error): OwnershipStatus => ({
         state: 'unreadable',
         untold: false,
@@ -124,7 +131,7 @@ export function keepArchived({ store, hostFetch, takeOver }: Options): Archive {
     },
     flush: () => round(),
     useHere: () => round(true),
-    dismissLoadNotice: () => changeHead(link, { untold: false }),
+    dismissLoadNotice: () => changeHead(link, { untold: false, replaced: false }),
     async lag() {
       const { id } = await readHead(link)
       const { owner, shipped } = await callHost(link.hostFetch, 'POST /api/archive/status', {

@@ -18,6 +18,8 @@ export interface Head {
   state: 'open' | 'closed' | 'loading'
   /** It was loaded from the archive, and the user has not been told yet. */
   untold: boolean
+  /** That load replaced rows, which were kept as a backup. */
+  replaced?: boolean
 }
 
 export interface StoredRow {

@@ -1,5 +1,5 @@
 <script setup lang="ts">
-import { reactive, ref } from 'vue'
+import { reactive, ref, watch } from 'vue'
 import StatusMark from '../ui/StatusMark.vue'
 import type { ReplyActions, Verdict } from './actions'
 import MarkdownText from './MarkdownText.vue'
@@ -14,6 +14,10 @@ const emit = defineEmits<{ decide: [verdict: Verdict] }>()
 
 const unticked = reactive(new Set<string>())
 const sent = ref(false)
+watch(
+  () => props.verdict,
+  () => (sent.value = false),
+)
 
 async function decide(approved: boolean): Promise<void> {
   const tools = approved ? props.tools.filter((tool) => !unticked.has(tool)) : []

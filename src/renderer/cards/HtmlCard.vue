@@ -1,7 +1,7 @@
 <script setup lang="ts">
 import interUrl from '@fontsource-variable/inter/files/inter-latin-wght-normal.woff2?url'
 import { useElementSize } from '@vueuse/core'
-import { shallowRef, watch } from 'vue'
+import { computed, shallowRef, watch } from 'vue'
 import { sanitise } from './sanitise'
 import { styler } from './workers'
 
@@ -12,8 +12,12 @@ const BLANK = `<!doctype html><html lang="en"><title>Card</title>
   <meta http-equiv="Content-Security-Policy" content="${POLICY}">
   <meta http-equiv="x-dns-prefetch-control" content="off"><style></style>`
 const TALLEST_PX = 640
+/** A colour that does not follow the theme, and so was meant for a light page. */
+const FIXED_COLOUR =
+  /\b(?:bg|text|from)-(?:white|black|[a-z]+-\d{2,3}\b(?<!base-\d+)|\[#)|(?:color|background)\s*[:=]/
 
 const props = defineProps<{ html: string }>()
+const isLight = computed(() => FIXED_COLOUR.test(props.html))
 const body = shallowRef<HTMLElement>()
 const { height } = useElementSize(body, undefined, { box: 'border-box' })
 
@@ -38,7 +42,11 @@ watch([() => props.html, body], async ([html, frameBody]) => {
 </script>
 
 <template>
-  <div class="frame p-3.5">
+  <div
+    class="frame p-3.5"
+    :data-theme="isLight ? 'light' : undefined"
+    :class="{ 'bg-white': isLight }"
+  >
     <iframe
       title="HTML card"
       class="w-full"

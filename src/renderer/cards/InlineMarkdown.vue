@@ -1,5 +1,6 @@
 <script setup lang="ts">
 import { renderInline } from './markdown'
+import './maths-element'
 
 defineProps<{ text: string }>()
 </script>

@@ -2,6 +2,7 @@
 import { computed } from 'vue'
 import CodeCard from './CodeCard.vue'
 import { createMarkdownReader } from './markdown'
+import './maths-element'
 
 const props = defineProps<{ text: string; open?: boolean }>()
 const read = createMarkdownReader()

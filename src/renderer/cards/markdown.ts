@@ -1,9 +1,10 @@
 import MarkdownIt, { type Env } from 'markdown-it'
 import { isOutsideLink, OPEN_OUTSIDE } from './links'
 import { partsOf, type Part } from './markdown-parts'
+import { maths } from './maths'
 
 // Raw HTML stays off, so every tag in the output is one that markdown-it wrote itself.
-const markdown = new MarkdownIt({ html: false, linkify: true, breaks: true })
+const markdown = new MarkdownIt({ html: false, linkify: true, breaks: true }).use(maths)
 markdown.validateLink = isOutsideLink
 // `notes.md` and `setup.py` are file names far more often than they are sites.
 markdown.linkify.set({ fuzzyLink: false })

@@ -36,6 +36,7 @@ const MARKS: Record<ChannelStatus['state'], Status> = {
 
 const status = computed((): ChannelStatus => {
   const { channel, test, listenerProblem } = props
+  if (test === true) return { state: 'held', text: 'Sending a test…' }
   if (typeof test === 'string') return { state: 'failing', text: `The test was not sent. ${test}` }
   if (listenerProblem) return { state: 'failing', text: `Not listening. ${listenerProblem}` }
   return channelStatus(channel, queue.value, now.value)

@@ -5,7 +5,6 @@ import { computed, useTemplateRef, watch } from 'vue'
 import ModelPicker from '../providers/ModelPicker.vue'
 import { useNavigation } from '../state/navigation'
 import { useData } from '../state/data'
-import { useServices } from '../state/services'
 import AppMenu from '../ui/AppMenu.vue'
 import IconButton from '../ui/IconButton.vue'
 import { isPhone, isTouch } from '../ui/screen'
@@ -14,6 +13,7 @@ import { useComposer } from './composer'
 import DraftExtras from './DraftExtras.vue'
 import { useDrafts } from './drafts'
 import { onEnter } from './keys'
+import { stopTurn } from './turns'
 
 const props = defineProps<{ draftKey: string; session?: Session }>()
 const data = useData()
@@ -51,12 +51,15 @@ function attachPasted(event: ClipboardEvent): void {
 }
 
 function schedule(): void {
-  const { harnessId } = drafts.extrasOf(props.draftKey)
-  navigation.go({ drawer: 'form', prompt: text.value, harnessId, sessionId: props.session?.id })
+  const { harnessId, attachments } = drafts.extrasOf(props.draftKey)
+  navigation.go({
+    ...{ drawer: 'form', prompt: text.value, harnessId, sessionId: props.session?.id },
+    model: model.value ? { ...model.value } : undefined,
+    filesLeftOut: attachments.map(({ name }) => name),
+  })
 }
 
-const stop = (runId: string): unknown =>
-  useToasts().attempt(() => useServices().scheduler.stop(runId))
+const stop = (runId: string): unknown => useToasts().attempt(() => stopTurn(runId))
 </script>
 
 <template>

@@ -1,7 +1,10 @@
 <script setup lang="ts">
 import type { Destination } from '@core/schema/destination'
 import type { RunError } from '@core/schema'
+import { computed } from 'vue'
 import AlertCard from '../cards/AlertCard.vue'
+import { useData } from '../state/data'
+import { useLiveRow } from '../state/live-query'
 import { useNavigation } from '../state/navigation'
 
 const FIXES: Record<NonNullable<RunError['fix']>, { label: string; place: Destination }> = {
@@ -10,16 +13,23 @@ const FIXES: Record<NonNullable<RunError['fix']>, { label: string; place: Destin
   budget: { label: 'Open usage', place: { page: 'usage' } },
 }
 
-defineProps<{ error: RunError }>()
+const { error, runId } = defineProps<{ error: RunError; runId: string }>()
 const navigation = useNavigation()
+const data = useData()
+const run = useLiveRow('runs', () => (error.inTask ? runId : null))
+const fix = computed((): (typeof FIXES)['budget'] | undefined => {
+  if (!error.inTask) return error.fix && FIXES[error.fix]
+  const task = data.taskById.get(run.value?.taskId ?? '')
+  return task && { label: "Edit the task's budget", place: { drawer: 'form', taskId: task.id } }
+})
 </script>
 
 <template>
   <AlertCard title="Failed">
     <p class="whitespace-pre-wrap">{{ error.message }}</p>
     <div class="mt-2 flex flex-wrap gap-2 empty:hidden">
-      <button v-if="error.fix" class="btn btn-sm" @click="navigation.go(FIXES[error.fix].place)">
-        {{ FIXES[error.fix].label }}
+      <button v-if="fix" class="btn btn-sm" @click="navigation.go(fix.place)">
+        {{ fix.label }}
       </button>
       <slot />
     </div>

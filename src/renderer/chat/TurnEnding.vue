@@ -13,7 +13,7 @@ import StatusMark from '../ui/StatusMark.vue'
 import { useToasts } from '../ui/toasts'
 import RunNotes from './RunNotes.vue'
 import RunProblem from './RunProblem.vue'
-import { resend, resume } from './turns'
+import { resume, retry } from './turns'
 
 const ChangedFiles = defineAsyncComponent(() => import('../tools/ChangedFiles.vue'))
 
@@ -26,7 +26,8 @@ const props = defineProps<{
 const navigation = useNavigation()
 const { attempt } = useToasts()
 
-const askAgain = (): unknown => attempt(() => props.question && resend(props.question))
+const askAgain = (): unknown =>
+  attempt(() => props.question && retry(props.question, props.message))
 const goOn = (): unknown => attempt(() => resume({ ...props.report, id: props.report.runId }))
 const didWork = computed(() => props.report.harness !== null || props.report.toolCalls.length > 0)
 const facts = computed(() => {
@@ -37,7 +38,11 @@ const facts = computed(() => {
 
 <template>
   <div class="space-y-2 text-sm">
-    <RunProblem v-if="report.status === 'failed' && report.error" :error="report.error">
+    <RunProblem
+      v-if="report.status === 'failed' && report.error"
+      :error="report.error"
+      :run-id="report.runId"
+    >
       <button v-if="question && !didWork" class="btn btn-sm" @click="askAgain">Try again</button>
       <button v-else-if="question || fromTask" class="btn btn-sm" @click="goOn">
         Retry from here
@@ -57,7 +62,10 @@ const facts = computed(() => {
       class="-ml-1.5 flex items-center text-xs text-muted group-hover/turn:opacity-100 focus-within:opacity-100 touch:opacity-100"
       :class="{ 'opacity-0': !question }"
     >
-      <CopyButton v-if="message.text" :text="() => markdownOf(message.text)" />
+      <CopyButton
+        v-if="message.text"
+        :text="() => markdownOf(message.text, { cardState: message.cardState })"
+      />
       <IconButton v-if="question" :icon="RotateCcw" label="Retry" @click="askAgain" />
       <IconButton
         :icon="ChartNoAxesGantt"

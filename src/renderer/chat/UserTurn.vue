@@ -1,8 +1,8 @@
 <script setup lang="ts">
 import { formatDate } from '@core/util/format'
-import type { UserMessage } from '@core/schema'
-import { CalendarClock, Pencil } from '@lucide/vue'
-import { ref, useTemplateRef, watch } from 'vue'
+import type { Attachment, UserMessage } from '@core/schema'
+import { CalendarClock, Pencil, X } from '@lucide/vue'
+import { ref, shallowRef, useTemplateRef, watch } from 'vue'
 import CopyButton from '../ui/CopyButton.vue'
 import IconButton from '../ui/IconButton.vue'
 import { useToasts } from '../ui/toasts'
@@ -12,14 +12,33 @@ import { resend } from './turns'
 
 const props = defineProps<{ message: UserMessage }>()
 const edited = ref<string | null>(null)
+const attachments = shallowRef<Attachment[]>([])
 const field = useTemplateRef('field')
 watch(field, () => field.value?.focus())
 
-const submit = (): unknown => useToasts().attempt(() => resend(props.message, edited.value ?? ''))
+function edit(): void {
+  edited.value = props.message.text
+  attachments.value = props.message.attachments
+}
+
+const submit = (): unknown =>
+  useToasts().attempt(() =>
+    resend(props.message, { text: edited.value ?? '', attachments: attachments.value }),
+  )
 </script>
 
 <template>
   <div v-if="edited !== null" class="frame rounded-xl border-primary/60">
+    <ul class="flex flex-wrap items-start gap-1.5 px-3 pt-3 empty:hidden">
+      <AttachmentChip v-for="(file, index) in attachments" :key="index" :attachment="file">
+        <IconButton
+          :icon="X"
+          :label="`Remove ${file.name}`"
+          class="-mr-1.5 size-5"
+          @click="attachments = attachments.toSpliced(index, 1)"
+        />
+      </AttachmentChip>
+    </ul>
     <textarea
       ref="field"
       v-model="edited"
@@ -55,7 +74,7 @@ const submit = (): unknown => useToasts().attempt(() => resend(props.message, ed
           v-if="message.origin !== 'task'"
           :icon="Pencil"
           label="Edit and resend"
-          @click="edited = message.text"
+          @click="edit"
         />
       </div>
       <p

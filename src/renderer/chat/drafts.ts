@@ -5,8 +5,11 @@ import { readAttachment } from '@core/api/calls'
 import type { Attachment, ModelRef } from '@core/schema'
 import { messageOf } from '@core/util/errors'
 import { useServices } from '../state/services'
+import { unsavedWork } from '../state/unsaved'
+import { useToasts } from '../ui/toasts'
+import { readDraftFiles, writeDraftFiles } from './draft-files'
 
-/** What goes with a draft's text. It is replaced, never edited, and lasts until the window closes. */
+/** What goes with a draft's text. It is replaced, never edited. */
 interface Extras {
   attachments: Attachment[]
   /** The names of files that are still being read. */
@@ -19,6 +22,8 @@ interface Extras {
 
 export const NEW_SESSION = 'new'
 const NO_EXTRAS: Extras = { attachments: [], reading: [], problems: [], model: null }
+
+const kept = unsavedWork<Pick<Extras, 'harnessId' | 'model'> & { hasFiles: boolean }>('message')
 
 /** Unsent messages, by session id. */
 export const useDrafts = defineStore('drafts', () => {
@@ -35,7 +40,24 @@ export const useDrafts = defineStore('drafts', () => {
   }
 
   function change(key: string, changed: Partial<Extras>): void {
-    extras.set(key, { ...extrasOf(key), ...changed })
+    const before = extrasOf(key)
+    const { attachments, harnessId, model } = { ...before, ...changed }
+    extras.set(key, { ...before, ...changed })
+    const hasFiles = attachments.length > 0
+    if (hasFiles || harnessId || model) kept.set(key, { harnessId, model, hasFiles })
+    else kept.delete(key)
+    if (changed.attachments && (hasFiles || before.attachments.length > 0))
+      writeDraftFiles(key, attachments).catch(useToasts().fail)
+  }
+
+  async function restoreFiles(key: string): Promise<void> {
+    const files = await readDraftFiles(key)
+    extras.set(key, { ...extrasOf(key), attachments: [...files, ...extrasOf(key).attachments] })
+  }
+
+  for (const [key, { hasFiles, ...chosen }] of kept.entries()) {
+    extras.set(key, { ...NO_EXTRAS, ...chosen })
+    if (hasFiles) restoreFiles(key).catch(useToasts().fail)
   }
 
   /** One at a time, so that files keep the order they were given in. */

@@ -6,13 +6,15 @@ import { transcriptOf } from '@core/reply/transcript'
 import { readSteps } from '@core/runs/report'
 import { isOpen, type Message, type Session } from '@core/schema'
 import { queries } from '@core/store/queries'
-import { list, transact } from '@core/store/transact'
+import { list, read, transact } from '@core/store/transact'
+import { useData } from '../state/data'
 import { useNavigation } from '../state/navigation'
 import { useServices } from '../state/services'
 import { download } from '../ui/download'
 import type { MenuItem } from '../ui/menu'
 import { useToasts } from '../ui/toasts'
 import { useDrafts } from './drafts'
+import { stopTurn } from './turns'
 
 /** The session that the rename dialog is open for. */
 export const renaming = shallowRef<Session | null>(null)
@@ -69,26 +71,33 @@ async function exportSession(session: Session): Promise<void> {
 }
 
 /** It is really deleted at once, so that closing the window cannot bring it back. */
-async function deleteWithUndo(session: Session): Promise<void> {
+async function deleteWithUndo({ id }: Session): Promise<void> {
   const services = useServices()
+  // A turn under way is stopped first, so that Undo brings back its text and its status.
+  for (const run of useData().openRuns)
+    if (run.sessionId === id && run.trigger === 'chat') await stopTurn(run.id)
+  const session = await read(services.store, 'sessions', id)
+  if (!session) return
   const drafts = useDrafts()
-  const draft = drafts.textOf(session.id)
+  const [draft, extras] = [drafts.textOf(id), drafts.extrasOf(id)]
   const messages = await messagesOf(session.id)
   const all = await list(services.store, queries.runsOfSession(session.id))
   const runs = all.filter(({ trigger, status }) => trigger === 'chat' && !isOpen(status))
   const steps = await Promise.all(runs.map(({ id }) => readSteps(services.store, id)))
   leave(session.id)
   await deleteSession(services, session.id)
-  drafts.setText(session.id, '')
+  drafts.setText(id, '')
+  drafts.change(id, { attachments: [], harnessId: undefined })
 
-  async function undo(): Promise<void> {
+  const undo = async (): Promise<void> => {
     await transact(services.store, (tx) => {
       tx.put('sessions', session)
       for (const message of messages) tx.put('messages', message)
       for (const run of runs) tx.put('runs', run)
       for (const step of steps.flat()) tx.put('steps', step)
     })
-    drafts.setText(session.id, draft)
+    drafts.setText(id, draft)
+    drafts.change(id, extras)
   }
   useToasts().show(`Deleted “${session.title}”`, { undo })
 }

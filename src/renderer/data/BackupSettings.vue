@@ -2,8 +2,7 @@
 import { ref } from 'vue'
 import type { Backup } from '@core/api/types'
 import { messageOf } from '@core/util/errors'
-import { formatBytes, formatDate, formatExact } from '@core/util/format'
-import { useNow } from '../state/now'
+import { formatBytes, formatExact } from '@core/util/format'
 import AppDialog from '../ui/AppDialog.vue'
 import SettingGroup from '../ui/SettingGroup.vue'
 import { useBackups } from './backups'
@@ -22,7 +21,6 @@ const FOLDERS: Record<NonNullable<Backup['folder']>, string> = {
 }
 
 const { state, error, busy, restored, refresh, backUp, restore } = useBackups()
-const now = useNow()
 const chosen = ref<Backup>()
 
 function confirm(backup: Backup): void {
@@ -34,7 +32,7 @@ function confirm(backup: Backup): void {
 <template>
   <SettingGroup
     title="Backups"
-    description="One a day, without your keys. The last seven are kept."
+    description="One a day, without your keys. The last seven of each kind are kept: daily, made by you, and from before a restore."
   >
     <template #actions>
       <button class="btn btn-sm" :disabled="!!busy" @click="backUp">
@@ -57,8 +55,8 @@ function confirm(backup: Backup): void {
         :key="backup.name"
         class="flex items-center gap-4 px-4 py-2 phone:gap-2 phone:pr-1"
       >
-        <span class="w-32 shrink-0 font-medium tabular-nums phone:w-auto" :title="backup.name">
-          {{ formatDate(backup.at, now) }}
+        <span class="w-40 shrink-0 font-medium tabular-nums phone:w-auto" :title="backup.name">
+          {{ formatExact(backup.at) }}
         </span>
         <span class="flex-1 truncate text-muted"
           >{{ KINDS[backup.kind]

@@ -23,7 +23,10 @@ watch(
   () => ownership.value.untold && !barred.value,
   (untold) => {
     if (!untold) return
-    toasts.show('Your tasks, sessions and runs were loaded from the archive.')
+    const backup = ownership.value.replaced
+      ? ' What was here before, with any edits made offline, is a backup in Settings, Data.'
+      : ''
+    toasts.show(`Your tasks, sessions and runs were loaded from the archive.${backup}`)
     void toasts.attempt(archive.dismissLoadNotice)
   },
   { immediate: true },

@@ -26,13 +26,21 @@ const { value: atLogin, refresh: refreshAtLogin } = usePolled(desktop.launchesAt
     />
     <ToggleRow
       label="Launch at login"
-      hint="Starts in the tray, with no window."
+      :hint="
+        status?.loginNeedsApproval
+          ? 'macOS waits for your approval, in System Settings, General, Login Items.'
+          : 'Starts in the tray, with no window.'
+      "
       :on="atLogin"
       :save="(on) => desktop.setLaunchAtLogin(on).then(refreshAtLogin)"
     />
     <ToggleRow
       label="Notifications"
-      hint="For runs that finish, fail or wait for you. Each task can ask for fewer."
+      :hint="
+        status?.notificationFailure
+          ? `The system did not show the last one: ${status.notificationFailure}`
+          : 'For runs that finish, fail or wait for you. Each task can ask for fewer.'
+      "
       :on="data.settings.notifications"
       :save="(notifications) => updateSettings(store, { notifications })"
     />

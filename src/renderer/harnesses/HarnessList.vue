@@ -77,14 +77,13 @@ const rows = computed(() => {
         </template>
       </li>
     </ul>
-    <template v-else>
-      <EmptyState
-        :icon="Workflow"
-        title="No harnesses yet"
-        description="A harness passes work from step to step: agents, tool calls and approvals. Make your own, or begin with a starter."
-      />
-      <StarterList />
-    </template>
+    <EmptyState
+      v-else
+      :icon="Workflow"
+      title="No harnesses yet"
+      description="A harness passes work from step to step: agents, tool calls and approvals. Make your own, or begin with a starter."
+    />
+    <StarterList />
     <TestRun
       v-if="testing"
       :harness="testing"

@@ -19,10 +19,13 @@ const starting = ref(false)
 const HINT = 'Steps read this as {{input}}.'
 
 async function start(): Promise<void> {
-  const { id: harnessId, name } = props.harness
   starting.value = true
   const run = await attempt(() =>
-    sendChat(services, { text: input.value.trim() || name, harnessId }),
+    sendChat(services, {
+      text: input.value.trim(),
+      harnessId: props.harness.id,
+      folders: task?.folders,
+    }),
   )
   starting.value = false
   if (!run) return
@@ -39,14 +42,11 @@ async function start(): Promise<void> {
     @update:open="emit('close')"
   >
     <FormField v-slot="{ control }" label="Input" :hint="HINT">
-      <textarea
-        v-model="input"
-        v-bind="control"
-        rows="3"
-        class="textarea w-full"
-        :placeholder="harness.name"
-      />
+      <textarea v-model="input" v-bind="control" rows="3" class="textarea w-full" />
     </FormField>
+    <p v-if="task?.folders.length" class="text-xs wrap-anywhere text-muted">
+      It works in {{ task.folders.join(', ') }}, as the task “{{ task.name }}” does.
+    </p>
     <template #actions>
       <button class="btn btn-ghost" @click="emit('close')">Cancel</button>
       <button class="btn btn-primary" :disabled="starting" @click="start">Run</button>

@@ -123,13 +123,17 @@ export function harnessOf({ id, name, description, steps }: HarnessForm): Harnes
   return JSON.parse(JSON.stringify({ id, name, description, steps: steps.map(stepOf) }))
 }
 
-export function problemsOf(form: HarnessForm): HarnessProblem[] {
-  const unreadable = form.steps.flatMap((typed, step) =>
+export const problemsOf = (form: HarnessForm): HarnessProblem[] => [
+  ...harnessProblems(harnessOf(form)),
+  ...unreadableJson(form),
+]
+
+export function unreadableJson(form: HarnessForm): HarnessProblem[] {
+  return form.steps.flatMap((typed, step) =>
     (['json', 'output'] as const).flatMap((field) =>
       typed[field].trim() && !parseObject(typed[field]) ? { step, message: NOT_JSON[field] } : [],
     ),
   )
-  return [...harnessProblems(harnessOf(form)), ...unreadable]
 }
 
 /** Makes the needs, conditions and templates that name a step follow its new name. */

@@ -9,7 +9,7 @@ import { sameValue } from '@core/util/json'
 import { useData } from '../state/data'
 import { useServices } from '../state/services'
 import { useToasts } from '../ui/toasts'
-import { formOf, harnessOf, problemsOf, type HarnessForm } from './draft'
+import { formOf, harnessOf, problemsOf, unreadableJson, type HarnessForm } from './draft'
 import { useHarnesses, type HarnessEdit } from './store'
 
 interface Editor {
@@ -28,7 +28,7 @@ interface Editor {
 export function useEditor(id: string): Editor {
   const services = useServices()
   const data = useData()
-  const { unsaved } = useHarnesses()
+  const { unsaved, keep, forget } = useHarnesses()
   const saved = computed(() => data.harnesses.find((harness) => harness.id === id))
   const draftOf = (harness?: Harness): HarnessDraft => harnessOf(formOf(id, harness))
   const edit: HarnessEdit = reactive(
@@ -40,8 +40,12 @@ export function useEditor(id: string): Editor {
 
   const textOf = (of: HarnessForm): string => JSON.stringify(harnessOf(of))
   const problems = computed(() => problemsOf(form.value))
-  const changed = computed(() => textOf(form.value) !== textOf(formOf(id, saved.value)))
-  watch(changed, (is) => (is ? unsaved.set(id, edit) : unsaved.delete(id)))
+  const changed = computed(
+    () =>
+      textOf(form.value) !== textOf(formOf(id, saved.value)) ||
+      unreadableJson(form.value).length > 0,
+  )
+  watch([changed, edit], () => (changed.value ? keep(id, edit) : forget(id)))
 
   /** Takes in what another tab, an import or a command saved. What was typed here stays. */
   function follow(harness: Harness | undefined): void {

@@ -6,6 +6,7 @@ import type { Harness } from '@core/schema'
 import { useData } from '../state/data'
 import { useNavigation } from '../state/navigation'
 import { useServices } from '../state/services'
+import { unsavedWork } from '../state/unsaved'
 import { download } from '../ui/download'
 import type { MenuItem } from '../ui/menu'
 import { useToasts } from '../ui/toasts'
@@ -19,13 +20,25 @@ export interface HarnessEdit {
   conflicts: string[]
 }
 
+const kept = unsavedWork<HarnessEdit>('harness')
+
 export const useHarnesses = defineStore('harnesses', () => {
   const services = useServices()
   const data = useData()
   const navigation = useNavigation()
   const { show } = useToasts()
-  /** Unsaved edits by harness id, kept so that a look at another page loses nothing. */
-  const unsaved = reactive(new Map<string, HarnessEdit>())
+  /** Unsaved edits, by harness id. */
+  const unsaved = reactive(new Map(kept.entries()))
+
+  function keep(id: string, edit: HarnessEdit): void {
+    unsaved.set(id, edit)
+    kept.set(id, edit)
+  }
+
+  function forget(id: string): void {
+    unsaved.delete(id)
+    kept.delete(id)
+  }
 
   const open = (harnessId?: string): void => navigation.go({ page: 'harnesses', harnessId })
   const schedule = ({ id }: Harness): void => navigation.go({ drawer: 'form', harnessId: id })
@@ -42,7 +55,7 @@ export const useHarnesses = defineStore('harnesses', () => {
 
   async function remove(harness: Harness): Promise<void> {
     const versions = await deleteHarness(services, harness.id)
-    unsaved.delete(harness.id)
+    forget(harness.id)
     open()
     show(`Deleted "${harness.name}".`, { undo: () => undeleteHarness(services, harness, versions) })
   }
@@ -54,5 +67,5 @@ export const useHarnesses = defineStore('harnesses', () => {
     { label: 'Delete', icon: Trash, danger: true, run: () => remove(harness) },
   ]
 
-  return { unsaved, open, menuOf }
+  return { unsaved, keep, forget, open, menuOf }
 })

@@ -18,12 +18,15 @@ const automatic = computed(() => {
   const id = protocolOf({ preset, baseUrl }, props.detected ?? { ollama: {} })
   return `Automatic (${PROTOCOLS[id].name})`
 })
-const keepsKey = computed(() => props.keyState?.saved && !fields.value.forgetKey)
-const keyHint = computed(() =>
-  props.keyState?.storage === 'keyring'
+const hasKey = computed(() => props.keyState?.saved && !fields.value.forgetKey)
+const keepsKey = computed(() => hasKey.value && !props.keyState?.isForOtherHost)
+const keyHint = computed(() => {
+  if (hasKey.value && !keepsKey.value && !fields.value.key)
+    return 'The saved key is for the old address, and is not sent here. Enter the key for this one.'
+  return props.keyState?.storage === 'keyring'
     ? 'Encrypted with the system keyring, and sent only to this address.'
-    : 'Kept unencrypted in a file that only you can read, and sent only to this address.',
-)
+    : 'Kept unencrypted in a file that only you can read, and sent only to this address.'
+})
 const errorOf = (field: string): string | undefined =>
   props.error?.field === field ? props.error.message : undefined
 </script>

@@ -8,6 +8,7 @@ import { newId } from '@core/util/ids'
 import { useData } from '../state/data'
 import { HOST_MACHINE } from '../state/mode'
 import { useServices } from '../state/services'
+import { singleFlight } from '../ui/press-once'
 import { useToasts } from '../ui/toasts'
 
 const services = useServices()
@@ -25,12 +26,12 @@ async function look(): Promise<void> {
 const isAdded = ({ baseUrl }: FoundProvider): boolean =>
   data.providers.some((provider) => provider.baseUrl === baseUrl)
 
-async function use(server: FoundProvider): Promise<void> {
+const use = singleFlight(async (server: FoundProvider): Promise<void> => {
   // A saved size would count as the user's own, and outlast a change on the server.
   const models = server.models.map(({ id }) => ({ id }))
   await saveProvider(services, { id: newId(), ...server, models })
   show(`${server.name} is connected.`)
-}
+})
 </script>
 
 <template>

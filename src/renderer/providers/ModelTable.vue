@@ -2,7 +2,7 @@
 import type { Target } from '@core/llm/choose'
 import type { ModelInfo } from '@core/schema'
 import { X } from '@lucide/vue'
-import { ref, useId } from 'vue'
+import { useId } from 'vue'
 import IconButton from '../ui/IconButton.vue'
 import EffortPicker from './EffortPicker.vue'
 import type { ModelRow } from './provider-form'
@@ -10,7 +10,7 @@ import type { ModelRow } from './provider-form'
 const props = defineProps<{ offered: ModelInfo[]; defaults: Target[] }>()
 const emit = defineEmits<{ add: [id: string] }>()
 const rows = defineModel<ModelRow[]>({ required: true })
-const typed = ref('')
+const typed = defineModel<string>('typed', { required: true })
 const listId = useId()
 
 const COLUMNS = [

@@ -36,6 +36,7 @@ async function submit(): Promise<void> {
         <legend class="mb-1.5 font-medium">Models</legend>
         <ModelTable
           v-model="state.rows"
+          v-model:typed="state.typedModel"
           :offered="state.offered"
           :defaults="state.defaults"
           @add="addModel"

@@ -15,7 +15,7 @@ import type { Effort, ModelInfo, Provider } from '@core/schema'
 import { decimalText, parseCount, parseDollars, within } from '@core/transfer/values'
 import type { Secrets } from '@host/base/context'
 import { watchDebounced } from '@vueuse/core'
-import { onScopeDispose, reactive, watch } from 'vue'
+import { onScopeDispose, reactive, shallowRef, watch, watchEffect } from 'vue'
 import { useServices } from '../state/services'
 
 /** What the user has typed. */
@@ -31,10 +31,13 @@ export interface ModelRow {
 export interface FormState {
   fields: Omit<Provider, 'models'> & { key: string; forgetKey: boolean }
   rows: ModelRow[]
+  /** A name that has not been added yet. Test and Save add it. */
+  typedModel: string
   offered: ModelInfo[]
   /** Each model as it would be used with nothing typed. */
   defaults: Target[]
-  keyState?: { saved: boolean; storage: Secrets['storage'] }
+  /** A key is saved for one host. `isForOtherHost` says that the address has left it. */
+  keyState?: { saved: boolean; storage: Secrets['storage']; isForOtherHost?: boolean }
   busy: boolean
   outcome: string
   error?: { field?: string; message: string }
@@ -51,6 +54,8 @@ interface ProviderForm {
 
 /** A longer list is offered to pick from, so that the model menus stay short. */
 const MOST_ADDED_AT_ONCE = 12
+
+const originOf = (url: string): string => (URL.canParse(url) ? new URL(url).origin : url)
 
 const rowOf = ({ id, contextTokens, prices, effort }: ModelInfo): ModelRow => ({
   id,
@@ -84,6 +89,7 @@ export function useProviderForm(saved: Provider | undefined): ProviderForm {
   const state = reactive<FormState>({
     fields: { ...fields, key: '', forgetKey: false },
     rows: savedModels.map(rowOf),
+    typedModel: '',
     offered: [],
     defaults: [],
     busy: false,
@@ -92,20 +98,30 @@ export function useProviderForm(saved: Provider | undefined): ProviderForm {
   const closing = new AbortController()
   onScopeDispose(() => closing.abort())
 
+  const savedKey = shallowRef<FormState['keyState']>()
   callHost(services.hostFetch, 'GET /api/providers/key/:id', { id: fields.id }).then(
-    (keyState) => (state.keyState = keyState),
+    (found) => (savedKey.value = found),
     (error: unknown) => (state.error = { message: messageOf(error) }),
   )
+  watchEffect(() => {
+    const isForOtherHost = originOf(state.fields.baseUrl) !== originOf(fields.baseUrl)
+    state.keyState = savedKey.value && { ...savedKey.value, isForOtherHost }
+  })
   watch(
     () => state.fields.preset,
-    (id) => {
+    (id, before) => {
       const preset = presetOf(id)
-      const name = preset === CUSTOM ? '' : preset.name
+      const isUntouched = state.fields.baseUrl === presetOf(before).baseUrl
+      // Custom keeps what was typed, and what was saved.
+      if (preset === CUSTOM && (saved || !isUntouched)) return
+      const hasOwnName = state.fields.name !== '' && state.fields.name !== presetOf(before).name
+      const name = hasOwnName ? state.fields.name : preset === CUSTOM ? '' : preset.name
       // A key that was typed for one provider must not be tried on the next.
       Object.assign(state.fields, { name, baseUrl: preset.baseUrl, protocol: undefined, key: '' })
-      Object.assign(state, { rows: [], offered: [], defaults: [], outcome: '', error: undefined })
+      Object.assign(state, { rows: [], offered: [], defaults: [], error: undefined })
     },
   )
+  watch(state.fields, () => (state.outcome = ''))
 
   function draft(models = state.rows.map(infoOf)): ProviderDraft {
     const { key, forgetKey, ...provider } = state.fields
@@ -153,7 +169,8 @@ export function useProviderForm(saved: Provider | undefined): ProviderForm {
   }
 
   const guarded = (work: () => Promise<void>) => async (): Promise<boolean> => {
-    Object.assign(state, { busy: true, outcome: '', error: undefined })
+    addModel(state.typedModel.trim())
+    Object.assign(state, { busy: true, typedModel: '', outcome: '', error: undefined })
     await work().catch((error: unknown) => {
       const field = error instanceof InputError ? error.field : undefined
       state.outcome = ''

@@ -4,7 +4,7 @@ import { computed } from 'vue'
 import { useNavigation } from '../state/navigation'
 import { useLiveRow } from '../state/live-query'
 
-const props = defineProps<{ progress: Progress }>()
+const props = defineProps<{ progress: Progress; undelivered?: string }>()
 const navigation = useNavigation()
 
 /** Only a task in trouble reads a run, so a long list reads next to none. */
@@ -22,6 +22,11 @@ const trouble = computed(() => {
       label: 'Edit',
       to: { drawer: 'form', taskId },
     } as const
+  const { open, lastRun } = props.progress
+  if (props.undelivered && lastRun && open.length === 0) {
+    const to = { drawer: 'run', runId: lastRun.runId } as const
+    return { text: props.undelivered, label: 'See the run', to }
+  }
   if (!run.value) return undefined
   const { id: runId, waiting, error } = run.value
   if (waiting)

@@ -1,10 +1,13 @@
 import { computed, type ComputedRef } from 'vue'
+import { describeOutgoing } from '@core/delivery/channels/status'
 import type { Progress, Task } from '@core/schema'
+import { queries } from '@core/store/queries'
 import { isPaused } from '@core/store/settings'
 import { describeTiming } from '@core/tasks/triggers'
 import { taskStatus } from '@core/tasks/view'
 import { formatElapsed, formatRelative } from '@core/util/format'
 import { useData } from '../state/data'
+import { useLiveScan } from '../state/live-query'
 import { useNow } from '../state/now'
 import { STATUSES, type Status } from '../ui/status'
 
@@ -17,6 +20,8 @@ interface TaskState {
   next: string
   /** `Failed 12 min ago` */
   last: string | undefined
+  /** Why its last result did not reach a channel, once Zod has given up. */
+  undelivered: string | undefined
 }
 
 /** A task in words, kept up to date. */
@@ -31,9 +36,20 @@ export function useTaskState(source: () => Task): ComputedRef<TaskState> {
     return describeTiming(source(), { taskName })
   })
 
+  const sent = useLiveScan(() => {
+    const lastRun = data.progress.get(source().id)?.lastRun
+    return lastRun?.status === 'done' ? queries.outgoingOfRun(lastRun.runId) : null
+  })
+  const undelivered = computed(() => {
+    const failed = sent.value.find(({ state }) => state === 'failed')
+    return failed && describeOutgoing(failed, undefined)
+  })
+
   function activityOf({ runId, status }: Progress['open'][number]): string {
     if (status === 'waiting') return 'Waiting for you'
-    const startedAt = data.openRuns.find((run) => run.id === runId)?.startedAt
+    const { startedAt, readyAt, backoffMs } = data.openRuns.find((run) => run.id === runId) ?? {}
+    if (status === 'queued' && backoffMs && readyAt && readyAt > now.value)
+      return `Trying again ${formatRelative(readyAt, now.value)}`
     if (status !== 'running' || !startedAt) return STATUSES[status].word
     return `Running · ${formatElapsed(now.value - startedAt)}`
   }
@@ -53,12 +69,15 @@ export function useTaskState(source: () => Task): ComputedRef<TaskState> {
     const progress = data.progress.get(task.id)
     const lastRun = progress?.lastRun
     const isFlagged = progress?.recent.some((run) => run.runId === lastRun?.runId && run.flagged)
+    const status = taskStatus(progress)
     const shown = (status: Status): Status => (status === 'done' && isFlagged ? 'flagged' : status)
     // The shown time moves once a second, so a run that has just ended can be ahead of it.
-    const ago = lastRun && formatRelative(Math.min(lastRun.at, now.value), now.value)
+    const ago =
+      lastRun && formatRelative(Math.min(lastRun.endedAt ?? lastRun.at, now.value), now.value)
     return {
       summary: summary.value,
-      status: shown(taskStatus(progress)),
+      status: status === 'done' && undelivered.value ? 'flagged' : shown(status),
+      undelivered: undelivered.value,
       activity: progress?.open[0] && activityOf(progress.open[0]),
       next: nextOf(task, progress),
       last: lastRun ? `${STATUSES[shown(lastRun.status)].word} ${ago}` : undefined,

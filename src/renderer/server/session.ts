@@ -3,6 +3,7 @@ import { deleteDB } from 'idb'
 import { readResponse, type HostFetch } from '@core/api/client'
 import { MODE_HEADER, type Mode, type Pairing } from '@core/runner/thin-client'
 import { InputError } from '@core/util/errors'
+import { DRAFT_FILES_DB } from '../chat/draft-files'
 
 const ANSWER_WITHIN_MS = 8_000
 const UNREACHABLE = 'The server cannot be reached. Try again once the connection is back.'
@@ -44,7 +45,7 @@ export async function pair(code: string, name: string): Promise<void> {
 /** That is drafts, notifications, and the copy of the profile that browser mode may have left. */
 async function forgetEverything(): Promise<void> {
   localStorage.clear()
-  const deleting = deleteDB('zod-bg')
+  const deleting = Promise.all([deleteDB('zod-bg'), deleteDB(DRAFT_FILES_DB)])
   const worker = await navigator.serviceWorker?.getRegistration()
   for (const notification of (await worker?.getNotifications?.()) ?? []) notification.close()
   await deleting

@@ -5,6 +5,7 @@ import { DEFAULT_SYSTEM_PROMPT } from '@core/reply/prompt'
 import type { Settings } from '@core/schema'
 import { updateSettings } from '@core/store/settings'
 import { DEFAULT_ROUNDS, MAX_ROUNDS, promptSizeProblem } from '@core/util/limits'
+import AboutSettings from '../desktop/AboutSettings.vue'
 import { keysOf, SHORTCUTS } from '../shell/shortcuts'
 import { THEMES } from '../shell/theme'
 import { useData } from '../state/data'
@@ -17,6 +18,7 @@ import SettingRow from '../ui/SettingRow.vue'
 import { useToasts } from '../ui/toasts'
 
 const data = useData()
+const { desktop } = useServices()
 const { attempt, show } = useToasts()
 const save = (change: Partial<Settings>): Promise<void> =>
   attempt(() => updateSettings(useServices().store, change))
@@ -130,4 +132,5 @@ function reset(): void {
       {{ title }}<kbd class="font-sans text-muted">{{ keysOf(name) }}</kbd>
     </p>
   </SettingGroup>
+  <AboutSettings v-if="desktop" :desktop />
 </template>

@@ -1,5 +1,5 @@
 <script setup lang="ts">
-import { ref } from 'vue'
+import { onBeforeUnmount, ref } from 'vue'
 import { messageOf } from '@core/util/errors'
 import { plural } from '@core/util/format'
 import AppDialog from '../ui/AppDialog.vue'
@@ -38,6 +38,9 @@ async function add(): Promise<void> {
   busy.value = false
   if (problems.value.length === 0) emit('close')
 }
+
+// Otherwise the question about its command would stay open, and a yes would still add it.
+onBeforeUnmount(() => busy.value && useToasts().attempt(mcp.cancelAdding))
 </script>
 
 <template>

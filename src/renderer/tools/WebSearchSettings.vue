@@ -25,6 +25,11 @@ void attempt(load)
 
 async function save(): Promise<void> {
   problem.value = await load(form).then(() => '', messageOf)
+  if (!problem.value && form.engine)
+    problem.value = await callHost(hostFetch, 'POST /api/web-search/test').then(
+      () => '',
+      (error) => `It is saved, but a test search failed. ${messageOf(error)}`,
+    )
   if (!problem.value) show(form.engine ? 'The agent can now search the web.' : 'Web search is off.')
 }
 

@@ -45,5 +45,7 @@ export const useMcp = defineStore('mcp', () => {
 
   const logOf = (name: string): Promise<string> => callHost(hostFetch, 'GET /api/mcp/log', { name })
 
-  return { servers, refresh, change, add, logOf }
+  const cancelAdding = (): Promise<unknown> => callHost(hostFetch, 'POST /api/mcp/import/cancel')
+
+  return { servers, refresh, change, add, cancelAdding, logOf }
 })

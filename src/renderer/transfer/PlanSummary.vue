@@ -37,8 +37,8 @@ const MOST_LISTED = 100
           “{{ item.prompt.trim() }}”
         </p>
       </div>
-      <span class="text-xs" :class="item.update ? 'text-warning' : 'text-muted'">
-        {{ item.update ? 'Replaces yours' : `New ${item.kind}` }}
+      <span class="text-xs" :class="item.update && !item.unchanged ? 'text-warning' : 'text-muted'">
+        {{ item.unchanged ? 'Unchanged' : item.update ? 'Replaces yours' : `New ${item.kind}` }}
       </span>
     </li>
     <li v-if="plan.items.length > MOST_LISTED" class="px-3 py-2 text-muted">

@@ -1,6 +1,7 @@
 <script setup lang="ts">
 import { computed, ref } from 'vue'
-import { formatUsage } from '@core/llm/usage'
+import { formatUsage, tokensOf } from '@core/llm/usage'
+import { plural } from '@core/util/format'
 import { useData } from '../state/data'
 import { useNavigation } from '../state/navigation'
 import { amountOf, type Measure, type ScopeTotal } from './totals'
@@ -44,9 +45,11 @@ const bars = computed(() => {
         :class="scope === 'chat' ? 'bg-primary/40' : 'bg-primary'"
         :style="{ width }"
       />
-      <span class="text-right text-muted tabular-nums phone:max-w-40 phone:text-xs">{{
-        formatUsage(usage)
-      }}</span>
+      <span
+        class="text-right text-muted tabular-nums phone:max-w-40 phone:text-xs"
+        :title="plural(tokensOf(usage), 'token')"
+        >{{ formatUsage(usage) }}</span
+      >
     </li>
     <li v-if="totals.length > shown" class="px-2">
       <button class="btn btn-ghost btn-sm" @click="shown += PAGE">Show more</button>

@@ -53,6 +53,10 @@ const tiles = computed(() => [
             {{ estimateMark(usage) }}{{ formatTokens(tokensOf(usage)) }}
             <span class="text-sm font-normal tracking-normal text-muted">tokens</span>
           </dd>
+          <dd class="text-xs text-muted">
+            {{ usage.inputTokens.toLocaleString('en') }} in,
+            {{ usage.outputTokens.toLocaleString('en') }} out
+          </dd>
           <dd class="text-muted phone:text-xs">
             {{
               tokensOf(usage) && usage.costUsd === undefined

@@ -29,8 +29,8 @@ test('a channel is added and tested in Settings, and a task that picks it sends 
   await expect(team).toContainText('answered with status 404')
   status = 200
   await team.getByRole('button', { name: 'Test' }).click()
-  await expect(team).toContainText('Ready.')
-  expect(got).toEqual([expect.stringContaining('This is a test')])
+  await expect.poll(() => got).toEqual([expect.stringContaining('This is a test')])
+  await expect(team).toContainText(/Ready\.|Last sent/)
   expect(JSON.stringify(await profile.rows('channels'))).not.toContain('s3cret')
 
   await app.getByLabel('Hold messages at night').check()

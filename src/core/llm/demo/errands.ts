@@ -4,8 +4,10 @@ import { withTool, type Script } from './scene'
 
 const MAX_WHEN_WORDS = 8
 const DURATION = String.raw`\d+(?:\.\d+)? ?(?:seconds?|secs?|minutes?|mins?|hours?|days?|[smhd])\b`
-const NUMBER = String.raw`[(\s]*-?\d[\d,]*(?:\.\d+)?[)\s]*`
-const SUM = new RegExp(String.raw`${NUMBER}(?:(?:\*\*|[-+*/^])${NUMBER})+`)
+/** The longest stretch that reads as maths. It takes in unknown names, so that none is left out. */
+const MATHS =
+  /(?:\b[a-z]\w*(?=\()|\bpi\b|\d(?:,\d{3}\b)*(?:e-?\d+)?|[.,](?=\d)|!(?=\s*[-+*/^)])|[-+*/^() ])+/gi
+const IS_SUM = /[\d)i!] ?(?:\*\*|[-+*/^]) ?[-\d.(a-z]|[\da-z]\( ?[-\d.]/i
 const CONVERSION = /\b(\d+(?:\.\d+)? ?[a-z/]+) (?:to|in|into) ([a-z/]+)\W*$/i
 const OPERATORS: [RegExp, string][] = [
   [/\btimes\b|multiplied by|×|(?<=\d ?)x(?= ?\d)/gi, '*'],
@@ -23,7 +25,12 @@ export const calculate: Script = (scene) => {
     scene.ask.replace(/\S+:\/\/\S+|\b\d{4}-\d\d-\d\d\S*/g, '').replace(/\s+/g, ' '),
   )
   const [, amount, unit] = (/\b(convert|what is)\b/i.test(words) && CONVERSION.exec(words)) || []
-  const sum = SUM.exec(words)?.[0].replaceAll(',', '').replaceAll('**', '^').trim()
+  const sum = words
+    .match(MATHS)
+    ?.find((stretch) => IS_SUM.test(stretch))
+    ?.replace(/,(?=\d{3}\b)/g, '')
+    .replaceAll('**', '^')
+    .trim()
   const expression = sum ?? (amount && `${amount} to ${unit}`)
   if (!expression) return undefined
   return withTool(

@@ -5,6 +5,7 @@ import { cancelRun, canKeepGoing } from '@core/actions/runs'
 import { kindOf } from '@core/runs/report'
 import { isOpen, type Run } from '@core/schema'
 import { formatRelative } from '@core/util/format'
+import { sameValue } from '@core/util/json'
 import RunNotes from '../../chat/RunNotes.vue'
 import RunProblem from '../../chat/RunProblem.vue'
 import { resume } from '../../chat/turns'
@@ -32,6 +33,13 @@ const canRetry = computed(
     data.taskById.has(props.run.taskId ?? ''),
 )
 
+/** A retry goes on from its journal, which fits only the steps that the run began with. */
+const isOutdated = computed(() => {
+  const used = props.run.plan?.harness
+  const current = data.harnesses.find(({ id }) => id === used?.id)
+  return canRetry.value && !!current && !sameValue(current.steps, used?.steps)
+})
+
 const remarks = computed(() => {
   const { status, error, notes, readyAt, retries, reply } = props.run
   const isBackingOff = status === 'queued' && retries.length > 0 && readyAt && readyAt > now.value
@@ -40,6 +48,8 @@ const remarks = computed(() => {
     status === 'quiet' && !reply && 'There was nothing new to report.',
     status === 'queued' && readyAt === null && 'It waits for the run before it to end.',
     isBackingOff && `It tries again ${formatRelative(readyAt, now.value)}.`,
+    isOutdated.value &&
+      'The harness has changed since. “Retry from here” keeps the old steps; “Run now” on the task uses the new ones.',
     ...notes,
   ].filter((remark) => typeof remark === 'string')
 })
@@ -76,7 +86,7 @@ function openSession(): void {
         <Play />Keep going
       </button>
     </div>
-    <RunProblem v-if="run.status === 'failed' && run.error" :error="run.error" />
+    <RunProblem v-if="run.status === 'failed' && run.error" :error="run.error" :run-id="run.id" />
     <RunNotes :flags="run.flags" :notes="remarks" />
   </div>
 </template>

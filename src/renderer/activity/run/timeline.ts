@@ -38,7 +38,7 @@ const scopeOf = (entry: Entry): string => entry.key.split('/')[0] ?? ''
 /** The step's own ending follows its items. */
 const itemOf = (entry: Entry): number => Number(scopeOf(entry).split('#')[1] ?? MAX_ITEMS + 1)
 
-function stepEntries(step: Step): Entry[] {
+function stepEntries(step: Step, { plan }: Run): Entry[] {
   const { key, startedAt } = step
   if (step.type === 'model') {
     const { model, usage, reasoning, text, toolCalls, flags } = step.reply
@@ -61,7 +61,12 @@ function stepEntries(step: Step): Entry[] {
         : { 'What it saw': step.text }
     return [{ key, title: 'Check', status: 'done', startedAt, tookMs: step.tookMs, texts }]
   }
-  // A harness step that went well is told by its own calls.
+  const isApproval = plan?.harness?.steps.some(
+    ({ name, kind }) => name === key && kind === 'approval',
+  )
+  if (isApproval && step.type === 'stage' && step.state === 'done')
+    return [{ key, title: 'Approved', status: 'done', startedAt, tookMs: null, texts: {} }]
+  // Any other harness step that went well is told by its own calls.
   if (step.type === 'tool' || (step.state !== 'failed' && step.state !== 'skipped')) return []
   const end = { startedAt: startedAt + step.tookMs, tookMs: null }
   return [
@@ -131,7 +136,7 @@ export function roundsOf(
   { run, steps, report }: RunView,
   streamed: Record<string, { text: string }>,
 ): Round[] {
-  const known = [...steps.flatMap(stepEntries), ...run.retries.map(retryEntry)]
+  const known = [...steps.flatMap((step) => stepEntries(step, run)), ...run.retries.map(retryEntry)]
   const lastEnd = (): number => Math.max(run.startedAt ?? run.createdAt, ...known.map(endOf))
   const starts = new Map(steps.map((step) => [step.key, step.startedAt]))
 

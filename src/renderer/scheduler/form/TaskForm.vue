@@ -9,15 +9,17 @@ import { useServices } from '../../state/services'
 import EditConflict from '../../ui/EditConflict.vue'
 import { isTouch } from '../../ui/screen'
 import { useToasts } from '../../ui/toasts'
+import WarningLine from '../../ui/WarningLine.vue'
 import AlwaysOnOffer from '../AlwaysOnOffer.vue'
 import DrawerHeader from '../DrawerHeader.vue'
 import { useTaskActions } from '../task-actions'
 import BudgetSection from './BudgetSection.vue'
 import ChecksSection from './ChecksSection.vue'
 import DeliveryFields from './DeliveryFields.vue'
+import type { FormStart } from './edits'
 import InputField from './InputField.vue'
 import NotifySection from './NotifySection.vue'
-import { provideForm, type FormStart } from './task-form'
+import { provideForm } from './task-form'
 import TimingSection from './TimingSection.vue'
 import ToolsSection from './ToolsSection.vue'
 import TriggerFields from './TriggerFields.vue'
@@ -101,6 +103,10 @@ function cancel(): void {
           Your unsaved changes are still here. Cancel drops them.
         </p>
         <WorkField />
+        <WarningLine v-if="start.filesLeftOut?.length">
+          A task cannot keep attachments, so it will not get {{ start.filesLeftOut.join(', ') }}. To
+          have it read a file, allow its folder under Tools, and name the file in the prompt.
+        </WarningLine>
         <TriggerFields @test="submit({ thenTest: true })" />
         <InputField
           v-model="fields.name"
@@ -119,6 +125,10 @@ function cancel(): void {
         <TimingSection />
       </div>
     </div>
+    <p v-if="stored && !stored.enabled" role="status" class="border-t px-4 py-2 text-xs text-muted">
+      This task is off.
+      {{ draft.enabled ? 'Saving turns it on for its new time.' : 'It stays off when you save.' }}
+    </p>
     <AlwaysOnOffer ref="offer" />
     <EditConflict :fields="conflicts" class="mx-4 my-3" />
     <div class="flex flex-wrap justify-end gap-2 border-t px-4 py-3">

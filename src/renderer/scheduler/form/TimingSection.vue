@@ -7,9 +7,11 @@ import EventLimits from './EventLimits.vue'
 import FoldedSection from './FoldedSection.vue'
 import InputField from './InputField.vue'
 import { useForm } from './task-form'
+import ZoneField from './ZoneField.vue'
 
 const { fields, errors, draft } = useForm()
 const takesEvents = computed(() => isEventSchedule(draft.value.schedule))
+const hasZoneAbove = computed(() => ['once', 'daily', 'weekly', 'cron'].includes(fields.mode))
 </script>
 
 <template>
@@ -29,7 +31,8 @@ const takesEvents = computed(() => isEventSchedule(draft.value.schedule))
       />
       <InputField v-model="fields.activeTo" label="Active until" type="time" />
       <InputField v-model="fields.endDate" label="End date" type="date" :error="errors.endsAt" />
-      <p class="self-end text-xs text-muted">
+      <ZoneField v-if="!hasZoneAbove" />
+      <p class="self-end text-xs text-muted" :class="{ 'col-span-2': !hasZoneAbove }">
         Hours and date are in {{ fields.timeZone }}. Empty means no limit.
       </p>
       <EventLimits v-if="takesEvents" />

@@ -8,12 +8,12 @@ import { MODES, sameAs } from './choices'
 import InputField from './InputField.vue'
 import { useForm } from './task-form'
 import { UNIT_MS } from './timing-fields'
+import ZoneField from './ZoneField.vue'
 
 const { fields, errors, draft } = useForm()
 const data = useData()
 
 const units = sameAs(Object.keys(UNIT_MS))
-const zones = sameAs([fields.timeZone, 'UTC', ...Intl.supportedValuesOf('timeZone')])
 const others = computed(() =>
   Object.fromEntries(
     data.tasks.filter((task) => task.id !== draft.value.id).map((task) => [task.id, task.name]),
@@ -78,12 +78,7 @@ const others = computed(() =>
         :error="errors.cron"
       />
       <InputField v-else v-model="fields.time" label="Time" type="time" :error="errors.time" />
-      <ChoiceField
-        v-model="fields.timeZone"
-        label="Zone"
-        :choices="zones"
-        :error="errors.timeZone"
-      />
+      <ZoneField />
     </div>
   </div>
 </template>

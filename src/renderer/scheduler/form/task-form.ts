@@ -1,26 +1,19 @@
-import { useEventListener } from '@vueuse/core'
-import { computed, inject, provide, reactive, ref, shallowRef, watch } from 'vue'
+import { computed, inject, provide, ref, shallowRef, watch } from 'vue'
 import type { ComputedRef, InjectionKey } from 'vue'
 import { setWebhook } from '@core/api/calls'
 import { effectiveAccess } from '@core/policy/access'
 import { allowCommands } from '@core/policy/commands'
 import { parseWhen } from '@core/schedule/words'
 import type { Schedule, Task, Timing } from '@core/schema'
-import type { Destination } from '@core/schema/destination'
-import { draftOfTask, draftProblems, newDraft, sameTiming, type TaskDraft } from '@core/tasks/draft'
+import { draftOfTask, draftProblems, sameTiming, type TaskDraft } from '@core/tasks/draft'
 import { allowWatchedFolder } from '@core/tasks/file-trigger'
 import { prepareMailTrigger } from '@core/tasks/mail-trigger'
 import { saveTask } from '@core/tasks/save'
-import { HOUR_MS } from '@core/util/clock'
 import { InputError } from '@core/util/errors'
-import { newId } from '@core/util/ids'
-import { sameValue } from '@core/util/json'
 import { useData } from '../../state/data'
 import { useServices } from '../../state/services'
-import { followTask, forgetEdit, openEdit } from './edits'
-import { draftOf, fieldsOf, formProblems, numberProblems, type TaskFields } from './fields'
-
-export type FormStart = Extract<Destination, { drawer: 'form' }>
+import { followTask, useEdit, type FormStart } from './edits'
+import { draftOf, formProblems, numberProblems, type TaskFields } from './fields'
 
 interface TaskForm {
   fields: TaskFields
@@ -57,31 +50,6 @@ const FIELD_NAMES: Partial<Record<keyof TaskFields, string>> = {
   sessionId: 'session',
 }
 
-/** A new task's fields outlive the drawer, until they are saved or cancelled. */
-let unfinished: TaskFields | undefined
-
-/** A phone reloads a page while its user is in another app, copying what the form asks for. */
-const RELOAD_KEY = 'zod-new-task'
-
-function keepForReload(start: FormStart, fields: TaskFields): void {
-  if (unfinished !== fields) return
-  // A webhook's address is a secret, and stays out of the page's storage.
-  sessionStorage.setItem(
-    RELOAD_KEY,
-    JSON.stringify({ start, fields: { ...fields, webhookUrl: '' } }),
-  )
-}
-
-function takeAfterReload(start: FormStart): Partial<TaskFields> | undefined {
-  const kept = JSON.parse(sessionStorage.getItem(RELOAD_KEY) ?? 'null')
-  sessionStorage.removeItem(RELOAD_KEY)
-  return kept && sameValue(kept.start, start) ? kept.fields : undefined
-}
-
-function blankDraft({ prompt = '', harnessId }: FormStart): TaskDraft {
-  return newDraft({ id: newId(), prompt, harnessId, schedule: { kind: 'every', everyMs: HOUR_MS } })
-}
-
 function understand(words: string, now: number, zone: string): Schedule | InputError | undefined {
   try {
     return words.trim() ? parseWhen(words, now, zone) : undefined
@@ -98,25 +66,22 @@ export function provideForm(start: FormStart): TaskForm {
   const { clock, hostFetch } = services
 
   const stored = computed(() => data.taskById.get(start.taskId ?? ''))
-  const opened = stored.value ?? blankDraft(start)
-  const resumed = start.taskId || start.prompt || start.harnessId ? undefined : unfinished
-  const { edit, isResumed = false } = stored.value ? openEdit(stored.value, clock.now()) : {}
-  const fields = reactive(edit?.fields ?? resumed ?? fieldsOf(opened, clock.now()))
-  fields.sessionId ||= start.sessionId ?? ''
-  if (!start.taskId) {
-    if (!unfinished) Object.assign(fields, takeAfterReload(start))
-    unfinished = fields
-    useEventListener(document, 'visibilitychange', () => keepForReload(start, fields))
-  }
+  const edit = useEdit(start, stored.value, clock.now())
+  const { fields, isResumed, base: opened } = edit
 
-  watch(stored, (task) => edit && task && followTask(edit, task), { flush: 'sync' })
+  watch(stored, (task) => task && followTask(edit, task), { flush: 'sync' })
   const conflicts = computed(() =>
-    [...(edit?.conflicts ?? [])].map(
+    [...edit.conflicts].map(
       (key) => FIELD_NAMES[key] ?? key.replace(/[A-Z]/g, ' $&').toLowerCase(),
     ),
   )
 
-  const draft = computed(() => draftOf(fields, stored.value ?? opened))
+  const draft = computed(() => {
+    const edited = draftOf(fields, stored.value ?? opened)
+    // A new time for a one-time task that is off would otherwise pass unused.
+    const isRescheduled = edited.schedule.kind === 'once' && !sameTiming(edited, opened)
+    return isRescheduled ? { ...edited, enabled: true } : edited
+  })
   const understood = computed(() => understand(fields.words, clock.now(), fields.timeZone))
 
   const problemsNow = (): InputError[] => [
@@ -159,17 +124,9 @@ export function provideForm(start: FormStart): TaskForm {
     }
     const allowed = await allowWatchedFolder(hostFetch, draft.value, stored.value)
     await prepareMailTrigger(hostFetch, draft.value, stored.value)
-    const task = await saveTask(services, allowed, edit && draftOfTask(edit.base))
+    const task = await saveTask(services, allowed, stored.value && draftOfTask(stored.value))
     if (isUnhooked) await setWebhook(hostFetch, id, null)
     return task
-  }
-
-  function discard(): void {
-    if (unfinished === fields) {
-      unfinished = undefined
-      sessionStorage.removeItem(RELOAD_KEY)
-    }
-    if (start.taskId) forgetEdit(start.taskId)
   }
 
   function validate(): boolean {
@@ -181,7 +138,7 @@ export function provideForm(start: FormStart): TaskForm {
     if (!validate()) return undefined
     try {
       const task = await write()
-      discard()
+      edit.forget()
       return task
     } catch (error) {
       if (!(error instanceof InputError && error.field)) throw error
@@ -201,7 +158,7 @@ export function provideForm(start: FormStart): TaskForm {
     timingAt,
     validate,
     save,
-    discard,
+    discard: edit.forget,
   }
   provide(FORM, form)
   return form

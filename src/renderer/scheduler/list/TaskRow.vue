@@ -58,7 +58,12 @@ const preview = computed(() => (hasFailed.value ? '' : props.progress?.lastRun?.
           <AppMenu label="Task actions" :items="actions.menuOf(task)" />
         </div>
       </div>
-      <TaskTrouble v-if="progress" :progress="progress" class="mt-1 pr-1.5 text-xs" />
+      <TaskTrouble
+        v-if="progress"
+        :progress="progress"
+        :undelivered="state.undelivered"
+        class="mt-1 pr-1.5 text-xs"
+      />
     </div>
   </article>
 </template>

@@ -1,4 +1,5 @@
 <script setup lang="ts">
+import { FAILURES_TO_PAUSE } from '@core/runs/finish'
 import { computed } from 'vue'
 import { channelIdsOf, channelStatus } from '@core/delivery/channels/status'
 import { formatUsage } from '@core/llm/usage'
@@ -79,9 +80,10 @@ const facts = computed(() => {
 <template>
   <div class="flex flex-col gap-3">
     <div v-if="progress?.pausedByFailures" class="tinted flex items-center gap-3 p-3 text-warning">
-      <p class="flex-1">
+      <p v-if="progress.failuresInARow >= FAILURES_TO_PAUSE" class="flex-1">
         Paused after {{ progress.failuresInARow }} failed runs in a row, so that it spends no more.
       </p>
+      <p v-else class="flex-1">Failures paused it. A run has worked since, so you can resume it.</p>
       <button class="btn btn-sm" @click="actions.setEnabled(task.id, true)">Resume</button>
     </div>
     <StatusMark
