@@ -21,6 +21,8 @@ export function oauthProvider(
   let verifier = ''
   let discovered: OAuthDiscoveryState | undefined
   return {
+    // Its warnings are for developers. The user is told when a sign-in is needed.
+    sdkLogger: { warn: () => undefined },
     redirectUrl: credentials.redirectUrl,
     clientMetadata: {
       client_name: 'Zod',

@@ -5,7 +5,6 @@ import type { MarkdownIt, StateBlock, StateInline } from 'markdown-it'
 const INLINE =
   /\\\((.{1,2000}?)\\\)|\$\$(.{1,2000}?)\$\$|\$(?![\s$])([^$\n]{0,500}[^$\s\\(])\$(?!\w)/sy
 const BLOCK_ENDS: Record<string, string> = { '\\[': '\\]', $$: '$$' }
-const MAX_BLOCK_LINES = 100
 
 function readInline(state: StateInline, silent: boolean): boolean {
   INLINE.lastIndex = state.pos
@@ -16,27 +15,25 @@ function readInline(state: StateInline, silent: boolean): boolean {
   return true
 }
 
-/** A block ends before any blank line, so text that streams in never changes an earlier block. */
+/**
+ * A block is one line, or opens with a line of its own. Like a fence it needs no end, so that text
+ * which streams in never changes an earlier block.
+ */
 function readBlock(state: StateBlock, first: number, end: number, silent: boolean): boolean {
   const lineAt = (line: number): string =>
     state.src
       .slice((state.bMarks[line] ?? 0) + (state.tShift[line] ?? 0), state.eMarks[line])
       .trim()
   const close = BLOCK_ENDS[lineAt(first).slice(0, 2)]
-  if (!close) return false
-  let text = ''
-  for (let line = first; line < Math.min(end, first + MAX_BLOCK_LINES) && lineAt(line); line++) {
-    text += `${lineAt(line)}\n`
-    const closesAt = text.indexOf(close, 2)
-    if (closesAt < 0) continue
-    if (text.slice(closesAt + 2).trim()) return false
-    if (silent) return true
-    state.line = line + 1
-    const token = state.push('maths', '', 0)
-    Object.assign(token, { content: text.slice(2, closesAt), block: true, map: [first, line + 1] })
-    return true
-  }
-  return false
+  let text = lineAt(first).slice(2)
+  if (!close || (text && text.indexOf(close) !== Math.max(0, text.length - 2))) return false
+  if (silent) return true
+  let line = first + 1
+  for (; !text.endsWith(close) && line < end && lineAt(line); line++) text += `\n${lineAt(line)}`
+  state.line = line
+  const content = text.endsWith(close) ? text.slice(0, -2) : text
+  Object.assign(state.push('maths', '', 0), { content, block: true, map: [first, line] })
+  return true
 }
 
 export function maths(markdown: MarkdownIt): void {
