@@ -25,7 +25,11 @@ const lateFor = computed(() => {
   const { trigger, dueAt, createdAt } = props.run
   return trigger === 'schedule' && createdAt - dueAt > MINUTE_MS && formatDate(dueAt, Date.now())
 })
-const preview = computed(() => props.run.waiting?.asks[0]?.text ?? previewOf(props.run))
+const preview = computed(() => {
+  const { waiting, status, retries } = props.run
+  const reason = status === 'queued' && retries.at(-1)?.reason
+  return waiting?.asks[0]?.text ?? (reason ? `Will try again. ${reason}` : previewOf(props.run))
+})
 </script>
 
 <template>

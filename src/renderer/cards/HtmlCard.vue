@@ -37,6 +37,7 @@ watch([() => props.html, body], async ([html, frameBody]) => {
     ...classList,
   ])
   style.textContent = await styler().stylesFor(classes)
+  if (isLight.value) frameBody.ownerDocument.documentElement.dataset.theme = 'light'
   frameBody.replaceChildren(content)
 })
 </script>

@@ -11,7 +11,7 @@ const StarterList = defineAsyncComponent(() => import('../transfer/StarterList.v
 
 const PROMPTS = [
   'Remind me in 20 minutes to take a break',
-  'Every weekday at 9, ask me for my three priorities',
+  'Help me set up a task that watches a price',
   'What can you do for me?',
 ]
 
@@ -30,9 +30,12 @@ const send = (text: string): unknown =>
           Ask now, or put it on a schedule and come back to the answer.
         </p>
       </div>
-      <SuggestionsCard :items="catalog.onDemo ? DEMO_PROMPTS : PROMPTS" :send="send" />
       <ConnectModel v-if="catalog.onDemo" />
       <StarterList />
+      <section aria-label="Messages to try" class="flex flex-col gap-1.5">
+        <h2 class="section-title">Or try a message</h2>
+        <SuggestionsCard :items="catalog.onDemo ? DEMO_PROMPTS : PROMPTS" :send="send" />
+      </section>
     </div>
   </div>
 </template>

@@ -21,7 +21,7 @@ watch(understood, (schedule) => {
     v-model="fields.words"
     label="When"
     hide-label
-    placeholder="weekdays at 8:30, tomorrow 5pm, first of the month at 9"
+    placeholder="weekdays at 8:30, or tomorrow 5pm"
     autocomplete="off"
     :error="isSettled && understood instanceof InputError ? understood.message : errors.words"
     @keydown.enter.exact.prevent="isSettled = true"

@@ -139,3 +139,13 @@ test('the provider form keeps what was typed, and takes back what no longer hold
   await dialog.getByLabel('Base URL').fill('http://127.0.0.1:9/v1')
   await expect(dialog.getByLabel('API key')).toHaveAccessibleDescription(/for the old address/)
 })
+
+test('an HTML card with fixed colours is drawn on a light page in the dark theme', async ({
+  app,
+  provider,
+}) => {
+  await app.emulateMedia({ colorScheme: 'dark' })
+  provider.answer(() => '[html]<p class="bg-white">Plain</p>')
+  await say(app, 'Show it')
+  await expect(app.frameLocator('iframe').getByText('Plain')).toHaveCSS('color', 'rgb(27, 28, 31)')
+})
