@@ -4,10 +4,10 @@ import { alias } from './scripts/layers.js'
 /** These start many processes, simulate long times or move large files. */
 const SLOW = [
   'tests/cli/!(contract).test.ts',
-  'tests/{eval,core/simulation}/*.test.ts',
-  'tests/archive/{lost,ownership}.test.ts',
-  'tests/events/{files,starters}.test.ts',
-  'tests/tools/limits.test.ts',
+  'tests/{archive,eval,events,core/simulation}/*.test.ts',
+  'tests/models/on-device-*.test.ts',
+  'tests/readers/documents.test.ts',
+  'tests/tools/{commands,limits}.test.ts',
   'tests/transfer/{move,stream}.test.ts',
 ]
 

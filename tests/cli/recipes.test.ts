@@ -57,6 +57,8 @@ describe.concurrent('recipes', () => {
     await zod.json('starter', 'add', 'morning-brief', feed)
     phone.say('/run Morning brief')
     const brief = await phone.find('Heat pumps sell out')
+    // A reply finds its run once Zod has noted that the message was sent.
+    await until(async () => (await zod.profile.rows('queues')).every(({ length }) => length === 0))
     phone.say('Who said so?', { reply_to_message: brief as never })
     context.expect((await phone.find('It was')).text).toContain('It was Acme.')
   })

@@ -16,6 +16,7 @@ import { sendQueue } from '@core/delivery/channels/send'
 import { applyRetention } from '@core/runner/retention'
 import type { ChannelKindId } from '@core/schema'
 import { transact } from '@core/store/transact'
+import { saveTask } from '@core/tasks/save'
 import { sleep } from '@core/util/clock'
 import { serve } from './serve'
 import { call, DAY, every, HOUR, MINUTE, rounds, SECOND, testWorld, type World } from './world'
@@ -212,6 +213,7 @@ test("a task's JSON webhook gets only what it always got, until it opts in", asy
     hooks.push(await receiver())
     await setWebhook(world.host.fetch, task.id, hooks.at(-1)!.url)
     await world.runNow(task.id)
+    await saveTask(world, { ...task, name: `Earlier ${hooks.length}` })
   }
   const [basic, all, slack] = hooks
   expect(basic!.got).toEqual([

@@ -1,10 +1,11 @@
 // Retrying, editing and stopping a chat turn, and what a task shows after things have changed.
+import { readFileSync } from 'node:fs'
 import { expect, test } from 'vitest'
 import { sendChat } from '@core/actions/chat'
-import { answerAgain } from '@core/actions/runs'
+import { answerAgain, cancelRun, decide } from '@core/actions/runs'
 import { setCardState } from '@core/actions/sessions'
 import { PICTURE_REFUSED } from '@core/llm/quirks'
-import type { AssistantMessage } from '@core/schema'
+import type { AssistantMessage, Run } from '@core/schema'
 import { call, rounds, testWorld } from './world'
 
 test('a retry does not repeat an action, and one that fails keeps the earlier answer', async () => {
@@ -24,6 +25,29 @@ test('a retry does not repeat an action, and one that fails keeps the earlier an
     text: 'It is set.',
     report: { status: 'failed', notes: [expect.stringContaining('earlier answer')] },
   })
+})
+
+test('a retry does not repeat an action that was cut off, and starts afresh after a rejected one', async () => {
+  const world = await testWorld(
+    rounds(call('write_file', { path: 'a', content: 'x', append: true }), 'Done.'),
+  )
+  const answerTo = async ({ sessionId }: Run) =>
+    (await world.messages(sessionId))[1] as AssistantMessage
+  const rejected = await world.finish(await decide(world, (await world.chat('Write')).id, 'reject'))
+  expect(await answerAgain(world, await answerTo(rejected))).toBeUndefined()
+
+  const run = await sendChat(world, { text: 'Write', grants: ['write_file'] })
+  let isCalled = false
+  async function hangs(...input: Parameters<typeof world.hostTools.call>) {
+    await world.hostTools.call(...input)
+    isCalled = true
+    return new Promise<never>(() => {})
+  }
+  void world.runner({ hostTools: { ...world.hostTools, call: hangs } }).start(run.id)
+  await expect.poll(() => isCalled).toBe(true)
+  await cancelRun(world, run.id)
+  const retried = await world.finish((await answerAgain(world, await answerTo(run)))!)
+  expect([retried.status, readFileSync(`${world.folder}/a`, 'utf8')]).toEqual(['done', 'x'])
 })
 
 test('editing the message that approved a plan takes the verdict back, and keeps the ticks', async () => {

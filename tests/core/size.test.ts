@@ -136,7 +136,7 @@ test('retention covers shared sessions, reminders and spend, and the file shrink
       .slice(0, 2)
       .map(({ name }) => name)
       .sort(),
-  ).toEqual(['Report.', 'Report. (deleted)'])
+  ).toEqual(['Report.', 'Report. 3 (deleted)'])
 
   world.clock.jump(200 * DAY)
   const latest = await world.runNow(task.id)

@@ -153,6 +153,10 @@ test('the demo works out a whole expression, never a part of it', async () => {
     '.5 * 4': 2,
     '2(3+4)': 14,
     '3! + 1': 7,
+    '10 % 3 + 1': 2,
+    '$5 + $3 * 2': 11,
+    '1e+3 * 2 (roughly)': 2000,
+    'max(1, 2) + 3': 5,
     '1,200 / max(2,4)': 300,
   }
   for (const [sum, value] of Object.entries(sums))

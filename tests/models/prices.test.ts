@@ -20,8 +20,8 @@ async function costOf(model: ModelInfo, usage: object, baseUrl = 'https://gatewa
 const HALF_CACHED = { prompt_tokens: 20_000, prompt_tokens_details: { cached_tokens: 10_000 } }
 
 test("the date that is shown is that of the table's installed version", () => {
-  const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'))
-  expect(dependencies['@pydantic/genai-prices'], 'After an update, change PRICE_TABLE.').toBe(
+  const { devDependencies } = JSON.parse(readFileSync('package.json', 'utf8'))
+  expect(devDependencies['@pydantic/genai-prices'], 'After an update, change PRICE_TABLE.').toBe(
     PRICE_TABLE.version,
   )
 })

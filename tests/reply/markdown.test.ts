@@ -92,6 +92,7 @@ test('maths keeps its marks for the typesetter, and stays text', () => {
     { html: expect.stringContaining('<zod-maths>a*b*c</zod-maths>') },
     { html: expect.stringMatching(/^<zod-maths display.*>y\n=\n\\begin.*1 &amp; 2 \\\\ 3/) },
   ])
+  expect(renderInline('So \\[a*b*c\\].')).toBe('So <zod-maths>a*b*c</zod-maths>.')
   expect(renderInline('So $x<y$ and $n$.')).toBe(
     'So <zod-maths>x&lt;y</zod-maths> and <zod-maths>n</zod-maths>.',
   )
@@ -104,5 +105,9 @@ test.each([
   'US$5 or US$6',
   '5$ or 6$',
   '$HOME/$USER',
+  '$HOME/${DIR}',
+  'It costs $5, so run `$(ls)`',
+  '$5/month or US$ 50',
+  'See \\[1\\].',
   '`$a$`',
 ])('%s is not maths', (text) => expect(renderInline(text)).not.toContain('zod-maths'))

@@ -219,7 +219,7 @@ test('a drawn page posts only with a grant, and neither sends nor sees a secret'
     return (await Promise.all(answers.map((answer) => answer.text()))).join('|')
   }
   const drawWith = (...grants: string[]) =>
-    draw(drawPage, page, grants, createBlanker(['hunter2-key']), new AbortController().signal)
+    draw({ drawPage }, page, grants, createBlanker(['hunter2-key']), new AbortController().signal)
   expect(await drawWith(`fetch_url:${url.host}`)).toEqual({
     html: 'Key: [secret]||',
     notes: [expect.stringContaining(`grant http_request:${url.host}`)],

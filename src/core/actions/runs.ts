@@ -94,7 +94,7 @@ export function answerAgain(
     if (!run) return undefined
     if (isOpen(run.status)) return run
     const steps = await tx.scan(queries.stepsOf(run.id))
-    const actions = finishedCalls(steps).filter(({ acted }) => acted)
+    const actions = steps.filter(mayHaveActed)
     if (actions.length === 0) return undefined
     const leadsToAction = (step: Step): boolean =>
       actions.some(({ scope, round, startedAt }) =>
@@ -105,6 +105,13 @@ export function answerAgain(
     for (const step of steps) if (!leadsToAction(step)) tx.delete('steps', step.id)
     return reopen(tx, { ...run, flags: [], earlierReply: text || undefined }, clock.now())
   })
+}
+
+/** A call that was cut off counts, so that the user is asked before it is made again. */
+function mayHaveActed(step: Step): boolean {
+  if (step.type !== 'tool') return false
+  if (step.state === 'finished') return !!step.acted && step.result.status !== 'rejected'
+  return step.state === 'intended' || step.ask.kind === 'unknown'
 }
 
 /** Gives a run that used all of its rounds as many again. It goes on from its last tool results. */

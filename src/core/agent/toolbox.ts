@@ -118,7 +118,7 @@ export async function openToolbox(
     throw new RunFailure(toolbox.missingSkills.map(skillIsMissing).join(' '))
   // In a chat, a server's problem is shown if the message names it. The model is told of them all.
   const isAskedFor = (problem: string): boolean =>
-    plan.prompt.toLowerCase().includes(problem.split(':')[0]?.toLowerCase() ?? '')
+    plan.prompt.toLowerCase().includes(/^[^:]+(?=: )/.exec(problem)?.[0].toLowerCase() ?? '')
   for (const problem of toolbox.problems)
     if (!isChat || offer.only !== null || isAskedFor(problem)) ctx.notes.add(problem)
   return toolbox

@@ -10,8 +10,21 @@ const COUNTS: Record<string, number> = {
 }
 /** Units that can share a chart. Which of them `m` is depends on the bars beside it. */
 const MEASURES: Record<string, number>[] = [
-  { b: 1, bytes: 1, kb: 1e3, mb: 1e6, gb: 1e9, tb: 1e12, kib: 2 ** 10, mib: 2 ** 20, gib: 2 ** 30 },
-  { ms: 1e-3, s: 1, sec: 1, m: 60, min: 60, minutes: 60, h: 3_600, hours: 3_600, days: 86_400 },
+  { b: 1, byte: 1, kb: 1e3, mb: 1e6, gb: 1e9, tb: 1e12, kib: 2 ** 10, mib: 2 ** 20, gib: 2 ** 30 },
+  {
+    ms: 1e-3,
+    s: 1,
+    sec: 1,
+    second: 1,
+    m: 60,
+    min: 60,
+    minute: 60,
+    h: 3_600,
+    hr: 3_600,
+    hour: 3_600,
+    d: 86_400,
+    day: 86_400,
+  },
   { mm: 1e-3, cm: 1e-2, m: 1, km: 1e3 },
   { mg: 1e-3, g: 1, kg: 1e3, t: 1e6 },
 ]
@@ -31,13 +44,16 @@ export interface Bar {
   shown: string
 }
 
-const unitOf = ({ shown }: Bar): string => /\d ?([a-z]+)/i.exec(shown)?.[1]?.toLowerCase() ?? ''
+/** In the singular. */
+const unitOf = ({ shown }: Bar): string =>
+  (/\d ?([a-z]+)/i.exec(shown)?.[1] ?? '').toLowerCase().replace(/(?<=..)s$/, '')
 
 /** Brings the bars of one chart to one scale: `$1.2m` beside `$900k`, or `2 GB` beside `900 MB`. */
 export function onOneScale(bars: Bar[]): Bar[] {
-  const units = bars.map(unitOf)
+  const units = bars.map(unitOf).filter(Boolean)
   const scales =
-    MEASURES.find((measure) => units.every((unit) => Object.hasOwn(measure, unit))) ?? COUNTS
+    [COUNTS, ...MEASURES].find((measure) => units.every((unit) => Object.hasOwn(measure, unit))) ??
+    COUNTS
   return bars.map((bar) => {
     const unit = unitOf(bar)
     return Object.hasOwn(scales, unit) ? { ...bar, value: bar.value * (scales[unit] ?? 1) } : bar

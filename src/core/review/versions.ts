@@ -127,10 +127,16 @@ async function revertTask(
     const gained = exceptPermissions(await accessOf(restored(current)), await accessOf(current))
     const { row, notes } = withoutUnapproved(restored(current), version, gained)
     const by = { author: 'user', restores } as const
-    return { task: await putTask(tx, draftOfTask(row), clock.now(), by), withheld: notes }
+    const named = await tx.scan(queries.tasksNamed(row.name))
+    const name = named.some(({ id }) => id !== row.id) ? current.name : row.name
+    return {
+      task: await putTask(tx, draftOfTask({ ...row, name }), clock.now(), by),
+      withheld: notes,
+    }
   })
   const notes = [
     ...withheld,
+    task.name !== old.name && `Its name stays, as another task is now called "${old.name}".`,
     !sameValue(task.grants, old.grants) && 'Its grants stay as they are now.',
     !sameValue(task.webhook, old.webhook) && 'Its webhook stays as it is now.',
     await noteExistingFiles(hostFetch, task, before),

@@ -71,7 +71,9 @@ export async function putTask(
 /** Commands and task files find a task by its name. One that was made from the prompt is numbered. */
 async function unusedName(tx: Transaction, wanted: string, draft: TaskDraft): Promise<string> {
   for (let number = 1; ; number++) {
-    const name = number === 1 ? wanted : `${wanted} ${number}`
+    // Counting on through a thousand twins would take a thousand scans.
+    const suffix = number < 10 ? number : newId().slice(0, 4)
+    const name = number === 1 ? wanted : `${wanted} ${suffix}`
     const named = await tx.scan(queries.tasksNamed(name, { limit: 2 }))
     if (named.every(({ id }) => id === draft.id)) return name
     if (draft.name.trim())

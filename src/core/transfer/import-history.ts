@@ -19,8 +19,8 @@ import type { AccessChange } from './consent'
 import type { ExportedTable } from './export'
 import type { RowBatch } from './read-export'
 
-/** By session: how far the file's new messages move, so that they follow those written here. */
-export type Shifts = Map<string, number>
+/** By session: from which position and how far the file's messages move, so that they follow those written here. */
+export type Shifts = Map<string, { from: number; by: number }>
 
 /** `firstNew` has, by session, the lowest position of a message that only the file has. */
 export async function shiftsFor(store: Store, firstNew: Map<string, number>): Promise<Shifts> {
@@ -29,7 +29,8 @@ export async function shiftsFor(store: Store, firstNew: Map<string, number>): Pr
     const session = await read(store, 'sessions', id)
     const rival =
       session && (await store.scan(queries.messagesOf(id, { from: position, to: position })))
-    if (rival?.length) shifts.set(id, (session?.nextPosition ?? 0) - position)
+    if (rival?.length)
+      shifts.set(id, { from: position, by: (session?.nextPosition ?? 0) - position })
   }
   return shifts
 }
@@ -70,13 +71,22 @@ export async function putHistory(
   { withhold, shifts }: { withhold(session: Session): Session; shifts: Shifts },
   now: number,
 ): Promise<void> {
+  function shifted(sessionId: string | null, position: number): number {
+    const { from = Infinity, by = 0 } = shifts.get(sessionId ?? '') ?? {}
+    return position >= from ? position + by : position
+  }
+  const withShiftedHistory = ({ plan, ...run }: Run): Run => ({
+    ...run,
+    plan: plan && { ...plan, historyBefore: shifted(run.sessionId, plan.historyBefore) },
+  })
+
   switch (batch.table) {
     case 'sessions':
       return putSessions(tx, batch.rows, withhold)
     case 'messages': {
       const placed = batch.rows.map((message) => ({
         ...message,
-        position: message.position + (shifts.get(message.sessionId) ?? 0),
+        position: shifted(message.sessionId, message.position),
       }))
       return reservePositions(tx, await putNew(tx, 'messages', placed))
     }
@@ -84,7 +94,7 @@ export async function putHistory(
       return void (await putNew(
         tx,
         'runs',
-        batch.rows.map((run) => withoutPendingWork(run, now)),
+        batch.rows.map((run) => withoutPendingWork(withShiftedHistory(run), now)),
       ))
     case 'steps':
       return void (await putNew(tx, 'steps', batch.rows.map(withoutApproval)))

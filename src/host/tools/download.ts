@@ -242,7 +242,7 @@ async function sendBySystem(
     const name = url.hostname.replace(/^\[|\]$/g, '')
     // A name that only the proxy knows may be a private one.
     const found = await dns.lookup(name, { all: true }).catch((error: unknown) => {
-      throw isProxied ? refusal : error
+      throw isProxied && (error as NodeJS.ErrnoException).code === 'ENOTFOUND' ? refusal : error
     })
     if (!found.every(({ address }) => isPublicAddress(address))) throw refusal
   }

@@ -1,9 +1,15 @@
 // Finds TeX in Markdown. `maths-element.ts` typesets it.
 import type { MarkdownIt, StateBlock, StateInline } from 'markdown-it'
 
-/** A price is not maths: a closing `$` follows no space, and comes before no digit. */
-const INLINE =
-  /\\\((.{1,2000}?)\\\)|\$\$(.{1,2000}?)\$\$|\$(?![\s$])([^$\n]{0,500}[^$\s\\(])\$(?!\w)/sy
+const FORMS = [
+  /\\\((.{1,2000}?)\\\)/,
+  /\$\$(.{1,2000}?)\$\$/,
+  // Without a sign, it is a pair of escaped brackets, as around a citation.
+  /\\\[((?=[^\]]{0,200}[=^_*+<>]|\s*\\[a-z]).{1,2000}?)\\\]/,
+  // Not a price, a variable of the shell or a code span.
+  /\$(?![\s$]|\d[^$\n]{0,80} [a-z]{2,} )([^$`\n]{0,500}[^$`\s\\(/:])\$(?![\w{(])/,
+]
+const INLINE = new RegExp(FORMS.map(({ source }) => source).join('|'), 'sy')
 const BLOCK_ENDS: Record<string, string> = { '\\[': '\\]', $$: '$$' }
 
 function readInline(state: StateInline, silent: boolean): boolean {

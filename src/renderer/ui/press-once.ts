@@ -4,7 +4,8 @@
  */
 export function ignoreDoubleClicks(): void {
   const swallow = (event: MouseEvent): void => {
-    if (event.detail < 2 || !(event.target as Element).closest('button')) return
+    if (event.detail !== 2 || !(event.target as Element).closest('button:not([aria-expanded])'))
+      return
     event.preventDefault()
     event.stopPropagation()
   }

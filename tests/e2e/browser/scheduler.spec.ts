@@ -156,6 +156,7 @@ test('a rehearsal writes nothing, and its grants are accepted with one click', a
   expect(readFileSync(path, 'utf8')).toBe('hello')
 
   await button('Take back write_file').click()
+  await expect(button('Take back write_file')).toBeHidden()
   await button('Run now').click()
   await field('Back').click()
   await expect(row('Keep a log')).toContainText('Waiting for you')

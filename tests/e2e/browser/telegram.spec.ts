@@ -29,6 +29,7 @@ test('a bot is paired in Settings, and its messages wait while no tab is open', 
     await expect.poll(profile.hasRunner).toBe(false)
     telegram.say('Are you there?')
     await expect.poll(() => texts()[1]).toContain('no tab is open')
+    await expect.poll(() => telegram.state.unconfirmed).toEqual([])
     await web.stop('SIGKILL')
     await web.start()
     expect([telegram.state.unconfirmed, provider.requests]).toEqual([[], []])

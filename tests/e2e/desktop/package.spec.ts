@@ -43,10 +43,13 @@ test('the Linux package, in a folder with a space, launches at login and runs a 
   try {
     await expect.poll(profile.hasRunner).toBe(true)
     const browser = await chromium.connectOverCDP(`http://127.0.0.1:${port}`)
-    const page = browser
-      .contexts()[0]!
-      .pages()
-      .find((one) => one.url().split('#')[0] === 'app://zod/')!
+    const find = () =>
+      browser
+        .contexts()[0]!
+        .pages()
+        .find((one) => one.url().split('#')[0] === 'app://zod/')
+    await expect.poll(find).toBeDefined()
+    const page = find()!
     await page.getByRole('button', { name: 'Settings' }).click()
     await page.getByText('Background', { exact: true }).click()
     await page.getByLabel('Launch at login').check()

@@ -53,7 +53,12 @@ export function openProfile(home: string, variables: Record<string, string>) {
       list<T>(store, { table, index: 'id', ...scan }),
     put: <T extends Table>(table: T, ...values: Tables[T][]) =>
       transact(store, (tx) => values.forEach((value) => tx.put(table, value))),
-    addTask: (draft: Parameters<typeof newDraft>[0]) => saveTask(ctx, newDraft(draft)),
+    /** A time that was soon when the test chose it is not refused because the machine was slow. */
+    addTask(draft: Parameters<typeof newDraft>[0]) {
+      const latest = draft.schedule.kind === 'once' ? draft.schedule.at - 1 : Infinity
+      const clock = { ...systemClock, now: () => Math.min(Date.now(), latest) }
+      return saveTask({ store, clock }, newDraft(draft))
+    },
     /** Presses Run now, and gives the run once it has ended or waits for the user. */
     async run(taskId: string) {
       const { id } = await runNow(ctx, taskId)

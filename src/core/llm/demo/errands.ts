@@ -6,8 +6,8 @@ const MAX_WHEN_WORDS = 8
 const DURATION = String.raw`\d+(?:\.\d+)? ?(?:seconds?|secs?|minutes?|mins?|hours?|days?|[smhd])\b`
 /** The longest stretch that reads as maths. It takes in unknown names, so that none is left out. */
 const MATHS =
-  /(?:\b[a-z]\w*(?=\()|\bpi\b|\d(?:,\d{3}\b)*(?:e-?\d+)?|[.,](?=\d)|!(?=\s*[-+*/^)])|[-+*/^() ])+/gi
-const IS_SUM = /[\d)i!] ?(?:\*\*|[-+*/^]) ?[-\d.(a-z]|[\da-z]\( ?[-\d.]/i
+  /(?:\b[a-z]\w*(?=\()|\bpi\b|\d(?:,\d{3}\b)*(?:e[-+]?\d+)?[!%]?|\.(?=\d)|,(?=[ \d.]+[,)])|\((?!(?!pi\b)[a-z]+[ )])|[-+*/^%) ])+/gi
+const IS_SUM = /[\d)i!%] ?(?:\*\*|[-+*/^%]) ?[-\d.(a-z]|[\da-z]\( ?[-\d.]/i
 const CONVERSION = /\b(\d+(?:\.\d+)? ?[a-z/]+) (?:to|in|into) ([a-z/]+)\W*$/i
 const OPERATORS: [RegExp, string][] = [
   [/\btimes\b|multiplied by|×|(?<=\d ?)x(?= ?\d)/gi, '*'],
@@ -15,6 +15,7 @@ const OPERATORS: [RegExp, string][] = [
   [/\bplus\b/gi, '+'],
   [/\bminus\b|−/gi, '-'],
   [/% of\b/gi, ' / 100 *'],
+  [/[$€£]/g, ''],
 ]
 
 const bare = (words: string): string => words.replace(/^[\s,:]+|[\s,.!?]+$/g, '')

@@ -10,6 +10,7 @@ import { allowWatchedFolder } from '@core/tasks/file-trigger'
 import { prepareMailTrigger } from '@core/tasks/mail-trigger'
 import { saveTask } from '@core/tasks/save'
 import { InputError } from '@core/util/errors'
+import { newId } from '@core/util/ids'
 import { useData } from '../../state/data'
 import { useServices } from '../../state/services'
 import { followTask, useEdit, type FormStart } from './edits'
@@ -67,7 +68,9 @@ export function provideForm(start: FormStart): TaskForm {
 
   const stored = computed(() => data.taskById.get(start.taskId ?? ''))
   const edit = useEdit(start, stored.value, clock.now())
-  const { fields, isResumed, base: opened } = edit
+  const { fields, isResumed } = edit
+  // Two tabs can resume one new task, and must not save over each other.
+  const opened = stored.value ?? { ...edit.base, id: newId() }
 
   watch(stored, (task) => task && followTask(edit, task), { flush: 'sync' })
   const conflicts = computed(() =>
