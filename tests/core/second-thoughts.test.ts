@@ -4,8 +4,11 @@ import { expect, test } from 'vitest'
 import { sendChat } from '@core/actions/chat'
 import { answerAgain, cancelRun, decide } from '@core/actions/runs'
 import { setCardState } from '@core/actions/sessions'
+import { saveHarness } from '@core/harness/save'
 import { PICTURE_REFUSED } from '@core/llm/quirks'
+import { readRun } from '@core/runs/report'
 import type { AssistantMessage, Run } from '@core/schema'
+import { roundsOf } from '@renderer/activity/run/timeline'
 import { call, rounds, testWorld } from './world'
 
 test('a retry does not repeat an action, and one that fails keeps the earlier answer', async () => {
@@ -111,4 +114,17 @@ test('two tasks cannot take one name, and one from the prompt is numbered', asyn
   await world.addTask({ name: 'Digest' })
   await expect(world.addTask({ name: ' digest' })).rejects.toThrow('exists already')
   expect((await world.addTask({ prompt: 'Digest' })).name).toBe('Digest 2')
+})
+
+test('an approval that was given stays in the timeline', async () => {
+  const world = await testWorld()
+  const steps = [
+    { name: 'ask', kind: 'approval', prompt: 'Go on?' } as const,
+    { name: 'write', kind: 'agent', prompt: 'Write.' } as const,
+  ]
+  const { id: harnessId } = await saveHarness(world, { name: 'H', description: '', steps })
+  const { id } = await world.chat('', { harnessId })
+  await world.finish(await decide(world, id, 'approve'))
+  const [first] = roundsOf((await readRun(world.store, id))!, {})
+  expect(first).toMatchObject({ title: 'ask', entries: [{ title: 'Approved', status: 'done' }] })
 })
