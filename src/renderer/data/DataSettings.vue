@@ -1,4 +1,5 @@
 <script setup lang="ts">
+import TransferSettings from '../transfer/TransferSettings.vue'
 import SettingGroup from '../ui/SettingGroup.vue'
 import BackupSettings from './BackupSettings.vue'
 import RetentionRow from './RetentionRow.vue'
@@ -18,6 +19,8 @@ import SpaceUsed from './SpaceUsed.vue'
       hint="Sessions that tasks made, and old messages in their shared sessions, Reminders and Alerts. One that you pinned or wrote in always stays."
     />
   </SettingGroup>
-  <SpaceUsed />
+  <TransferSettings />
+  <!-- These grow as they load, and would move any button below them from under the pointer. -->
   <BackupSettings />
+  <SpaceUsed />
 </template>

@@ -18,13 +18,7 @@ export const SECTIONS = {
   ...(serverBuild && {
     devices: { title: 'Devices', views: [lazy(() => import('../server/DeviceSettings.vue'))] },
   }),
-  data: {
-    title: 'Data',
-    views: [
-      lazy(() => import('../data/DataSettings.vue')),
-      lazy(() => import('../transfer/TransferSettings.vue')),
-    ],
-  },
+  data: { title: 'Data', views: [lazy(() => import('../data/DataSettings.vue'))] },
   diagnostics: {
     title: 'Diagnostics',
     views: [
